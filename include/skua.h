@@ -1,0 +1,14 @@
+/** @file skua.h
+ * Skua, a work-stealing runtime for C. This header includes the whole API.
+ */
+#ifndef SKUA_H
+#define SKUA_H
+
+#include <skua/base.h>
+#include <skua/fork.h>
+#include <skua/loop.h>
+#include <skua/pool.h>
+#include <skua/submit.h>
+#include <skua/typed.h>
+
+#endif

@@ -1,0 +1,62 @@
+/** @file skua/base.h
+ * Status codes and the constants that every other header uses.
+ *
+ * Names that end in an underscore are private, in every header.
+ */
+#ifndef SKUA_BASE_H
+#define SKUA_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define SKUA_BEGIN_ extern "C" {
+#define SKUA_END_ }
+#else
+#define SKUA_BEGIN_
+#define SKUA_END_
+#endif
+
+#define SKUA_API __attribute__((visibility("default")))
+#define SKUA_MUST_CHECK __attribute__((warn_unused_result))
+
+/** A time-out that never ends. Time-outs are nanoseconds on the monotonic clock. */
+#define SKUA_FOREVER INT64_MAX
+
+/** A size that Skua should choose. */
+#define SKUA_AUTO (SIZE_MAX - 1)
+
+/** A queue capacity with no limit. */
+#define SKUA_UNBOUNDED SIZE_MAX
+
+SKUA_BEGIN_
+
+/** A set of worker threads and a queue of jobs. */
+typedef struct skua_pool skua_pool;
+
+/** How a call ended. */
+typedef enum skua_status {
+    SKUA_OK = 0,       /**< Success. */
+    SKUA_FULL,         /**< The pool has no room for the job. */
+    SKUA_SHUTDOWN,     /**< The pool no longer accepts jobs. */
+    SKUA_TIMEOUT,      /**< The time-out ended first. */
+    SKUA_CANCELLED,    /**< The work was cancelled before it started. */
+    SKUA_DROPPED,      /**< A discard policy dropped the job. */
+    SKUA_FAILED,       /**< The work returned a failure code. */
+    SKUA_STOPPED,      /**< The caller's own stop request ended the wait. */
+    SKUA_INVALID,      /**< An argument or a config field is invalid. */
+    SKUA_NO_RESOURCES, /**< Memory or a thread could not be had. */
+    SKUA_DEADLOCK      /**< The call would wait for its own caller. */
+} skua_status;
+
+/**
+ * Describe @p status in a few words.
+ *
+ * Threads: any. The text is static, and never NULL.
+ */
+SKUA_API const char *skua_strerror(skua_status status);
+
+SKUA_END_
+
+#endif

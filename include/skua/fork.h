@@ -1,0 +1,114 @@
+/** @file skua/fork.h
+ * Fork/join: spawn a task, do other work, sync.
+ */
+#ifndef SKUA_FORK_H
+#define SKUA_FORK_H
+
+#include <skua/base.h>
+#include <skua/port.h>
+
+/* The library defines this to export the inline functions as symbols, for bindings. */
+#ifndef SKUA_FAST_
+#define SKUA_FAST_ SKUA_INLINE_
+#endif
+
+SKUA_BEGIN_
+
+extern SKUA_API __thread skua_port_ skua_port_v1_ __attribute__((tls_model("initial-exec")));
+
+/* The slow paths. A task is named by the address just after its slot. */
+SKUA_API SKUA_COLD_ __attribute__((returns_nonnull)) skua_slot_ *skua_find_slot_(void);
+SKUA_API SKUA_COLD_ skua_slot_ *skua_finish_spawn_(skua_slot_ *after);
+SKUA_API SKUA_COLD_ const void *skua_finish_sync_(skua_slot_ *after);
+
+SKUA_INLINE_ skua_slot_ *skua_push_(void (*run)(void *), const void *args, size_t size)
+{
+    skua_slot_ *slot = skua_port_v1_.cursor;
+    if (SKUA_UNLIKELY_(!slot))
+        slot = skua_find_slot_();
+    slot->run = run;
+    __builtin_memcpy(slot->payload, args, size);
+    slot++;
+    if (SKUA_UNLIKELY_(!skua_port_push_(&skua_port_v1_, slot)))
+        slot = skua_finish_spawn_(slot);
+    return slot;
+}
+
+/* NULL if the caller is to run the task, or else the result that a thief left. */
+SKUA_INLINE_ const void *skua_pop_(skua_slot_ *after)
+{
+    if (SKUA_UNLIKELY_(!skua_port_pop_(&skua_port_v1_, after)))
+        return skua_finish_sync_(after);
+    return NULL;
+}
+
+typedef struct skua_call_ {
+    void (*fn)(void *);
+    void *arg;
+} skua_call_;
+
+SKUA_API void skua_run_call_(void *call);
+
+/** A spawned task. It needs no set-up, and can be used again after its sync. */
+typedef struct skua_task {
+    skua_slot_ *after_;
+    skua_call_ call_;
+} skua_task;
+
+/**
+ * Call fn(arg) on this thread, at once. What it spawns goes to @p pool.
+ *
+ * Never refused: after shutdown, or without resources, the caller does the work alone. @p fn must
+ * not be NULL.
+ *
+ * Threads: any, any number at once. Calls nest, on the same pool or on others.
+ */
+SKUA_API void skua_run(skua_pool *pool, void (*fn)(void *), void *arg);
+
+/**
+ * Let fn(arg) run in parallel with the caller, some time before skua_sync() of @p task returns.
+ *
+ * The task goes to the innermost pool that this thread is running in, or else to the default pool.
+ * The function that spawns a task must sync it, exactly once. It may not start until then, so the
+ * caller must not wait for it in any other way.
+ *
+ * Threads: any. Not async-signal-safe.
+ * Ordering: the caller's earlier writes are visible to @p fn.
+ */
+SKUA_FAST_ void skua_spawn(skua_task *task, void (*fn)(void *), void *arg)
+{
+    skua_call_ call = {fn, arg};
+    task->after_ = skua_push_(skua_run_call_, &call, sizeof call);
+    task->call_ = call;
+}
+
+/**
+ * Finish @p task: run it here if nobody has taken it, or else wait and help with its own subtasks.
+ *
+ * Tasks may be synced in any order. Newest first is the fastest.
+ *
+ * Threads: the one that spawned @p task.
+ * Ordering: the task's writes are visible afterwards.
+ */
+SKUA_FAST_ void skua_sync(skua_task *task)
+{
+    if (!skua_pop_(task->after_))
+        task->call_.fn(task->call_.arg);
+}
+
+/**
+ * Call a(a_arg) and b(b_arg), in parallel if a worker is free, and wait for both.
+ *
+ * @p a runs on this thread. Threads and ordering are those of skua_spawn() and skua_sync().
+ */
+SKUA_FAST_ void skua_join(void (*a)(void *), void *a_arg, void (*b)(void *), void *b_arg)
+{
+    skua_task task;
+    skua_spawn(&task, b, b_arg);
+    a(a_arg);
+    skua_sync(&task);
+}
+
+SKUA_END_
+
+#endif
