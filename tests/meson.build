@@ -1,0 +1,6 @@
+test_includes = include_directories('.')
+
+subdir('support')
+subdir('unit')
+subdir('stress')
+subdir('model')

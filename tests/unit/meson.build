@@ -1,0 +1,36 @@
+# One Criterion program for each name, built from <name>.c. Keep the list sorted.
+unit_tests = [
+  'cpu_count',
+  'support',
+]
+
+criterion_dep = dependency('criterion', required: get_option('tests'))
+if not criterion_dep.found()
+  subdir_done()
+endif
+
+unit_main = static_library('unit-main', 'main.c', dependencies: [criterion_dep, support_dep])
+
+# Criterion ignores the exit status of a test that has already passed, which is how a leak is
+# reported, but it does not ignore an abort.
+unit_env = {
+  'ASAN_OPTIONS': 'abort_on_error=1',
+  'UBSAN_OPTIONS': 'halt_on_error=1:abort_on_error=1:print_stacktrace=1',
+}
+
+foreach name : unit_tests
+  test(
+    name,
+    executable(
+      name,
+      name + '.c',
+      link_whole: unit_main,
+      dependencies: [criterion_dep, skua_internal_dep, support_dep],
+    ),
+    args: ['--tap', '--jobs=1'], # Meson runs the programs in parallel
+    protocol: 'tap',
+    env: unit_env,
+    suite: 'unit',
+    timeout: 300, # a backstop: main.c limits each test
+  )
+endforeach
