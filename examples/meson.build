@@ -1,0 +1,1 @@
+psort = executable('psort', 'psort.c', dependencies: skua_dep)
