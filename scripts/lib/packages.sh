@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# The Debian packages that the scripts need, and their installation.
+
+library_packages=(gcc libc6-dev meson ninja-build pkgconf libck-dev liburcu-dev)
+demo_packages=("${library_packages[@]}" libjansson-dev libssl-dev)
+peer_packages=(g++ libtbb-dev libomp-dev libpthreadpool-dev libglib2.0-dev default-jdk-headless)
+lint_packages=(clang clang-format clang-tidy shellcheck)
+test_packages=(libcriterion-dev libclang-rt-dev relacy-dev jq)
+
+# install_packages PACKAGE...: silent, and needs no privileges, when all are there.
+install_packages() {
+    if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
+        echo "This is not Debian, so nothing will be installed. Install your system's versions of:"
+        echo "  $*"
+        return
+    fi
+
+    local package missing=()
+    for package; do
+        dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null |
+            grep -x installed >/dev/null || missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+        apt=(sudo "${apt[@]}")
+    fi
+    echo "Installing missing packages: ${missing[*]}"
+    # One unreachable source fails the update, although the others may have all that we need.
+    "${apt[@]}" update || echo "Could not update every package list; trying with those at hand."
+    "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" >/dev/null ||
+        die "could not install: ${missing[*]}"
+}
+
+install_demo_packages() {
+    install_packages "${demo_packages[@]}"
+}
+
+install_developer_packages() {
+    install_packages "${demo_packages[@]}" "${peer_packages[@]}" "${lint_packages[@]}" \
+        "${test_packages[@]}"
+}
