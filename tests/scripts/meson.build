@@ -5,11 +5,11 @@ if is_variable('psort')
 endif
 
 # A sanitized library runs only in a program that was built with the same sanitizers.
-if get_option('default_library') != 'static' and get_option('b_sanitize') == 'none'
+if get_option('b_sanitize') == 'none'
   test(
     'docs',
     find_program('docs.sh'),
-    args: [meson.project_source_root(), skua_shared_lib, cc.cmd_array()],
+    args: [meson.project_source_root(), skua_libraries.get_shared_lib(), cc.cmd_array()],
     protocol: 'tap',
     suite: 'docs',
     timeout: 300,
