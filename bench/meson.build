@@ -1,0 +1,111 @@
+wanted = get_option('bench')
+jansson = dependency('jansson', version: '>= 2.13', required: wanted)
+crypto = dependency('libcrypto', required: wanted)
+if not (jansson.found() and crypto.found())
+  message('Skipping the benchmarks, which need jansson and libcrypto')
+  subdir_done()
+endif
+
+bench_includes = include_directories('.')
+
+# Fixed levels, so that every build type runs the same race.
+kernels = static_library(
+  'kernels',
+  'workloads/kernels.c',
+  # Otherwise a loop's speed depends on where each program's link happens to put it.
+  c_args: cc.get_supported_arguments('-falign-functions=64', '-falign-loops=64'),
+  override_options: ['optimization=3'],
+)
+same_level = ['optimization=2']
+
+harness_needs = [crypto, dependency('threads'), cc.find_library('m', required: false)]
+harness = declare_dependency(
+  include_directories: bench_includes,
+  dependencies: harness_needs,
+  link_with: static_library(
+    'harness',
+    'harness/support.c',
+    'harness/timing.c',
+    'harness/workload.c',
+    'uts.c',
+    'workloads/arrays.c',
+    'workloads/fork_join.c',
+    'workloads/idle.c',
+    'workloads/latency.c',
+    'workloads/throughput.c',
+    'workloads/uneven.c',
+    dependencies: harness_needs,
+    link_with: kernels,
+    override_options: same_level,
+  ),
+)
+runner = static_library('runner', 'harness/runner.c')
+
+subdir('contestants')
+
+roster = []
+programs = []
+foreach entry : contestants
+  uses = entry.get('uses', [])
+  built = true
+  version = ''
+  foreach dep : uses
+    built = built and dep.found()
+    if dep.type_name() in ['pkgconfig', 'internal'] and dep.version() != 'unknown'
+      version = dep.version()
+    endif
+  endforeach
+
+  if built
+    programs += executable(
+      'run-' + entry['name'],
+      entry['sources'],
+      c_args: entry.get('c_args', []),
+      dependencies: [harness, uses],
+      link_whole: runner,
+      override_options: same_level,
+    )
+  endif
+  roster += '{.name = "@0@", .summary = "@1@", .needs = "@2@", .version = "@3@", .built = @4@}'.format(
+    entry['name'],
+    entry['summary'],
+    entry.get('needs', 'a full build'),
+    version,
+    built,
+  )
+endforeach
+
+bench_config = configuration_data({'BENCH_ROSTER': ', '.join(roster)})
+bench_config.set_quoted('BENCH_COMPILER', cc.get_id() + ' ' + cc.version())
+bench_config.set_quoted('BENCH_BUILD_TYPE', get_option('buildtype'))
+
+skua_bench = executable(
+  'skua-bench',
+  'driver/json.c',
+  'driver/main.c',
+  'driver/options.c',
+  'driver/plan.c',
+  'driver/process.c',
+  'driver/race.c',
+  'driver/roster.c',
+  'driver/summary.c',
+  'driver/table.c',
+  configure_file(output: 'bench_config.h', configuration: bench_config),
+  dependencies: [harness, jansson, skua_dep],
+)
+
+# The peers' libraries are not instrumented, so a sanitizer would report on them, not on us.
+checked = get_option('b_sanitize') == 'none' ? '*' : 'serial,mutex,skua*'
+# ThreadSanitizer would otherwise sleep for a second at the end of each measurement.
+quick_env = environment()
+quick_env.append('TSAN_OPTIONS', 'atexit_sleep_ms=0', separator: ':')
+test(
+  'bench-quick',
+  skua_bench,
+  args: ['--quick', '--contestant', checked],
+  depends: [programs, jars],
+  env: quick_env,
+  suite: 'bench',
+  is_parallel: false,
+  timeout: 120,
+)

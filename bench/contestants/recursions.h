@@ -1,0 +1,114 @@
+/* recursions.h: the fork/join workloads, for every runtime whose tasks take a pointer. C and C++.
+ *
+ * The file that includes this defines fork_two() and fork_all(). They are inlined, so each runtime
+ * gets the code that one would have written for it by hand.
+ */
+#ifndef BENCH_RECURSIONS_H
+#define BENCH_RECURSIONS_H
+
+#include "harness/contestant.h"
+
+#include <alloca.h>
+
+#define FORK_INLINE static inline __attribute__((always_inline))
+
+/* Spawn fn(spawned), call fn(called), and wait. */
+FORK_INLINE void fork_two(task_fn *fn, void *spawned, void *called);
+
+/* The same over `count` arguments of `size` bytes: spawn all but the last. `count` is not 0. */
+FORK_INLINE void fork_all(task_fn *fn, char *args, size_t size, size_t count);
+
+struct fib_call {
+    int n;
+    long result;
+};
+
+struct queens_call {
+    struct board board;
+    long solutions;
+};
+
+struct uts_call {
+    const struct uts_tree *tree;
+    struct uts_node node;
+    struct uts_count count;
+};
+
+static void fib_task(void *arg)
+{
+    struct fib_call *call = (struct fib_call *)arg;
+    if (call->n < 2) {
+        call->result = call->n;
+        return;
+    }
+    struct fib_call a;
+    struct fib_call b;
+    a.n = call->n - 1;
+    b.n = call->n - 2;
+    fork_two(fib_task, &a, &b);
+    call->result = a.result + b.result;
+}
+
+static void queens_task(void *arg)
+{
+    struct queens_call *call = (struct queens_call *)arg;
+    struct queens_call children[QUEENS_MAX];
+    size_t count = 0;
+    for (uint32_t squares = safe_squares(call->board); squares != 0;
+         squares = without_first(squares))
+        children[count++].board = place_first(call->board, squares);
+    call->solutions = call->board.free_columns == 0 ? 1 : 0;
+    if (count == 0)
+        return;
+    fork_all(queens_task, (char *)children, sizeof *children, count);
+    for (size_t i = 0; i < count; i++)
+        call->solutions += children[i].solutions;
+}
+
+static void uts_task(void *arg)
+{
+    struct uts_call *call = (struct uts_call *)arg;
+    uint32_t count = uts_child_count(call->tree, &call->node);
+    call->count = uts_count_one(&call->node, count);
+    if (count == 0)
+        return;
+    struct uts_call *children = (struct uts_call *)alloca(count * sizeof *children);
+    for (uint32_t i = 0; i < count; i++) {
+        children[i].tree = call->tree;
+        children[i].node = uts_child(&call->node, i);
+    }
+    fork_all(uts_task, (char *)children, sizeof *children, count);
+    for (uint32_t i = 0; i < count; i++)
+        uts_add(&call->count, children[i].count);
+}
+
+static long fib(int n)
+{
+    struct fib_call call = {n, 0};
+    fib_task(&call);
+    return call.result;
+}
+
+static long queens(struct board board)
+{
+    struct queens_call call = {board, 0};
+    queens_task(&call);
+    return call.solutions;
+}
+
+static struct uts_count uts(const struct uts_tree *tree, struct uts_node node)
+{
+    struct uts_call call = {tree, node, {0, 0, 0}};
+    uts_task(&call);
+    return call.count;
+}
+
+static struct contestant with_recursions(struct contestant contestant)
+{
+    contestant.fib = fib;
+    contestant.queens = queens;
+    contestant.uts = uts;
+    return contestant;
+}
+
+#endif

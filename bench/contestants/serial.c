@@ -1,0 +1,34 @@
+/* serial.c: ordinary functions and loops, the baseline of every ratio. */
+#include "harness/contestant.h"
+
+static long fib(int n)
+{
+    return n < 2 ? n : fib(n - 1) + fib(n - 2);
+}
+
+static long queens(struct board board)
+{
+    long solutions = board.free_columns == 0;
+    for (uint32_t squares = safe_squares(board); squares; squares = without_first(squares))
+        solutions += queens(place_first(board, squares));
+    return solutions;
+}
+
+static struct uts_count uts(const struct uts_tree *tree, struct uts_node node)
+{
+    uint32_t children = uts_child_count(tree, &node);
+    struct uts_count count = uts_count_one(&node, children);
+    for (uint32_t i = 0; i < children; i++)
+        uts_add(&count, uts(tree, uts_child(&node, i)));
+    return count;
+}
+
+static void loop(size_t count, range_fn *body, void *arg)
+{
+    body(0, count, arg);
+}
+
+struct contestant this_contestant(void)
+{
+    return (struct contestant){.fib = fib, .queens = queens, .uts = uts, .loop = loop};
+}

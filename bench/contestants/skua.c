@@ -1,0 +1,90 @@
+/* skua.c: Skua, with typed tasks for fork/join. */
+#include "contestants/skua_pool.h"
+
+SKUA_TASK(long, fib, (int, n))
+{
+    if (n < 2)
+        return n;
+    fib_task a = fib_spawn(n - 1);
+    long b = fib(n - 2);
+    return fib_sync(a) + b;
+}
+
+SKUA_TASK(long, queens, (struct board, board))
+{
+    uint32_t squares = safe_squares(board);
+    if (!squares)
+        return board.free_columns == 0;
+    queens_task tasks[QUEENS_MAX];
+    size_t spawned = 0;
+    for (; without_first(squares); squares = without_first(squares))
+        tasks[spawned++] = queens_spawn(place_first(board, squares));
+    long solutions = queens(place_first(board, squares));
+    while (spawned > 0)
+        solutions += queens_sync(tasks[--spawned]);
+    return solutions;
+}
+
+SKUA_TASK(struct uts_count, uts, (const struct uts_tree *, tree)(struct uts_node, node))
+{
+    uint32_t children = uts_child_count(tree, &node);
+    struct uts_count count = uts_count_one(&node, children);
+    if (children == 0)
+        return count;
+    uts_task tasks[children];
+    uint32_t spawned = 0;
+    for (; spawned < children - 1; spawned++)
+        tasks[spawned] = uts_spawn(tree, uts_child(&node, spawned));
+    uts_add(&count, uts(tree, uts_child(&node, spawned)));
+    while (spawned > 0)
+        uts_add(&count, uts_sync(tasks[--spawned]));
+    return count;
+}
+
+struct family {
+    task_fn *child;
+    unsigned count;
+    task_fn *parent;
+    void *arg;
+};
+
+static void run_family(void *arg)
+{
+    const struct family *family = arg;
+    skua_task tasks[family->count];
+    unsigned spawned = 0;
+    while (spawned < family->count)
+        skua_spawn(&tasks[spawned++], family->child, family->arg);
+    family->parent(family->arg);
+    while (spawned > 0)
+        skua_sync(&tasks[--spawned]);
+}
+
+static void fork_beside(task_fn *child, unsigned count, task_fn *parent, void *arg)
+{
+    enter(run_family, &(struct family){child, count, parent, arg});
+}
+
+static void loop(size_t count, range_fn *body, void *arg)
+{
+    skua_for(pool, 0, count, body, arg);
+}
+
+static void execute(job_fn *job, void *arg)
+{
+    require("skua_execute", skua_execute(pool, job, arg));
+}
+
+struct contestant this_contestant(void)
+{
+    return (struct contestant){
+        .start = start,
+        .enter = enter,
+        .fib = fib,
+        .queens = queens,
+        .uts = uts,
+        .fork_beside = fork_beside,
+        .loop = loop,
+        .execute = execute,
+    };
+}

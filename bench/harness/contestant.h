@@ -1,0 +1,91 @@
+/* contestant.h: what a runtime offers to the workloads.
+ *
+ * Each contestant is a program of its own: runner.c, the workloads, and one definition of
+ * this_contestant(). It enters every workload whose calls it provides, and leaves the rest NULL.
+ */
+#ifndef BENCH_CONTESTANT_H
+#define BENCH_CONTESTANT_H
+
+#include "uts.h"
+#include "workloads/queens.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+    QUEUE_CAPACITY = 1024,
+    /* For runtimes that must be told how to cut a loop: enough to balance the skewed ones. */
+    TILES_PER_THREAD = 16
+};
+
+typedef void task_fn(void *arg);
+typedef void range_fn(size_t begin, size_t end, void *arg);
+typedef int job_fn(void *arg);
+
+/* The conditions of one measurement. */
+struct trial {
+    unsigned threads;  /* how many run the work */
+    bool caller_works; /* the caller is one of them: true for tasks and loops, false for jobs */
+    bool quick;        /* tiny sizes, to check results only */
+};
+
+/* One burst of jobs. */
+struct job_load {
+    unsigned producers;
+    unsigned jobs; /* from all producers together */
+    unsigned job_ns;
+    unsigned batch; /* futures to submit before getting them; 0 for jobs without futures */
+};
+
+struct contestant {
+    /* Called once, before anything else. May be NULL. */
+    void (*start)(const struct trial *trial);
+
+    /* Fork/join. The recursions are called inside `enter`, if there is one. */
+    void (*enter)(task_fn *root, void *arg);
+    long (*fib)(int n);
+    long (*queens)(struct board board);
+    struct uts_count (*uts)(const struct uts_tree *tree, struct uts_node node);
+    /* Spawn child(arg) `count` times, call parent(arg), and sync. */
+    void (*fork_beside)(task_fn *child, unsigned count, task_fn *parent, void *arg);
+
+    /* Loops over [0, count). */
+    void (*loop)(size_t count, range_fn *body, void *arg);
+    bool loops_cannot_nest;
+
+    /* Jobs. Both calls that submit wait while the queue is full; `get` frees the future. */
+    void (*execute)(job_fn *job, void *arg);
+    void *(*submit)(job_fn *job, void *arg);
+    int (*get)(void *future);
+
+    /* For a pool in another language: become a process that measures `load` and reports as
+     * runner.c does. */
+    void (*hand_over)(const struct trial *trial, const struct job_load *load);
+};
+
+struct contestant this_contestant(void);
+
+/* The size that cuts `count` items into at most `tiles` tiles. Long tiles are whole cache lines
+ * of floats. */
+static inline size_t tile_size(size_t count, size_t tiles)
+{
+    const size_t line = 16;
+    size_t size = (count + tiles - 1) / tiles;
+    return size < line ? size : (size + line - 1) / line * line;
+}
+
+static inline size_t tile_end(size_t begin, size_t size, size_t count)
+{
+    return count - begin < size ? count : begin + size;
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

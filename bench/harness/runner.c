@@ -1,0 +1,58 @@
+/* runner.c: the main function of every contestant's program.
+ *
+ *   PROGRAM                              prints the workloads that it enters, one a line
+ *   PROGRAM WORKLOAD THREADS [--quick]   measures once, and prints "VALUE WALL_NS CPU_NS"
+ *
+ * A wrong result is described on standard error, and the exit status is 1.
+ */
+#include "harness/support.h"
+#include "harness/workload.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+static void list_workloads(const struct contestant *contestant)
+{
+    for (size_t i = 0; workload_at(i); i++)
+        if (workload_at(i)->method->suits(contestant))
+            puts(workload_at(i)->name);
+}
+
+static const struct workload *find_workload(const struct contestant *contestant, const char *name)
+{
+    for (size_t i = 0; workload_at(i); i++)
+        if (strcmp(workload_at(i)->name, name) == 0 && workload_at(i)->method->suits(contestant))
+            return workload_at(i);
+    fail("no workload '%s' for this contestant", name);
+}
+
+int main(int argc, char **argv)
+{
+    struct contestant contestant = this_contestant();
+    if (argc == 1) {
+        list_workloads(&contestant);
+        return 0;
+    }
+    bool quick = argc == 4 && strcmp(argv[3], "--quick") == 0;
+    if (argc != 3 && !quick)
+        fail("usage: %s [WORKLOAD THREADS [--quick]]", argv[0]);
+
+    /* A driver that is killed must not leave spinning workers behind. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+
+    const struct workload *workload = find_workload(&contestant, argv[1]);
+    const struct method *method = workload->method;
+    struct trial trial = {parse_count("THREADS", argv[2], MAX_THREADS), !method->workers_only,
+                          quick};
+    if (trial.threads < method->min_threads)
+        fail("%s needs at least %u threads", workload->name, method->min_threads);
+
+    if (contestant.start)
+        contestant.start(&trial);
+    struct sample sample = method->measure(&contestant, &trial, workload->params);
+    printf("%.9g %" PRId64 " %" PRId64 "\n", sample.value, sample.wall_ns, sample.cpu_ns);
+    return 0;
+}

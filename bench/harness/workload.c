@@ -1,0 +1,20 @@
+#include "harness/workload.h"
+
+static const struct workload *const families[] = {
+    fork_join_workloads,
+    array_workloads,
+    uneven_workloads,
+    throughput_workloads,
+    latency_workloads,
+    idle_workloads,
+    NULL,
+};
+
+const struct workload *workload_at(size_t index)
+{
+    for (const struct workload *const *family = families; *family; family++)
+        for (const struct workload *workload = *family; workload->name; workload++)
+            if (index-- == 0)
+                return workload;
+    return NULL;
+}

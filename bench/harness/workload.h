@@ -1,0 +1,39 @@
+/* workload.h: what is measured. */
+#ifndef BENCH_WORKLOAD_H
+#define BENCH_WORKLOAD_H
+
+#include "harness/contestant.h"
+#include "harness/timing.h"
+
+/* A way to measure, which workloads that differ only in their parameters share. */
+struct method {
+    const char *unit;
+    bool higher_is_better;
+    bool workers_only; /* the calling thread runs none of the work */
+    unsigned min_threads;
+    bool (*suits)(const struct contestant *contestant);
+    /* Ends the process through fail() if a result is wrong. */
+    struct sample (*measure)(const struct contestant *contestant, const struct trial *trial,
+                             const void *params);
+};
+
+struct workload {
+    const char *name;
+    const char *summary;
+    const struct method *method;
+    const void *params;
+};
+
+static inline bool runs_loops(const struct contestant *contestant)
+{
+    return contestant->loop != NULL;
+}
+
+/* Each list ends with an entry that has no name. */
+extern const struct workload fork_join_workloads[], array_workloads[], uneven_workloads[],
+    throughput_workloads[], latency_workloads[], idle_workloads[];
+
+/* NULL past the last one. */
+const struct workload *workload_at(size_t index);
+
+#endif

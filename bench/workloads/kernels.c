@@ -1,0 +1,28 @@
+#include "workloads/kernels.h"
+
+enum {
+    STEPS_PER_COST = 10
+};
+
+void scale_floats(size_t begin, size_t end, void *floats)
+{
+    float *x = floats;
+    for (size_t i = begin; i < end; i++)
+        x[i] = x[i] * 0.999F + 0.5F;
+}
+
+/* Each step needs the last, and no compiler knows a closed form. The result is never 0. */
+static uint64_t churn(uint32_t cost)
+{
+    uint64_t state = cost;
+    for (uint32_t step = 0; step < cost * STEPS_PER_COST; step++)
+        state = (state ^ state >> 29) * UINT64_C(0x9e3779b97f4a7c15);
+    return state | 1;
+}
+
+void visit_items(size_t begin, size_t end, void *items)
+{
+    struct costly_item *item = items;
+    for (size_t i = begin; i < end; i++)
+        item[i].total += churn(item[i].cost);
+}

@@ -1,0 +1,132 @@
+/* latency.c: how long work waits before it starts. The value is the median of many delays. */
+#include "harness/support.h"
+#include "harness/workload.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum {
+    QUICK_DELAYS = 3,
+    CHILDREN = 4
+};
+
+#define MAX_DURATION_NS (300 * MILLISECOND)
+#define PATIENCE_NS (100 * MICROSECOND)
+#define PARENT_WORK_NS (3 * MILLISECOND)
+
+struct experiment {
+    int64_t (*delay_ns)(const struct contestant *contestant);
+    unsigned repeats;
+};
+
+/* The starts of the jobs or tasks of one delay. Static, so that even a job that runs twice has
+ * somewhere to say so. */
+static struct {
+    _Atomic int64_t latest_ns;
+    atomic_uint count;
+} starts;
+
+static void note_start(void *unused)
+{
+    (void)unused;
+    int64_t now = now_ns();
+    int64_t latest = atomic_load(&starts.latest_ns);
+    while (latest < now && !atomic_compare_exchange_weak(&starts.latest_ns, &latest, now)) {
+    }
+    atomic_fetch_add(&starts.count, 1);
+}
+
+static int64_t latest_start(unsigned expected)
+{
+    unsigned count = atomic_exchange(&starts.count, 0);
+    if (count != expected)
+        fail("%u calls started instead of %u", count, expected);
+    return atomic_load(&starts.latest_ns);
+}
+
+static int starting_job(void *unused)
+{
+    note_start(unused);
+    return 0;
+}
+
+static int64_t job_delay(const struct contestant *contestant)
+{
+    int64_t submitted = now_ns();
+    contestant->execute(starting_job, NULL);
+    /* Yield in the end, in case the worker is waiting for this very CPU. */
+    while (atomic_load(&starts.count) == 0)
+        if (now_ns() - submitted > PATIENCE_NS)
+            sched_yield();
+    return latest_start(1) - submitted;
+}
+
+static int64_t warm_delay(const struct contestant *contestant)
+{
+    spin_ns(5 * MICROSECOND);
+    return job_delay(contestant);
+}
+
+static int64_t parked_delay(const struct contestant *contestant)
+{
+    sleep_ns(3 * MILLISECOND);
+    return job_delay(contestant);
+}
+
+static void compute_silently(void *unused)
+{
+    (void)unused;
+    spin_ns(PARENT_WORK_NS);
+}
+
+static int64_t last_child_delay(const struct contestant *contestant)
+{
+    int64_t spawned = now_ns();
+    contestant->fork_beside(note_start, CHILDREN, compute_silently, NULL);
+    return latest_start(CHILDREN) - spawned;
+}
+
+static struct sample measure(const struct contestant *contestant, const struct trial *trial,
+                             const void *params)
+{
+    const struct experiment *experiment = params;
+    unsigned repeats = trial->quick ? QUICK_DELAYS : experiment->repeats;
+    double *delays = allocate(repeats, sizeof *delays);
+    size_t count = 0;
+
+    struct stopwatch started = stopwatch_start();
+    do
+        delays[count++] = (double)experiment->delay_ns(contestant) / MICROSECOND;
+    while (count < repeats && now_ns() - started.wall_ns < MAX_DURATION_NS);
+    struct sample sample = stopwatch_stop(started);
+
+    sample.value = sort_for_median(delays, count);
+    free(delays);
+    return sample;
+}
+
+static bool executes(const struct contestant *contestant)
+{
+    return contestant->execute != NULL;
+}
+
+static bool forks_beside(const struct contestant *contestant)
+{
+    return contestant->fork_beside != NULL;
+}
+
+static const struct method job_start = {
+    .unit = "us", .workers_only = true, .suits = executes, .measure = measure};
+static const struct method task_start = {
+    .unit = "us", .min_threads = 2, .suits = forks_beside, .measure = measure};
+
+const struct workload latency_workloads[] = {
+    {"latency-warm", "from submit to start, 5 us between jobs", &job_start,
+     &(const struct experiment){warm_delay, 20000}},
+    {"latency-parked", "from submit to start, 3 ms between jobs", &job_start,
+     &(const struct experiment){parked_delay, 80}},
+    {"last-child", "from spawn to the start of the last of 4 children of a busy parent",
+     &task_start, &(const struct experiment){last_child_delay, 80}},
+    {0},
+};
