@@ -8,7 +8,6 @@ project(
     'cpp_std=c++17',
     'buildtype=debugoptimized',
     'b_ndebug=true',
-    'default_library=both',
     'warning_level=3',
   ],
 )

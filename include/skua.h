@@ -8,6 +8,7 @@
 #include <skua/fork.h>
 #include <skua/loop.h>
 #include <skua/pool.h>
+#include <skua/stop.h>
 #include <skua/submit.h>
 #include <skua/typed.h>
 

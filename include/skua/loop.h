@@ -21,6 +21,51 @@ SKUA_BEGIN_
 SKUA_API void skua_for(skua_pool *pool, size_t begin, size_t end,
                        void (*body)(size_t begin, size_t end, void *arg), void *arg);
 
+/** How to run a loop. Start from SKUA_LOOP_OPTIONS_INIT and set the fields that you need. */
+typedef struct skua_loop_options {
+    size_t size_;
+
+    /** No piece is shorter than this, unless the whole range is. Default: 1. */
+    size_t grain;
+    /** At most this many threads take part, the caller among them. Default: 0, for no limit. */
+    size_t max_participants;
+    /** Called on the calling thread about ten times a second, between its pieces, with the count
+     * of finished items and the loop's argument. Like a body, it returns 0 to go on. Default:
+     * NULL. */
+    int (*progress)(size_t done, size_t total, void *arg);
+} skua_loop_options;
+
+/** The default options. */
+#define SKUA_LOOP_OPTIONS_INIT                \
+    {                                         \
+        sizeof(skua_loop_options), 1, 0, NULL \
+    }
+
+/**
+ * skua_for() with options, scratch space and an early end. NULL @p options means the defaults.
+ *
+ * `participant` is below skua_loop_participants(), and no two bodies of this loop that run at the
+ * same time have the same one. The caller's is 0. A body returns 0 to go on. Any other code ends
+ * the loop: pieces that are running finish, and no further one starts.
+ *
+ * Threads and ordering: as skua_for(). A body also sees the writes of earlier bodies that had its
+ * participant index.
+ *
+ * @return 0, or the first code that ended the loop.
+ */
+SKUA_API int skua_for_with(skua_pool *pool, size_t begin, size_t end,
+                           int (*body)(size_t begin, size_t end, size_t participant, void *arg),
+                           void *arg, const skua_loop_options *options);
+
+/**
+ * The most threads that would take part in a loop on @p pool under @p options, which may be NULL.
+ *
+ * If the pool can be resized before the loop, pass the answer on as `max_participants`.
+ *
+ * Threads: any.
+ */
+SKUA_API size_t skua_loop_participants(skua_pool *pool, const skua_loop_options *options);
+
 SKUA_END_
 
 #endif

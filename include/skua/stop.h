@@ -1,0 +1,23 @@
+/** @file skua/stop.h
+ * Stop requests: how running work learns that its result is no longer wanted.
+ */
+#ifndef SKUA_STOP_H
+#define SKUA_STOP_H
+
+#include <skua/base.h>
+
+SKUA_BEGIN_
+
+/**
+ * Whether a job or group that the caller is working for has been asked to stop.
+ *
+ * A request is never withdrawn, and reaches every task, loop and group inside. Nothing is
+ * interrupted: long work should ask now and then, and return early.
+ *
+ * Threads: any. False outside a job or group.
+ */
+SKUA_API bool skua_stop_requested(void);
+
+SKUA_END_
+
+#endif

@@ -1,0 +1,16 @@
+/* api_fork.c: the fork/join calls that choose a pool. */
+#include "pool.h"
+#include "sched/fork.h"
+
+#include <assert.h>
+
+void skua_run(skua_pool *pool, void (*fn)(void *), void *arg)
+{
+    assert(fn && "skua_run: fn is NULL");
+    visit_run(pool_sched(pool), fn, arg);
+}
+
+slot *skua_find_slot_(void)
+{
+    return fork_find_slot(pool_sched(NULL));
+}

@@ -1,0 +1,57 @@
+/* api_loop.c: the loop calls, which choose a pool and hand over to parallel/. */
+#include "parallel/loop.h"
+#include "pool.h"
+
+#include <assert.h>
+
+struct plain_body {
+    void (*body)(size_t begin, size_t end, void *arg);
+    void *arg;
+};
+
+static int call_plain_body(size_t begin, size_t end, size_t participant, void *arg)
+{
+    (void)participant;
+    const struct plain_body *plain = arg;
+    plain->body(begin, end, plain->arg);
+    return 0;
+}
+
+void skua_for(skua_pool *pool, size_t begin, size_t end,
+              void (*body)(size_t begin, size_t end, void *arg), void *arg)
+{
+    assert(body && "skua_for: body is NULL");
+    struct plain_body plain = {body, arg};
+    struct loop_spec spec = {
+        .begin = begin,
+        .end = end,
+        .body = call_plain_body,
+        .arg = &plain,
+        .identity = (uintptr_t)body,
+        .options = SKUA_LOOP_OPTIONS_INIT,
+    };
+    loop_run(pool_sched(pool), &spec);
+}
+
+int skua_for_with(skua_pool *pool, size_t begin, size_t end,
+                  int (*body)(size_t begin, size_t end, size_t participant, void *arg), void *arg,
+                  const skua_loop_options *options)
+{
+    assert(body && "skua_for_with: body is NULL");
+    struct loop_spec spec = {
+        .begin = begin,
+        .end = end,
+        .body = body,
+        .arg = arg,
+        .identity = (uintptr_t)body,
+        .options = loop_options(options),
+        .progress_arg = arg,
+    };
+    return loop_run(pool_sched(pool), &spec);
+}
+
+size_t skua_loop_participants(skua_pool *pool, const skua_loop_options *options)
+{
+    skua_loop_options complete = loop_options(options);
+    return loop_participants(pool_sched(pool), &complete);
+}

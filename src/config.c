@@ -1,0 +1,93 @@
+#include "config.h"
+
+#include "deque/room.h"
+#include "os/cpu_count.h"
+#include "os/sized.h"
+
+#include <stdlib.h>
+
+#define DEFAULT_CAPACITY 1024
+#define DEFAULT_STACK ((size_t)8 << 20)
+#define MIN_STACK ((size_t)64 << 10)
+#define MAX_STACK ((size_t)16 << 30)
+
+static size_t or_default(size_t size, size_t otherwise)
+{
+    return size == SKUA_AUTO ? otherwise : size;
+}
+
+/* Replace `*threads` by SKUA_THREADS if that is set. False if it is set to nonsense. */
+static bool read_environment(size_t *threads)
+{
+    const char *text = secure_getenv("SKUA_THREADS");
+    if (!text)
+        return true;
+    char *end;
+    long number = strtol(text, &end, 10);
+    if (*end != '\0' || number < 1 || number > SKUA_MAX_THREADS)
+        return false;
+    *threads = (size_t)number;
+    return true;
+}
+
+static const char *objection(const skua_config *config)
+{
+    if (config->max_threads == 0)
+        return "max_threads: must be at least 1";
+    if (config->core_threads > SKUA_MAX_THREADS)
+        return "core_threads: must be at most 65536";
+    if (config->max_threads > SKUA_MAX_THREADS)
+        return "max_threads: must be at most 65536";
+    if (config->max_threads < config->core_threads)
+        return "max_threads: must be at least core_threads";
+    if (config->queue_capacity > ROOM_MAX_CAPACITY && config->queue_capacity != SKUA_UNBOUNDED)
+        return "queue_capacity: must be at most 2^40, or SKUA_UNBOUNDED";
+    if (config->keep_alive_ns < 0)
+        return "keep_alive_ns: must not be negative";
+    if (config->spin_ns < 0)
+        return "spin_ns: must not be negative";
+    if (config->stack_size < MIN_STACK || config->stack_size > MAX_STACK)
+        return "stack_size: must be from 64 KiB to 16 GiB";
+    if ((unsigned)config->policy > SKUA_BLOCK)
+        return "policy: is not a skua_policy";
+    return NULL;
+}
+
+const char *config_resolve(const skua_config *given, enum bad_environment bad_environment,
+                           skua_config *config, unsigned *cpus)
+{
+    *config = (skua_config)SKUA_CONFIG_INIT;
+    if (given && given->magic_ != SKUA_CONFIG_MAGIC_)
+        return "config: must start as SKUA_CONFIG_INIT";
+    if (given && given->size_ > sizeof *config)
+        return "config: comes from a newer version of Skua than this library";
+    if (given)
+        sized_copy(config, sizeof *config, given, given->size_);
+
+    *cpus = cpu_count();
+    if (config->core_threads == SKUA_AUTO) {
+        size_t threads = *cpus;
+        if (!read_environment(&threads) && bad_environment == REFUSE_BAD_ENVIRONMENT)
+            return "SKUA_THREADS: must be a whole number from 1 to 65536";
+        config->core_threads = threads < config->max_threads ? threads : config->max_threads;
+    }
+    config->max_threads =
+        or_default(config->max_threads, config->core_threads > 0 ? config->core_threads : 1);
+    config->queue_capacity = or_default(config->queue_capacity, DEFAULT_CAPACITY);
+    config->stack_size = or_default(config->stack_size, DEFAULT_STACK);
+    if (!config->name)
+        config->name = "skua";
+    return objection(config);
+}
+
+const char *skua_config_error(const skua_config *config)
+{
+    skua_config resolved;
+    unsigned cpus;
+    return config_resolve(config, REFUSE_BAD_ENVIRONMENT, &resolved, &cpus);
+}
+
+unsigned skua_cpu_count(void)
+{
+    return cpu_count();
+}

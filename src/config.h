@@ -1,0 +1,17 @@
+/* config.h: checking a user's config, and filling in what it leaves to Skua. */
+#ifndef SKUA_SRC_CONFIG_H
+#define SKUA_SRC_CONFIG_H
+
+#include <skua/pool.h>
+
+enum bad_environment {
+    REFUSE_BAD_ENVIRONMENT,
+    IGNORE_BAD_ENVIRONMENT
+};
+
+/* Turn `given`, which may be NULL, into a config without SKUA_AUTO, and count the usable CPUs.
+ * Returns what is wrong, or NULL. */
+const char *config_resolve(const skua_config *given, enum bad_environment bad_environment,
+                           skua_config *config, unsigned *cpus);
+
+#endif

@@ -1,0 +1,163 @@
+#include "deque/chunks.h"
+
+#include "os/memory.h"
+
+#ifndef FIRST_DIRECTORY_SIZE
+#define FIRST_DIRECTORY_SIZE 4
+#endif
+
+struct chunk {
+    /* The last one holds no task. It gives an index to a cursor that has reached the end. */
+    slot slots[CHUNK_SLOTS + 1];
+    ATOMIC(unsigned) spent;
+    struct chunk *next_unused;
+    struct chunk *next_owned;
+};
+
+struct directory {
+    struct retired retired;
+    struct directory *outgrown; /* together, smaller than this one */
+    struct chunk *owned;
+    uint64_t size;
+    ATOMIC(struct chunk *) entries[];
+};
+
+static uint64_t place(const struct directory *directory, uint64_t index)
+{
+    return index / CHUNK_SLOTS & (directory->size - 1);
+}
+
+static struct chunk *chunk_of(slot *member)
+{
+    /* relaxed: the caller holds the slot, so its index cannot change. */
+    uint64_t offset = (LOAD(member->state, RELAXED) >> TAG_BITS) % CHUNK_SLOTS;
+    return (struct chunk *)(member - offset);
+}
+
+slot *chunks_find(struct chunks *chunks, uint64_t index, enum slot_phase phase)
+{
+    /* acquire, twice: pair with grow() and chunks_provide(), so that memory which is newer than
+     * the index that we were given is at least initialised. */
+    struct directory *directory = LOAD(chunks->directory, ACQUIRE);
+    if (!directory)
+        return NULL;
+    struct chunk *chunk = LOAD(directory->entries[place(directory, index)], ACQUIRE);
+    if (!chunk)
+        return NULL;
+    slot *found = &chunk->slots[index % CHUNK_SLOTS];
+    /* relaxed: a thief learnt of `index` through the bottom, which ordered the slot's writes. */
+    return LOAD(found->state, RELAXED) == tagged(index, phase) ? found : NULL;
+}
+
+static void dispose(struct retired *retired)
+{
+    struct directory *directory = CONTAINER_OF(retired, struct directory, retired);
+    while (directory->owned) {
+        struct chunk *chunk = directory->owned;
+        directory->owned = chunk->next_owned;
+        free(chunk);
+    }
+    while (directory) {
+        struct directory *outgrown = directory->outgrown;
+        free(directory);
+        directory = outgrown;
+    }
+}
+
+static struct directory *grow(struct chunks *chunks, struct directory *old, uint64_t top)
+{
+    uint64_t size = old ? old->size * 2 : FIRST_DIRECTORY_SIZE;
+    struct directory *grown =
+        (struct directory *)memory_lines(sizeof *grown + size * sizeof grown->entries[0]);
+    if (!grown)
+        return NULL;
+    grown->retired.dispose = dispose;
+    grown->outgrown = old;
+    grown->owned = old ? old->owned : NULL;
+    grown->size = size;
+    /* relaxed: only the owner writes entries, and the store below publishes them. */
+    for (uint64_t i = 0; old && i < old->size; i++) {
+        uint64_t index = top + i * CHUNK_SLOTS;
+        STORE(grown->entries[place(grown, index)], LOAD(old->entries[place(old, index)], RELAXED),
+              RELAXED);
+    }
+    /* release: pairs with chunks_find(). */
+    STORE(chunks->directory, grown, RELEASE);
+    return grown;
+}
+
+static struct chunk *obtain(struct chunks *chunks, struct directory *directory)
+{
+    /* acquire: pairs with the push in chunks_spend(). With one popper there is no ABA. */
+    struct chunk *chunk = LOAD(chunks->unused, ACQUIRE);
+    while (chunk && !CAS(chunks->unused, chunk, chunk->next_unused, ACQUIRE))
+        continue;
+    if (chunk)
+        return chunk;
+
+    chunk = (struct chunk *)memory_lines(sizeof *chunk);
+    if (chunk) {
+        chunk->next_owned = directory->owned;
+        directory->owned = chunk;
+        chunks->count++;
+    }
+    return chunk;
+}
+
+slot *chunks_provide(struct chunks *chunks, uint64_t top, uint64_t bottom)
+{
+    slot *ready = chunks_find(chunks, bottom, SLOT_QUEUED);
+    if (ready)
+        return ready;
+
+    /* relaxed: only the owner writes it. */
+    struct directory *directory = LOAD(chunks->directory, RELAXED);
+    uint64_t first = top - top % CHUNK_SLOTS;
+    if (!directory || (bottom - first) / CHUNK_SLOTS >= directory->size)
+        directory = grow(chunks, directory, first);
+    struct chunk *chunk = directory ? obtain(chunks, directory) : NULL;
+    if (!chunk)
+        return NULL;
+
+    /* relaxed: the store below publishes these, and to a stale reader any index is wrong (C1). */
+    STORE(chunk->spent, 0, RELAXED);
+    for (uint64_t i = 0; i <= CHUNK_SLOTS; i++)
+        STORE(chunk->slots[i].state, tagged(bottom + i, SLOT_QUEUED), RELAXED);
+    /* release: pairs with chunks_find(). */
+    STORE(directory->entries[place(directory, bottom)], chunk, RELEASE);
+    return chunk->slots;
+}
+
+void chunks_spend(struct chunks *chunks, slot *first, unsigned count)
+{
+    struct chunk *chunk = chunk_of(first);
+    /* acq_rel: pairs with itself, so that every user of the chunk has left before its reuse. */
+    if (FETCH_ADD(chunk->spent, count, ACQ_REL) + count != CHUNK_SLOTS)
+        return;
+    /* release: pairs with obtain(). The load only guesses. */
+    chunk->next_unused = LOAD(chunks->unused, RELAXED);
+    while (!CAS(chunks->unused, chunk->next_unused, chunk, RELEASE))
+        continue;
+}
+
+void chunks_revive(struct chunks *chunks, uint64_t index)
+{
+    slot *done = chunks_find(chunks, index, SLOT_DONE);
+    if (!done)
+        return;
+    /* relaxed: no thief ever had this slot, and the next push publishes it. */
+    struct chunk *chunk = chunk_of(done);
+    if (LOAD(chunk->spent, RELAXED) == CHUNK_SLOTS)
+        return; /* waiting to be reused (C2) */
+    FETCH_SUB(chunk->spent, 1, RELAXED);
+    STORE(done->state, tagged(index, SLOT_QUEUED), RELAXED);
+}
+
+struct retired *chunks_shed(struct chunks *chunks)
+{
+    /* relaxed: the grace period orders these before the memory is freed. */
+    struct directory *directory = EXCHANGE(chunks->directory, NULL, RELAXED);
+    STORE(chunks->unused, NULL, RELAXED);
+    chunks->count = 0;
+    return directory ? &directory->retired : NULL;
+}

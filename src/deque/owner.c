@@ -1,0 +1,280 @@
+/* owner.c: the slow paths of a deque's owner. The invariants are in deque.h.
+ *
+ * Loads of words that only the owner writes are relaxed, and go without comment.
+ */
+#include "deque/deque.h"
+
+#include "os/barrier.h"
+
+static skua_port_ *port_of(struct deque *deque)
+{
+    return LOAD(deque->port, RELAXED);
+}
+
+static uint64_t index_of(struct deque *deque, slot *member)
+{
+    /* relaxed: a thief may change the phase, but not the index. */
+    return untagged(LOAD(member->state, RELAXED), LOAD(deque->split, RELAXED));
+}
+
+static uint64_t bottom_of(struct deque *deque)
+{
+    slot *cursor = LOAD(port_of(deque)->cursor, RELAXED);
+    return cursor ? index_of(deque, cursor) : LOAD(deque->split, RELAXED);
+}
+
+static void move_cursor(struct deque *deque, slot *cursor)
+{
+    /* release: pairs with the cursor load in deque_force(). */
+    STORE(port_of(deque)->cursor, cursor, RELEASE);
+}
+
+static void advance_top(struct deque *deque, uint64_t target)
+{
+    /* seq_cst: the same race as between two thieves in deque_steal(). */
+    uint64_t top = LOAD(deque->top, RELAXED);
+    while (precedes(top, target) && !CAS(deque->top, top, target, SEQ_CST))
+        continue;
+}
+
+/* Move `split` to `index`, labelling what that newly offers (D4). */
+static void move_split(struct deque *deque, uint64_t index)
+{
+    void *label = LOAD(deque->label, RELAXED);
+    uint64_t split = LOAD(deque->split, RELAXED);
+    if (split == index)
+        return;
+    slot *cursor = LOAD(port_of(deque)->cursor, RELAXED);
+    if (cursor && precedes(split, index)) {
+        slot *task = cursor - (index_of(deque, cursor) - split);
+        /* release: pairs with deque_peek(), which may follow a label newer than its `split`. */
+        for (; split != index; split++, task++)
+            STORE(task->label, label, RELEASE);
+    }
+    /* seq_cst: pairs with deque_peek(). Raising it publishes the tasks, and comes before the
+     * caller's look for sleepers. Lowering it is the first half of D2. */
+    STORE(deque->split, index, SEQ_CST);
+}
+
+/* Answer with OPEN: everything has been offered, and the next operation will be slow. */
+static void open_up(struct deque *deque)
+{
+    /* relaxed: only the owner enters or leaves this state. */
+    if (LOAD(deque->request, RELAXED) == REQUEST_OPEN)
+        return;
+    port_trip(port_of(deque));
+    /* seq_cst: makes a pending deque_force() fail, and withdraws a finished one (D2). */
+    STORE(deque->request, REQUEST_OPEN, SEQ_CST);
+}
+
+/* Answer with HIDING if the fast path can be used, and return the answer for arm(). */
+static uint64_t answer(struct deque *deque)
+{
+    if (!LOAD(port_of(deque)->cursor, RELAXED) || !barrier_available()) {
+        open_up(deque);
+        return REQUEST_OPEN;
+    }
+    uint64_t hiding = tagged(++deque->answers, REQUEST_HIDING);
+    /* seq_cst: as in open_up(). */
+    STORE(deque->request, hiding, SEQ_CST);
+    return hiding;
+}
+
+/* Open the fast path between `split` and the end of the cursor's chunk. */
+static void arm(struct deque *deque, uint64_t given_answer)
+{
+    if (given_answer == REQUEST_OPEN)
+        return;
+    skua_port_ *port = port_of(deque);
+    slot *cursor = LOAD(port->cursor, RELAXED);
+    uint64_t bottom = index_of(deque, cursor);
+    /* seq_cst, all three: pair with the request and the trip in deque_ask(). If these stores
+     * erase a trip, the load sees the request that came before it. */
+    STORE(port->ceiling, (uintptr_t)(cursor + (CHUNK_SLOTS - bottom % CHUNK_SLOTS)), SEQ_CST);
+    STORE(port->floor, (uintptr_t)(cursor - (bottom - LOAD(deque->split, RELAXED))), SEQ_CST);
+    if (LOAD(deque->request, SEQ_CST) != given_answer)
+        port_trip(port);
+}
+
+void deque_attach(struct deque *deque, skua_port_ *port)
+{
+    /* relaxed: a detached port stays tripped, so only a new one needs it (D5). */
+    if (LOAD(port->floor, RELAXED) != UINTPTR_MAX)
+        port_trip(port);
+    /* relaxed: thieves look at the port only after a HIDING answer, which publishes it. */
+    STORE(deque->port, port, RELAXED);
+}
+
+void deque_detach(struct deque *deque)
+{
+    move_split(deque, bottom_of(deque));
+    open_up(deque);
+    move_cursor(deque, NULL);
+    /* relaxed: a thief checks `request` after its pin, and open_up() has changed that. */
+    STORE(deque->port, NULL, RELAXED);
+}
+
+slot *deque_find_slot(struct deque *deque)
+{
+    /* acquire: pairs with deque_steal(). The entries below `top` may now be overwritten. */
+    uint64_t top = LOAD(deque->top, ACQUIRE);
+    return chunks_provide(&deque->chunks, top, LOAD(deque->split, RELAXED));
+}
+
+void deque_finish_push(struct deque *deque)
+{
+    uint64_t bottom = bottom_of(deque);
+    move_split(deque, bottom);
+    if (bottom % CHUNK_SLOTS == 0)
+        move_cursor(deque, NULL);
+    arm(deque, answer(deque));
+}
+
+/* Start an empty, open deque on a fresh chunk, so that a recursion does not run along the edge
+ * of this one, where it would be slow. */
+static void skip_to_next_chunk(struct deque *deque)
+{
+    uint64_t bottom = LOAD(deque->split, RELAXED);
+    unsigned rest = (unsigned)((0 - bottom) % CHUNK_SLOTS);
+    if (rest == 0)
+        return;
+    slot *first_free = chunks_find(&deque->chunks, bottom, SLOT_QUEUED);
+    advance_top(deque, bottom + rest);
+    /* release: pairs with deque_peek(), which must not see this `split` with the old `top`
+     * and then win that index. */
+    STORE(deque->split, bottom + rest, RELEASE);
+    deque->settled += rest;
+    if (first_free)
+        chunks_spend(&deque->chunks, first_free, rest);
+}
+
+/* Everything from `top` up to `bottom` is a hole. Step over it, and leave the deque quiet. */
+static void become_empty(struct deque *deque, uint64_t bottom)
+{
+    advance_top(deque, bottom);
+    open_up(deque);
+    move_cursor(deque, NULL);
+    move_split(deque, bottom);
+    if (bottom % CHUNK_SLOTS > CHUNK_SLOTS / 2)
+        skip_to_next_chunk(deque);
+}
+
+/* Where `split` should be after a pop that leaves `bottom` tasks: below the newer half of them if
+ * no thief has asked, so that popping a long run of offered tasks is mostly fast. */
+static uint64_t split_after_pop(struct deque *deque, uint64_t top, uint64_t bottom)
+{
+    /* relaxed: a request that we miss is repeated. */
+    if ((LOAD(deque->request, RELAXED) & TAG_MASK) != REQUEST_HIDING || !barrier_available())
+        return bottom;
+    if (precedes(LOAD(deque->split, RELAXED), bottom))
+        return bottom; /* only a trip brings us here with tasks still hidden */
+
+    void *label = LOAD(deque->label, RELAXED);
+    uint64_t middle = bottom - (bottom - top) / 2;
+    uint64_t split = bottom;
+    for (; split != middle && split % CHUNK_SLOTS != 0; split--) {
+        slot *task = chunks_find(&deque->chunks, split - 1, SLOT_QUEUED);
+        if (!task || LOAD(task->label, RELAXED) != label ||
+            !chunks_find(&deque->chunks, split - 2, SLOT_QUEUED))
+            break; /* D4 */
+    }
+    return split;
+}
+
+/* Pop the holes in [bottom, old_bottom), which lie on `newest`: the pop of Chase and Lev (D2). */
+static void pop_holes(struct deque *deque, slot *newest, uint64_t top, uint64_t bottom,
+                      uint64_t old_bottom)
+{
+    move_cursor(deque, bottom % CHUNK_SLOTS == 0 ? NULL : newest + 1);
+    uint64_t split = split_after_pop(deque, top, bottom);
+    move_split(deque, split);
+    uint64_t given_answer = answer(deque);
+
+    /* seq_cst: pairs with deque_peek(). A thief that we do not see here sees the new `split`. */
+    top = LOAD(deque->top, SEQ_CST);
+    if (!precedes(top, bottom)) {
+        become_empty(deque, old_bottom);
+        return;
+    }
+    if (given_answer == REQUEST_OPEN)
+        move_split(deque, bottom);
+    else if (!precedes(top, split))
+        move_split(deque, top + 1); /* a thief may be about to win this index */
+
+    for (uint64_t index = bottom; index != old_bottom; index++)
+        chunks_revive(&deque->chunks, index);
+    deque->settled -= old_bottom - bottom;
+    arm(deque, given_answer);
+}
+
+/* A task has left its slot. Clear away the holes at both ends, and answer the thieves. */
+static void tidy(struct deque *deque)
+{
+    /* seq_cst: pairs with deque_peek(), whose index must not be hidden under a new label. */
+    uint64_t top = LOAD(deque->top, SEQ_CST);
+    uint64_t old_bottom = bottom_of(deque);
+    uint64_t bottom = old_bottom;
+    slot *newest = NULL;
+    for (; precedes(top, bottom); bottom--) {
+        newest = chunks_find(&deque->chunks, bottom - 1, SLOT_QUEUED);
+        if (newest)
+            break;
+    }
+
+    if (!newest) {
+        become_empty(deque, old_bottom);
+    } else if (bottom != old_bottom) {
+        pop_holes(deque, newest, top, bottom, old_bottom);
+    } else {
+        move_split(deque, bottom); /* the pop that uncovers the new hole must be slow (D4) */
+        arm(deque, answer(deque));
+        while (precedes(top, bottom) && !chunks_find(&deque->chunks, top, SLOT_QUEUED))
+            top++;
+        advance_top(deque, top);
+    }
+}
+
+bool deque_take_back(struct deque *deque, slot *task)
+{
+    uint64_t index = index_of(deque, task);
+    if (LOAD(port_of(deque)->cursor, RELAXED) == task)
+        move_cursor(deque, task + 1); /* undo the half of the pop that was inlined */
+
+    /* relaxed: this only decides who runs the task (D3), and the winner needs nothing from the
+     * loser. */
+    uint64_t queued = tagged(index, SLOT_QUEUED);
+    bool ours = CAS(task->state, queued, tagged(index, SLOT_DONE), RELAXED);
+    tidy(deque);
+    if (ours)
+        deque_release(deque, task);
+    return ours;
+}
+
+void deque_release(struct deque *deque, slot *task)
+{
+    deque->settled++;
+    chunks_spend(&deque->chunks, task, 1);
+}
+
+uint64_t deque_unsynced(struct deque *deque)
+{
+    return bottom_of(deque) - deque->settled;
+}
+
+void deque_relabel(struct deque *deque, void *label)
+{
+    uint64_t bottom = bottom_of(deque);
+    if (bottom != LOAD(deque->split, RELAXED)) {
+        move_split(deque, bottom);
+        arm(deque, answer(deque));
+    }
+    /* seq_cst: pairs with deque_peek(). A thief that sees this label sees the offer above, and one
+     * that does not had read `top` before our next tidy() does. */
+    STORE(deque->label, label, SEQ_CST);
+}
+
+struct retired *deque_shed(struct deque *deque)
+{
+    skip_to_next_chunk(deque);
+    return chunks_shed(&deque->chunks);
+}

@@ -1,0 +1,145 @@
+#include "deque/ring.h"
+
+#include "os/memory.h"
+
+enum {
+    CLAIMED = 1, /* the cell's ticket has been given out */
+    BUSY = 2,    /* R3 */
+    READY = 4,   /* the item is whole */
+    CLOSED = 8,  /* the cell's next unclaimed ticket will never be given out */
+    LAP_SHIFT = 4
+};
+
+#define LAP (UINT64_C(1) << LAP_SHIFT)
+
+static struct cell *cell_of(struct ring *ring, uint64_t ticket)
+{
+    return &ring->cells[ticket & (ring->size - 1)];
+}
+
+/* A cell's state holds its ticket, shifted. Tickets are compared in that form, modulo 2^60. */
+static int64_t lead(uint64_t state, uint64_t ticket)
+{
+    return (int64_t)((state & ~(LAP - 1)) - (ticket << LAP_SHIFT)) >> LAP_SHIFT;
+}
+
+/* The state in which a consumer leaves a cell. */
+static uint64_t passed(const struct ring *ring, uint64_t state)
+{
+    return (state & ~(uint64_t)(CLAIMED | READY)) + ring->size * LAP;
+}
+
+static void dispose(struct retired *retired)
+{
+    free(CONTAINER_OF(retired, struct ring, retired));
+}
+
+struct ring *ring_create(uint64_t size, uint64_t first_lap)
+{
+    struct ring *ring = (struct ring *)memory_lines(sizeof *ring + size * sizeof(struct cell));
+    if (!ring)
+        return NULL;
+    ring->size = size;
+    ring->retired.dispose = dispose;
+    /* relaxed: whoever shares the ring publishes it. */
+    uint64_t first = first_lap * size;
+    STORE(ring->head, first, RELAXED);
+    STORE(ring->tail, first, RELAXED);
+    for (uint64_t i = 0; i < size; i++)
+        STORE(ring->cells[i].state, (first + i) << LAP_SHIFT, RELAXED);
+    return ring;
+}
+
+/* Read the cell of `*ticket`, first moving the ticket past those that consumers have passed. */
+static uint64_t catch_up(struct ring *ring, uint64_t *ticket)
+{
+    for (;;) {
+        /* seq_cst: pairs with fill(), for the item and so that a worker about to sleep sees it;
+         * and with the consumers' exchanges, which free the cell for writing. */
+        uint64_t state = LOAD(cell_of(ring, *ticket)->state, SEQ_CST);
+        int64_t ahead = lead(state, *ticket);
+        if (ahead <= 0)
+            return state;
+        *ticket += (uint64_t)ahead - ring->size + 1;
+    }
+}
+
+/* Write the item into a cell that we have claimed. False if a consumer has passed it (R2). */
+static bool fill(struct cell *cell, uint64_t state, uint64_t ticket, struct item item)
+{
+    /* relaxed: the exchanges below publish these, or order them before the next writer's. */
+    STORE(cell->fn, item.fn, RELAXED);
+    STORE(cell->arg, item.arg, RELAXED);
+    /* seq_cst: pairs with catch_up(). */
+    while (lead(state, ticket) == 0)
+        if (CAS(cell->state, state, state ^ (BUSY | READY), SEQ_CST))
+            return true;
+    /* release: pairs with the next claim of this cell. */
+    FETCH_AND(cell->state, ~(uint64_t)BUSY, RELEASE);
+    return false;
+}
+
+bool ring_push(struct ring *ring, struct item item, bool close)
+{
+    /* acquire and release, on both hints: pair with each other, so that the cells are at least as
+     * new as the hint. A late store may move a hint back, which only costs time. */
+    uint64_t ticket = LOAD(ring->tail, ACQUIRE);
+    for (;;) {
+        uint64_t state = catch_up(ring, &ticket);
+        struct cell *cell = cell_of(ring, ticket);
+        if (lead(state, ticket) < 0) {
+            /* seq_cst: pairs with catch_up(), like every other change that shows work. */
+            if (!close || CAS(cell->state, state, state | CLOSED, SEQ_CST))
+                return false;
+        } else if (state & CLAIMED) {
+            ticket++;
+        } else if (state & CLOSED) {
+            return false;
+        } else if (CAS(cell->state, state, state | CLAIMED | BUSY, SEQ_CST)) {
+            /* seq_cst: a consumer that stops at this ticket must have missed the later ones. */
+            STORE(ring->tail, ticket + 1, RELEASE);
+            if (!(state & BUSY) && fill(cell, state | CLAIMED | BUSY, ticket, item))
+                return true;
+        }
+    }
+}
+
+/* What lies at `ticket` or beyond it, behind any unfinished tickets. */
+static enum ring_view look_from(struct ring *ring, uint64_t ticket)
+{
+    for (;; ticket++) {
+        uint64_t state = catch_up(ring, &ticket);
+        if (lead(state, ticket) < 0 || !(state & CLAIMED))
+            return state & CLOSED ? RING_ENDED : RING_EMPTY;
+        if (state & READY)
+            return RING_READY;
+    }
+}
+
+enum ring_view ring_take(struct ring *ring, struct item *item)
+{
+    uint64_t ticket = LOAD(ring->head, ACQUIRE);
+    for (;;) {
+        uint64_t state = catch_up(ring, &ticket);
+        struct cell *cell = cell_of(ring, ticket);
+        if (!(state & CLAIMED))
+            return state & CLOSED ? RING_ENDED : RING_EMPTY;
+        if (!(state & READY) && look_from(ring, ticket) == RING_EMPTY)
+            return RING_EMPTY;
+
+        /* relaxed: if a later lap has overwritten these, the exchange fails. */
+        item->fn = LOAD(cell->fn, RELAXED);
+        item->arg = LOAD(cell->arg, RELAXED);
+        /* seq_cst: pairs with catch_up(). Our reads of the item come before the next write. */
+        if (CAS(cell->state, state, passed(ring, state), SEQ_CST)) {
+            STORE(ring->head, ++ticket, RELEASE);
+            if (state & READY)
+                return RING_READY;
+        }
+    }
+}
+
+enum ring_view ring_peek(struct ring *ring)
+{
+    return look_from(ring, LOAD(ring->head, ACQUIRE));
+}

@@ -1,0 +1,74 @@
+#include "deque/room.h"
+
+/* More than memory can hold, and well short of the counters' wrap. */
+#define ENDLESS_CAPACITY (ROOM_MAX_CAPACITY * 4)
+
+static uint64_t units(uint64_t counter)
+{
+    return counter & ~(ROOM_UNIT - 1);
+}
+
+void room_init(struct room *room, size_t capacity)
+{
+    room->capacity = (capacity == SKUA_UNBOUNDED ? ENDLESS_CAPACITY : capacity) * ROOM_UNIT;
+    /* relaxed: whoever shares the room publishes it. */
+    STORE(room->granted, room->capacity, RELAXED);
+}
+
+static skua_status take_unit(struct room *room, uint64_t refusing_flags)
+{
+    /* seq_cst: `taken` pairs with room_close() and room_waiting(), and `granted` with the three
+     * givers. `granted_seen` passes on what those acquired; a stale store only costs a reload. */
+    uint64_t taken = LOAD(room->taken, SEQ_CST);
+    do {
+        if (taken & refusing_flags)
+            return SKUA_SHUTDOWN;
+        if (!precedes(units(taken), LOAD(room->granted_seen, ACQUIRE))) {
+            uint64_t granted = units(LOAD(room->granted, SEQ_CST));
+            if (!precedes(units(taken), granted))
+                return SKUA_FULL;
+            STORE(room->granted_seen, granted, RELEASE);
+        }
+    } while (!CAS(room->taken, taken, taken + ROOM_UNIT, SEQ_CST));
+    return SKUA_OK;
+}
+
+skua_status room_take(struct room *room)
+{
+    return take_unit(room, ROOM_CLOSED);
+}
+
+bool room_recall_loan(struct room *room)
+{
+    if (take_unit(room, 0) != SKUA_OK)
+        return false;
+    room_use_loan(room);
+    room_depart(room);
+    return true;
+}
+
+void room_close(struct room *room)
+{
+    /* seq_cst: pairs with take_unit(), and comes before the caller wakes blocked producers. */
+    FETCH_OR(room->taken, ROOM_CLOSED, SEQ_CST);
+}
+
+bool room_is_closed(struct room *room)
+{
+    /* seq_cst: pairs with room_close(). */
+    return LOAD(room->taken, SEQ_CST) & ROOM_CLOSED;
+}
+
+uint64_t room_waiting(struct room *room)
+{
+    /* seq_cst: pairs with take_unit(). Reading `taken` last makes a race count too many. */
+    uint64_t granted = LOAD(room->granted, SEQ_CST);
+    uint64_t taken = LOAD(room->taken, SEQ_CST);
+    return (units(taken) - units(granted) + room->capacity) / ROOM_UNIT + granted % ROOM_UNIT;
+}
+
+bool room_is_deserted(struct room *room)
+{
+    /* acquire: pairs with room_depart(). The room is closed, so `taken` no longer changes. */
+    return LOAD(room->departed, ACQUIRE) == units(LOAD(room->taken, RELAXED));
+}

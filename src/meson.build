@@ -1,0 +1,88 @@
+skua_sources = files(
+  'api_fork.c',
+  'api_inline.c',
+  'api_loop.c',
+  'api_submit.c',
+  'config.c',
+  'default_pool.c',
+  'pool.c',
+  'status.c',
+
+  'executor/admission.c',
+  'executor/executor.c',
+
+  'parallel/loop.c',
+  'parallel/pace.c',
+
+  'sched/crew.c',
+  'sched/fork.c',
+  'sched/idle.c',
+  'sched/inbox.c',
+  'sched/lane.c',
+  'sched/reaper.c',
+  'sched/sched.c',
+  'sched/scope.c',
+  'sched/search.c',
+  'sched/stop.c',
+  'sched/table.c',
+  'sched/team.c',
+  'sched/visit.c',
+  'sched/wait.c',
+  'sched/worker.c',
+
+  'deque/chunks.c',
+  'deque/owner.c',
+  'deque/queue.c',
+  'deque/ring.c',
+  'deque/room.c',
+  'deque/thief.c',
+
+  'os/barrier.c',
+  'os/cgroup.c',
+  'os/clock.c',
+  'os/cpu_count.c',
+  'os/doorbell.c',
+  'os/memory.c',
+  'os/pin.c',
+  'os/process.c',
+  'os/rcu.c',
+  'os/thread.c',
+)
+
+private_includes = include_directories('.')
+skua_needs = [dependency('ck'), dependency('liburcu-bp'), dependency('threads')]
+
+# Workers of the default pool and thread-exit handlers outlive a dlclose().
+stay_loaded = ['-Wl,-z,nodelete']
+
+skua_libraries = both_libraries(
+  'skua',
+  skua_sources,
+  include_directories: [public_includes, private_includes],
+  dependencies: skua_needs,
+  gnu_symbol_visibility: 'hidden',
+  link_args: stay_loaded,
+  version: meson.project_version(),
+  install: true,
+)
+
+skua_dep = declare_dependency(
+  link_with: skua_libraries.get_shared_lib(),
+  include_directories: public_includes,
+)
+skua_static_dep = declare_dependency(
+  link_with: skua_libraries.get_static_lib(),
+  include_directories: public_includes,
+  link_args: stay_loaded,
+)
+skua_internal_dep = declare_dependency(
+  include_directories: private_includes,
+  dependencies: [skua_static_dep, skua_needs],
+)
+meson.override_dependency('skua', skua_dep)
+
+import('pkgconfig').generate(
+  skua_libraries.get_shared_lib(),
+  description: 'A lock-free work-stealing runtime for C',
+  libraries_private: stay_loaded,
+)

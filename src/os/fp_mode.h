@@ -1,0 +1,58 @@
+/* fp_mode.h: a thread's floating-point rounding, denormal and trap settings. */
+#ifndef SKUA_OS_FP_MODE_H
+#define SKUA_OS_FP_MODE_H
+
+#include <stdint.h>
+
+typedef uint32_t fp_mode;
+
+#if defined(__x86_64__)
+
+#define MXCSR_FLAGS 0x3fU /* exceptions raised so far: state, not mode */
+
+/* The SSE settings in the low half, and those of the x87, for long double, in the high half. */
+static inline fp_mode fp_mode_get(void)
+{
+    uint32_t sse;
+    uint16_t x87;
+    __asm__ volatile("stmxcsr %0; fnstcw %1" : "=m"(sse), "=m"(x87));
+    return (uint32_t)x87 << 16 | (sse & 0xffffU & ~MXCSR_FLAGS);
+}
+
+static inline void fp_mode_set(fp_mode mode)
+{
+    uint32_t sse;
+    uint16_t x87 = (uint16_t)(mode >> 16);
+    __asm__ volatile("stmxcsr %0" : "=m"(sse));
+    sse = (sse & MXCSR_FLAGS) | (mode & 0xffffU);
+    __asm__ volatile("ldmxcsr %0; fldcw %1" : : "m"(sse), "m"(x87) : "memory");
+}
+
+#elif defined(__aarch64__)
+
+static inline fp_mode fp_mode_get(void)
+{
+    uint64_t fpcr;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(fpcr));
+    return (fp_mode)fpcr;
+}
+
+static inline void fp_mode_set(fp_mode mode)
+{
+    __asm__ volatile("msr fpcr, %0" : : "r"((uint64_t)mode) : "memory");
+}
+
+#else
+#error "Skua runs on x86-64 and AArch64"
+#endif
+
+/* Switch to `mode`, which is slow only if it differs, and return the mode to switch back to. */
+static inline fp_mode fp_mode_swap(fp_mode mode)
+{
+    fp_mode previous = fp_mode_get();
+    if (previous != mode)
+        fp_mode_set(mode);
+    return previous;
+}
+
+#endif

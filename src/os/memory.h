@@ -1,0 +1,14 @@
+/* memory.h: allocation. Everything here is released with free(). */
+#ifndef SKUA_OS_MEMORY_H
+#define SKUA_OS_MEMORY_H
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#define CONTAINER_OF(pointer, type, member) \
+    ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+/* Zeroed memory on cache lines of its own, or NULL. */
+void *memory_lines(size_t size);
+
+#endif

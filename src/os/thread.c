@@ -1,0 +1,87 @@
+#include "os/thread.h"
+
+#include <ck_pr.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Everything but the signals that a thread raises by its own fault: if one of those is blocked,
+ * the kernel kills the process instead of running the host's handler. */
+static void fill_asynchronous(sigset_t *signals)
+{
+    static const int faults[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
+    sigfillset(signals);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(signals, faults[i]);
+}
+
+bool thread_start(pthread_t *thread, size_t stack_size, void *(*entry)(void *), void *arg)
+{
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0)
+        return false;
+
+    sigset_t blocked;
+    sigset_t own;
+    fill_asynchronous(&blocked);
+    pthread_sigmask(SIG_SETMASK, &blocked, &own);
+    bool started = pthread_attr_setstacksize(&attributes, stack_size) == 0 &&
+                   pthread_create(thread, &attributes, entry, arg) == 0;
+    pthread_sigmask(SIG_SETMASK, &own, NULL);
+
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
+void thread_join(pthread_t thread)
+{
+    pthread_join(thread, NULL);
+}
+
+void thread_name_self(const char *prefix, const char *suffix)
+{
+    char name[THREAD_NAME_SIZE];
+    int room = (int)(sizeof name - sizeof "-" - strlen(suffix));
+    if (snprintf(name, sizeof name, "%.*s-%s", room, prefix, suffix) > 0)
+        pthread_setname_np(pthread_self(), name);
+}
+
+static pthread_key_t exit_key;
+static bool has_exit_key;
+static THREAD_LOCAL void (*exit_call)(void);
+
+static void on_thread_exit(void *unused)
+{
+    (void)unused;
+    void (*farewell)(void) = exit_call;
+    exit_call = NULL; /* a later destructor may use Skua, and ask again */
+    farewell();
+}
+
+static void create_exit_key(void)
+{
+    has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
+}
+
+bool thread_at_exit(void (*farewell)(void))
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (exit_call)
+        return true;
+    pthread_once(&once, create_exit_key);
+    if (!has_exit_key || pthread_setspecific(exit_key, &exit_key) != 0)
+        return false;
+    exit_call = farewell;
+    return true;
+}
+
+void thread_pause(void)
+{
+    ck_pr_stall();
+}
+
+void thread_yield(void)
+{
+    sched_yield();
+}

@@ -1,0 +1,31 @@
+/* thread.h: starting, naming and joining threads, and being polite while spinning. */
+#ifndef SKUA_OS_THREAD_H
+#define SKUA_OS_THREAD_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* initial-exec: one load, also from a shared library. */
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+#define THREAD_NAME_SIZE 16
+
+/* Start a thread that blocks asynchronous signals from birth. False if there is none to be had. */
+bool thread_start(pthread_t *thread, size_t stack_size, void *(*entry)(void *), void *arg);
+
+void thread_join(pthread_t thread);
+
+/* Name this thread prefix-suffix, cutting the prefix to fit. */
+void thread_name_self(const char *prefix, const char *suffix);
+
+/* Call `farewell` when this thread exits. Every call must pass the same function. */
+bool thread_at_exit(void (*farewell)(void));
+
+/* One turn of a spin loop. */
+void thread_pause(void);
+
+/* Let another thread that is waiting for this CPU have it. */
+void thread_yield(void);
+
+#endif

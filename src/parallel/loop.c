@@ -1,0 +1,290 @@
+#include "parallel/loop.h"
+
+#include "os/clock.h"
+#include "os/sized.h"
+#include "parallel/pace.h"
+#include "sched/team.h"
+
+#define PROGRESS_INTERVAL (100 * MILLISECOND)
+
+/* Long pieces end on multiples of this, so that vector code meets aligned data and neighbours
+ * write different cache lines. */
+#define ALIGNMENT 64U
+
+/* A range counts in units, so that both ends fit in a word. A unit is `grain` items, or more in a
+ * range of over 2^32; the last one takes the remainder too. */
+struct range {
+    uint32_t first;
+    uint32_t end;
+};
+
+/* Every access to `range` is seq_cst, as T1 asks. A value that recurs is the same unclaimed range,
+ * so ABA does no harm. A seat is all zero between loops. */
+struct seat {
+    CACHE_ALIGNED ATOMIC(uint64_t) range;
+    ATOMIC(bool) taken;
+    ATOMIC(uint64_t) units_done;
+    int64_t busy_ns;
+};
+
+struct loop {
+    struct loop_spec spec;
+    size_t unit;
+    uint32_t units;
+    struct pace pace;
+    struct team *team; /* NULL if the caller is alone */
+    struct seat *seats;
+    size_t seat_count;
+    ATOMIC(size_t) seats_used;
+    ATOMIC(int) code;
+    int64_t progress_due;
+};
+
+static uint64_t pack(uint32_t first, uint32_t end)
+{
+    return first == end ? 0 : (uint64_t)end << 32 | first;
+}
+
+static struct range unpack(uint64_t word)
+{
+    return (struct range){(uint32_t)word, (uint32_t)(word >> 32)};
+}
+
+/* `size` units into `range`, or a little less to be aligned. */
+static uint32_t cut(struct range range, uint32_t size)
+{
+    uint32_t point = range.first + size;
+    return size >= 2 * ALIGNMENT && point != range.end ? point - point % ALIGNMENT : point;
+}
+
+/* Take up to `size` units from the front of our own seat. Near the end of the range, leave half
+ * for a thief, so that everyone finishes together. */
+static bool take_piece(const struct loop *loop, struct seat *seat, uint32_t size,
+                       struct range *piece)
+{
+    uint64_t word = LOAD(seat->range, SEQ_CST);
+    while (word) {
+        struct range range = unpack(word);
+        uint32_t left = range.end - range.first;
+        uint32_t fair = left <= loop->pace.shortest + loop->pace.shortest / 2 ? left : left / 2;
+        *piece = (struct range){range.first, cut(range, size < fair ? size : fair)};
+        if (CAS(seat->range, word, pack(piece->end, range.end), SEQ_CST))
+            return true;
+    }
+    return false;
+}
+
+/* Move the back half of another seat's range into our own, which is empty. */
+static bool steal_half(struct loop *loop, size_t thief)
+{
+    size_t used = LOAD(loop->seats_used, SEQ_CST);
+    for (size_t i = 1; i < used; i++) {
+        struct seat *victim = &loop->seats[(thief + used - i) % used];
+        uint64_t word = LOAD(victim->range, SEQ_CST);
+        while (word) {
+            struct range range = unpack(word);
+            uint32_t middle = cut(range, (range.end - range.first) / 2);
+            if (CAS(victim->range, word, pack(range.first, middle), SEQ_CST)) {
+                STORE(loop->seats[thief].range, pack(middle, range.end), SEQ_CST);
+                team_advertise(loop->team);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool refill(struct loop *loop, size_t participant)
+{
+    if (!loop->team)
+        return false;
+    if (steal_half(loop, participant))
+        return true;
+    team_withdraw(loop->team);
+    return steal_half(loop, participant);
+}
+
+static void end_early(struct loop *loop, int code)
+{
+    /* relaxed, here and for every load: the caller reads it after the team has finished. */
+    int none = 0;
+    if (code != 0)
+        CAS(loop->code, none, code, RELAXED);
+}
+
+static void run_piece(struct loop *loop, size_t participant, struct range piece)
+{
+    const struct loop_spec *spec = &loop->spec;
+    size_t begin = spec->begin + piece.first * loop->unit;
+    size_t end = piece.end == loop->units ? spec->end : spec->begin + piece.end * loop->unit;
+    end_early(loop, spec->body(begin, end, participant, spec->arg));
+
+    /* relaxed: only the seat's holder writes it, and progress need not be exact. */
+    struct seat *seat = &loop->seats[participant];
+    STORE(seat->units_done, LOAD(seat->units_done, RELAXED) + (piece.end - piece.first), RELAXED);
+}
+
+static void report_progress(struct loop *loop, int64_t now)
+{
+    const struct loop_spec *spec = &loop->spec;
+    if (now < loop->progress_due)
+        return;
+    loop->progress_due = now + PROGRESS_INTERVAL;
+    size_t units = 0;
+    for (size_t i = LOAD(loop->seats_used, RELAXED); i-- > 0;)
+        units += LOAD(loop->seats[i].units_done, RELAXED);
+    size_t total = spec->end - spec->begin;
+    if (LOAD(loop->code, RELAXED) == 0)
+        end_early(loop, spec->options.progress(units == loop->units ? total : units * loop->unit,
+                                               total, spec->progress_arg));
+}
+
+/* Run pieces, starting with one unit and going by the clock, until no work is left to take. */
+static void participate(struct loop *loop, size_t participant)
+{
+    struct seat *seat = &loop->seats[participant];
+    uint32_t size = 1;
+    do {
+        int64_t start = clock_now();
+        for (struct range piece; take_piece(loop, seat, size, &piece);) {
+            if (LOAD(loop->code, RELAXED) != 0) {
+                STORE(seat->range, 0, SEQ_CST);
+                break;
+            }
+            run_piece(loop, participant, piece);
+            int64_t now = clock_now();
+            size = pace_next(&loop->pace, piece.end - piece.first, now - start);
+            seat->busy_ns += now - start;
+            start = now;
+            if (participant == 0)
+                report_progress(loop, now);
+            else if (team_is_called_away(loop->team))
+                return; /* WANTED is set, or whoever cleared it takes what we leave (T1) */
+        }
+    } while (refill(loop, participant));
+}
+
+static void help(void *work)
+{
+    struct loop *loop = work;
+    /* The team admits no more helpers than there are seats. acquire and release: pair with each
+     * other, for the scratch space that goes with a participant index. */
+    size_t index = 1;
+    while (LOAD(loop->seats[index].taken, RELAXED) ||
+           EXCHANGE(loop->seats[index].taken, true, ACQUIRE))
+        index = index + 1 < loop->seat_count ? index + 1 : 1;
+    /* seq_cst: pairs with steal_half(), which must see every seat that has a range. */
+    size_t used = LOAD(loop->seats_used, SEQ_CST);
+    while (used <= index && !CAS(loop->seats_used, used, index + 1, SEQ_CST))
+        continue;
+
+    participate(loop, index);
+    STORE(loop->seats[index].taken, false, RELEASE);
+}
+
+/* A loop that should be over in a moment gets a few large pieces, for as long as nobody joins. */
+static void run_brief(struct loop *loop)
+{
+    int64_t start = clock_now();
+    struct range piece;
+    while (LOAD(loop->seats_used, RELAXED) == 1 && LOAD(loop->code, RELAXED) == 0 &&
+           take_piece(loop, loop->seats, loop->pace.longest, &piece))
+        run_piece(loop, 0, piece);
+    loop->seats->busy_ns += clock_now() - start;
+}
+
+static void own_share(void *work)
+{
+    struct loop *loop = work;
+    if (loop->spec.options.progress)
+        report_progress(loop, clock_now());
+    else if (loop->pace.brief && loop->seats->busy_ns == 0)
+        run_brief(loop);
+    if (LOAD(loop->seats->range, SEQ_CST) || refill(loop, 0))
+        participate(loop, 0);
+}
+
+static void run_alone(void *work)
+{
+    struct loop *loop = work;
+    if (!loop->spec.options.progress) {
+        end_early(loop, loop->spec.body(loop->spec.begin, loop->spec.end, 0, loop->spec.arg));
+        return;
+    }
+    struct seat seat = {.range = pack(0, loop->units)};
+    loop->pace = pace_for(loop->spec.identity, loop->units, 1);
+    loop->seats = &seat;
+    participate(loop, 0);
+    loop->seats = NULL;
+}
+
+static void run_in_team(struct loop *loop)
+{
+    struct lane *previous = lane_switch(loop->team->scope.waiter);
+    loop->pace = pace_for(loop->spec.identity, loop->units, loop->seat_count);
+    loop->seats = loop->team->storage;
+    if (loop->pace.known && !loop->pace.brief)
+        team_hurry(loop->team);
+    /* relaxed: nobody can join before the advertisement, which publishes it. */
+    STORE(loop->seats->range, pack(0, loop->units), RELAXED);
+    team_advertise(loop->team);
+    team_finish(loop->team, own_share, &loop->progress_due);
+    lane_switch(previous);
+
+    int64_t busy_ns = 0;
+    for (size_t i = LOAD(loop->seats_used, RELAXED); i-- > 0;) {
+        busy_ns += loop->seats[i].busy_ns;
+        loop->seats[i].busy_ns = 0;
+        STORE(loop->seats[i].units_done, 0, RELAXED);
+    }
+    if (LOAD(loop->code, RELAXED) == 0)
+        pace_learn(loop->spec.identity, loop->units, busy_ns);
+}
+
+skua_loop_options loop_options(const skua_loop_options *given)
+{
+    skua_loop_options options = SKUA_LOOP_OPTIONS_INIT;
+    if (given)
+        sized_copy(&options, sizeof options, given, given->size_);
+    return options;
+}
+
+size_t loop_participants(struct sched *sched, const skua_loop_options *options)
+{
+    size_t width = sched ? crew_width(&sched->crew) : 1;
+    size_t cap = options->max_participants;
+    return cap > 0 && cap < width ? cap : width;
+}
+
+static void divide_into_units(struct loop *loop)
+{
+    size_t items = loop->spec.end - loop->spec.begin;
+    size_t unit = (items >> 32) + 1;
+    loop->unit = unit > loop->spec.options.grain ? unit : loop->spec.options.grain;
+    size_t units = loop->unit == 1 ? items : items / loop->unit;
+    loop->units = units > 0 ? (uint32_t)units : 1;
+}
+
+int loop_run(struct sched *sched, const struct loop_spec *spec)
+{
+    if (spec->begin >= spec->end)
+        return 0;
+    struct loop loop = {.spec = *spec, .seats_used = 1, .progress_due = NEVER};
+    divide_into_units(&loop);
+    size_t participants = loop_participants(sched, &spec->options);
+    loop.seat_count = participants < loop.units ? participants : loop.units;
+    if (spec->options.progress)
+        loop.progress_due = clock_now() + PROGRESS_INTERVAL;
+
+    struct lane *lane = loop.seat_count > 1 ? visit_hold(sched) : NULL;
+    if (lane)
+        loop.team = team_open(lane, loop.seat_count - 1, loop.seat_count * sizeof(struct seat),
+                              help, &loop);
+    if (loop.team)
+        run_in_team(&loop);
+    else
+        visit_run(sched, run_alone, &loop);
+    if (lane)
+        visit_drop(lane);
+    return LOAD(loop.code, RELAXED);
+}

@@ -1,0 +1,34 @@
+/* loop.h: the one way in which a range is shared out. Every loop and algorithm runs on it.
+ *
+ * Each participant has a seat, which holds a range in one word. It takes pieces from the front,
+ * and one whose seat is empty takes the back half of another's. Both are a compare-and-swap, so a
+ * range can be split while its holder is deep in a body, or has left.
+ */
+#ifndef SKUA_PARALLEL_LOOP_H
+#define SKUA_PARALLEL_LOOP_H
+
+#include "sched/sched.h"
+
+#include <skua/loop.h>
+
+struct loop_spec {
+    size_t begin;
+    size_t end;
+    int (*body)(size_t begin, size_t end, size_t participant, void *arg);
+    void *arg;
+    /* The user's own function, under which the cost of an item is remembered. */
+    uintptr_t identity;
+    skua_loop_options options;
+    void *progress_arg;
+};
+
+/* `given`, which may be NULL or from an older header, with the defaults filled in. */
+skua_loop_options loop_options(const skua_loop_options *given);
+
+/* `sched` may be NULL, here and below, for a caller that has to work alone. */
+size_t loop_participants(struct sched *sched, const skua_loop_options *options);
+
+/* 0, or the first code that ended the loop. */
+int loop_run(struct sched *sched, const struct loop_spec *spec);
+
+#endif

@@ -1,0 +1,36 @@
+#include "pool.h"
+
+#include "config.h"
+
+skua_pool *pool_build(const skua_config *config, unsigned cpus)
+{
+    skua_pool *pool = memory_lines(sizeof *pool);
+    if (pool && executor_init(&pool->executor, config, cpus))
+        return pool;
+    free(pool);
+    return NULL;
+}
+
+skua_status skua_pool_create(skua_pool **pool, const skua_config *config)
+{
+    if (!pool)
+        return SKUA_INVALID;
+    *pool = NULL;
+    skua_config resolved;
+    unsigned cpus;
+    if (config_resolve(config, REFUSE_BAD_ENVIRONMENT, &resolved, &cpus))
+        return SKUA_INVALID;
+    *pool = pool_build(&resolved, cpus);
+    return *pool ? SKUA_OK : SKUA_NO_RESOURCES;
+}
+
+skua_status skua_pool_destroy(skua_pool *pool)
+{
+    if (!pool || pool_is_inherited(pool))
+        return SKUA_OK;
+    if (lane_held_in(&pool->executor.sched))
+        return SKUA_DEADLOCK;
+    executor_destroy(&pool->executor);
+    free(pool);
+    return SKUA_OK;
+}

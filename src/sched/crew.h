@@ -1,0 +1,77 @@
+/* crew.h: how many workers a pool has. Starting them, and letting them go.
+ *
+ * Everything is written under the scheduler's lock. Reads without it are hints, to be checked
+ * under it, except where a comment names their partner.
+ */
+#ifndef SKUA_SCHED_CREW_H
+#define SKUA_SCHED_CREW_H
+
+#include "sched/lane.h"
+
+#include <skua/pool.h>
+
+struct crew {
+    CACHE_ALIGNED ATOMIC(size_t) threads;
+    ATOMIC(size_t) core;
+    ATOMIC(size_t) max;
+    ATOMIC(size_t) width;
+    ATOMIC(int64_t) keep_alive_ns;
+    ATOMIC(bool) closing;
+    ATOMIC(bool) ended;
+
+    size_t stack_size;
+    size_t ever_started;
+    int64_t next_thief_start; /* after a failure, spawns do not retry before this time */
+    char name[THREAD_NAME_SIZE];
+};
+
+void crew_init(struct crew *crew, const skua_config *config, unsigned cpus);
+
+/* How many running threads fork/join may use. */
+static inline size_t crew_width(struct crew *crew)
+{
+    /* relaxed: whoever changes it looks for work afterwards. */
+    return LOAD(crew->width, RELAXED);
+}
+
+static inline bool crew_can_grow(struct crew *crew)
+{
+    /* seq_cst: pairs with crew_release(), which comes before a leaving worker's last look. */
+    return LOAD(crew->threads, SEQ_CST) < LOAD(crew->max, RELAXED) && !LOAD(crew->ended, RELAXED);
+}
+
+static inline bool crew_is_below_core(struct crew *crew)
+{
+    return LOAD(crew->threads, RELAXED) < LOAD(crew->core, RELAXED);
+}
+
+static inline bool crew_is_above_max(struct crew *crew)
+{
+    return LOAD(crew->threads, RELAXED) > LOAD(crew->max, RELAXED);
+}
+
+enum crew_bound {
+    UP_TO_CORE,
+    UP_TO_MAX
+};
+
+/* Start a worker for `job`, which bypasses the queue; without a function, an idle one.
+ * SKUA_OK, SKUA_FULL if the bound is reached, SKUA_SHUTDOWN or SKUA_NO_RESOURCES. */
+skua_status crew_grow(struct sched *sched, enum crew_bound bound, struct item job);
+
+/* Start a worker if there is none. False if there still is none. The caller holds room. */
+bool crew_ensure_worker(struct sched *sched);
+
+/* Start a searching worker for tasks, if one can be had. Under the lock. */
+void crew_start_thief(struct sched *sched);
+
+/* When a worker that has had no work since `idle_since` should leave. It may be NEVER. */
+int64_t crew_deadline(struct crew *crew, int64_t idle_since);
+
+/* Stop counting a worker, if its deadline has passed and no job needs it. */
+bool crew_release(struct lane *worker, int64_t idle_since);
+
+/* Tell the client if the pool has just ended. */
+void crew_check_end(struct sched *sched);
+
+#endif

@@ -1,0 +1,12 @@
+/* fork.h: the slow paths of spawn and sync. skua/fork.h declares those that programs call. */
+#ifndef SKUA_SCHED_FORK_H
+#define SKUA_SCHED_FORK_H
+
+#include "sched/lane.h"
+
+/* A slot for this thread's next spawn. A thread that is in no pool visits `fallback`, which may be
+ * NULL, until its last sync. Without a lane or memory the slot is a dummy, and the task will run
+ * at its sync. */
+slot *fork_find_slot(struct sched *fallback);
+
+#endif

@@ -1,0 +1,79 @@
+/* idle.h: who is awake, and the guarantee that no work is left while a worker sleeps.
+ *
+ * One word counts the workers that are awake, those of them that are searching, and the visitors
+ * that are running. Whoever makes work stores it and then reads the word; whoever lowers a count
+ * changes the word and then looks for work. Both use seq_cst, so one of them sees the other.
+ *
+ * I1  Work wakes a worker only if nobody is searching. The waker counts it as a searcher at once.
+ * I2  So the last searcher to stop, whether it found work or not, looks again.
+ * I3  Tasks wake or start a worker only while fewer threads than the pool's width are running. So
+ *     whoever stops running looks again too.
+ * I4  A deque that may hide tasks counts as work: a worker sleeps only once every deque is quiet,
+ *     and a quiet deque's next push takes the slow path, which reads the word.
+ * I5  FORKING is clear only if every deque is quiet and no team wants help. It may be wrongly set.
+ *     It spares a pool that runs only jobs from ever scanning its lanes.
+ */
+#ifndef SKUA_SCHED_IDLE_H
+#define SKUA_SCHED_IDLE_H
+
+#include "sched/lane.h"
+
+/* Ready when zeroed. */
+struct idle {
+    CACHE_ALIGNED ATOMIC(uint64_t) word;
+    ATOMIC(size_t) sleeping_waiters;
+    /* Under the lock. Newest first, so that surplus workers sink and reach their keep-alive. */
+    struct lane *sleepers;
+};
+
+/* --- After making work, with a seq_cst store --- */
+
+void idle_announce_job(struct sched *sched);
+
+/* There is a task or a team in `scope`, which the caller keeps alive. It may be NULL. */
+void idle_announce_tasks(struct sched *sched, const struct scope *scope);
+
+/* --- A worker's or visitor's changes of state --- */
+
+/* Count a lane's thread as running. */
+void idle_step_in(struct lane *lane);
+void idle_step_out(struct lane *lane);
+
+/* Count a worker that is about to start, or take that back. Under the lock. */
+void idle_count_newcomer(struct sched *sched, bool searching);
+void idle_uncount_newcomer(struct sched *sched, bool searching);
+
+void idle_begin_search(struct sched *sched);
+
+/* A searcher has found work. */
+void idle_end_search(struct sched *sched);
+
+/* A searcher is about to exit. */
+void idle_quit(struct sched *sched);
+
+/* A searcher goes on the list of sleepers, and waits on its bell until it is `summoned`, or calls
+ * idle_unpark(). Either way it is then a searcher again. */
+void idle_park(struct lane *worker);
+void idle_unpark(struct lane *worker);
+
+/* doorbell_wait(), with this thread counted out of every pool that it is running in. */
+bool idle_sleep_aside(struct doorbell *bell, uint32_t ticket, int64_t deadline);
+
+/* Wake a worker if there is work and nobody is searching. */
+void idle_look_again(struct sched *sched);
+
+/* Make the sleepers reconsider their deadlines. Under the lock. */
+void idle_ring_sleepers(struct sched *sched);
+
+/* --- Questions --- */
+
+/* Whether there may be tasks (I5). */
+bool idle_is_forking(struct sched *sched);
+
+/* The same, after a scan that clears FORKING if it can. */
+bool idle_confirm_forking(struct sched *sched);
+
+/* Whether more threads are running than fork/join should use. */
+bool idle_is_crowded(struct sched *sched);
+
+#endif

@@ -1,0 +1,105 @@
+#include "sched/lane.h"
+
+#include "os/memory.h"
+#include "sched/sched.h"
+#include "sched/team.h"
+
+/* An idle lane keeps up to this much deque, which is deeper than any balanced recursion. */
+#define DEQUE_BYTES_KEPT ((size_t)256 << 10)
+
+THREAD_LOCAL skua_port_ skua_port_v1_;
+THREAD_LOCAL struct thread_state this_thread;
+
+static void dispose(struct retired *retired)
+{
+    struct lane *lane = CONTAINER_OF(retired, struct lane, retired);
+    if (lane->is_worker)
+        thread_join(lane->thread);
+    lane_free(lane);
+}
+
+struct lane *lane_create(struct sched *sched)
+{
+    struct lane *lane = memory_lines(sizeof *lane);
+    if (!lane)
+        return NULL;
+    lane->sched = sched;
+    lane->random = (uintptr_t)lane;
+    lane->retired.dispose = dispose;
+    /* relaxed: table_add() publishes the lane. */
+    STORE(lane->deque.label, &lane->root, RELAXED);
+    if (table_add(sched, lane))
+        return lane;
+    free(lane);
+    return NULL;
+}
+
+void lane_free(struct lane *lane)
+{
+    struct retired *storage = deque_shed(&lane->deque);
+    if (storage)
+        storage->dispose(storage);
+    while (lane->spare_scopes) {
+        struct scope *scope = lane->spare_scopes;
+        lane->spare_scopes = scope->next_spare;
+        free(scope);
+    }
+    team_free_spares(lane);
+    free(lane);
+}
+
+struct lane *lane_switch(struct lane *lane)
+{
+    struct lane *previous = this_thread.current;
+    if (lane == previous)
+        return previous;
+    if (previous)
+        deque_detach(&previous->deque);
+    if (lane)
+        deque_attach(&lane->deque, &skua_port_v1_);
+    this_thread.current = lane;
+    return previous;
+}
+
+void lane_trim(struct lane *lane)
+{
+    size_t bytes = lane_deque_bytes(lane);
+    if (bytes > DEQUE_BYTES_KEPT && rcu_can_wait())
+        reaper_add(&lane->sched->reaper, deque_shed(&lane->deque), bytes);
+}
+
+bool lane_reserve_scope(struct lane *lane)
+{
+    if (!lane->spare_scopes)
+        lane->spare_scopes = memory_lines(sizeof(struct scope));
+    return lane->spare_scopes != NULL;
+}
+
+void lane_run_in(struct lane *lane, struct scope *scope, void (*fn)(void *), void *arg)
+{
+    struct scope *outer = lane_scope(lane);
+    struct context own = context_swap(scope->context);
+    deque_relabel(&lane->deque, scope);
+    fn(arg);
+    deque_relabel(&lane->deque, outer);
+    context_swap(own);
+}
+
+void lane_run_scoped(struct lane *lane, void (*fn)(void *), void *arg)
+{
+    struct scope *scope = lane->spare_scopes;
+    lane->spare_scopes = scope->next_spare;
+    lane_run_in(lane, scope, fn, arg);
+    scope->next_spare = lane->spare_scopes;
+    lane->spare_scopes = scope;
+}
+
+bool lane_wake(struct lane *lane, const void *key)
+{
+    /* seq_cst: pairs with the store in sleep_in_wait(). Either we see the waiter, or it sees what
+     * our caller stored. The exchange lets only one of many wakers pay for the system call. */
+    if (LOAD(lane->awaiting, SEQ_CST) != key || !CAS(lane->awaiting, key, NULL, SEQ_CST))
+        return false;
+    doorbell_ring(&lane->bell);
+    return true;
+}

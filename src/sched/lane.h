@@ -1,0 +1,122 @@
+/* lane.h: one thread's place in one pool, whether it is a worker there or a visitor.
+ *
+ * A thread holds a lane in each pool that it is inside. One of them is current: that one's deque
+ * is attached to the thread's port, and receives its spawns. Other threads reach a lane through
+ * the table, in a read section. Fields without ATOMIC belong to the holder unless marked.
+ */
+#ifndef SKUA_SCHED_LANE_H
+#define SKUA_SCHED_LANE_H
+
+#include "deque/deque.h"
+#include "deque/ring.h"
+#include "os/doorbell.h"
+#include "os/thread.h"
+#include "sched/scope.h"
+
+#include <skua/fork.h>
+
+struct sched;
+struct team;
+
+struct lane {
+    struct deque deque;
+
+    CACHE_ALIGNED ATOMIC(struct team *) teams; /* every team record, open or not, oldest first */
+    ATOMIC(const void *) awaiting;             /* the key of the wait in which it sleeps */
+    ATOMIC(bool) summoned;                     /* taken off the list of sleepers */
+    struct doorbell bell;
+    struct lane *next_sleeper; /* under the scheduler's lock */
+    struct lane *previous_sleeper;
+
+    CACHE_ALIGNED struct sched *sched;
+    struct lane *next_held; /* by the same thread */
+    size_t holds;
+    size_t table_index;
+    uint64_t random;
+    struct scope root;
+    struct scope *spare_scopes;
+    struct team *spare_teams;
+    struct team *last_team;
+    struct retired retired;
+
+    /* A visitor's */
+    ATOMIC(bool) taken;
+    bool resident; /* kept for the next visit */
+    bool implicit; /* holds itself until its last sync */
+
+    /* A worker's */
+    bool is_worker;
+    bool lending; /* see room.h */
+    size_t number;
+    struct item first_job;
+    struct team *outermost_team; /* which it helps with nothing else on its stack */
+    pthread_t thread;
+};
+
+struct thread_state {
+    struct lane *current;
+    struct lane *held;
+    const struct stop *stop;
+};
+
+extern THREAD_LOCAL struct thread_state this_thread;
+
+/* A new lane in the scheduler's table, or NULL. Under the scheduler's lock. */
+struct lane *lane_create(struct sched *sched);
+
+/* Free a lane that is out of the table and out of every reader's sight. */
+void lane_free(struct lane *lane);
+
+/* Make `lane`, which may be NULL, the current one, and return the one that was. */
+struct lane *lane_switch(struct lane *lane);
+
+static inline size_t lane_deque_bytes(const struct lane *lane)
+{
+    return lane->deque.chunks.count * CHUNK_SLOTS * sizeof(slot);
+}
+
+/* Give back the storage that a burst of tasks left behind in a lane that is not current. */
+void lane_trim(struct lane *lane);
+
+/* This thread's lane in `sched`, or NULL if it is not inside. */
+static inline struct lane *lane_held_in(const struct sched *sched)
+{
+    struct lane *lane = this_thread.held;
+    while (lane && lane->sched != sched)
+        lane = lane->next_held;
+    return lane;
+}
+
+static inline struct scope *lane_scope(const struct lane *lane)
+{
+    /* acquire: pairs with deque_relabel(), for a thief that walks from it. */
+    return LOAD(lane->deque.label, ACQUIRE);
+}
+
+static inline struct context context_current(void)
+{
+    return (struct context){this_thread.stop, fp_mode_get()};
+}
+
+/* Compute under `context`, and return the context to go back to. */
+static inline struct context context_swap(struct context context)
+{
+    struct context previous = {this_thread.stop, fp_mode_swap(context.fp)};
+    this_thread.stop = context.stop;
+    return previous;
+}
+
+/* Make sure that lane_run_scoped() has a scope to use. False if memory has run out. */
+bool lane_reserve_scope(struct lane *lane);
+
+/* Call fn(arg) under `scope`, in its context. The lane must be current. */
+void lane_run_in(struct lane *lane, struct scope *scope, void (*fn)(void *), void *arg);
+
+/* The same, in a reserved scope that the caller has filled in with scope_init(). */
+void lane_run_scoped(struct lane *lane, void (*fn)(void *), void *arg);
+
+/* Wake `lane` if it sleeps in a wait for `key`, and say so. The lane must be kept from being freed,
+ * and what it waits for must have been stored with seq_cst. */
+bool lane_wake(struct lane *lane, const void *key);
+
+#endif

@@ -1,0 +1,66 @@
+#include "sched/reaper.h"
+
+/* The host's thread-local storage comes out of this too. */
+#define REAPER_STACK ((size_t)8 << 20)
+
+void reaper_init(struct reaper *reaper, const char *pool_name)
+{
+    pthread_mutex_init(&reaper->lock, NULL);
+    reaper->pool_name = pool_name;
+}
+
+static void dispose_all(struct retired *list)
+{
+    while (list) {
+        struct retired *next = list->next;
+        list->dispose(list);
+        list = next;
+    }
+}
+
+/* NULL tells the reaper to exit. */
+static struct retired *next_batch(struct reaper *reaper)
+{
+    pthread_mutex_lock(&reaper->lock);
+    struct retired *batch = reaper->list;
+    reaper->list = NULL;
+    reaper->weight = 0;
+    reaper->running = batch != NULL;
+    pthread_mutex_unlock(&reaper->lock);
+    return batch;
+}
+
+static void *reap(void *arg)
+{
+    struct reaper *reaper = arg;
+    thread_name_self(reaper->pool_name, "reap");
+    for (struct retired *batch; (batch = next_batch(reaper));) {
+        rcu_wait_for_readers();
+        dispose_all(batch);
+    }
+    return NULL;
+}
+
+void reaper_add(struct reaper *reaper, struct retired *retired, size_t weight)
+{
+    pthread_mutex_lock(&reaper->lock);
+    retired->next = reaper->list;
+    reaper->list = retired;
+    reaper->weight += weight;
+    if (reaper->weight >= REAPER_THRESHOLD && !reaper->running && rcu_can_wait()) {
+        if (reaper->joinable)
+            thread_join(reaper->thread); /* it has only to return */
+        /* If there is no thread to be had, the next addition tries again. */
+        reaper->running = thread_start(&reaper->thread, REAPER_STACK, reap, reaper);
+        reaper->joinable = reaper->running;
+    }
+    pthread_mutex_unlock(&reaper->lock);
+}
+
+void reaper_destroy(struct reaper *reaper)
+{
+    if (reaper->joinable)
+        thread_join(reaper->thread);
+    dispose_all(reaper->list);
+    pthread_mutex_destroy(&reaper->lock);
+}

@@ -1,0 +1,47 @@
+/* sched.h: the scheduler of one pool. Each part is described in its own header. */
+#ifndef SKUA_SCHED_SCHED_H
+#define SKUA_SCHED_SCHED_H
+
+#include "sched/crew.h"
+#include "sched/idle.h"
+#include "sched/inbox.h"
+#include "sched/reaper.h"
+#include "sched/table.h"
+#include "sched/visit.h"
+
+#include <skua/pool.h>
+
+/* How the scheduler calls up into the submit layer. Never under a lock. */
+struct sched_client {
+    void (*run_job)(struct sched *sched, struct item job);
+    /* Once, when the pool is shut down and has neither a job nor a worker left. */
+    void (*ended)(struct sched *sched);
+};
+
+struct sched {
+    const struct sched_client *client;
+    int64_t spin_ns;
+    unsigned process_generation;
+    struct table table;
+    struct visitors visitors;
+    struct crew crew;
+    struct idle idle;
+    struct inbox inbox;
+    struct reaper reaper;
+
+    /* For starting, parking, waking and retiring workers, and for changing the table. */
+    CACHE_ALIGNED pthread_mutex_t lock;
+};
+
+/* Set up a zeroed scheduler from a config that is valid and has no SKUA_AUTO left. False if memory
+ * has run out. */
+bool sched_init(struct sched *sched, const skua_config *config, unsigned cpus,
+                const struct sched_client *client);
+
+/* Refuse new jobs, and let the workers exit as they run out of work. */
+void sched_shut_down(struct sched *sched);
+
+/* After the client has been told `ended`: wait for whoever is still inside, and free everything. */
+void sched_destroy(struct sched *sched);
+
+#endif

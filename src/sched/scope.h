@@ -1,0 +1,63 @@
+/* scope.h: what a task descends from, and what it inherits.
+ *
+ * A scope begins where work changes hands or context: at a steal, in a team, in a nested
+ * skua_run(). It is the label of every task that is spawned inside, so a spawn pays nothing for
+ * it, and a thief can read it without the owner's help.
+ *
+ * S1  A scope outlives its tasks and the scopes inside it.
+ * S2  A scope's memory stays a scope until its lane is freed, through RCU. So the chain above a
+ *     task that is not yet ours can be walked, and may yield nonsense; but if the steal then
+ *     succeeds, S1 held throughout and the walk was true.
+ */
+#ifndef SKUA_SCHED_SCOPE_H
+#define SKUA_SCHED_SCOPE_H
+
+#include "os/atomics.h"
+#include "os/fp_mode.h"
+
+struct lane;
+
+/* A sticky request to stop, which also holds for everything inside. */
+struct stop {
+    ATOMIC(bool) raised;
+    const struct stop *outer;
+};
+
+bool stop_is_raised(const struct stop *stop);
+
+/* What a thread computes under, and its helpers with it. */
+struct context {
+    const struct stop *stop;
+    fp_mode fp;
+};
+
+struct scope {
+    ATOMIC(struct scope *) parent;
+    ATOMIC(size_t) depth;
+    /* `waiter` cannot get past its wait for `key` until this scope ends. Both may be NULL. */
+    ATOMIC(const void *) key;
+    struct lane *waiter;
+    struct context context;
+    struct scope *next_spare;
+};
+
+/* The work that one thread may run: all that lies inside the scope of `key`, or anything at all
+ * if that is NULL. */
+struct claim {
+    const void *key;
+    size_t depth; /* of that scope */
+};
+
+void scope_init(struct scope *scope, struct scope *parent, struct context context,
+                struct lane *waiter, const void *key);
+
+/* In a read section (S2). */
+bool claim_covers(struct claim claim, const struct scope *scope);
+
+static inline size_t scope_depth(const struct scope *scope)
+{
+    /* relaxed: see S2. */
+    return LOAD(scope->depth, RELAXED);
+}
+
+#endif

@@ -1,0 +1,139 @@
+#include "sched/search.h"
+
+#include "sched/sched.h"
+#include "sched/team.h"
+
+/* How long an owner has to answer before a thief pays for a membarrier: a few times its cost. */
+#define OWNER_PATIENCE (10 * MICROSECOND)
+
+/* A pass takes cache lines from owners that are busy with work too small to share. While that goes
+ * on, the gap between passes doubles, within these bounds. */
+#define SHORTEST_GAP 250
+#define LONGEST_GAP (8 * MICROSECOND)
+
+static uint32_t next_random(struct lane *lane)
+{
+    lane->random = lane->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    return (uint32_t)(lane->random >> 32);
+}
+
+static enum search_result best(enum search_result a, enum search_result b)
+{
+    return a > b ? a : b;
+}
+
+static enum search_result try_deque(struct search *search, struct lane *victim, struct loot *loot)
+{
+    struct sighting oldest;
+    enum deque_view view;
+    while ((view = deque_peek(&victim->deque, &oldest)) == DEQUE_OFFERS) {
+        if (oldest.task && !claim_covers(search->claim, oldest.label))
+            return SEARCH_NOTHING; /* whatever is ours lies behind a stranger */
+        if (!lane_reserve_scope(search->lane))
+            return SEARCH_NOTHING;
+        if (!inbox_recall(search->lane))
+            return SEARCH_PENDING;
+        if (deque_steal(&victim->deque, &oldest)) {
+            *loot = (struct loot){.task = oldest.task, .scope = oldest.label, .victim = victim};
+            return SEARCH_FOUND;
+        }
+    }
+    /* Hidden tasks carry the current label (D4). */
+    if (view == DEQUE_QUIET || !claim_covers(search->claim, lane_scope(victim)))
+        return SEARCH_NOTHING;
+    deque_ask(&victim->deque, search->spin.now, OWNER_PATIENCE);
+    return SEARCH_PENDING;
+}
+
+static enum search_result try_teams(struct search *search, struct lane *victim, struct loot *loot)
+{
+    enum search_result result = SEARCH_NOTHING;
+    for (struct team *team = team_first(victim); team; team = team_next(team)) {
+        uint64_t vacancy = team_vacancy(team);
+        if (!vacancy || !claim_covers(search->claim, &team->scope))
+            continue;
+        result = SEARCH_PENDING;
+        if (team_is_ripe(team, search->spin.now) && inbox_recall(search->lane) &&
+            team_join(team, vacancy)) {
+            *loot = (struct loot){.team = team};
+            return SEARCH_FOUND;
+        }
+    }
+    return result;
+}
+
+static enum search_result make_pass(struct search *search, struct loot *loot)
+{
+    enum search_result result = SEARCH_NOTHING;
+    rcu_enter();
+    struct table_scan scan = table_scan(&search->lane->sched->table, next_random(search->lane));
+    for (struct lane *victim; result != SEARCH_FOUND && (victim = table_next(&scan));) {
+        if (victim == search->lane)
+            continue;
+        result = best(result, try_teams(search, victim, loot));
+        if (result != SEARCH_FOUND)
+            result = best(result, try_deque(search, victim, loot));
+    }
+    rcu_leave();
+    return result;
+}
+
+bool search_try(struct search *search, struct loot *loot)
+{
+    if (search->spin.now < search->next_pass)
+        return false;
+    search->result = make_pass(search, loot);
+    if (search->result == SEARCH_PENDING) {
+        search->spin.since = search->spin.now;
+        if (search->gap < LONGEST_GAP)
+            search->gap = search->gap ? search->gap * 2 : SHORTEST_GAP;
+    }
+    search->next_pass = search->spin.now + search->gap;
+    return search->result == SEARCH_FOUND;
+}
+
+bool search_is_spent(const struct search *search)
+{
+    return search->result == SEARCH_NOTHING &&
+           spin_exceeds(&search->spin, search->lane->sched->spin_ns);
+}
+
+static void run_stolen(struct lane *lane, const struct loot *loot)
+{
+    slot *task = loot->task;
+    scope_init(lane->spare_scopes, loot->scope, loot->scope->context, loot->victim, task);
+    lane_run_scoped(lane, task->run, task->payload);
+
+    rcu_enter(); /* once the task is done, its owner may leave and its lane be retired */
+    slot_finish(task);
+    lane_wake(loot->victim, task);
+    rcu_leave();
+}
+
+void search_run(struct lane *lane, const struct loot *loot)
+{
+    if (loot->team)
+        team_help(lane, loot->team);
+    else
+        run_stolen(lane, loot);
+}
+
+static bool lane_shows_work(struct lane *lane)
+{
+    for (struct team *team = team_first(lane); team; team = team_next(team))
+        if (team_vacancy(team))
+            return true;
+    struct sighting oldest;
+    return deque_peek(&lane->deque, &oldest) != DEQUE_QUIET;
+}
+
+bool search_sees_work(struct sched *sched)
+{
+    rcu_enter();
+    struct table_scan scan = table_scan(&sched->table, 0);
+    struct lane *lane = table_next(&scan);
+    while (lane && !lane_shows_work(lane))
+        lane = table_next(&scan);
+    rcu_leave();
+    return lane != NULL;
+}

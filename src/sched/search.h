@@ -1,0 +1,50 @@
+/* search.h: looking through other lanes for a task to steal or a team to join. */
+#ifndef SKUA_SCHED_SEARCH_H
+#define SKUA_SCHED_SEARCH_H
+
+#include "sched/lane.h"
+#include "sched/spin.h"
+
+/* Work that is now the finder's to run: a team, or else a task. */
+struct loot {
+    struct team *team;
+    slot *task;
+    struct scope *scope; /* in which the task was spawned */
+    struct lane *victim;
+};
+
+/* In rising order of promise. */
+enum search_result {
+    SEARCH_NOTHING,
+    SEARCH_PENDING, /* there may be work in a moment: a deque is hiding, or a team is young */
+    SEARCH_FOUND
+};
+
+/* A series of passes over the table. */
+struct search {
+    struct lane *lane;
+    struct claim claim;
+    struct spin spin; /* its `since` is the last sign of work */
+    int64_t next_pass;
+    int64_t gap;
+    enum search_result result; /* of the last pass */
+};
+
+static inline struct search search_begin(struct lane *lane, struct claim claim)
+{
+    return (struct search){.lane = lane, .claim = claim, .spin = spin_begin()};
+}
+
+/* Make one pass, from a random victim on, unless the last one was too recent. */
+bool search_try(struct search *search, struct loot *loot);
+
+/* Whether to stop spinning: the last pass saw nothing, nor did any for the pool's spin time. */
+bool search_is_spent(const struct search *search);
+
+/* Run what a search has found, on the current lane. */
+void search_run(struct lane *lane, const struct loot *loot);
+
+/* Whether any lane has work, or might be hiding some. */
+bool search_sees_work(struct sched *sched);
+
+#endif

@@ -1,0 +1,88 @@
+/* team.h: work that any number of threads may join and leave, such as a loop.
+ *
+ * A stolen task binds its thief until it ends. A team does not: its work lies in storage that the
+ * owner provides, so a helper can leave for a job, and what it had not started stays for others.
+ *
+ * T1  WANTED is set whenever there may be work that no member has begun. Whoever makes such work
+ *     calls team_advertise(). Whoever finds none calls team_withdraw(), and then looks once more.
+ * T2  A thread can join only while WANTED is set. So when it is clear and no helper is left, the
+ *     team is finished for good, and the owner may return.
+ * T3  Like a scope (S2), a team record is reused, and stays a team until its lane is freed. Each
+ *     use has a number, so a join that was decided for an earlier one fails.
+ */
+#ifndef SKUA_SCHED_TEAM_H
+#define SKUA_SCHED_TEAM_H
+
+#include "sched/lane.h"
+
+struct team {
+    ATOMIC(uint64_t) word; /* the use's number, the count of helpers, WANTED */
+    ATOMIC(size_t) max_helpers;
+    ATOMIC(int64_t) ripe_at; /* when threads may join; 0 until the first one has seen the team */
+    ATOMIC(struct team *) next;
+    void (*help)(void *work);
+    void *work;
+
+    CACHE_ALIGNED struct scope scope; /* its `waiter` is the owner */
+    struct team *next_spare;
+    void *storage;
+    size_t storage_size;
+};
+
+/* --- The owner --- */
+
+/* A team inside the lane's scope, under the caller's context. Helpers will call help(work), but
+ * not before team_advertise(). NULL if memory has run out.
+ *
+ * It comes with `storage_size` bytes of storage, zeroed; the owner leaves them that way. */
+struct team *team_open(struct lane *lane, size_t max_helpers, size_t storage_size,
+                       void (*help)(void *), void *work);
+
+/* Let helpers join at once. They would otherwise wait to see whether the work outlasts a
+ * hand-over. */
+void team_hurry(struct team *team);
+
+/* Call own_share(work) in the team's scope, and again whenever help is wanted or the time that
+ * `*due` then holds has come, until the team is finished; then close it. The owner's lane must be
+ * current. */
+void team_finish(struct team *team, void (*own_share)(void *), const int64_t *due);
+
+/* --- Any member --- */
+
+/* The work must have been stored with seq_cst. */
+void team_advertise(struct team *team);
+
+/* To be followed by seq_cst loads of the work (T1). */
+void team_withdraw(struct team *team);
+
+bool team_has_helpers(struct team *team);
+
+/* Whether this helper should leave, between two pieces, because a job is waiting. */
+bool team_is_called_away(struct team *team);
+
+/* --- A searcher, in a read section --- */
+
+static inline struct team *team_first(struct lane *lane)
+{
+    /* seq_cst, here and below: pairs with team_open(), as the table's loads do with its stores. */
+    return LOAD(lane->teams, SEQ_CST);
+}
+
+static inline struct team *team_next(struct team *team)
+{
+    return LOAD(team->next, SEQ_CST);
+}
+
+/* What to pass to team_join(), or 0 if no helper is wanted. */
+uint64_t team_vacancy(struct team *team);
+
+bool team_is_ripe(struct team *team, int64_t now);
+
+bool team_join(struct team *team, uint64_t vacancy);
+
+/* After a join, outside the read section: help, and leave. */
+void team_help(struct lane *lane, struct team *team);
+
+void team_free_spares(struct lane *lane);
+
+#endif

@@ -1,0 +1,155 @@
+#include "sched/visit.h"
+
+#include "os/clock.h"
+#include "os/pin.h"
+#include "sched/sched.h"
+
+#define GUESTS_AWAITED UINT64_C(1)
+#define GUEST UINT64_C(2)
+
+/* Shared by all pools, because a bell must outlive its ringers. */
+static struct doorbell last_guest_left;
+
+/* Where this thread last found a lane free. Its cache lines may still be ours. */
+static THREAD_LOCAL unsigned usual_place;
+
+void guests_enter(struct sched *sched)
+{
+    /* relaxed: the caller already keeps the pool alive, or is ordered before its destruction. */
+    FETCH_ADD(sched->visitors.guests, GUEST, RELAXED);
+}
+
+void guests_leave(struct sched *sched)
+{
+    /* release: pairs with guests_await(), after which the pool is freed. */
+    if (FETCH_SUB(sched->visitors.guests, GUEST, RELEASE) == GUEST + GUESTS_AWAITED)
+        doorbell_ring(&last_guest_left);
+}
+
+void guests_await(struct sched *sched)
+{
+    for (;;) {
+        uint32_t ticket = doorbell_ticket(&last_guest_left);
+        /* acquire: pairs with guests_leave(). */
+        if (FETCH_OR(sched->visitors.guests, GUESTS_AWAITED, ACQUIRE) < GUEST)
+            return;
+        idle_sleep_aside(&last_guest_left, ticket, NEVER);
+    }
+}
+
+/* A new lane, taken; a resident one if there is a place for it. */
+static struct lane *take_new_lane(struct sched *sched)
+{
+    pthread_mutex_lock(&sched->lock);
+    struct lane *lane = lane_create(sched);
+    for (unsigned place = 0; lane && !lane->resident && place < RESIDENT_LANES; place++) {
+        /* relaxed: written under the lock, and published by the release. */
+        if (LOAD(sched->visitors.residents[place], RELAXED))
+            continue;
+        lane->resident = true;
+        STORE(lane->taken, true, RELAXED);
+        /* release: pairs with take_lane(). */
+        STORE(sched->visitors.residents[place], lane, RELEASE);
+        usual_place = place;
+    }
+    pthread_mutex_unlock(&sched->lock);
+    return lane;
+}
+
+static struct lane *take_lane(struct sched *sched)
+{
+    for (unsigned i = 0; i < RESIDENT_LANES; i++) {
+        unsigned place = (usual_place + i) % RESIDENT_LANES;
+        /* acquire, twice: pair with take_new_lane() and with the last holder's visit_drop(). */
+        struct lane *lane = LOAD(sched->visitors.residents[place], ACQUIRE);
+        if (lane && !LOAD(lane->taken, RELAXED) && !EXCHANGE(lane->taken, true, ACQUIRE)) {
+            usual_place = place;
+            return lane;
+        }
+    }
+    return take_new_lane(sched);
+}
+
+static void give_lane_back(struct lane *lane)
+{
+    struct sched *sched = lane->sched;
+    if (lane->resident) {
+        lane_trim(lane);
+        /* release: pairs with take_lane(). */
+        STORE(lane->taken, false, RELEASE);
+        return;
+    }
+    pthread_mutex_lock(&sched->lock);
+    table_remove(&sched->table, lane);
+    pthread_mutex_unlock(&sched->lock);
+    reaper_add(&sched->reaper, &lane->retired, sizeof *lane + lane_deque_bytes(lane));
+}
+
+static void await_port_unpinned(void)
+{
+    pin_wait(&skua_port_v1_);
+}
+
+struct lane *visit_hold(struct sched *sched)
+{
+    struct lane *lane = lane_held_in(sched);
+    if (!lane) {
+        if (!thread_at_exit(await_port_unpinned))
+            return NULL;
+        guests_enter(sched);
+        lane = take_lane(sched);
+        if (!lane) {
+            guests_leave(sched);
+            return NULL;
+        }
+        lane->next_held = this_thread.held;
+        this_thread.held = lane;
+        idle_step_in(lane);
+    }
+    lane->holds++;
+    return lane;
+}
+
+void visit_drop(struct lane *lane)
+{
+    if (--lane->holds > 0)
+        return;
+    struct lane **link = &this_thread.held;
+    while (*link != lane)
+        link = &(*link)->next_held;
+    *link = lane->next_held;
+
+    struct sched *sched = lane->sched;
+    idle_step_out(lane);
+    give_lane_back(lane);
+    guests_leave(sched);
+}
+
+void visit_run(struct sched *sched, void (*fn)(void *), void *arg)
+{
+    struct lane *lane = sched ? visit_hold(sched) : NULL;
+    if (!lane) {
+        fn(arg);
+        return;
+    }
+    struct lane *previous = lane_switch(lane);
+    /* Tasks take their context from their scope. A new visit's root scope is still free to. */
+    if (lane->holds > 1 && lane_reserve_scope(lane)) {
+        scope_init(lane->spare_scopes, lane_scope(lane), context_current(), NULL, NULL);
+        lane_run_scoped(lane, fn, arg);
+    } else {
+        fn(arg);
+    }
+    lane_switch(previous);
+    visit_drop(lane);
+}
+
+void visitors_destroy(struct visitors *visitors)
+{
+    for (unsigned place = 0; place < RESIDENT_LANES; place++) {
+        /* relaxed: no other thread is left. */
+        struct lane *lane = LOAD(visitors->residents[place], RELAXED);
+        if (lane)
+            lane_free(lane);
+    }
+}

@@ -1,0 +1,35 @@
+/* visit.h: threads from outside that work in a pool, and the count that keeps it alive for them. */
+#ifndef SKUA_SCHED_VISIT_H
+#define SKUA_SCHED_VISIT_H
+
+#include "sched/lane.h"
+
+/* This many visitors at once reuse their lanes. Each further one makes and retires its own. */
+#define RESIDENT_LANES 64
+
+/* Ready when zeroed. */
+struct visitors {
+    ATOMIC(struct lane *) residents[RESIDENT_LANES];
+    CACHE_ALIGNED ATOMIC(uint64_t) guests;
+};
+
+/* This thread's lane in `sched`, which it enters if it is not inside yet. It is not made current.
+ * NULL if memory has run out. Holds nest, and need not be dropped in order. */
+struct lane *visit_hold(struct sched *sched);
+
+/* The last drop leaves the pool. The lane must not be current by then. */
+void visit_drop(struct lane *lane);
+
+/* Call fn(arg) with its spawns going to `sched`, or where they went before if that is NULL or
+ * memory has run out. */
+void visit_run(struct sched *sched, void (*fn)(void *), void *arg);
+
+void visitors_destroy(struct visitors *visitors);
+
+/* A guest is a worker, a visitor or a blocked caller. The pool is not freed under it, and leaving
+ * must be its last touch. */
+void guests_enter(struct sched *sched);
+void guests_leave(struct sched *sched);
+void guests_await(struct sched *sched);
+
+#endif

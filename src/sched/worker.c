@@ -1,0 +1,151 @@
+#include "sched/worker.h"
+
+#include "os/pin.h"
+#include "sched/sched.h"
+#include "sched/search.h"
+
+#include <stdio.h>
+
+static const struct claim any_work = {0};
+
+/* A job if it has a function, or else loot. */
+struct work {
+    struct item job;
+    struct loot loot;
+};
+
+/* Sleep until summoned, or until the worker is due to leave. */
+static void sleep_until_needed(struct lane *lane, int64_t idle_since)
+{
+    lane_switch(NULL);
+    lane_trim(lane);
+    lane_switch(lane);
+
+    idle_park(lane);
+    for (;;) {
+        uint32_t ticket = doorbell_ticket(&lane->bell);
+        /* acquire: pairs with summon(). */
+        if (LOAD(lane->summoned, ACQUIRE))
+            return;
+        if (!doorbell_wait(&lane->bell, ticket, crew_deadline(&lane->sched->crew, idle_since))) {
+            idle_unpark(lane);
+            return;
+        }
+    }
+}
+
+static bool try_job(struct lane *lane, struct work *work)
+{
+    if (inbox_take(lane, &work->job))
+        return true;
+    work->job.fn = NULL;
+    return false;
+}
+
+/* As a searcher: spin, then sleep, until there is work. False if the worker is to leave instead. */
+static bool await_work(struct lane *lane, struct work *work)
+{
+    struct sched *sched = lane->sched;
+    struct search search = search_begin(lane, any_work);
+    int64_t idle_since = search.spin.now;
+    for (;;) {
+        if (crew_is_above_max(&sched->crew) && crew_release(lane, idle_since))
+            return false;
+        inbox_lend(lane);
+        if (try_job(lane, work))
+            return true;
+
+        bool crowded = idle_is_crowded(sched);
+        if (crowded || !idle_is_forking(sched))
+            search.result = SEARCH_NOTHING;
+        else if (search_try(&search, &work->loot))
+            return true;
+
+        if (search.result == SEARCH_NOTHING &&
+            search.spin.now >= crew_deadline(&sched->crew, idle_since)) {
+            if (crew_release(lane, idle_since))
+                return false;
+            spin_turn(&search.spin); /* a job is on its way */
+        } else if (crowded || search_is_spent(&search)) {
+            sleep_until_needed(lane, idle_since);
+            search = search_begin(lane, any_work);
+        } else {
+            spin_turn(&search.spin);
+        }
+    }
+}
+
+static bool try_loot(struct lane *lane, struct work *work)
+{
+    if (!idle_is_forking(lane->sched))
+        return false;
+    struct search search = search_begin(lane, any_work);
+    work->job.fn = NULL;
+    if (search_try(&search, &work->loot))
+        return true;
+    if (search.result == SEARCH_NOTHING)
+        idle_confirm_forking(lane->sched);
+    return false;
+}
+
+/* Replace the work that has just been done by the next, if any is at hand. Jobs and tasks take
+ * turns, so that neither can starve the other. */
+static bool take_next(struct lane *lane, struct work *work)
+{
+    if (crew_is_above_max(&lane->sched->crew))
+        return false;
+    if (work->job.fn)
+        return try_loot(lane, work) || try_job(lane, work);
+    return try_job(lane, work) || (!idle_is_crowded(lane->sched) && try_loot(lane, work));
+}
+
+static void work_while_there_is_any(struct lane *lane, struct work *work)
+{
+    struct sched *sched = lane->sched;
+    do {
+        if (work->job.fn) {
+            sched->client->run_job(sched, work->job);
+        } else {
+            lane->outermost_team = work->loot.team;
+            search_run(lane, &work->loot);
+            lane->outermost_team = NULL;
+        }
+    } while (take_next(lane, work));
+    idle_begin_search(sched);
+}
+
+static void leave(struct lane *lane)
+{
+    struct sched *sched = lane->sched;
+    lane_switch(NULL);
+    this_thread.held = NULL;
+    pin_wait(&skua_port_v1_);
+    idle_quit(sched);
+    crew_check_end(sched);
+
+    /* A stack is worth a reaper, unless the pool's destruction will soon see to it. */
+    bool closing = LOAD(sched->crew.closing, RELAXED);
+    reaper_add(&sched->reaper, &lane->retired, closing ? sizeof *lane : REAPER_THRESHOLD);
+    guests_leave(sched);
+}
+
+void *worker_main(void *arg)
+{
+    struct lane *lane = arg;
+    char number[THREAD_NAME_SIZE / 2];
+    if (snprintf(number, sizeof number, "%zu", lane->number % 10000000) > 0)
+        thread_name_self(lane->sched->crew.name, number);
+    lane->holds = 1;
+    this_thread.held = lane;
+    lane_switch(lane);
+
+    struct work work = {.job = lane->first_job};
+    if (work.job.fn)
+        work_while_there_is_any(lane, &work);
+    while (await_work(lane, &work)) {
+        idle_end_search(lane->sched);
+        work_while_there_is_any(lane, &work);
+    }
+    leave(lane);
+    return NULL;
+}
