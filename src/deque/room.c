@@ -64,7 +64,8 @@ uint64_t room_waiting(struct room *room)
     /* seq_cst: pairs with take_unit(). Reading `taken` last makes a race count too many. */
     uint64_t granted = LOAD(room->granted, SEQ_CST);
     uint64_t taken = LOAD(room->taken, SEQ_CST);
-    return (units(taken) - units(granted) + room->capacity) / ROOM_UNIT + granted % ROOM_UNIT;
+    uint64_t loans = granted % ROOM_UNIT * ROOM_UNIT;
+    return (units(taken) - units(granted) + room->capacity + loans) / ROOM_UNIT;
 }
 
 bool room_is_deserted(struct room *room)
