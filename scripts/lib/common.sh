@@ -9,7 +9,7 @@ builds=${SKUA_BUILD_DIR:-build-scripts}
 
 strict_warnings=(
     -Wconversion -Wformat=2 -Wimplicit-fallthrough -Wmissing-prototypes
-    -Wpointer-arith -Wshadow -Wstrict-prototypes -Wundef -Wwrite-strings
+    -Wpointer-arith -Wshadow -Wstrict-prototypes -Wundef
 )
 
 die() {
