@@ -96,9 +96,9 @@ static long queens(struct board board)
     return call.solutions;
 }
 
-static struct uts_count uts(const struct uts_tree *tree, struct uts_node node)
+static struct uts_count uts(const struct uts_tree *tree, const struct uts_node *node)
 {
-    struct uts_call call = {tree, node, {0, 0, 0}};
+    struct uts_call call = {tree, *node, {0, 0, 0}};
     uts_task(&call);
     return call.count;
 }

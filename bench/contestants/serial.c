@@ -14,12 +14,14 @@ static long queens(struct board board)
     return solutions;
 }
 
-static struct uts_count uts(const struct uts_tree *tree, struct uts_node node)
+static struct uts_count uts(const struct uts_tree *tree, const struct uts_node *node)
 {
-    uint32_t children = uts_child_count(tree, &node);
-    struct uts_count count = uts_count_one(&node, children);
-    for (uint32_t i = 0; i < children; i++)
-        uts_add(&count, uts(tree, uts_child(&node, i)));
+    uint32_t children = uts_child_count(tree, node);
+    struct uts_count count = uts_count_one(node, children);
+    for (uint32_t i = 0; i < children; i++) {
+        struct uts_node child = uts_child(node, i);
+        uts_add(&count, uts(tree, &child));
+    }
     return count;
 }
 

@@ -25,17 +25,20 @@ SKUA_TASK(long, queens, (struct board, board))
     return solutions;
 }
 
-SKUA_TASK(struct uts_count, uts, (const struct uts_tree *, tree)(struct uts_node, node))
+SKUA_TASK(struct uts_count, uts, (const struct uts_tree *, tree)(const struct uts_node *, node))
 {
-    uint32_t children = uts_child_count(tree, &node);
-    struct uts_count count = uts_count_one(&node, children);
+    uint32_t children = uts_child_count(tree, node);
+    struct uts_count count = uts_count_one(node, children);
     if (children == 0)
         return count;
+    struct uts_node nodes[children];
+    for (uint32_t i = 0; i < children; i++)
+        nodes[i] = uts_child(node, i);
     uts_task tasks[children];
     uint32_t spawned = 0;
     for (; spawned < children - 1; spawned++)
-        tasks[spawned] = uts_spawn(tree, uts_child(&node, spawned));
-    uts_add(&count, uts(tree, uts_child(&node, spawned)));
+        tasks[spawned] = uts_spawn(tree, &nodes[spawned]);
+    uts_add(&count, uts(tree, &nodes[spawned]));
     while (spawned > 0)
         uts_add(&count, uts_sync(tasks[--spawned]));
     return count;

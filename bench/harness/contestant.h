@@ -50,7 +50,7 @@ struct contestant {
     void (*enter)(task_fn *root, void *arg);
     long (*fib)(int n);
     long (*queens)(struct board board);
-    struct uts_count (*uts)(const struct uts_tree *tree, struct uts_node node);
+    struct uts_count (*uts)(const struct uts_tree *tree, const struct uts_node *node);
     /* Spawn child(arg) `count` times, call parent(arg), and sync. */
     void (*fork_beside)(task_fn *child, unsigned count, task_fn *parent, void *arg);
 

@@ -47,7 +47,8 @@ static void solve_uts(void *arg)
 {
     const struct search *search = arg;
     const struct uts_tree *tree = search->problem;
-    struct uts_count count = search->contestant->uts(tree, uts_root(tree));
+    struct uts_node root = uts_root(tree);
+    struct uts_count count = search->contestant->uts(tree, &root);
     if (!uts_is_expected(tree, count))
         fail("wrong tree: %" PRIu64 " nodes, %" PRIu64 " leaves, depth %" PRIu32, count.nodes,
              count.leaves, count.depth);
