@@ -1,0 +1,142 @@
+/* os.cpp: src/os for the models. Each function orders no more memory than the real one promises. */
+#include "../seam.hpp"
+#include "engine.hpp"
+
+#include "os/pin.c"
+
+namespace model
+{
+
+system_settings os;
+
+namespace
+{
+
+struct reader {
+    unsigned depth;
+    ATOMIC(unsigned) phase; /* odd inside a read section */
+} readers[max_threads];
+
+unsigned &lock_word(pthread_mutex_t *mutex)
+{
+    return *reinterpret_cast<unsigned *>(mutex);
+}
+
+} // namespace
+
+void reset_os()
+{
+    os = {};
+    for (reader &each : readers)
+        each = {};
+}
+
+bool membarrier(const site &where)
+{
+    note("membarrier", os.has_membarrier);
+    if (!os.has_membarrier)
+        return false;
+    if (where.strength != RELAXED)
+        fence_with_each_thread();
+    return true;
+}
+
+int lock(pthread_mutex_t *mutex)
+{
+    while (EXCHANGE(lock_word(mutex), 1, ACQUIRE))
+        sleep(mutex);
+    return 0;
+}
+
+int unlock(pthread_mutex_t *mutex)
+{
+    STORE(lock_word(mutex), 0, RELEASE);
+    wake(mutex);
+    return 0;
+}
+
+} // namespace model
+
+void barrier_setup(void)
+{
+}
+
+bool barrier_available(void)
+{
+    return model::os.has_membarrier;
+}
+
+int64_t clock_now(void)
+{
+    return model::os.now;
+}
+
+void *memory_lines(size_t size)
+{
+    unsigned odds = model::os.allocation_fails_one_in;
+    return odds && model::random(odds) == 0 ? nullptr : model::allocate_block(size);
+}
+
+void thread_pause(void)
+{
+    model::yield();
+}
+
+void thread_yield(void)
+{
+    model::yield();
+}
+
+uint32_t doorbell_ticket(const struct doorbell *bell)
+{
+    return LOAD(bell->count.counter, ACQUIRE);
+}
+
+bool doorbell_wait(struct doorbell *bell, uint32_t ticket, int64_t deadline)
+{
+    while (doorbell_ticket(bell) == ticket) {
+        if (bell->count.counter != ticket) { /* the kernel sees the newest value */
+            model::yield();
+        } else if (!model::sleep(bell, deadline != NEVER)) {
+            model::os.now = deadline > model::os.now ? deadline : model::os.now;
+            return false;
+        }
+    }
+    return true;
+}
+
+void doorbell_ring(struct doorbell *bell)
+{
+    FETCH_ADD(bell->count.counter, 1, RELEASE);
+    model::wake(bell);
+    (void)LOAD(bell->count.counter, RELAXED); /* the bell must outlive its ringers */
+}
+
+void rcu_enter(void)
+{
+    model::reader &reader = model::readers[model::thread_index()];
+    if (reader.depth++ == 0)
+        STORE(reader.phase, reader.phase + 1, RELEASE);
+}
+
+void rcu_leave(void)
+{
+    model::reader &reader = model::readers[model::thread_index()];
+    if (--reader.depth == 0)
+        STORE(reader.phase, reader.phase + 1, RELEASE);
+}
+
+bool rcu_can_wait(void)
+{
+    return true;
+}
+
+void rcu_wait_for_readers(void)
+{
+    model::fence_with_each_thread();
+    for (model::reader &reader : model::readers) {
+        unsigned phase = LOAD(reader.phase, ACQUIRE);
+        while (phase % 2 == 1 && LOAD(reader.phase, ACQUIRE) == phase)
+            model::yield();
+    }
+}

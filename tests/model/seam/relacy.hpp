@@ -1,0 +1,39 @@
+/* relacy.hpp: Relacy without the macros that replace libc, and the state of the current run.
+ *
+ * Relacy replaces operator new during a run, so the files that include this allocate nothing.
+ */
+#ifndef MODEL_RELACY_HPP
+#define MODEL_RELACY_HPP
+
+#include "engine.hpp"
+
+/* Relacy's headers need this order. */
+/* clang-format off */
+#include <relacy/base.hpp>
+#include <relacy/context.hpp>
+#include <relacy/context_base_impl.hpp>
+#include <relacy/atomic.hpp>
+#include <relacy/var.hpp>
+#include <relacy/stdlib/mutex.hpp>
+#include <relacy/stdlib/condition_variable.hpp>
+#include <relacy/stdlib/semaphore.hpp>
+#include <relacy/stdlib/event.hpp>
+/* clang-format on */
+
+namespace model
+{
+
+inline rl::thread_info_base &self()
+{
+    return *rl::ctx().threadx_;
+}
+
+/* Add an operation to the trace. */
+void record(const site &where, const void *address, uint64_t value, const char *outcome);
+
+void reset_memory();
+void check_for_leaks();
+
+} // namespace model
+
+#endif
