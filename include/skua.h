@@ -6,6 +6,7 @@
 
 #include <skua/base.h>
 #include <skua/fork.h>
+#include <skua/group.h>
 #include <skua/loop.h>
 #include <skua/pool.h>
 #include <skua/stop.h>

@@ -1,4 +1,5 @@
 /* api_fork.c: the fork/join calls that choose a pool. */
+#include "parallel/group.h"
 #include "pool.h"
 #include "sched/fork.h"
 
@@ -13,4 +14,13 @@ void skua_run(skua_pool *pool, void (*fn)(void *), void *arg)
 slot *skua_find_slot_(void)
 {
     return fork_find_slot(pool_sched(NULL));
+}
+
+skua_status skua_group_create(skua_group **group, skua_pool *pool, void (*release)(void *arg))
+{
+    if (!group)
+        return SKUA_INVALID;
+    struct sched *sched = pool_sched(pool);
+    *group = sched ? group_create(sched, release) : NULL;
+    return *group ? SKUA_OK : SKUA_NO_RESOURCES;
 }

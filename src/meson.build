@@ -11,6 +11,7 @@ skua_sources = files(
   'executor/admission.c',
   'executor/executor.c',
 
+  'parallel/group.c',
   'parallel/loop.c',
   'parallel/pace.c',
 

@@ -23,15 +23,15 @@ SKUA_API SKUA_COLD_ const void *skua_finish_sync_(skua_slot_ *after);
 
 SKUA_INLINE_ skua_slot_ *skua_push_(void (*run)(void *), const void *args, size_t size)
 {
-    skua_slot_ *slot = skua_port_v1_.cursor;
-    if (SKUA_UNLIKELY_(!slot))
-        slot = skua_find_slot_();
-    slot->run = run;
-    __builtin_memcpy(slot->payload, args, size);
-    slot++;
-    if (SKUA_UNLIKELY_(!skua_port_push_(&skua_port_v1_, slot)))
-        slot = skua_finish_spawn_(slot);
-    return slot;
+    skua_slot_ *place = skua_port_v1_.cursor;
+    if (SKUA_UNLIKELY_(!place))
+        place = skua_find_slot_();
+    place->run = run;
+    __builtin_memcpy(place->payload, args, size);
+    place++;
+    if (SKUA_UNLIKELY_(!skua_port_push_(&skua_port_v1_, place)))
+        place = skua_finish_spawn_(place);
+    return place;
 }
 
 /* NULL if the caller is to run the task, or else the result that a thief left. */

@@ -68,7 +68,7 @@ static struct directory *grow(struct chunks *chunks, struct directory *old, uint
 {
     uint64_t size = old ? old->size * 2 : FIRST_DIRECTORY_SIZE;
     struct directory *grown =
-        (struct directory *)memory_lines(sizeof *grown + size * sizeof grown->entries[0]);
+        (struct directory *)memory_lines(sizeof *grown + size * sizeof(ATOMIC(struct chunk *)));
     if (!grown)
         return NULL;
     grown->retired.dispose = dispose;

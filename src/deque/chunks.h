@@ -18,6 +18,7 @@
 #include "os/rcu.h"
 
 #include <skua/port.h>
+#include <string.h>
 
 #ifndef CHUNK_SLOTS
 #define CHUNK_SLOTS 256 /* 16 KiB. A power of two. */
@@ -43,6 +44,12 @@ static inline uint64_t tagged(uint64_t index, unsigned tag)
 static inline uint64_t untagged(uint64_t word, uint64_t nearby)
 {
     return nearby + (uint64_t)((int64_t)((word & ~TAG_MASK) - tagged(nearby, 0)) >> TAG_BITS);
+}
+
+static inline void slot_copy_task(slot *to, const slot *from)
+{
+    memcpy(to->payload, from->payload, sizeof to->payload);
+    to->run = from->run;
 }
 
 struct chunk;

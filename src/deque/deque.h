@@ -78,6 +78,9 @@ bool deque_take_back(struct deque *deque, slot *task);
 
 void deque_release(struct deque *deque, slot *task);
 
+/* Take the newest task of a deque whose tasks nobody syncs, by value. False if it is empty. */
+bool deque_pop_copy(struct deque *deque, slot *copy);
+
 /* How many tasks have been pushed, and neither taken back nor released. */
 uint64_t deque_unsynced(struct deque *deque);
 
@@ -86,6 +89,9 @@ void deque_relabel(struct deque *deque, void *label);
 
 /* Give up the storage of a detached deque that has no unsynced task. NULL if it has none. */
 struct retired *deque_shed(struct deque *deque);
+
+/* Free the storage at once. No thief may remain. */
+void deque_destroy(struct deque *deque);
 
 /* --- The thieves' end: any thread, in a read section --- */
 
@@ -105,6 +111,9 @@ enum deque_view deque_peek(struct deque *deque, struct sighting *oldest);
 
 /* Try to take what was sighted. If that succeeds, the label was the task's all along. */
 bool deque_steal(struct deque *deque, const struct sighting *oldest);
+
+/* The same, for a task that nobody syncs. Its slot is not needed afterwards. */
+bool deque_steal_copy(struct deque *deque, const struct sighting *oldest, slot *copy);
 
 /* Ask a hiding owner to offer its tasks, or offer them for it if it was asked `patience` ago. */
 void deque_ask(struct deque *deque, int64_t now, int64_t patience);

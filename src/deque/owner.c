@@ -256,6 +256,21 @@ void deque_release(struct deque *deque, slot *task)
     chunks_spend(&deque->chunks, task, 1);
 }
 
+bool deque_pop_copy(struct deque *deque, slot *copy)
+{
+    skua_port_ *port = port_of(deque);
+    slot *cursor = LOAD(port->cursor, RELAXED);
+    slot *newest = cursor ? cursor - 1 : NULL;
+    /* relaxed: a stale `top` only leads us to a slot that a thief has claimed. */
+    if (!cursor && precedes(LOAD(deque->top, RELAXED), bottom_of(deque)))
+        newest = chunks_find(&deque->chunks, bottom_of(deque) - 1, SLOT_QUEUED);
+    if (!newest)
+        return false;
+    slot_copy_task(copy, newest);
+    /* If a thief has the newest, the older ones are gone too. */
+    return (cursor && skua_port_pop_(port, cursor)) || deque_take_back(deque, newest);
+}
+
 uint64_t deque_unsynced(struct deque *deque)
 {
     return bottom_of(deque) - deque->settled;
@@ -277,4 +292,11 @@ struct retired *deque_shed(struct deque *deque)
 {
     skip_to_next_chunk(deque);
     return chunks_shed(&deque->chunks);
+}
+
+void deque_destroy(struct deque *deque)
+{
+    struct retired *storage = chunks_shed(&deque->chunks);
+    if (storage)
+        storage->dispose(storage);
 }

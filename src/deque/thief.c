@@ -53,6 +53,15 @@ bool deque_steal(struct deque *deque, const struct sighting *oldest)
     return CAS(oldest->task->state, queued, tagged(index, SLOT_STOLEN), RELAXED);
 }
 
+bool deque_steal_copy(struct deque *deque, const struct sighting *oldest, slot *copy)
+{
+    if (!deque_steal(deque, oldest))
+        return false;
+    slot_copy_task(copy, oldest->task);
+    chunks_spend(&deque->chunks, oldest->task, 1);
+    return true;
+}
+
 void slot_finish(slot *task)
 {
     /* seq_cst: pairs with slot_is_done(), and comes before our look for a sleeping owner. */

@@ -220,7 +220,6 @@ static void run_alone(void *work)
 
 static void run_in_team(struct loop *loop)
 {
-    struct lane *previous = lane_switch(loop->team->scope.waiter);
     loop->pace = pace_for(loop->spec.identity, loop->units, loop->seat_count);
     loop->seats = loop->team->storage;
     if (loop->pace.known && !loop->pace.brief)
@@ -229,7 +228,6 @@ static void run_in_team(struct loop *loop)
     STORE(loop->seats->range, pack(0, loop->units), RELAXED);
     team_advertise(loop->team);
     team_finish(loop->team, own_share, &loop->progress_due);
-    lane_switch(previous);
 
     int64_t busy_ns = 0;
     for (size_t i = LOAD(loop->seats_used, RELAXED); i-- > 0;) {
@@ -237,6 +235,7 @@ static void run_in_team(struct loop *loop)
         loop->seats[i].busy_ns = 0;
         STORE(loop->seats[i].units_done, 0, RELAXED);
     }
+    team_close(loop->team);
     if (LOAD(loop->code, RELAXED) == 0)
         pace_learn(loop->spec.identity, loop->units, busy_ns);
 }

@@ -36,9 +36,7 @@ struct lane *lane_create(struct sched *sched)
 
 void lane_free(struct lane *lane)
 {
-    struct retired *storage = deque_shed(&lane->deque);
-    if (storage)
-        storage->dispose(storage);
+    deque_destroy(&lane->deque);
     while (lane->spare_scopes) {
         struct scope *scope = lane->spare_scopes;
         lane->spare_scopes = scope->next_spare;

@@ -20,6 +20,13 @@ bool stop_is_raised(const struct stop *stop)
     return stop != NULL;
 }
 
+bool stop_is_within(const struct stop *stop, const struct stop *outer)
+{
+    while (stop && stop != outer)
+        stop = stop->outer;
+    return stop != NULL;
+}
+
 bool claim_covers(struct claim claim, const struct scope *scope)
 {
     if (!claim.key)

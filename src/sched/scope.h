@@ -25,6 +25,9 @@ struct stop {
 
 bool stop_is_raised(const struct stop *stop);
 
+/* Whether `outer` is `stop` or one of those around it. */
+bool stop_is_within(const struct stop *stop, const struct stop *outer);
+
 /* What a thread computes under, and its helpers with it. */
 struct context {
     const struct stop *stop;

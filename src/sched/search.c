@@ -3,9 +3,6 @@
 #include "sched/sched.h"
 #include "sched/team.h"
 
-/* How long an owner has to answer before a thief pays for a membarrier: a few times its cost. */
-#define OWNER_PATIENCE (10 * MICROSECOND)
-
 /* A pass takes cache lines from owners that are busy with work too small to share. While that goes
  * on, the gap between passes doubles, within these bounds. */
 #define SHORTEST_GAP 250

@@ -5,6 +5,9 @@
 #include "sched/lane.h"
 #include "sched/spin.h"
 
+/* How long an owner has to answer before a thief pays for a membarrier: a few times its cost. */
+#define OWNER_PATIENCE (10 * MICROSECOND)
+
 /* Work that is now the finder's to run: a team, or else a task. */
 struct loot {
     struct team *team;

@@ -99,10 +99,17 @@ static bool needs_owner(const void *key)
 void team_finish(struct team *team, void (*own_share)(void *), const int64_t *due)
 {
     struct lane *lane = team->scope.waiter;
+    struct lane *previous = lane_switch(lane);
     do {
         lane_run_in(lane, &team->scope, own_share, team->work);
         wait_helping(lane, (struct claim){team, scope_depth(&team->scope)}, needs_owner, *due);
     } while (LOAD(team->word, SEQ_CST) % USE != 0);
+    lane_switch(previous);
+}
+
+void team_close(struct team *team)
+{
+    struct lane *lane = team->scope.waiter;
     team->next_spare = lane->spare_teams;
     lane->spare_teams = team;
 }

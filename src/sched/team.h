@@ -6,7 +6,7 @@
  * T1  WANTED is set whenever there may be work that no member has begun. Whoever makes such work
  *     calls team_advertise(). Whoever finds none calls team_withdraw(), and then looks once more.
  * T2  A thread can join only while WANTED is set. So when it is clear and no helper is left, the
- *     team is finished for good, and the owner may return.
+ *     team is finished, and stays so unless the owner makes more work.
  * T3  Like a scope (S2), a team record is reused, and stays a team until its lane is freed. Each
  *     use has a number, so a join that was decided for an earlier one fails.
  */
@@ -43,9 +43,10 @@ struct team *team_open(struct lane *lane, size_t max_helpers, size_t storage_siz
 void team_hurry(struct team *team);
 
 /* Call own_share(work) in the team's scope, and again whenever help is wanted or the time that
- * `*due` then holds has come, until the team is finished; then close it. The owner's lane must be
- * current. */
+ * `*due` then holds has come, until the team is finished. */
 void team_finish(struct team *team, void (*own_share)(void *), const int64_t *due);
+
+void team_close(struct team *team);
 
 /* --- Any member --- */
 

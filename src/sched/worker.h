@@ -4,6 +4,6 @@
 
 /* The thread's entry. Its argument is its lane, already counted as awake and as a guest, and as
  * searching unless it has a first job. */
-void *worker_main(void *lane);
+void *worker_main(void *arg);
 
 #endif

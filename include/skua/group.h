@@ -1,0 +1,75 @@
+/** @file skua/group.h
+ * Groups: any number of tasks, spawned from anywhere, with one wait for them all.
+ */
+#ifndef SKUA_GROUP_H
+#define SKUA_GROUP_H
+
+#include <skua/base.h>
+
+SKUA_BEGIN_
+
+typedef struct skua_group skua_group;
+
+/**
+ * Create a group whose tasks run in @p pool, and store it in @p group.
+ *
+ * If @p release is not NULL, it is called once with the argument of every task, after the task or
+ * instead of it. The caller counts as running in the pool until it destroys the group, which it
+ * must do before the task, body or job that it is in returns.
+ *
+ * Threads: any.
+ *
+ * @retval SKUA_OK           The group is ready.
+ * @retval SKUA_INVALID      @p group is NULL.
+ * @retval SKUA_NO_RESOURCES There is not enough memory. NULL is stored.
+ */
+SKUA_API SKUA_MUST_CHECK skua_status skua_group_create(skua_group **group, skua_pool *pool,
+                                                       void (*release)(void *arg));
+
+/**
+ * Add a task to @p group. Nobody syncs it, and it may outlive the task that spawned it.
+ *
+ * @p fn is given a copy of the @p size bytes at @p arg, aligned for any standard type and valid
+ * until it and the release callback have returned. Up to 32 bytes need no allocation. If @p size is
+ * 0 it is given @p arg itself. It returns 0, or a failure code, which cancels the group. If memory
+ * has run out, it runs here and now, on @p arg itself. @p group and @p fn must not be NULL.
+ *
+ * Threads: work inside the group, at any time; any other thread, if it returns before a wait
+ * begins. Ordering: the caller's earlier writes are visible to @p fn.
+ */
+SKUA_API void skua_group_spawn(skua_group *group, int (*fn)(void *arg), void *arg, size_t size);
+
+/**
+ * Skip every task of @p group that has not started, now or later, and make skua_stop_requested()
+ * true in those that are running.
+ *
+ * Threads: any, until the group is destroyed.
+ */
+SKUA_API void skua_group_cancel(skua_group *group);
+
+/**
+ * Help with the tasks of @p group until none is left. More may be spawned afterwards.
+ *
+ * Threads: the group's creator, and not from inside the group.
+ * Ordering: the writes of every task are visible afterwards.
+ *
+ * @param code If not NULL, receives the failure code, or 0.
+ *
+ * @retval SKUA_OK        Every task ran and returned 0.
+ * @retval SKUA_FAILED    A task failed, before any other did and before any cancel.
+ * @retval SKUA_CANCELLED skua_group_cancel() came first.
+ * @retval SKUA_INVALID   @p group is NULL, or another thread created it.
+ * @retval SKUA_DEADLOCK  The caller is inside the group.
+ */
+SKUA_API SKUA_MUST_CHECK skua_status skua_group_wait(skua_group *group, int *code);
+
+/**
+ * Wait for the tasks of @p group, if any are left, and free it. Does nothing if it is NULL.
+ *
+ * Threads: as skua_group_wait().
+ */
+SKUA_API void skua_group_destroy(skua_group *group);
+
+SKUA_END_
+
+#endif

@@ -1,0 +1,290 @@
+#include "parallel/group.h"
+
+#include "os/memory.h"
+#include "sched/search.h"
+#include "sched/team.h"
+
+#include <assert.h>
+#include <string.h>
+
+#define COPIED_BYTES 32
+
+/* The payload of a slot. The task's function takes the place of the slot's `run`. */
+struct argument {
+    union {
+        unsigned char bytes[COPIED_BYTES];
+        void *pointer;
+    };
+    enum {
+        IN_BYTES,
+        BORROWED,
+        ALLOCATED
+    } place;
+};
+
+_Static_assert(sizeof(struct argument) <= SKUA_TASK_BYTES, "an argument must fit in a slot");
+
+/* Seats are added and never removed, and only the team's members look at other seats, so they
+ * need no read section. A seat that is given up keeps its tasks for thieves or its next holder. */
+struct seat {
+    struct deque deque;
+    CACHE_ALIGNED skua_port_ port;
+    skua_group *group;
+    CACHE_ALIGNED ATOMIC(bool) taken;
+    ATOMIC(struct seat *) next;
+};
+
+struct skua_group {
+    struct seat owners_seat; /* the first, and always taken */
+    struct team *team;
+    const struct thread_state *owner;
+    void (*release)(void *arg);
+    struct stop stop;
+    ATOMIC(uint64_t) outcome; /* a status, above a failure code */
+};
+
+/* Of the innermost group that this thread is helping. */
+static THREAD_LOCAL struct seat *own_seat;
+
+static struct seat *next_seat(struct seat *seat)
+{
+    /* seq_cst: pairs with take_seat(). The look after a withdrawal must miss no seat (T1). */
+    return LOAD(seat->next, SEQ_CST);
+}
+
+/* NULL if memory has run out. */
+static struct seat *take_seat(skua_group *group)
+{
+    struct seat *seat = &group->owners_seat;
+    struct seat *made = NULL;
+    for (;;) {
+        struct seat *next = next_seat(seat);
+        if (!next && !made) {
+            made = memory_lines(sizeof *made);
+            if (!made)
+                return NULL;
+            made->group = group;
+        }
+        if (!next && CAS(seat->next, next, made, SEQ_CST)) {
+            next = made;
+            made = NULL;
+        }
+        seat = next;
+        /* acquire: pairs with give_seat_up(), for the owner's end of the deque. */
+        if (!LOAD(seat->taken, RELAXED) && !EXCHANGE(seat->taken, true, ACQUIRE))
+            break;
+    }
+    free(made);
+    deque_attach(&seat->deque, &seat->port);
+    return seat;
+}
+
+static void give_seat_up(struct seat *seat)
+{
+    deque_detach(&seat->deque);
+    STORE(seat->taken, false, RELEASE);
+}
+
+static void settle(skua_group *group, skua_status status, int code)
+{
+    /* relaxed: it only picks the first. release: pairs with stop_is_raised(). */
+    uint64_t none = 0;
+    CAS(group->outcome, none, (uint64_t)status << 32 | (uint32_t)code, RELAXED);
+    STORE(group->stop.raised, true, RELEASE);
+}
+
+static void run_task(skua_group *group, job_fn fn, void *arg)
+{
+    /* relaxed: a task that just misses the request sees it in skua_stop_requested(). */
+    int code = LOAD(group->stop.raised, RELAXED) ? 0 : fn(arg);
+    if (code != 0)
+        settle(group, SKUA_FAILED, code);
+    if (group->release)
+        group->release(arg);
+}
+
+static void run_copy(skua_group *group, slot *copy)
+{
+    struct argument *argument = (struct argument *)(void *)copy->payload;
+    job_fn fn = (job_fn)(void (*)(void))copy->run;
+    run_task(group, fn, argument->place == IN_BYTES ? argument->bytes : argument->pointer);
+    if (argument->place == ALLOCATED)
+        free(argument->pointer);
+}
+
+/* One pass over the seats after `own`, which may be NULL. With `copy`, steal a task into it. */
+static enum search_result search_seats(skua_group *group, struct seat *own, slot *copy)
+{
+    enum search_result result = SEARCH_NOTHING;
+    struct seat *start = own ? own : &group->owners_seat;
+    struct seat *seat = start;
+    do {
+        seat = next_seat(seat);
+        seat = seat ? seat : &group->owners_seat;
+        struct sighting oldest;
+        enum deque_view view;
+        while ((view = deque_peek(&seat->deque, &oldest)) == DEQUE_OFFERS)
+            if (!copy || deque_steal_copy(&seat->deque, &oldest, copy))
+                return SEARCH_FOUND;
+        if (view == DEQUE_HIDING) {
+            deque_ask(&seat->deque, clock_now(), OWNER_PATIENCE);
+            result = SEARCH_PENDING;
+        }
+    } while (seat != start);
+    return result;
+}
+
+/* False once every seat is quiet, so that the next spawn will advertise. */
+static bool steal_task(skua_group *group, struct seat *own, slot *copy)
+{
+    for (;;) {
+        enum search_result result = search_seats(group, own, copy);
+        if (result == SEARCH_FOUND)
+            return true;
+        if (result == SEARCH_PENDING) {
+            thread_yield();
+            continue;
+        }
+        team_withdraw(group->team);
+        if (search_seats(group, own, NULL) == SEARCH_NOTHING)
+            return false;
+        team_advertise(group->team);
+    }
+}
+
+static void participate(skua_group *group, struct seat *seat)
+{
+    struct seat *outer = own_seat;
+    own_seat = seat;
+    slot copy;
+    while ((seat && deque_pop_copy(&seat->deque, &copy)) || steal_task(group, seat, &copy)) {
+        run_copy(group, &copy);
+        if (team_is_called_away(group->team))
+            break; /* WANTED is set, or whoever cleared it sees what we leave (T1) */
+    }
+    own_seat = outer;
+}
+
+static void help(void *work)
+{
+    struct seat *seat = take_seat(work);
+    participate(work, seat);
+    if (seat)
+        give_seat_up(seat);
+}
+
+static void own_share(void *work)
+{
+    skua_group *group = work;
+    participate(group, &group->owners_seat);
+}
+
+skua_group *group_create(struct sched *sched, void (*release)(void *arg))
+{
+    skua_group *group = memory_lines(sizeof *group);
+    struct lane *lane = group ? visit_hold(sched) : NULL;
+    struct team *team = lane ? team_open(lane, SKUA_MAX_THREADS, 0, help, group) : NULL;
+    if (!team) {
+        if (lane)
+            visit_drop(lane);
+        free(group);
+        return NULL;
+    }
+    group->team = team;
+    group->owner = &this_thread;
+    group->release = release;
+    group->stop.outer = team->scope.context.stop;
+    team->scope.context.stop = &group->stop;
+    group->owners_seat.group = group;
+    deque_attach(&group->owners_seat.deque, &group->owners_seat.port);
+    return group;
+}
+
+/* False if memory has run out. */
+static bool push_task(struct seat *seat, job_fn fn, void *arg, size_t size)
+{
+    /* relaxed: only the seat's holder writes the cursor. */
+    slot *task = LOAD(seat->port.cursor, RELAXED);
+    if (!task)
+        task = deque_find_slot(&seat->deque);
+    if (!task)
+        return false;
+
+    struct argument *argument = (struct argument *)(void *)task->payload;
+    argument->place = size == 0 ? BORROWED : size <= COPIED_BYTES ? IN_BYTES : ALLOCATED;
+    argument->pointer = argument->place == ALLOCATED ? malloc(size) : arg;
+    if (size > 0 && !argument->pointer)
+        return false;
+    if (size > 0)
+        memcpy(argument->place == IN_BYTES ? argument->bytes : argument->pointer, arg, size);
+    task->run = (void (*)(void *))(void (*)(void))fn;
+
+    if (!skua_port_push_(&seat->port, task + 1)) {
+        deque_finish_push(&seat->deque);
+        team_advertise(seat->group->team);
+    }
+    return true;
+}
+
+void skua_group_spawn(skua_group *group, int (*fn)(void *arg), void *arg, size_t size)
+{
+    assert(group && fn && "skua_group_spawn: group or fn is NULL");
+    struct seat *seat = own_seat && own_seat->group == group ? own_seat : NULL;
+    if (!seat && group->owner == &this_thread)
+        seat = &group->owners_seat;
+    struct seat *borrowed = seat ? NULL : take_seat(group);
+
+    bool pushed = (seat || borrowed) && push_task(seat ? seat : borrowed, fn, arg, size);
+    if (borrowed)
+        give_seat_up(borrowed);
+    if (!pushed) {
+        struct context own = context_swap(group->team->scope.context);
+        run_task(group, fn, arg);
+        context_swap(own);
+    }
+}
+
+void skua_group_cancel(skua_group *group)
+{
+    if (group)
+        settle(group, SKUA_CANCELLED, 0);
+}
+
+skua_status skua_group_wait(skua_group *group, int *code)
+{
+    if (code)
+        *code = 0;
+    if (group && stop_is_within(this_thread.stop, &group->stop))
+        return SKUA_DEADLOCK;
+    if (!group || group->owner != &this_thread)
+        return SKUA_INVALID;
+
+    static const int64_t never = NEVER;
+    team_finish(group->team, own_share, &never);
+    /* relaxed: the tasks have finished. */
+    uint64_t outcome = LOAD(group->outcome, RELAXED);
+    if (code)
+        *code = (int)(uint32_t)outcome;
+    return (skua_status)(outcome >> 32);
+}
+
+void skua_group_destroy(skua_group *group)
+{
+    if (!group)
+        return;
+    skua_status status = skua_group_wait(group, NULL);
+    assert(status != SKUA_INVALID && status != SKUA_DEADLOCK &&
+           "skua_group_destroy: only the creator may, and not from inside the group");
+    (void)status;
+
+    struct lane *lane = group->team->scope.waiter;
+    team_close(group->team);
+    visit_drop(lane);
+    deque_destroy(&group->owners_seat.deque);
+    for (struct seat *seat = next_seat(&group->owners_seat), *next; seat; seat = next) {
+        next = next_seat(seat);
+        deque_destroy(&seat->deque);
+        free(seat);
+    }
+    free(group);
+}
