@@ -14,9 +14,11 @@
  *     `request`, and then reads `top`, all seq_cst. If nothing is left below, it advances `top`.
  * D3  A task is run by whoever moves its slot out of SLOT_QUEUED, or by the owner if it was popped
  *     while hidden. So the owner can claim a buried task in place, and leave a hole.
- * D4  Hidden tasks lie in the cursor's chunk, have no hole directly under any of them, and carry
- *     the deque's current label. An offered task has its label in its slot.
- * D5  While `request` is OPEN or FORCED the limits are tripped, and thieves see every task.
+ * D4  Hidden tasks lie in the cursor's chunk, past its first slot, have no hole directly under
+ *     them, and carry the deque's current label.
+ *     An offered task has its label in its slot.
+ * D5  While `request` is OPEN or FORCED the limits are tripped, and thieves see every task. The
+ *     owner starts to hide only after a push, or after a pop that saw a task left for thieves.
  *
  * Pushes and pops are lock-free but for growth, which allocates. A steal fails only if another
  * thread took a task. Nothing here sleeps or wakes a thread.

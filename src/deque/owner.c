@@ -67,6 +67,12 @@ static void open_up(struct deque *deque)
     STORE(deque->request, REQUEST_OPEN, SEQ_CST);
 }
 
+static void offer_all(struct deque *deque)
+{
+    move_split(deque, bottom_of(deque));
+    open_up(deque);
+}
+
 /* Answer with HIDING if the fast path can be used, and return the answer for arm(). */
 static uint64_t answer(struct deque *deque)
 {
@@ -107,8 +113,7 @@ void deque_attach(struct deque *deque, skua_port_ *port)
 
 void deque_detach(struct deque *deque)
 {
-    move_split(deque, bottom_of(deque));
-    open_up(deque);
+    offer_all(deque);
     move_cursor(deque, NULL);
     /* relaxed: a thief checks `request` after its pin, and open_up() has changed that. */
     STORE(deque->port, NULL, RELAXED);
@@ -172,7 +177,7 @@ static uint64_t split_after_pop(struct deque *deque, uint64_t top, uint64_t bott
     void *label = LOAD(deque->label, RELAXED);
     uint64_t middle = bottom - (bottom - top) / 2;
     uint64_t split = bottom;
-    for (; split != middle && split % CHUNK_SLOTS != 0; split--) {
+    for (; split != middle && split % CHUNK_SLOTS > 1; split--) {
         slot *task = chunks_find(&deque->chunks, split - 1, SLOT_QUEUED);
         if (!task || LOAD(task->label, RELAXED) != label ||
             !chunks_find(&deque->chunks, split - 2, SLOT_QUEUED))
@@ -226,8 +231,7 @@ static void tidy(struct deque *deque)
     } else if (bottom != old_bottom) {
         pop_holes(deque, newest, top, bottom, old_bottom);
     } else {
-        move_split(deque, bottom); /* the pop that uncovers the new hole must be slow (D4) */
-        arm(deque, answer(deque));
+        offer_all(deque); /* the pop that uncovers the new hole must be slow (D4) */
         while (precedes(top, bottom) && !chunks_find(&deque->chunks, top, SLOT_QUEUED))
             top++;
         advance_top(deque, top);
@@ -278,11 +282,7 @@ uint64_t deque_unsynced(struct deque *deque)
 
 void deque_relabel(struct deque *deque, void *label)
 {
-    uint64_t bottom = bottom_of(deque);
-    if (bottom != LOAD(deque->split, RELAXED)) {
-        move_split(deque, bottom);
-        arm(deque, answer(deque));
-    }
+    offer_all(deque); /* so the first push under the new label is slow, and announced */
     /* seq_cst: pairs with deque_peek(). A thief that sees this label sees the offer above, and one
      * that does not had read `top` before our next tidy() does. */
     STORE(deque->label, label, SEQ_CST);

@@ -20,6 +20,7 @@ bool sched_init(struct sched *sched, const skua_config *config, unsigned cpus,
 
 void sched_shut_down(struct sched *sched)
 {
+    guests_enter(sched); /* once the pool has ended, another thread may destroy it */
     pthread_mutex_lock(&sched->lock);
     inbox_close(&sched->inbox);
     /* seq_cst: pairs with crew_deadline(). A worker that parks after the ring below sees it. */
@@ -27,6 +28,7 @@ void sched_shut_down(struct sched *sched)
     idle_ring_sleepers(sched);
     pthread_mutex_unlock(&sched->lock);
     crew_check_end(sched);
+    guests_leave(sched);
 }
 
 void sched_destroy(struct sched *sched)

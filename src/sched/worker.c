@@ -21,6 +21,7 @@ static void sleep_until_needed(struct lane *lane, int64_t idle_since)
     lane_trim(lane);
     lane_switch(lane);
 
+    inbox_lend(lane); /* a steal that failed may have recalled the loan */
     idle_park(lane);
     for (;;) {
         uint32_t ticket = doorbell_ticket(&lane->bell);
