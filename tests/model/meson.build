@@ -1,5 +1,8 @@
 # One program for each name, built from <name>.cpp. Keep the list sorted.
 models = [
+  'deque_2',
+  'deque_4',
+  'deque_8',
   'litmus',
 ]
 

@@ -1,0 +1,83 @@
+/* thief.hpp: a thief with a random temper. */
+#ifndef MODEL_DEQUE_THIEF_HPP
+#define MODEL_DEQUE_THIEF_HPP
+
+#include "world.hpp"
+
+class thief
+{
+  public:
+    thief(world &shared, unsigned number) : w(shared), own_watch(shared.watches[number])
+    {
+    }
+
+    void work()
+    {
+        for (unsigned tries = 1 + model::random(24); !w.over;) {
+            if (w.owner_is_silent) {
+                try_once();
+                model::yield();
+            } else if (tries > 0) {
+                tries--;
+                try_once();
+            } else {
+                model::sleep(&w);
+            }
+        }
+    }
+
+  private:
+    world &w;
+    watch &own_watch;
+    unsigned steals_one_in = 1 + model::random(3);
+    unsigned asks_one_in = 1 + model::random(3);
+    int64_t patience = model::random(3);
+
+    void try_once()
+    {
+        unsigned round = own_watch.round + 1;
+        STORE(own_watch.round, round, SEQ_CST);
+        rcu_enter();
+        sighting oldest;
+        deque_view view = deque_peek(&w.deque, &oldest);
+        if (view == DEQUE_OFFERS && oldest.task)
+            model::reads(oldest.label);
+
+        slot *loot = nullptr;
+        if (view == DEQUE_QUIET)
+            own_watch.quiet_round = round;
+        else if (view == DEQUE_HIDING && one_in(asks_one_in))
+            deque_ask(&w.deque, ++model::os.now, patience);
+        else if (view == DEQUE_OFFERS && one_in(steals_one_in))
+            loot = steal(oldest);
+        rcu_leave();
+        if (loot)
+            finish(loot, oldest.label);
+    }
+
+    /* The slot, if the owner will sync it. */
+    slot *steal(const sighting &oldest)
+    {
+        bool forced = !precedes(oldest.index, w.deque.split);
+        slot copy;
+        if (w.has(NO_SYNCS) ? !deque_steal_copy(&w.deque, &oldest, &copy)
+                            : !deque_steal(&w.deque, &oldest))
+            return nullptr;
+        if (forced)
+            MODEL_REACHED("a forced steal");
+        if (!w.has(NO_SYNCS))
+            return oldest.task;
+        MODEL_CHECK(w.run(&copy).label == oldest.label);
+        return nullptr;
+    }
+
+    void finish(slot *loot, void *label)
+    {
+        MODEL_CHECK(w.run(loot).label == label);
+        slot_finish(loot);
+        if (LOAD(w.awaiting, SEQ_CST) == loot)
+            model::wake(loot);
+    }
+};
+
+#endif
