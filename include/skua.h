@@ -9,8 +9,11 @@
 #include <skua/group.h>
 #include <skua/loop.h>
 #include <skua/pool.h>
+#include <skua/reduce.h>
+#include <skua/sort.h>
 #include <skua/stop.h>
 #include <skua/submit.h>
+#include <skua/tiles.h>
 #include <skua/typed.h>
 
 #endif

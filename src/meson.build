@@ -1,4 +1,5 @@
 skua_sources = files(
+  'api_algorithms.c',
   'api_fork.c',
   'api_inline.c',
   'api_loop.c',
@@ -11,9 +12,15 @@ skua_sources = files(
   'executor/admission.c',
   'executor/executor.c',
 
+  'parallel/blocks.c',
   'parallel/group.c',
   'parallel/loop.c',
+  'parallel/merge.c',
   'parallel/pace.c',
+  'parallel/reduce.c',
+  'parallel/scan.c',
+  'parallel/sort.c',
+  'parallel/tiles.c',
 
   'sched/crew.c',
   'sched/fork.c',

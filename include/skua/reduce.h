@@ -1,0 +1,81 @@
+/** @file skua/reduce.h
+ * Reductions and prefix scans.
+ *
+ * Both cut a range into blocks, fold each block starting from the identity, and combine the blocks'
+ * values from left to right. The blocks depend only on the length of the range, the size of a value
+ * and the `block` option, so floating-point results have the same bits at every thread count.
+ */
+#ifndef SKUA_REDUCE_H
+#define SKUA_REDUCE_H
+
+#include <skua/base.h>
+
+SKUA_BEGIN_
+
+/** Values up to this size never make a reduction or a scan fail for lack of memory. */
+#define SKUA_SMALL_VALUE_BYTES 1024
+
+/** A type of value, and an associative operation on it, which need not commute. Values are copied
+ * as bytes, and may need an alignment of up to 64. */
+typedef struct skua_reducer {
+    /** The size of a value in bytes. */
+    size_t value_size;
+    /** The value of an empty range, such as 0 for a sum. */
+    const void *identity;
+    /** Extend @p value with the items [@p begin, @p end), in order. */
+    void (*fold)(size_t begin, size_t end, void *value, void *arg);
+    /** Extend @p value with @p next, the value of the items that follow. */
+    void (*combine)(void *value, const void *next, void *arg);
+} skua_reducer;
+
+/** How to run a reduction or a scan. Start from SKUA_REDUCE_OPTIONS_INIT. */
+typedef struct skua_reduce_options {
+    size_t size_;
+
+    /** Items in each block but the last. One thread folds a block. Default: 0, for a length that
+     * grows with the square root of the range's. */
+    size_t block;
+    /** At most this many threads take part, the caller among them. Default: 0, for no limit. */
+    size_t max_participants;
+} skua_reduce_options;
+
+/** The default options. */
+#define SKUA_REDUCE_OPTIONS_INIT          \
+    {                                     \
+        sizeof(skua_reduce_options), 0, 0 \
+    }
+
+/**
+ * Store in @p result the value of the items [@p begin, @p end).
+ *
+ * An empty or reversed range gives the identity. NULL @p options means the defaults. On failure
+ * nothing has been called or stored.
+ *
+ * Threads and ordering: as skua_for(). Calls of `combine` never overlap each other.
+ *
+ * @retval SKUA_OK           @p result holds the value.
+ * @retval SKUA_INVALID      @p result, @p reducer or one of its fields is NULL or 0, or @p result
+ *                           is the identity itself.
+ * @retval SKUA_NO_RESOURCES A value exceeds SKUA_SMALL_VALUE_BYTES, and there is no memory for one.
+ */
+SKUA_API SKUA_MUST_CHECK skua_status skua_reduce(skua_pool *pool, size_t begin, size_t end,
+                                                 const skua_reducer *reducer, void *arg,
+                                                 void *result, const skua_reduce_options *options);
+
+/**
+ * skua_reduce(), which also calls @p write once on each block, with the value of all earlier items.
+ *
+ * @p write goes through its items, extending `prefix` with each. It stores `prefix` after each item
+ * for an inclusive scan, or before it for an exclusive one. A block is folded before it is written
+ * and never afterwards, so the output may replace the input.
+ *
+ * Threads, ordering and errors: as skua_reduce(). A NULL @p write is SKUA_INVALID.
+ */
+SKUA_API SKUA_MUST_CHECK skua_status
+skua_scan(skua_pool *pool, size_t begin, size_t end, const skua_reducer *reducer,
+          void (*write)(size_t begin, size_t end, void *prefix, void *arg), void *arg, void *result,
+          const skua_reduce_options *options);
+
+SKUA_END_
+
+#endif
