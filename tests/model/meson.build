@@ -4,6 +4,7 @@ models = [
   'deque_4',
   'deque_8',
   'litmus',
+  'queue',
 ]
 
 if not add_languages('cpp', native: false, required: get_option('tests'))
@@ -49,3 +50,5 @@ foreach name : models
     timeout: 1800,
   )
 endforeach
+
+subdir('idle')

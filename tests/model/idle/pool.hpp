@@ -1,0 +1,146 @@
+/* pool.hpp: a scenario with a whole scheduler, from its creation to its destruction. */
+#ifndef MODEL_POOL_HPP
+#define MODEL_POOL_HPP
+
+#include "threads.hpp"
+
+#include "sched/sched.h"
+
+#include <functional>
+
+/* A job or a task. It checks that it runs once, and sees what its maker wrote. */
+struct work {
+    std::function<void()> body;
+    event started;
+    event finished;
+    skua_task task = {};
+    char argument = 0;
+    char result = 0;
+
+    void run()
+    {
+        MODEL_CHECK(!started.happened);
+        model::reads(&argument);
+        started.raise();
+        if (body)
+            body();
+        model::writes(&result);
+        finished.raise();
+    }
+
+    struct item as_job()
+    {
+        model::writes(&argument);
+        return {[](void *self) { return static_cast<work *>(self)->run(), 0; }, this};
+    }
+
+    void spawn()
+    {
+        model::writes(&argument);
+        skua_spawn(
+            &task, [](void *self) { static_cast<work *>(self)->run(); }, this);
+    }
+
+    void sync()
+    {
+        skua_sync(&task);
+        MODEL_CHECK(finished.happened);
+        model::reads(&result);
+    }
+};
+
+/* Client 0 makes the pool, and destroys it after every client has called use(). By default the
+ * workers never time out, so that no time-out can hide a lost wake-up (P7). */
+struct pool_scenario : hosting_scenario {
+    skua_config config = SKUA_CONFIG_INIT;
+    unsigned prestarted = 2;
+    struct sched *sched = nullptr;
+    ATOMIC(bool) created = false;
+    ATOMIC(bool) ended = false;
+    ATOMIC(bool) returned[model::max_threads] = {};
+
+    pool_scenario()
+    {
+        config.core_threads = config.max_threads = 2;
+        config.queue_capacity = 2;
+        config.keep_alive_ns = SKUA_FOREVER;
+        config.spin_ns = model::random(3) == 0 ? 8 * MICROSECOND : 0;
+        config.name = "model";
+    }
+
+    static pool_scenario &self()
+    {
+        return *static_cast<pool_scenario *>(current);
+    }
+
+    virtual void use(unsigned me) = 0;
+
+    /* What the destroyer waits for. */
+    virtual void await_last_use()
+    {
+        for (unsigned other = 1; other < clients; other++)
+            acquire(returned[other]);
+    }
+
+    void maybe_settle()
+    {
+        if (model::random(2) == 0)
+            stall();
+    }
+
+    void visit(std::function<void()> body)
+    {
+        visit_run(
+            sched, [](void *call) { (*static_cast<std::function<void()> *>(call))(); }, &body);
+    }
+
+    /* As the submit layer does it, for a pool that has all its core threads. */
+    static skua_status admit(void *job)
+    {
+        struct sched *sched = self().sched;
+        item entry = static_cast<work *>(job)->as_job();
+        skua_status status = inbox_offer(sched, entry);
+        if (status == SKUA_FULL && crew_can_grow(&sched->crew))
+            status = crew_grow(sched, UP_TO_MAX, entry);
+        return status;
+    }
+
+    skua_status admit_or_block(work &job)
+    {
+        skua_status status = admit(&job);
+        return status == SKUA_FULL ? inbox_retry(sched, admit, &job, NEVER) : status;
+    }
+
+    void create()
+    {
+        static struct sched_client calls;
+        calls.run_job = [](struct sched *, item job) { job.fn(job.arg); };
+        calls.ended = [](struct sched *) {
+            MODEL_CHECK(!self().ended);
+            publish(self().ended);
+        };
+        sched = static_cast<struct sched *>(model::allocate_block(sizeof *sched));
+        MODEL_CHECK(sched_init(sched, &config, model::max_threads, &calls));
+        for (unsigned i = 0; i < prestarted; i++)
+            MODEL_CHECK(crew_grow(sched, UP_TO_CORE, {}) == SKUA_OK);
+        maybe_settle();
+        publish(created);
+    }
+
+    void client(unsigned me) override
+    {
+        me == 0 ? create() : acquire(created);
+        use(me);
+        publish(returned[me]);
+        if (me != 0)
+            return;
+        await_last_use();
+        if (!ended)
+            sched_shut_down(sched);
+        acquire(ended);
+        sched_destroy(sched);
+        free(sched);
+    }
+};
+
+#endif

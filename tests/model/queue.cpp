@@ -1,0 +1,425 @@
+/* The shipped ring, queue and room.
+ *
+ * Bounds: two producers and two consumers. Up to 8 items pass through rings that start at 2 or 4
+ * cells, at ticket 0 or one lap below each wrap. Rooms have a capacity of 0 to 2 and up to two
+ * loans. Any thread may be frozen before any atomic operation, until the others have completed up
+ * to 12 calls or have finished. Schedules and stale reads are sampled, not enumerated.
+ */
+#include "idle/stall.hpp"
+
+#define SEGMENT_CELLS 2
+#define SPARE_CELLS 0
+
+#include "deque/queue.c"
+#include "deque/ring.c"
+#include "deque/room.c"
+
+namespace
+{
+
+constexpr unsigned producers = 2;
+constexpr unsigned parties = 4;
+
+/* Four threads that must get on without a frozen one (P3): if they wait for it, the run fails. */
+struct freezing : model::stalling_scenario {
+    unsigned active = parties;
+    unsigned calls = 0;
+    unsigned thaws_at[parties] = {};
+
+    virtual void produce(unsigned me) = 0;
+    virtual void consume() = 0;
+
+    void stall() override
+    {
+        unsigned me = model::thread_index();
+        if (active == 1)
+            return;
+        active--;
+        thaws_at[me] = calls + 1 + model::random(12);
+        model::sleep(&thaws_at[me]);
+    }
+
+    void thaw(unsigned other)
+    {
+        thaws_at[other] = 0;
+        active++;
+        model::wake(&thaws_at[other]);
+    }
+
+    void end_call()
+    {
+        calls++;
+        for (unsigned other = 0; other < parties; other++)
+            if (thaws_at[other] == calls)
+                thaw(other);
+    }
+
+    void thread(unsigned me) override
+    {
+        odds[me] = model::random(2) ? 12 : 0;
+        if (me < producers)
+            produce(me);
+        else
+            consume();
+        odds[me] = 0;
+        active--;
+        for (unsigned other = 0; other < parties && active == 0; other++)
+            if (thaws_at[other])
+                thaw(other);
+    }
+};
+
+/* --- The queue --- */
+
+constexpr unsigned items_each = 4;
+
+/* When a call began and ended. Both are 0 for one that was never made, or failed. */
+struct span {
+    unsigned began;
+    unsigned ended;
+
+    bool is_before(span other) const
+    {
+        return ended && ended < other.began;
+    }
+};
+
+struct parcel {
+    span pushed;
+    span taken;
+};
+
+template <int number> int job(void *)
+{
+    return number;
+}
+
+/* Records every call, and then checks that the history is one of a FIFO queue. */
+struct traffic : freezing {
+    struct queue queue = {};
+    parcel parcels[producers * items_each] = {};
+    span found_empty[8 * items_each] = {};
+    unsigned misses = 0;
+    struct retired *drained[model::max_threads] = {}; /* by the thread that unlinked them */
+    unsigned clock = 0;
+
+    static void retire(struct queue *, struct retired *ring, size_t)
+    {
+        struct retired *&list = static_cast<traffic *>(current)->drained[model::thread_index()];
+        ring->next = list;
+        list = ring;
+    }
+
+    /* Neighbours differ in both halves, so that a torn item shows. */
+    item item_of(parcel *p)
+    {
+        static constexpr job_fn jobs[] = {job<0>, job<1>, job<2>, job<3>, job<4>};
+        return {jobs[(p - parcels) % 5], p};
+    }
+
+    /* A queue whose first ring is too small for the traffic, and perhaps about to wrap. */
+    void start_small(size_t capacity)
+    {
+        static constexpr uint64_t wraps[] = {0, UINT64_C(1) << 59, UINT64_C(1) << 60,
+                                             UINT64_C(1) << 63};
+        MODEL_CHECK(queue_init(&queue, capacity, retire));
+        if (model::random(4) == 0)
+            return;
+        uint64_t size = 2U << model::random(2);
+        free(queue.oldest);
+        queue.oldest = queue.newest = ring_create(size, wraps[model::random(4)] / size - 1);
+        queue.first = queue.first ? queue.oldest : nullptr;
+    }
+
+    bool push(parcel *p)
+    {
+        unsigned began = ++clock;
+        model::writes(p);
+        bool pushed = queue_push(&queue, item_of(p));
+        MODEL_CHECK(pushed || model::os.allocation_fails_one_in);
+        if (pushed)
+            p->pushed = {began, ++clock};
+        end_call();
+        return pushed;
+    }
+
+    bool take()
+    {
+        unsigned began = ++clock;
+        item got = {};
+        bool found = model::random(4) != 0 || queue_has_items(&queue);
+        found = found && queue_take(&queue, &got);
+        if (found) {
+            auto *p = static_cast<parcel *>(got.arg);
+            MODEL_CHECK(p && got.fn == item_of(p).fn && !p->taken.ended);
+            model::reads(p);
+            p->taken = {began, ++clock};
+        } else {
+            found_empty[misses++] = {began, ++clock};
+        }
+        end_call();
+        return found;
+    }
+
+    void produce(unsigned me) override
+    {
+        for (unsigned i = 0; i < items_each; i++)
+            push(&parcels[me * items_each + i]);
+    }
+
+    void consume() override
+    {
+        for (unsigned i = 0; i < 2 * items_each; i++)
+            if (!take())
+                model::yield();
+    }
+
+    void dispose_of(struct retired *&list)
+    {
+        while (list) {
+            struct retired *next = list->next;
+            list->dispose(list);
+            list = next;
+        }
+    }
+
+    void check_history() const
+    {
+        for (const parcel &p : parcels) {
+            MODEL_CHECK(!p.pushed.ended == !p.taken.ended);
+            for (span empty : found_empty)
+                MODEL_CHECK(!(p.pushed.is_before(empty) && empty.is_before(p.taken)));
+            for (const parcel &later : parcels)
+                MODEL_CHECK(!(p.pushed.is_before(later.pushed) && later.taken.is_before(p.taken)));
+        }
+    }
+
+    void after() override
+    {
+        while (take())
+            continue;
+        MODEL_CHECK(!queue_has_items(&queue));
+        check_history();
+        for (struct retired *&list : drained)
+            dispose_of(list);
+        queue_destroy(&queue);
+    }
+};
+
+struct bounded_queue_grows : traffic {
+    bounded_queue_grows()
+    {
+        start_small(QUEUE_PREALLOCATED + 1);
+    }
+
+    void stall() override
+    {
+        traffic::stall();
+        for (uint64_t i = 0; i < queue.first->size; i++) {
+            uint64_t flags = queue.first->cells[i].state % LAP;
+            if (flags == BUSY)
+                MODEL_REACHED("a consumer passes a stalled producer (R2)");
+            if (flags == CLAIMED)
+                MODEL_REACHED("a ticket falls on a cell that is held (R3)");
+        }
+        if (queue.first->next && queue.first->next->next)
+            MODEL_REACHED("a queue grows twice");
+    }
+};
+MODEL(bounded_queue_grows, parties, 12000);
+
+struct unbounded_queue_retires_rings : traffic {
+    unbounded_queue_retires_rings()
+    {
+        start_small(SKUA_UNBOUNDED);
+    }
+
+    void thread(unsigned me) override
+    {
+        traffic::thread(me);
+        if (!drained[me])
+            return;
+        rcu_wait_for_readers();
+        dispose_of(drained[me]);
+        if (active > 0)
+            MODEL_REACHED("a ring is freed while the queue is in use");
+    }
+};
+MODEL(unbounded_queue_retires_rings, parties, 12000);
+
+struct queue_runs_out_of_memory : unbounded_queue_retires_rings {
+    queue_runs_out_of_memory()
+    {
+        model::os.allocation_fails_one_in = 2;
+    }
+};
+MODEL(queue_runs_out_of_memory, parties, 3000);
+
+struct room_keeps_the_first_ring_enough : traffic {
+    struct room room = {};
+
+    room_keeps_the_first_ring_enough()
+    {
+        size_t capacity = 1 + model::random(2);
+        room_init(&room, capacity);
+        MODEL_CHECK(queue_init(&queue, capacity, retire));
+    }
+
+    void produce(unsigned me) override
+    {
+        for (unsigned tries = 0, sent = 0; tries < 4 * items_each && sent < items_each; tries++) {
+            if (room_take(&room) == SKUA_OK)
+                push(&parcels[me * items_each + sent++]);
+            else
+                model::yield();
+        }
+    }
+
+    void consume() override
+    {
+        for (unsigned i = 0; i < 3 * items_each; i++) {
+            if (take())
+                room_give(&room);
+            else
+                model::yield();
+        }
+    }
+
+    void after() override
+    {
+        MODEL_CHECK(!queue.first->next);
+        traffic::after();
+    }
+};
+MODEL(room_keeps_the_first_ring_enough, parties, 3000);
+
+/* --- The room --- */
+
+/* No other thread runs between a call's last atomic operation and its return, so the tally is
+ * exact. Only a recall takes effect earlier. */
+struct room_is_exact : freezing {
+    struct room room = {};
+    unsigned capacity = model::random(3);
+    unsigned waiting = 0;
+    unsigned unclaimed = 0; /* of those */
+    unsigned loans = 0;
+    unsigned recalls = 0; /* under way */
+    bool closed = false;
+    bool pool = false; /* stands for all that an admitted producer touches */
+
+    room_is_exact()
+    {
+        room_init(&room, capacity);
+        uint64_t start = (uint64_t{model::random(2)} << 63) - model::random(3) * ROOM_UNIT;
+        room.taken = room.granted_seen = room.departed = start;
+        room.granted += start;
+    }
+
+    void check_bound()
+    {
+        MODEL_CHECK(waiting <= capacity + loans);
+        end_call();
+    }
+
+    void check_full() const
+    {
+        MODEL_CHECK(waiting + recalls >= capacity + loans);
+    }
+
+    void offer()
+    {
+        bool was_closed = closed;
+        skua_status status = room_take(&room);
+        MODEL_CHECK(status == SKUA_SHUTDOWN ? closed : !was_closed);
+        if (status == SKUA_FULL)
+            check_full();
+        if (status == SKUA_OK) {
+            MODEL_CHECK(!closed);
+            waiting++;
+            unclaimed++;
+            check_bound();
+            model::step();
+            model::reads(&pool);
+            room_depart(&room);
+        }
+    }
+
+    void produce(unsigned) override
+    {
+        for (unsigned i = 0; i < 4; i++) {
+            offer();
+            uint64_t counted = room_waiting(&room);
+            MODEL_CHECK(counted >= waiting && counted <= 32);
+            end_call();
+        }
+    }
+
+    /* True if the loan is still out. */
+    bool recall()
+    {
+        recalls++;
+        bool recalled = room_recall_loan(&room);
+        recalls--;
+        loans -= recalled;
+        if (!recalled) {
+            check_full();
+            MODEL_REACHED("a job keeps a loan from being recalled");
+        }
+        return !recalled;
+    }
+
+    void consume() override
+    {
+        bool lending = false;
+        for (unsigned i = 0; i < 5; i++) {
+            if (unclaimed > 0 && model::random(3) != 0) {
+                unclaimed--;
+                lending ? room_use_loan(&room) : room_give(&room);
+                waiting--;
+                loans -= lending;
+                lending = false;
+            } else if (lending) {
+                lending = recall();
+            } else {
+                room_lend(&room);
+                loans++;
+                lending = true;
+            }
+            check_bound();
+        }
+    }
+
+    void after() override
+    {
+        MODEL_CHECK(room_waiting(&room) == waiting);
+    }
+};
+MODEL(room_is_exact, parties, 15000);
+
+struct room_closes : room_is_exact {
+    ATOMIC(unsigned) workers_left = parties - producers;
+
+    void consume() override
+    {
+        if (model::random(2) == 0)
+            room_is_exact::consume();
+        room_close(&room);
+        closed = true;
+        MODEL_CHECK(room_is_closed(&room));
+    }
+
+    void thread(unsigned me) override
+    {
+        room_is_exact::thread(me);
+        if (me < producers || FETCH_SUB(workers_left, 1, ACQ_REL) > 1)
+            return;
+        while (!room_is_deserted(&room)) {
+            MODEL_REACHED("a producer is still inside a closed room");
+            model::yield();
+        }
+        model::writes(&pool);
+    }
+};
+MODEL(room_closes, parties, 8000);
+
+} // namespace
