@@ -5,12 +5,17 @@
 #define SKUA_H
 
 #include <skua/base.h>
+#include <skua/bulk.h>
+#include <skua/config.h>
 #include <skua/fork.h>
+#include <skua/future.h>
 #include <skua/group.h>
+#include <skua/lifecycle.h>
 #include <skua/loop.h>
 #include <skua/pool.h>
 #include <skua/reduce.h>
 #include <skua/sort.h>
+#include <skua/stats.h>
 #include <skua/stop.h>
 #include <skua/submit.h>
 #include <skua/tiles.h>

@@ -1,16 +1,83 @@
 /* api_submit.c: the submit calls, which choose a pool and hand over to executor/. */
+#include "executor/admission.h"
+#include "executor/bulk.h"
+#include "executor/job.h"
 #include "pool.h"
 
 #include <skua/submit.h>
 
 skua_status skua_execute(skua_pool *pool, int (*fn)(void *), void *arg)
 {
-    if (!fn)
-        return SKUA_INVALID;
-    pool = pool_resolve(pool);
-    if (!pool)
-        return SKUA_NO_RESOURCES;
-    if (pool_is_inherited(pool))
-        return SKUA_SHUTDOWN;
-    return executor_execute(&pool->executor, (struct item){fn, arg});
+    struct executor *executor;
+    skua_status status = fn ? pool_executor(pool, &executor) : SKUA_INVALID;
+    return status == SKUA_OK ? admission_execute(executor, (struct item){fn, arg}) : status;
+}
+
+static skua_status submit(skua_pool *pool, const skua_job *job, skua_future **future,
+                          enum manner manner)
+{
+    if (future)
+        *future = NULL;
+    struct executor *executor;
+    skua_status status = job && job->fn ? pool_executor(pool, &executor) : SKUA_INVALID;
+    struct submission submission = {.job = job, .future = future, .manner = manner};
+    return status == SKUA_OK ? admission_submit(executor, &submission) : status;
+}
+
+skua_status skua_submit(skua_pool *pool, int (*fn)(void *), void *arg, skua_future **future)
+{
+    return submit(pool, &(skua_job){.fn = fn, .arg = arg}, future, BY_POLICY);
+}
+
+skua_status skua_submit_with(skua_pool *pool, const skua_job *job, skua_future **future)
+{
+    return submit(pool, job, future, BY_POLICY);
+}
+
+skua_status skua_try_submit(skua_pool *pool, const skua_job *job, skua_future **future)
+{
+    return submit(pool, job, future, ONLY_TRY);
+}
+
+bool skua_remove(skua_pool *pool, int (*fn)(void *), void *arg)
+{
+    struct executor *executor;
+    return fn && pool_executor(pool, &executor) == SKUA_OK &&
+           job_remove(executor, (struct item){fn, arg});
+}
+
+void skua_purge(skua_pool *pool)
+{
+    struct executor *executor;
+    if (pool_executor(pool, &executor) == SKUA_OK)
+        inbox_purge(&executor->sched.inbox);
+}
+
+/* False if the jobs are invalid. */
+static bool prepare_bulk(struct bulk *bulk, skua_pool *pool)
+{
+    if (bulk->count > PTRDIFF_MAX / sizeof(skua_job))
+        return false;
+    for (size_t i = 0; i < bulk->count; i++)
+        if (!bulk->jobs || !bulk->jobs[i].fn)
+            return false;
+    bulk->refusal = pool_executor(pool, &bulk->executor);
+    return true;
+}
+
+skua_status skua_invoke_all(skua_pool *pool, const skua_job *jobs, size_t count, int64_t timeout_ns,
+                            skua_outcome *outcomes)
+{
+    struct bulk bulk = {.jobs = jobs, .count = count, .timeout_ns = timeout_ns};
+    return prepare_bulk(&bulk, pool) ? bulk_invoke_all(&bulk, outcomes) : SKUA_INVALID;
+}
+
+skua_status skua_invoke_any(skua_pool *pool, const skua_job *jobs, size_t count, int64_t timeout_ns,
+                            size_t *index, int *code)
+{
+    if (code)
+        *code = 0;
+    struct bulk bulk = {.jobs = jobs, .count = count, .timeout_ns = timeout_ns};
+    return count > 0 && prepare_bulk(&bulk, pool) ? bulk_invoke_any(&bulk, index, code)
+                                                  : SKUA_INVALID;
 }

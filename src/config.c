@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "deque/room.h"
+#include "os/affinity.h"
 #include "os/cpu_count.h"
 #include "os/sized.h"
 
@@ -30,7 +31,25 @@ static bool read_environment(size_t *threads)
     return true;
 }
 
-static const char *objection(const skua_config *config)
+const char *keep_alive_objection(int64_t keep_alive_ns, bool core_timeout)
+{
+    if (keep_alive_ns < 0)
+        return "keep_alive_ns: must not be negative";
+    if (keep_alive_ns == 0 && core_timeout)
+        return "keep_alive_ns: must be above 0 with core_timeout";
+    return NULL;
+}
+
+const char *policy_objection(skua_policy policy, const skua_hooks *hooks)
+{
+    if ((unsigned)policy > SKUA_CUSTOM)
+        return "policy: is not a skua_policy";
+    if (policy == SKUA_CUSTOM && !hooks->on_reject)
+        return "policy: SKUA_CUSTOM needs hooks.on_reject";
+    return NULL;
+}
+
+static const char *find_objection(const skua_config *config)
 {
     if (config->max_threads == 0)
         return "max_threads: must be at least 1";
@@ -42,14 +61,27 @@ static const char *objection(const skua_config *config)
         return "max_threads: must be at least core_threads";
     if (config->queue_capacity > ROOM_MAX_CAPACITY && config->queue_capacity != SKUA_UNBOUNDED)
         return "queue_capacity: must be at most 2^40, or SKUA_UNBOUNDED";
-    if (config->keep_alive_ns < 0)
-        return "keep_alive_ns: must not be negative";
     if (config->spin_ns < 0)
         return "spin_ns: must not be negative";
     if (config->stack_size < MIN_STACK || config->stack_size > MAX_STACK)
         return "stack_size: must be from 64 KiB to 16 GiB";
-    if ((unsigned)config->policy > SKUA_BLOCK)
-        return "policy: is not a skua_policy";
+    const char *objection = keep_alive_objection(config->keep_alive_ns, config->core_timeout);
+    return objection ? objection : policy_objection(config->policy, &config->hooks);
+}
+
+/* Lower `*usable` to the number of CPUs that the config lists, if it lists any. */
+static const char *apply_cpu_list(const skua_config *config, unsigned *usable)
+{
+    if (!config->cpus && config->cpu_count == 0)
+        return NULL;
+    if (!config->cpus || config->cpu_count == 0 || config->cpu_count > SKUA_MAX_THREADS)
+        return "cpus: must list from 1 to 65536 CPUs, with cpu_count saying how many";
+    struct affinity affinity = affinity_of_caller();
+    if (!affinity_narrow(&affinity, config->cpus, config->cpu_count))
+        return "cpus: lists a CPU that the calling thread may not run on";
+    if (affinity_count(&affinity) < *usable)
+        *usable = affinity_count(&affinity);
+    affinity_free(&affinity);
     return NULL;
 }
 
@@ -65,6 +97,9 @@ const char *config_resolve(const skua_config *given, enum bad_environment bad_en
         sized_copy(config, sizeof *config, given, given->size_);
 
     *cpus = cpu_count();
+    const char *objection = apply_cpu_list(config, cpus);
+    if (objection)
+        return objection;
     if (config->core_threads == SKUA_AUTO) {
         size_t threads = *cpus;
         if (!read_environment(&threads) && bad_environment == REFUSE_BAD_ENVIRONMENT)
@@ -77,7 +112,7 @@ const char *config_resolve(const skua_config *given, enum bad_environment bad_en
     config->stack_size = or_default(config->stack_size, DEFAULT_STACK);
     if (!config->name)
         config->name = "skua";
-    return objection(config);
+    return find_objection(config);
 }
 
 const char *skua_config_error(const skua_config *config)

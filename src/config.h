@@ -14,4 +14,8 @@ enum bad_environment {
 const char *config_resolve(const skua_config *given, enum bad_environment bad_environment,
                            skua_config *config, unsigned *cpus);
 
+/* What is wrong with settings that can also change later, or NULL. */
+const char *keep_alive_objection(int64_t keep_alive_ns, bool core_timeout);
+const char *policy_objection(skua_policy policy, const skua_hooks *hooks);
+
 #endif

@@ -1,5 +1,6 @@
 skua_sources = files(
   'api_algorithms.c',
+  'api_control.c',
   'api_fork.c',
   'api_inline.c',
   'api_loop.c',
@@ -9,8 +10,15 @@ skua_sources = files(
   'pool.c',
   'status.c',
 
+  'observe/stats.c',
+
   'executor/admission.c',
+  'executor/await.c',
+  'executor/bulk.c',
   'executor/executor.c',
+  'executor/failures.c',
+  'executor/future.c',
+  'executor/job.c',
 
   'parallel/blocks.c',
   'parallel/group.c',
@@ -24,9 +32,11 @@ skua_sources = files(
 
   'sched/crew.c',
   'sched/fork.c',
+  'sched/guests.c',
   'sched/idle.c',
   'sched/inbox.c',
   'sched/lane.c',
+  'sched/listen.c',
   'sched/reaper.c',
   'sched/sched.c',
   'sched/scope.c',
@@ -45,6 +55,7 @@ skua_sources = files(
   'deque/room.c',
   'deque/thief.c',
 
+  'os/affinity.c',
   'os/barrier.c',
   'os/cgroup.c',
   'os/clock.c',

@@ -5,7 +5,7 @@
 skua_pool *pool_build(const skua_config *config, unsigned cpus)
 {
     skua_pool *pool = memory_lines(sizeof *pool);
-    if (pool && executor_init(&pool->executor, config, cpus))
+    if (pool && executor_init(&pool->executor, pool, config, cpus))
         return pool;
     free(pool);
     return NULL;
@@ -28,7 +28,7 @@ skua_status skua_pool_destroy(skua_pool *pool)
 {
     if (!pool || pool_is_inherited(pool))
         return SKUA_OK;
-    if (lane_held_in(&pool->executor.sched))
+    if (guests_include_caller(&pool->executor.sched))
         return SKUA_DEADLOCK;
     executor_destroy(&pool->executor);
     free(pool);

@@ -32,6 +32,16 @@ static inline skua_pool *pool_resolve(skua_pool *pool)
     return lane ? CONTAINER_OF(lane->sched, skua_pool, executor.sched) : default_pool();
 }
 
+/* Where jobs for `pool` go: SKUA_OK, SKUA_SHUTDOWN if it is inherited, or SKUA_NO_RESOURCES. */
+static inline skua_status pool_executor(skua_pool *pool, struct executor **executor)
+{
+    pool = pool_resolve(pool);
+    *executor = pool && !pool_is_inherited(pool) ? &pool->executor : NULL;
+    if (*executor)
+        return SKUA_OK;
+    return pool ? SKUA_SHUTDOWN : SKUA_NO_RESOURCES;
+}
+
 /* Where fork/join and loops on `pool` run. NULL if the caller has to work alone. */
 static inline struct sched *pool_sched(skua_pool *pool)
 {

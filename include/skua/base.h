@@ -35,6 +35,19 @@ SKUA_BEGIN_
 /** A set of worker threads and a queue of jobs. */
 typedef struct skua_pool skua_pool;
 
+/** The handle of a submitted job. */
+typedef struct skua_future skua_future;
+
+/** A job whose argument the pool should own. Fields that are not set must be zero. */
+typedef struct skua_job {
+    /** Returns 0, or a failure code of its own. */
+    int (*fn)(void *arg);
+    void *arg;
+    /** If not NULL, called once when the job has ended in any way, before its future settles. */
+    void (*release)(void *arg);
+    uint64_t reserved_;
+} skua_job;
+
 /** How a call ended. */
 typedef enum skua_status {
     SKUA_OK = 0,       /**< Success. */

@@ -1,5 +1,5 @@
 /** @file skua/pool.h
- * Configuring, creating and destroying pools.
+ * Creating, changing and destroying pools.
  *
  * Wherever a call takes a pool to work on, NULL means the innermost pool that the calling thread
  * is running in, or else the default pool.
@@ -7,54 +7,9 @@
 #ifndef SKUA_POOL_H
 #define SKUA_POOL_H
 
-#include <skua/base.h>
+#include <skua/config.h>
 
 SKUA_BEGIN_
-
-/** The most threads that one pool may have. */
-#define SKUA_MAX_THREADS 65536
-
-/** What happens to a job that finds the queue full and the pool at its maximum size. */
-typedef enum skua_policy {
-    SKUA_ABORT = 0, /**< The call returns SKUA_FULL. */
-    SKUA_BLOCK      /**< The call waits for room. */
-} skua_policy;
-
-/** How to build a pool. Start from SKUA_CONFIG_INIT and set the fields that you need. */
-typedef struct skua_config {
-    uint32_t magic_;
-    uint32_t size_;
-
-    /** Threads that stay when idle; may be 0. Default: skua_cpu_count(), or the environment's
-     * `SKUA_THREADS`, but no more than max_threads. */
-    size_t core_threads;
-    /** The most threads at any time. Default: the core size, at least 1. */
-    size_t max_threads;
-    /** How many jobs may wait, exactly: 0 for direct hand-off, up to 2^40, or SKUA_UNBOUNDED.
-     * Default: 1024. */
-    size_t queue_capacity;
-    /** How long a thread above the core size stays idle before it exits. Default: 60 s. */
-    int64_t keep_alive_ns;
-    /** How long a thread without work searches before it sleeps, up to SKUA_FOREVER.
-     * Default: 50 microseconds. */
-    int64_t spin_ns;
-    /** Bytes of stack for each worker, from 64 KiB to 16 GiB. Default: 8 MiB. */
-    size_t stack_size;
-    /** Workers appear as name-0, name-1 and so on, the name cut to fit the kernel's 15 bytes.
-     * It is copied. Default: "skua". */
-    const char *name;
-    /** Default: SKUA_ABORT. */
-    skua_policy policy;
-} skua_config;
-
-#define SKUA_CONFIG_MAGIC_ 0x61756b73U
-
-/** The default config. One that was made any other way is SKUA_INVALID. */
-#define SKUA_CONFIG_INIT                                                          \
-    {                                                                             \
-        SKUA_CONFIG_MAGIC_, sizeof(skua_config), SKUA_AUTO, SKUA_AUTO, SKUA_AUTO, \
-            INT64_C(60000000000), 50000, SKUA_AUTO, NULL, SKUA_ABORT              \
-    }
 
 /**
  * Create a pool and store it in @p pool. A NULL @p config means the defaults.
@@ -70,18 +25,9 @@ typedef struct skua_config {
 SKUA_API SKUA_MUST_CHECK skua_status skua_pool_create(skua_pool **pool, const skua_config *config);
 
 /**
- * Say why skua_pool_create() would refuse @p config, which may be NULL.
- *
- * Threads: any.
- *
- * @return Static text that names the field or environment variable and its fault, or NULL if
- *         there is none.
- */
-SKUA_API const char *skua_config_error(const skua_config *config);
-
-/**
  * Shut @p pool down, wait for its accepted jobs and for calls that are running in it, join its
- * threads and free it. Does nothing if @p pool is NULL.
+ * threads and free it. Does nothing if @p pool is NULL. If the caller is asked to stop
+ * meanwhile, it passes that on with skua_shutdown_now(), and goes on waiting.
  *
  * Threads: any outside the pool. Only work that is already running in the pool may begin a call
  * on it once this one has begun.
@@ -91,6 +37,36 @@ SKUA_API const char *skua_config_error(const skua_config *config);
  * @retval SKUA_DEADLOCK The caller is running in the pool. Nothing has changed.
  */
 SKUA_API skua_status skua_pool_destroy(skua_pool *pool);
+
+/**
+ * Change the core and maximum sizes at once. SKUA_AUTO keeps one as it is.
+ *
+ * A larger core size starts threads for jobs that are waiting. Threads above a smaller one leave
+ * after their keep-alive; threads above a smaller maximum leave as soon as they are between jobs.
+ *
+ * Threads: any.
+ *
+ * @retval SKUA_OK      The sizes apply.
+ * @retval SKUA_INVALID They break the rules of skua_config. Nothing has changed.
+ */
+SKUA_API skua_status skua_pool_resize(skua_pool *pool, size_t core_threads, size_t max_threads);
+
+/** Change the fields of these names in skua_config, also for threads that are idle already.
+ * Threads and statuses: as skua_pool_resize(). */
+SKUA_API skua_status skua_pool_set_keep_alive(skua_pool *pool, int64_t keep_alive_ns,
+                                              bool core_timeout);
+
+/** Change the policy, from the next rejection on. Threads and statuses: as skua_pool_resize(). */
+SKUA_API skua_status skua_pool_set_policy(skua_pool *pool, skua_policy policy);
+
+/**
+ * Start up to @p count idle threads, while the pool is running and below its core size.
+ *
+ * Threads: any.
+ *
+ * @return How many were started.
+ */
+SKUA_API size_t skua_pool_prestart(skua_pool *pool, size_t count);
 
 /**
  * Create the default pool from @p config, before its first use.

@@ -18,6 +18,16 @@ SKUA_BEGIN_
  */
 SKUA_API bool skua_stop_requested(void);
 
+/**
+ * Sleep for @p duration_ns, or until the caller is asked to stop.
+ *
+ * Threads: any.
+ *
+ * @retval SKUA_OK      The time has passed.
+ * @retval SKUA_STOPPED skua_stop_requested() is true.
+ */
+SKUA_API skua_status skua_sleep(int64_t duration_ns);
+
 SKUA_END_
 
 #endif

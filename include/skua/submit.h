@@ -11,20 +11,68 @@ SKUA_BEGIN_
 /**
  * Arrange for a worker of @p pool to call fn(arg) exactly once.
  *
- * Does not wait for the call. The caller owns @p arg and keeps it valid until @p fn has finished
- * with it. @p fn returns 0, or a failure code of its own. Unless the status is SKUA_OK, @p fn is
- * never called.
+ * Does not wait for the call, but a full pool applies its policy, which may wait for room, run the
+ * job here or drop a job. The caller owns @p arg and keeps it valid until @p fn has finished with
+ * it. @p fn returns 0, or a failure code of its own, which goes to the pool's failure handler.
+ * Unless the status is SKUA_OK, nothing has happened.
+ *
+ * Under SKUA_BLOCK a thread that is running in @p pool does not wait, but runs the job itself, up
+ * to 64 such jobs deep.
  *
  * Threads: any, including workers. Not async-signal-safe.
  * Ordering: the caller's earlier writes are visible to @p fn.
  *
  * @retval SKUA_OK           The job was accepted.
- * @retval SKUA_FULL         The queue is full and the pool is at its maximum size.
+ * @retval SKUA_FULL         The queue is full and the pool can grow no further.
  * @retval SKUA_SHUTDOWN     The pool has stopped accepting jobs.
+ * @retval SKUA_TIMEOUT      SKUA_BLOCK waited for block_timeout_ns.
+ * @retval SKUA_STOPPED      The caller was asked to stop while SKUA_BLOCK waited.
  * @retval SKUA_INVALID      @p fn is NULL.
  * @retval SKUA_NO_RESOURCES The pool has no thread and none can start, or memory ran out.
  */
 SKUA_API SKUA_MUST_CHECK skua_status skua_execute(skua_pool *pool, int (*fn)(void *), void *arg);
+
+/**
+ * skua_execute(), and store a future for the job in @p future, or NULL if it was refused.
+ *
+ * The caller must release the future.
+ */
+SKUA_API SKUA_MUST_CHECK skua_status skua_submit(skua_pool *pool, int (*fn)(void *), void *arg,
+                                                 skua_future **future);
+
+/**
+ * skua_submit() for a job with a release callback. @p job is copied, and @p future may be NULL.
+ *
+ * After SKUA_OK the callback runs exactly once, whether the job is run, cancelled or dropped. After
+ * any other status it does not, and the argument is still the caller's.
+ */
+SKUA_API SKUA_MUST_CHECK skua_status skua_submit_with(skua_pool *pool, const skua_job *job,
+                                                      skua_future **future);
+
+/** skua_submit_with() under SKUA_ABORT, whatever the policy: it never waits for room, and never
+ * runs or drops a job. */
+SKUA_API SKUA_MUST_CHECK skua_status skua_try_submit(skua_pool *pool, const skua_job *job,
+                                                     skua_future **future);
+
+/**
+ * Cancel the oldest waiting job that has this @p fn and @p arg, and neither a future nor a release
+ * callback. It searches the queue; skua_future_remove() takes constant time.
+ *
+ * Threads: any.
+ *
+ * @return Whether there was one.
+ */
+SKUA_API bool skua_remove(skua_pool *pool, int (*fn)(void *), void *arg);
+
+/**
+ * Clear away the entries that cancelled jobs have left at the front of the queue.
+ *
+ * Seldom needed. A cancelled job gives its room back at once, unless the queue already holds 64
+ * more such entries than its capacity; then the room comes back when a worker passes them.
+ *
+ * Threads: any.
+ */
+SKUA_API void skua_purge(skua_pool *pool);
 
 SKUA_END_
 

@@ -8,9 +8,9 @@
 #define SEGMENT_CELLS 4096
 #endif
 
-/* Each unit of room can stand for a live item, a cancelled one, and a ticket lost to R3. */
+/* Each unit of room can stand for a live item, an erased one, and a ticket lost to R3. */
 #define CELLS_PER_JOB 3
-/* Idle workers add to the room. */
+/* For idle workers, which add to the room, and for ROOM_SPARE_ERASED. */
 #ifndef SPARE_CELLS
 #define SPARE_CELLS 256
 #endif
@@ -68,32 +68,34 @@ static struct ring *successor(const struct queue *queue, struct ring *ring)
     if (next)
         return next;
     struct ring *made = ring_create(queue->first ? ring->size * 2 : ring->size, 0);
+    if (made)
+        made->serial = ring->serial + 1;
     if (!made || CAS(ring->next, next, made, ACQ_REL))
         return made;
     free(made);
     return next;
 }
 
-static bool push_through_chain(struct queue *queue, struct item item)
+static bool push_through_chain(struct queue *queue, struct item item, struct place *place)
 {
     for (;;) {
         struct ring *ring = LOAD(queue->newest, ACQUIRE);
-        if (ring_push(ring, item, false))
+        if (ring_push(ring, item, false, place))
             return true;
         /* A ring is closed only once it has a successor, so that a failure here changes nothing. */
         struct ring *next = successor(queue, ring);
         if (!next)
             return false;
-        if (ring_push(ring, item, true))
+        if (ring_push(ring, item, true, place))
             return true;
         CAS(queue->newest, ring, next, ACQ_REL);
     }
 }
 
-bool queue_push(struct queue *queue, struct item item)
+bool queue_push(struct queue *queue, struct item item, struct place *place)
 {
     begin_reading(queue);
-    bool pushed = push_through_chain(queue, item);
+    bool pushed = push_through_chain(queue, item, place);
     end_reading(queue);
     return pushed;
 }
@@ -109,19 +111,50 @@ static void leave_behind(struct queue *queue, struct ring *ended)
         queue->retire(queue, &ended->retired, ended->size * sizeof(struct cell));
 }
 
-bool queue_take(struct queue *queue, struct item *item)
+static inline bool take(struct queue *queue, struct item *item, bool only_erased)
 {
     begin_reading(queue);
     enum ring_view view;
     for (;;) {
         struct ring *ring = LOAD(queue->oldest, ACQUIRE);
-        view = ring_take(ring, item);
+        view = ring_take(ring, item, only_erased);
         if (view != RING_ENDED)
             break;
         leave_behind(queue, ring);
     }
     end_reading(queue);
     return view == RING_READY;
+}
+
+bool queue_take(struct queue *queue, struct item *item)
+{
+    return take(queue, item, false);
+}
+
+bool queue_drop_erased(struct queue *queue)
+{
+    struct item erased;
+    return take(queue, &erased, true);
+}
+
+bool queue_erase(struct queue *queue, const struct place *place)
+{
+    begin_reading(queue);
+    /* A ring before the oldest has been drained, and may have been freed. */
+    bool erased = place->serial >= LOAD(queue->oldest, ACQUIRE)->serial &&
+                  ring_erase(place->ring, place->ticket);
+    end_reading(queue);
+    return erased;
+}
+
+bool queue_erase_first(struct queue *queue, struct item item)
+{
+    begin_reading(queue);
+    struct ring *ring = LOAD(queue->oldest, ACQUIRE);
+    while (ring && !ring_erase_first(ring, item))
+        ring = LOAD(ring->next, ACQUIRE);
+    end_reading(queue);
+    return ring != NULL;
 }
 
 bool queue_has_items(struct queue *queue)

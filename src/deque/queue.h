@@ -27,10 +27,20 @@ bool queue_init(struct queue *queue, size_t capacity,
 
 void queue_destroy(struct queue *queue);
 
-/* False if the queue had to grow and could not. See ring_push() for the ordering. */
-bool queue_push(struct queue *queue, struct item item);
+/* False if the queue had to grow and could not. See ring_push() for `place` and the ordering. */
+bool queue_push(struct queue *queue, struct item item, struct place *place);
 
+/* An erased item comes out with no function. */
 bool queue_take(struct queue *queue, struct item *item);
+
+/* Take the oldest item only if it is erased. */
+bool queue_drop_erased(struct queue *queue);
+
+/* False if the item has been taken. */
+bool queue_erase(struct queue *queue, const struct place *place);
+
+/* Erase the oldest item that equals `item`, if there is one. */
+bool queue_erase_first(struct queue *queue, struct item item);
 
 /* May be wrongly true, never wrongly false. */
 bool queue_has_items(struct queue *queue);

@@ -7,7 +7,8 @@ enum {
     BUSY = 2,    /* R3 */
     READY = 4,   /* the item is whole */
     CLOSED = 8,  /* the cell's next unclaimed ticket will never be given out */
-    LAP_SHIFT = 4
+    ERASED = 16, /* a READY item is no longer wanted */
+    LAP_SHIFT = 5
 };
 
 #define LAP (UINT64_C(1) << LAP_SHIFT)
@@ -17,7 +18,7 @@ static struct cell *cell_of(struct ring *ring, uint64_t ticket)
     return &ring->cells[ticket & (ring->size - 1)];
 }
 
-/* A cell's state holds its ticket, shifted. Tickets are compared in that form, modulo 2^60. */
+/* A cell's state holds its ticket, shifted. Tickets are compared in that form, modulo 2^59. */
 static int64_t lead(uint64_t state, uint64_t ticket)
 {
     return (int64_t)((state & ~(LAP - 1)) - (ticket << LAP_SHIFT)) >> LAP_SHIFT;
@@ -26,7 +27,7 @@ static int64_t lead(uint64_t state, uint64_t ticket)
 /* The state in which a consumer leaves a cell. */
 static uint64_t passed(const struct ring *ring, uint64_t state)
 {
-    return (state & ~(uint64_t)(CLAIMED | READY)) + ring->size * LAP;
+    return (state & ~(uint64_t)(CLAIMED | READY | ERASED)) + ring->size * LAP;
 }
 
 static void dispose(struct retired *retired)
@@ -79,7 +80,7 @@ static bool fill(struct cell *cell, uint64_t state, uint64_t ticket, struct item
     return false;
 }
 
-bool ring_push(struct ring *ring, struct item item, bool close)
+bool ring_push(struct ring *ring, struct item item, bool close, struct place *place)
 {
     /* acquire and release, on both hints: pair with each other, so that the cells are at least as
      * new as the hint. A late store may move a hint back, which only costs time. */
@@ -98,6 +99,10 @@ bool ring_push(struct ring *ring, struct item item, bool close)
         } else if (CAS(cell->state, state, state | CLAIMED | BUSY, SEQ_CST)) {
             /* seq_cst: a consumer that stops at this ticket must have missed the later ones. */
             STORE(ring->tail, ticket + 1, RELEASE);
+            if (place) {
+                struct place here = {ring, ring->serial, ticket};
+                *place = here;
+            }
             if (!(state & BUSY) && fill(cell, state | CLAIMED | BUSY, ticket, item))
                 return true;
         }
@@ -116,7 +121,7 @@ static enum ring_view look_from(struct ring *ring, uint64_t ticket)
     }
 }
 
-enum ring_view ring_take(struct ring *ring, struct item *item)
+enum ring_view ring_take(struct ring *ring, struct item *item, bool only_erased)
 {
     uint64_t ticket = LOAD(ring->head, ACQUIRE);
     for (;;) {
@@ -127,8 +132,11 @@ enum ring_view ring_take(struct ring *ring, struct item *item)
         if (!(state & READY) && look_from(ring, ticket) == RING_EMPTY)
             return RING_EMPTY;
 
+        if (only_erased && (state & (READY | ERASED)) == READY)
+            return RING_EMPTY;
+
         /* relaxed: if a later lap has overwritten these, the exchange fails. */
-        item->fn = LOAD(cell->fn, RELAXED);
+        item->fn = state & ERASED ? NULL : LOAD(cell->fn, RELAXED);
         item->arg = LOAD(cell->arg, RELAXED);
         /* seq_cst: pairs with catch_up(). Our reads of the item come before the next write. */
         if (CAS(cell->state, state, passed(ring, state), SEQ_CST)) {
@@ -142,4 +150,30 @@ enum ring_view ring_take(struct ring *ring, struct item *item)
 enum ring_view ring_peek(struct ring *ring)
 {
     return look_from(ring, LOAD(ring->head, ACQUIRE));
+}
+
+bool ring_erase(struct ring *ring, uint64_t ticket)
+{
+    struct cell *cell = cell_of(ring, ticket);
+    /* release: pairs with the consumer's exchange, for a caller that has read the item. The load
+     * only guesses: the caller has seen the item whole. */
+    uint64_t state = LOAD(cell->state, RELAXED);
+    while (lead(state, ticket) == 0 && (state & (READY | ERASED)) == READY)
+        if (CAS(cell->state, state, state | ERASED, RELEASE))
+            return true;
+    return false;
+}
+
+bool ring_erase_first(struct ring *ring, struct item item)
+{
+    for (uint64_t ticket = LOAD(ring->head, ACQUIRE);; ticket++) {
+        uint64_t state = catch_up(ring, &ticket);
+        if (lead(state, ticket) < 0 || !(state & CLAIMED))
+            return false;
+        /* relaxed: as in ring_take(). */
+        struct cell *cell = cell_of(ring, ticket);
+        if ((state & READY) && LOAD(cell->fn, RELAXED) == item.fn &&
+            LOAD(cell->arg, RELAXED) == item.arg && ring_erase(ring, ticket))
+            return true;
+    }
 }

@@ -30,11 +30,19 @@ struct cell {
 
 struct ring {
     uint64_t size;
+    uint64_t serial; /* its position in a chain */
     ATOMIC(struct ring *) next;
     struct retired retired;
     CACHE_ALIGNED ATOMIC(uint64_t) tail;
     CACHE_ALIGNED ATOMIC(uint64_t) head;
     CACHE_ALIGNED struct cell cells[];
+};
+
+/* Where an item was put. */
+struct place {
+    struct ring *ring;
+    uint64_t serial;
+    uint64_t ticket;
 };
 
 enum ring_view {
@@ -46,11 +54,18 @@ enum ring_view {
 /* A ring of `size` cells, a power of two, or NULL. `first_lap` is 0 except in tests of the wrap. */
 struct ring *ring_create(uint64_t size, uint64_t first_lap);
 
-/* False if the ring is full or closed. With `close`, a full ring is closed, for good.
- * The item is published by a seq_cst operation, so the caller may go on to look for sleepers. */
-bool ring_push(struct ring *ring, struct item item, bool close);
+/* False if the ring is full or closed. With `close`, a full ring is closed, for good. `place`, if
+ * not NULL, is filled in before the item is published. That is a seq_cst operation, so the caller
+ * may go on to look for sleepers. */
+bool ring_push(struct ring *ring, struct item item, bool close, struct place *place);
 
-enum ring_view ring_take(struct ring *ring, struct item *item);
+/* An erased item comes out with no function. With `only_erased`, any other counts as the end. */
+enum ring_view ring_take(struct ring *ring, struct item *item, bool only_erased);
+
+/* False if the item has been taken or erased already. */
+bool ring_erase(struct ring *ring, uint64_t ticket);
+
+bool ring_erase_first(struct ring *ring, struct item item);
 
 enum ring_view ring_peek(struct ring *ring);
 

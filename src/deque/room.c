@@ -15,7 +15,7 @@ void room_init(struct room *room, size_t capacity)
     STORE(room->granted, room->capacity, RELAXED);
 }
 
-static skua_status take_unit(struct room *room, uint64_t refusing_flags)
+static skua_status take_unit(struct room *room, uint64_t reserve, uint64_t refusing_flags)
 {
     /* seq_cst: `taken` pairs with room_close() and room_waiting(), and `granted` with the three
      * givers. `granted_seen` passes on what those acquired; a stale store only costs a reload. */
@@ -23,9 +23,9 @@ static skua_status take_unit(struct room *room, uint64_t refusing_flags)
     do {
         if (taken & refusing_flags)
             return SKUA_SHUTDOWN;
-        if (!precedes(units(taken), LOAD(room->granted_seen, ACQUIRE))) {
+        if (!precedes(units(taken) + reserve, LOAD(room->granted_seen, ACQUIRE))) {
             uint64_t granted = units(LOAD(room->granted, SEQ_CST));
-            if (!precedes(units(taken), granted))
+            if (!precedes(units(taken) + reserve, granted))
                 return SKUA_FULL;
             STORE(room->granted_seen, granted, RELEASE);
         }
@@ -33,18 +33,41 @@ static skua_status take_unit(struct room *room, uint64_t refusing_flags)
     return SKUA_OK;
 }
 
-skua_status room_take(struct room *room)
+skua_status room_take(struct room *room, enum room_limit limit)
 {
-    return take_unit(room, ROOM_CLOSED);
+    return take_unit(room, limit == ROOM_LENT ? room->capacity : 0, ROOM_CLOSED);
 }
 
 bool room_recall_loan(struct room *room)
 {
-    if (take_unit(room, 0) != SKUA_OK)
+    if (take_unit(room, 0, 0) != SKUA_OK)
         return false;
     room_use_loan(room);
     room_depart(room);
     return true;
+}
+
+void room_default_on_loan(struct room *room)
+{
+    FETCH_ADD(room->taken, ROOM_UNIT, SEQ_CST); /* seq_cst: as in take_unit() */
+    room_use_loan(room);
+    room_depart(room);
+}
+
+static int64_t allowance(const struct room *room)
+{
+    return (int64_t)(room->capacity / ROOM_UNIT) + ROOM_SPARE_ERASED;
+}
+
+/* seq_cst, here and below: pairs with room_live(). */
+bool room_note_erased(struct room *room)
+{
+    return FETCH_ADD(room->erased, 1, SEQ_CST) < allowance(room);
+}
+
+bool room_note_passed(struct room *room)
+{
+    return FETCH_SUB(room->erased, 1, SEQ_CST) > allowance(room);
 }
 
 void room_close(struct room *room)
@@ -66,6 +89,20 @@ uint64_t room_waiting(struct room *room)
     uint64_t taken = LOAD(room->taken, SEQ_CST);
     uint64_t loans = granted % ROOM_UNIT * ROOM_UNIT;
     return (units(taken) - units(granted) + room->capacity + loans) / ROOM_UNIT;
+}
+
+uint64_t room_live(struct room *room)
+{
+    int64_t waiting = (int64_t)room_waiting(room);
+    int64_t withheld = LOAD(room->erased, SEQ_CST) - allowance(room);
+    if (withheld > 0)
+        waiting -= withheld;
+    return waiting > 0 ? (uint64_t)waiting : 0;
+}
+
+uint64_t room_epoch(struct room *room)
+{
+    return LOAD(room->taken, SEQ_CST); /* seq_cst: pairs with take_unit() */
 }
 
 bool room_is_deserted(struct room *room)

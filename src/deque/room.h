@@ -9,6 +9,9 @@
  *
  *     waiting jobs = taken - granted + capacity + loans
  *
+ * A job that is erased from the queue gives its unit back at once, though its entry stays. Past an
+ * allowance of such entries, each keeps a unit until one is passed, so memory stays bounded.
+ *
  * Everything here is lock-free. A frozen thread withholds one unit.
  */
 #ifndef SKUA_DEQUE_ROOM_H
@@ -19,6 +22,11 @@
 #include <skua/base.h>
 
 #define ROOM_MAX_CAPACITY (UINT64_C(1) << 40)
+
+/* The allowance of erased entries is the capacity and this. */
+#ifndef ROOM_SPARE_ERASED
+#define ROOM_SPARE_ERASED 64
+#endif
 
 /* Both counters count in units, and keep something else in the bits below. */
 #define ROOM_UNIT (UINT64_C(1) << 18)
@@ -31,14 +39,21 @@ struct room {
     ATOMIC(uint64_t) departed; /* units whose takers have stopped touching the pool */
 
     CACHE_ALIGNED ATOMIC(uint64_t) granted;
-    uint64_t capacity; /* in units */
+    ATOMIC(int64_t) erased; /* briefly negative if an entry is passed before it is noted */
+
+    CACHE_ALIGNED uint64_t capacity; /* in units */
+};
+
+enum room_limit {
+    ROOM_ANY,
+    ROOM_LENT /* only if an idle worker will take the job at once */
 };
 
 void room_init(struct room *room, size_t capacity);
 
 /* Take a unit for a job: SKUA_OK, SKUA_FULL or SKUA_SHUTDOWN. Success is a seq_cst operation, and
  * must be followed by room_depart(). */
-skua_status room_take(struct room *room);
+skua_status room_take(struct room *room, enum room_limit limit);
 
 /* The last touch of the pool by a caller of room_take(). Its job may have ended long before. */
 static inline void room_depart(struct room *room)
@@ -70,13 +85,26 @@ static inline void room_use_loan(struct room *room)
 /* Take a loan back, to do something else. False if a job has entered on the strength of it. */
 bool room_recall_loan(struct room *room);
 
+/* Take it back in any case. Such a job then waits beyond the capacity. */
+void room_default_on_loan(struct room *room);
+
+/* Count an entry as erased, or an erased one as gone. True if a unit is to be given back. */
+bool room_note_erased(struct room *room);
+bool room_note_passed(struct room *room);
+
 /* Refuse every later room_take(). */
 void room_close(struct room *room);
 
 bool room_is_closed(struct room *room);
 
-/* How many jobs hold a unit, also if they are not in the queue yet. Never too low. */
+/* How many entries hold a unit, also if they are not in the queue yet. Never too low. */
 uint64_t room_waiting(struct room *room);
+
+/* The same, less the erased ones. */
+uint64_t room_live(struct room *room);
+
+/* Changes whenever a unit is taken. */
+uint64_t room_epoch(struct room *room);
 
 bool room_is_deserted(struct room *room);
 

@@ -1,53 +1,219 @@
-/* admission.c: where a new job goes. */
-#include "executor/executor.h"
+#include "executor/admission.h"
 
+#include "executor/job.h"
 #include "os/clock.h"
 
 /* How many jobs a thread may nest on its stack because it met its own pool's full queue. */
 #define MAX_INLINE_DEPTH 64
 
+static skua_status give_to_new_worker(struct sched *sched, struct item item, enum crew_bound bound)
+{
+    if (future_of(item))
+        future_prepare(future_of(item), false);
+    return crew_grow(sched, bound, item);
+}
+
+static skua_status enqueue(struct sched *sched, struct item item, enum room_limit limit)
+{
+    skua_future *future = future_of(item);
+    if (future)
+        future_prepare(future, true);
+    return inbox_offer(sched, item, limit, future ? &future->place : NULL);
+}
+
+/* Java's order is a core thread, the queue, an extra thread. Python's, under `grow_first`, is an
+ * idle thread, any new thread, the queue. */
+static skua_status admit(struct executor *executor, struct item item)
+{
+    struct sched *sched = &executor->sched;
+    struct crew *crew = &sched->crew;
+    if (executor->grow_first ? crew_can_grow(crew) : crew_is_below_core(crew)) {
+        if (executor->grow_first && enqueue(sched, item, ROOM_LENT) == SKUA_OK)
+            return SKUA_OK;
+        if (give_to_new_worker(sched, item, executor->grow_first ? UP_TO_MAX : UP_TO_CORE) ==
+            SKUA_OK)
+            return SKUA_OK;
+    }
+    skua_status status = enqueue(sched, item, ROOM_ANY);
+    if (status != SKUA_FULL || !crew_can_grow(crew))
+        return status;
+    status = give_to_new_worker(sched, item, UP_TO_MAX);
+    /* A pool that has workers and can start no more is simply full. */
+    return status == SKUA_NO_RESOURCES && LOAD(crew->threads, RELAXED) > 0 ? SKUA_FULL : status;
+}
+
 struct attempt {
-    struct sched *sched;
-    struct item job;
+    struct executor *executor;
+    struct item item;
+    skua_status status;
 };
 
-/* In the order of Java's ThreadPoolExecutor: a core thread, the queue, an extra thread. */
-static skua_status admit(void *arg)
+static bool try_again(void *arg, uint64_t bit)
 {
-    const struct attempt *attempt = arg;
-    struct sched *sched = attempt->sched;
-    if (crew_is_below_core(&sched->crew) && crew_grow(sched, UP_TO_CORE, attempt->job) == SKUA_OK)
-        return SKUA_OK;
-    skua_status status = inbox_offer(sched, attempt->job);
-    if (status == SKUA_FULL && crew_can_grow(&sched->crew))
-        status = crew_grow(sched, UP_TO_MAX, attempt->job);
-    return status;
+    struct attempt *attempt = arg;
+    listeners_join(&attempt->executor->sched.inbox.room_listeners, bit);
+    attempt->status = admit(attempt->executor, attempt->item);
+    return attempt->status != SKUA_FULL;
 }
 
-static void run_here(void *arg)
+static skua_status wait_for_room(struct executor *executor, struct item item, int64_t deadline)
 {
-    const struct attempt *attempt = arg;
-    attempt->sched->client->run_job(attempt->sched, attempt->job);
+    struct attempt attempt = {executor, item, SKUA_FULL};
+    struct patience patience = {deadline, executor->sched.spin_ns, .stoppable = true,
+                                .seldom = true};
+    skua_status status = listen_until(try_again, &attempt, patience);
+    return status == SKUA_OK ? attempt.status : status;
 }
 
-static skua_status block(struct attempt *attempt)
+/* Accept a job that will never see the queue, and run it here or drop it. */
+static skua_status deal_with_here(struct executor *executor, struct item item, skua_policy policy)
+{
+    struct errand errand;
+    errand_begin(&errand, &executor->sched);
+    bool accepts = !room_is_closed(&executor->sched.inbox.room);
+    if (accepts && future_of(item))
+        future_prepare(future_of(item), false);
+    if (accepts && policy == SKUA_DISCARD)
+        job_end(executor, item, SKUA_JOB_DROPPED, 0);
+    else if (accepts)
+        job_run_here(executor, item, policy == SKUA_BLOCK ? RUN_BY_WAITER : RUN_BY_CALLER);
+    errand_end(&errand);
+    return accepts ? SKUA_OK : SKUA_SHUTDOWN;
+}
+
+static skua_status block(struct executor *executor, struct item item, int64_t deadline)
 {
     static THREAD_LOCAL unsigned inline_depth;
-    if (!lane_held_in(attempt->sched))
-        return inbox_retry(attempt->sched, admit, attempt, NEVER);
+    if (!thread_is_inside(&executor->sched))
+        return wait_for_room(executor, item, deadline);
 
     /* The room that a thread inside the pool waited for might be its own to make. */
     if (inline_depth == MAX_INLINE_DEPTH)
         return SKUA_FULL;
     inline_depth++;
-    visit_run(attempt->sched, run_here, attempt);
+    skua_status status = deal_with_here(executor, item, SKUA_BLOCK);
     inline_depth--;
-    return SKUA_OK;
+    return status;
 }
 
-skua_status executor_execute(struct executor *executor, struct item job)
+static bool drop_oldest(struct executor *executor)
 {
-    struct attempt attempt = {&executor->sched, job};
-    skua_status status = admit(&attempt);
-    return status == SKUA_FULL && executor->policy == SKUA_BLOCK ? block(&attempt) : status;
+    struct errand errand;
+    errand_begin(&errand, &executor->sched);
+    struct item oldest;
+    bool found = inbox_evict(&executor->sched, &oldest);
+    if (found)
+        job_end(executor, oldest, SKUA_JOB_DROPPED, 0);
+    errand_end(&errand);
+    return found;
+}
+
+static skua_status replace_oldest(struct executor *executor, struct item item)
+{
+    /* What lies in the queue of a hand-off pool has been handed to a worker already. */
+    for (bool dropped = !executor->hands_off; dropped;) {
+        dropped = drop_oldest(executor);
+        skua_status status = admit(executor, item);
+        if (status != SKUA_FULL)
+            return status;
+    }
+    return deal_with_here(executor, item, SKUA_DISCARD);
+}
+
+static skua_status apply_policy(struct executor *executor, struct item item, skua_policy policy,
+                                const struct submission *submission)
+{
+    bool in_bulk = submission->manner == IN_BULK;
+    if (in_bulk && submission->deadline == NEVER && (policy == SKUA_ABORT || policy == SKUA_BLOCK))
+        return block(executor, item, NEVER);
+
+    switch (policy) {
+    case SKUA_CALLER_RUNS:
+    case SKUA_DISCARD:
+        return deal_with_here(executor, item, policy);
+    case SKUA_DISCARD_OLDEST:
+        return replace_oldest(executor, item);
+    case SKUA_BLOCK: {
+        int64_t deadline = deadline_after(executor->block_timeout_ns);
+        return block(executor, item,
+                     in_bulk && submission->deadline < deadline ? submission->deadline : deadline);
+    }
+    default:
+        return SKUA_FULL;
+    }
+}
+
+/* The record, if there is one, becomes the submitter's future only if the handler has no other. */
+static skua_status call_handler(struct executor *executor, skua_status reason, skua_future *record,
+                                const struct submission *submission)
+{
+    skua_future *supplied = NULL;
+    skua_status status =
+        executor->hooks.on_reject(executor->pool, reason, submission->job,
+                                  submission->future ? &supplied : NULL, executor->hooks.arg);
+    if (status == SKUA_OK && submission->future && !supplied) {
+        supplied = record;
+        future_prepare(record, false);
+        future_settle(record, SKUA_JOB_DROPPED, 0);
+    } else {
+        free(record);
+    }
+    if (status == SKUA_OK && submission->future)
+        *submission->future = supplied;
+    return status;
+}
+
+static skua_status hand_over(skua_status status, skua_future *record,
+                             const struct submission *submission)
+{
+    if (status != SKUA_OK)
+        free(record);
+    else if (submission->future)
+        *submission->future = record;
+    return status;
+}
+
+/* After admission has failed with `reason`. */
+static skua_status reject(struct executor *executor, struct item item, skua_status reason,
+                          const struct submission *submission)
+{
+    /* relaxed: a new policy applies from whichever rejection first sees it. */
+    skua_policy policy =
+        submission->manner == ONLY_TRY ? SKUA_ABORT : LOAD(executor->policy, RELAXED);
+    guests_enter(&executor->sched); /* a job that we place may lead to the pool's destruction */
+    skua_status status =
+        reason == SKUA_FULL ? apply_policy(executor, item, policy, submission) : reason;
+    if (status != SKUA_OK)
+        FETCH_ADD(executor->outcomes.refused, 1, RELAXED);
+    guests_leave(&executor->sched);
+    return policy == SKUA_CUSTOM ? call_handler(executor, reason, future_of(item), submission)
+                                 : hand_over(status, future_of(item), submission);
+}
+
+skua_status admission_execute(struct executor *executor, struct item item)
+{
+    skua_status status = admit(executor, item);
+    if (status == SKUA_OK)
+        return SKUA_OK;
+    skua_job job = {.fn = item.fn, .arg = item.arg};
+    return reject(executor, item, status, &(struct submission){.job = &job});
+}
+
+skua_status admission_submit(struct executor *executor, const struct submission *submission)
+{
+    const skua_job *job = submission->job;
+    struct item item = {job->fn, job->arg};
+    if (submission->future || job->release) {
+        skua_future *record = future_create(job, submission->future != NULL);
+        if (!record)
+            return SKUA_NO_RESOURCES;
+        record->executor = executor;
+        record->spin_ns = executor->sched.spin_ns;
+        record->stop.outer = &executor->stop;
+        record->watcher = submission->watcher;
+        item = (struct item){future_marker, record};
+    }
+    skua_status status = admit(executor, item);
+    return status == SKUA_OK ? hand_over(status, future_of(item), submission)
+                             : reject(executor, item, status, submission);
 }

@@ -1,56 +1,181 @@
+/* executor.c: a pool's life, from its first job to its termination. */
 #include "executor/executor.h"
 
+#include "executor/job.h"
 #include "os/clock.h"
-#include "os/memory.h"
 
-#include <stdio.h>
+#define TERMINATED UINT64_C(1)
 
-static struct executor *executor_of(struct sched *sched)
+/* Shut down, and end each waiting job by calling end(). */
+static size_t empty_queue(struct executor *executor,
+                          void (*end)(struct executor *, struct item, void *), void *arg)
 {
-    return CONTAINER_OF(sched, struct executor, sched);
+    struct sched *sched = &executor->sched;
+    sched_shut_down(sched);
+    size_t count = 0;
+    /* A producer that got in before the shutdown may be about to queue its job. */
+    while (room_waiting(&sched->inbox.room) > 0) {
+        struct item job;
+        if (inbox_evict(sched, &job)) {
+            end(executor, job, arg);
+            count++;
+        } else {
+            thread_yield();
+        }
+    }
+    return count;
 }
 
-/* At most one line a second. */
-static void report_failure(struct executor *executor, int code)
+static void fail_job(struct executor *executor, struct item job, void *code)
 {
-    /* relaxed: it only picks who prints. */
-    int64_t now = clock_now();
-    int64_t allowed = LOAD(executor->next_failure_report, RELAXED);
-    if (now >= allowed && CAS(executor->next_failure_report, allowed, now + SECOND, RELAXED))
-        (void)fprintf(stderr, "skua: a job in pool \"%s\" failed with code %d\n",
-                      executor->sched.crew.name, code);
+    job_end(executor, job, SKUA_JOB_FAILED, *(int *)code);
 }
 
-static void run_job(struct sched *sched, struct item job)
+static bool start_worker(struct lane *worker)
 {
-    int code = job.fn(job.arg);
-    if (code != 0)
-        report_failure(executor_of(sched), code);
+    struct executor *executor = executor_of(worker->sched);
+    int code = executor->hooks.worker_start(executor->hooks.arg);
+    if (code == 0)
+        return true;
+    int none = 0;
+    CAS(executor->start_failure, none, code, RELAXED); /* relaxed: only for the statistics */
+    empty_queue(executor, fail_job, &code);
+    if (worker->first_job.fn)
+        fail_job(executor, worker->first_job, &code);
+    return false;
 }
 
-static void ended(struct sched *sched)
+static void stop_worker(struct lane *worker)
+{
+    const skua_hooks *hooks = &executor_of(worker->sched)->hooks;
+    hooks->worker_stop(hooks->arg);
+}
+
+static void terminate(struct sched *sched)
 {
     struct executor *executor = executor_of(sched);
-    /* release: pairs with executor_destroy(). */
-    STORE(executor->terminated, true, RELEASE);
-    doorbell_ring(&executor->termination);
+    if (executor->hooks.terminated) {
+        struct errand errand; /* so that the hook cannot wait for its own pool */
+        errand_begin(&errand, sched);
+        executor->hooks.terminated(executor->hooks.arg);
+        errand_end(&errand);
+    }
+    /* seq_cst: pairs with has_terminated(). */
+    listeners_ring(EXCHANGE(executor->termination, TERMINATED, SEQ_CST));
 }
 
-bool executor_init(struct executor *executor, const skua_config *config, unsigned cpus)
+bool executor_init(struct executor *executor, skua_pool *pool, const skua_config *config,
+                   unsigned cpus)
 {
-    static const struct sched_client client = {.run_job = run_job, .ended = ended};
-    executor->policy = config->policy;
-    return sched_init(&executor->sched, config, cpus, &client);
+    executor->pool = pool;
+    executor->hooks = config->hooks;
+    executor->block_timeout_ns = config->block_timeout_ns;
+    executor->grow_first = config->grow_first;
+    executor->hands_off = config->queue_capacity == 0;
+    STORE(executor->policy, config->policy, RELAXED); /* relaxed: not shared yet */
+    executor->failures = failures_create(config);
+    if (!executor->failures)
+        return false;
+
+    struct sched_client client = {
+        .claimed_fn = future_marker,
+        .claim = future_claim_entry,
+        .run_job = job_run_on_worker,
+        .start_worker = config->hooks.worker_start ? start_worker : NULL,
+        .stop_worker = config->hooks.worker_stop ? stop_worker : NULL,
+        .ended = terminate,
+    };
+    if (sched_init(&executor->sched, config, cpus, &client))
+        return true;
+    failures_release(executor->failures);
+    return false;
+}
+
+static bool has_terminated(void *arg, uint64_t bit)
+{
+    struct executor *executor = arg;
+    return listeners_join(&executor->termination, bit) & TERMINATED;
+}
+
+static bool is_idle(void *arg, uint64_t bit)
+{
+    struct executor *executor = arg;
+    listeners_join(&executor->sched.crew.idle_listeners, bit);
+    return crew_is_idle(&executor->sched);
+}
+
+static skua_status await(struct executor *executor, bool (*check)(void *, uint64_t),
+                         int64_t timeout_ns)
+{
+    if (guests_include_caller(&executor->sched))
+        return SKUA_DEADLOCK;
+    guests_enter(&executor->sched);
+    struct patience patience = {.deadline = deadline_after(timeout_ns), .stoppable = true};
+    skua_status status = listen_until(check, executor, patience);
+    guests_leave(&executor->sched);
+    return status;
+}
+
+skua_status executor_await_termination(struct executor *executor, int64_t timeout_ns)
+{
+    return await(executor, has_terminated, timeout_ns);
+}
+
+skua_status executor_await_idle(struct executor *executor, int64_t timeout_ns)
+{
+    return await(executor, is_idle, timeout_ns);
+}
+
+skua_pool_state executor_state(struct executor *executor)
+{
+    if (has_terminated(executor, 0))
+        return SKUA_POOL_TERMINATED;
+    if (stop_is_own_raised(&executor->stop))
+        return SKUA_POOL_STOPPING;
+    return room_is_closed(&executor->sched.inbox.room) ? SKUA_POOL_SHUT_DOWN : SKUA_POOL_RUNNING;
+}
+
+struct receiver {
+    void (*receive)(const skua_job *job, void *arg);
+    void *arg;
+};
+
+static void hand_back(struct executor *executor, struct item job, void *arg)
+{
+    const struct receiver *receiver = arg;
+    if (receiver->receive)
+        job_hand_back(executor, job, receiver->receive, receiver->arg);
+    else
+        job_end(executor, job, SKUA_JOB_CANCELLED, 0);
+}
+
+size_t executor_drain(struct executor *executor, void (*receive)(const skua_job *, void *),
+                      void *arg)
+{
+    struct errand errand;
+    errand_begin(&errand, &executor->sched);
+    size_t count = empty_queue(executor, hand_back, &(struct receiver){receive, arg});
+    errand_end(&errand);
+    return count;
+}
+
+size_t executor_shut_down_now(struct executor *executor)
+{
+    guests_enter(&executor->sched);
+    /* In this order: a job that heeds the request must not free its worker for the next one. */
+    size_t count = executor_drain(executor, NULL, NULL);
+    stop_raise(&executor->stop);
+    guests_leave(&executor->sched);
+    return count;
 }
 
 void executor_destroy(struct executor *executor)
 {
     sched_shut_down(&executor->sched);
-    for (;;) {
-        uint32_t ticket = doorbell_ticket(&executor->termination);
-        if (LOAD(executor->terminated, ACQUIRE))
-            break;
-        idle_sleep_aside(&executor->termination, ticket, NEVER);
+    if (executor_await_termination(executor, SKUA_FOREVER) == SKUA_STOPPED) {
+        executor_shut_down_now(executor);
+        listen_until(has_terminated, executor, (struct patience){.deadline = NEVER});
     }
     sched_destroy(&executor->sched);
+    failures_release(executor->failures);
 }

@@ -2,22 +2,61 @@
 #ifndef SKUA_EXECUTOR_EXECUTOR_H
 #define SKUA_EXECUTOR_EXECUTOR_H
 
+#include "executor/failures.h"
+#include "os/memory.h"
 #include "sched/sched.h"
+
+#include <skua/lifecycle.h>
+
+/* What workers do not count in their own lanes. relaxed throughout: they order nothing. */
+struct outcomes {
+    CACHE_ALIGNED struct tally tally;
+    ATOMIC(uint64_t) cancelled;
+    ATOMIC(uint64_t) dropped;
+    ATOMIC(uint64_t) handed_back;
+    ATOMIC(uint64_t) refused;
+    ATOMIC(uint64_t) caller_ran;
+};
 
 struct executor {
     struct sched sched;
-    skua_policy policy;
-    ATOMIC(bool) terminated;
-    struct doorbell termination;
-    ATOMIC(int64_t) next_failure_report;
+
+    skua_pool *pool; /* only to pass to the rejection handler */
+    skua_hooks hooks;
+    struct failures *failures;
+    int64_t block_timeout_ns;
+    bool grow_first;
+    bool hands_off;
+    ATOMIC(skua_policy) policy;
+
+    struct stop stop; /* around every job's own */
+    ATOMIC(int) start_failure;
+    ATOMIC(uint64_t) termination; /* whether it has come, and its listeners */
+
+    struct outcomes outcomes;
 };
 
+static inline struct executor *executor_of(struct sched *sched)
+{
+    return CONTAINER_OF(sched, struct executor, sched);
+}
+
 /* As sched_init(). */
-bool executor_init(struct executor *executor, const skua_config *config, unsigned cpus);
+bool executor_init(struct executor *executor, skua_pool *pool, const skua_config *config,
+                   unsigned cpus);
 
 /* Shut down, wait for the accepted jobs and free everything. The caller is outside the pool. */
 void executor_destroy(struct executor *executor);
 
-skua_status executor_execute(struct executor *executor, struct item job);
+skua_pool_state executor_state(struct executor *executor);
+
+size_t executor_drain(struct executor *executor, void (*receive)(const skua_job *, void *),
+                      void *arg);
+
+size_t executor_shut_down_now(struct executor *executor);
+
+skua_status executor_await_termination(struct executor *executor, int64_t timeout_ns);
+
+skua_status executor_await_idle(struct executor *executor, int64_t timeout_ns);
 
 #endif

@@ -8,6 +8,7 @@ typedef uint32_t fp_mode;
 
 #if defined(__x86_64__)
 
+#define FP_MODE_STANDARD 0x037f1f80U
 #define MXCSR_FLAGS 0x3fU /* exceptions raised so far: state, not mode */
 
 /* The SSE settings in the low half, and those of the x87, for long double, in the high half. */
@@ -29,6 +30,8 @@ static inline void fp_mode_set(fp_mode mode)
 }
 
 #elif defined(__aarch64__)
+
+#define FP_MODE_STANDARD 0U
 
 static inline fp_mode fp_mode_get(void)
 {

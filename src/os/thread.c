@@ -34,6 +34,17 @@ bool thread_start(pthread_t *thread, size_t stack_size, void *(*entry)(void *), 
     return started;
 }
 
+void thread_open_signals(uint64_t signals)
+{
+    if (signals == 0)
+        return;
+    sigset_t open;
+    sigemptyset(&open);
+    for (; signals; signals &= signals - 1)
+        sigaddset(&open, __builtin_ctzll(signals) + 1);
+    pthread_sigmask(SIG_UNBLOCK, &open, NULL);
+}
+
 void thread_join(pthread_t thread)
 {
     pthread_join(thread, NULL);

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* initial-exec: one load, also from a shared library. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
@@ -13,6 +14,9 @@
 
 /* Start a thread that blocks asynchronous signals from birth. False if there is none to be had. */
 bool thread_start(pthread_t *thread, size_t stack_size, void *(*entry)(void *), void *arg);
+
+/* Unblock signal n on this thread for each bit n - 1. */
+void thread_open_signals(uint64_t signals);
 
 void thread_join(pthread_t thread);
 

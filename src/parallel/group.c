@@ -87,16 +87,15 @@ static void give_seat_up(struct seat *seat)
 
 static void settle(skua_group *group, skua_status status, int code)
 {
-    /* relaxed: it only picks the first. release: pairs with stop_is_raised(). */
+    /* relaxed: it only picks the first. */
     uint64_t none = 0;
     CAS(group->outcome, none, (uint64_t)status << 32 | (uint32_t)code, RELAXED);
-    STORE(group->stop.raised, true, RELEASE);
+    stop_raise(&group->stop);
 }
 
 static void run_task(skua_group *group, job_fn fn, void *arg)
 {
-    /* relaxed: a task that just misses the request sees it in skua_stop_requested(). */
-    int code = LOAD(group->stop.raised, RELAXED) ? 0 : fn(arg);
+    int code = stop_is_own_raised(&group->stop) ? 0 : fn(arg);
     if (code != 0)
         settle(group, SKUA_FAILED, code);
     if (group->release)

@@ -76,5 +76,8 @@ void pace_learn(uintptr_t body, uint32_t units, int64_t busy_ns)
     uint64_t known = recall(body);
     if (cost * 4 > known * 3 && cost * 2 < known * 3)
         return; /* close enough: leave the cache line shared */
+    /* One body may stand for brief and long loops alike, and only too long a piece does harm. */
+    if (cost < known / 2)
+        cost = known / 2;
     STORE(memory[place(body)], (uint64_t)hash(body) << 32 | cost, RELAXED);
 }

@@ -9,14 +9,28 @@
 /* A failed start costs some microseconds, and every outermost spawn would try it again. */
 #define THIEF_RETRY_INTERVAL (10 * MILLISECOND)
 
+static void set_sizes(struct crew *crew, size_t core, size_t max)
+{
+    size_t usable = crew->cpus < max ? crew->cpus : max;
+    STORE(crew->core, core, RELAXED);
+    /* seq_cst: see crew_can_grow() and crew_width(). */
+    STORE(crew->max, max, SEQ_CST);
+    STORE(crew->width, usable > core ? usable : core, SEQ_CST);
+}
+
 void crew_init(struct crew *crew, const skua_config *config, unsigned cpus)
 {
-    size_t usable = cpus < config->max_threads ? cpus : config->max_threads;
-    STORE(crew->core, config->core_threads, RELAXED);
-    STORE(crew->max, config->max_threads, RELAXED);
-    STORE(crew->width, usable > config->core_threads ? usable : config->core_threads, RELAXED);
+    crew->cpus = cpus;
+    set_sizes(crew, config->core_threads, config->max_threads);
     STORE(crew->keep_alive_ns, config->keep_alive_ns, RELAXED);
+    STORE(crew->core_timeout, config->core_timeout, RELAXED);
     crew->stack_size = config->stack_size;
+    crew->open_signals = config->open_signals;
+    /* Workers would otherwise inherit the mask of whichever thread happened to start them. */
+    crew->affinity = affinity_of_caller();
+    if (config->cpus)
+        affinity_narrow(&crew->affinity, config->cpus, config->cpu_count);
+    crew->pin_workers = config->pin_workers;
     memcpy(crew->name, config->name, strnlen(config->name, sizeof crew->name - 1));
 }
 
@@ -30,16 +44,24 @@ static bool start_worker(struct sched *sched, struct item job)
     lane->is_worker = true;
     lane->number = crew->ever_started;
     lane->first_job = job;
+    if (job.fn)
+        STORE(lane->has_job, true, RELAXED);
+    else
+        inbox_lend(lane); /* a burst right after a prestart counts on it */
 
     guests_enter(sched);
     idle_count_newcomer(sched, !job.fn);
     if (thread_start(&lane->thread, crew->stack_size, worker_main, lane)) {
         crew->ever_started++;
         /* Only now may a producer rely on it. seq_cst: as in crew_release(). */
-        FETCH_ADD(crew->threads, 1, SEQ_CST);
+        size_t threads = FETCH_ADD(crew->threads, 1, SEQ_CST) + 1;
+        if (threads > crew->peak_threads)
+            crew->peak_threads = threads;
         return true;
     }
 
+    if (!job.fn)
+        room_default_on_loan(&sched->inbox.room);
     idle_uncount_newcomer(sched, !job.fn);
     guests_leave(sched);
     lane->is_worker = false;
@@ -61,6 +83,37 @@ skua_status crew_grow(struct sched *sched, enum crew_bound bound, struct item jo
     pthread_mutex_unlock(&sched->lock);
     guests_leave(sched);
     return status;
+}
+
+bool crew_resize(struct sched *sched, size_t core, size_t max)
+{
+    struct crew *crew = &sched->crew;
+    pthread_mutex_lock(&sched->lock);
+    size_t old_core = LOAD(crew->core, RELAXED);
+    core = core == SKUA_AUTO ? old_core : core;
+    max = max == SKUA_AUTO ? LOAD(crew->max, RELAXED) : max;
+    bool valid = max >= 1 && core <= max && max <= SKUA_MAX_THREADS;
+    if (valid) {
+        set_sizes(crew, core, max);
+        idle_ring_sleepers(sched);
+        uint64_t waiting = room_live(&sched->inbox.room);
+        for (size_t added = 0; old_core + added < core && added < waiting; added++)
+            if (!crew_is_below_core(crew) || !start_worker(sched, (struct item){0}))
+                break;
+    }
+    pthread_mutex_unlock(&sched->lock);
+    inbox_wake_producers(&sched->inbox);
+    idle_look_again(sched);
+    return valid;
+}
+
+void crew_set_keep_alive(struct sched *sched, int64_t keep_alive_ns, bool core_timeout)
+{
+    pthread_mutex_lock(&sched->lock);
+    STORE(sched->crew.keep_alive_ns, keep_alive_ns, RELAXED);
+    STORE(sched->crew.core_timeout, core_timeout, RELAXED);
+    idle_ring_sleepers(sched);
+    pthread_mutex_unlock(&sched->lock);
 }
 
 bool crew_ensure_worker(struct sched *sched)
@@ -86,7 +139,8 @@ int64_t crew_deadline(struct crew *crew, int64_t idle_since)
     /* seq_cst: pairs with sched_shut_down(). */
     if (LOAD(crew->closing, SEQ_CST) || crew_is_above_max(crew))
         return idle_since;
-    if (LOAD(crew->threads, RELAXED) <= LOAD(crew->core, RELAXED))
+    if (LOAD(crew->threads, RELAXED) <= LOAD(crew->core, RELAXED) &&
+        !LOAD(crew->core_timeout, RELAXED))
         return NEVER;
     return clock_after(idle_since, LOAD(crew->keep_alive_ns, RELAXED));
 }
@@ -107,24 +161,70 @@ bool crew_release(struct lane *worker, int64_t idle_since)
         /* seq_cst: pairs with crew_ensure_worker() and crew_can_grow(). */
         FETCH_SUB(crew->threads, 1, SEQ_CST);
         leaves = (surplus || !jobs_remain(&sched->inbox)) && inbox_recall(worker);
-        if (leaves)
-            table_remove(&sched->table, worker);
-        else
+        if (!leaves)
             FETCH_ADD(crew->threads, 1, SEQ_CST);
     }
+    if (leaves) {
+        table_remove(&sched->table, worker);
+        tally_add(&crew->departed, &worker->tally);
+        crew->leaving++;
+    }
     pthread_mutex_unlock(&sched->lock);
+    if (leaves)
+        inbox_wake_producers(&sched->inbox); /* they may start a thread again */
     return leaves;
+}
+
+void crew_depart(struct sched *sched)
+{
+    pthread_mutex_lock(&sched->lock);
+    sched->crew.leaving--;
+    pthread_mutex_unlock(&sched->lock);
+    crew_check_end(sched);
 }
 
 void crew_check_end(struct sched *sched)
 {
     struct crew *crew = &sched->crew;
+    /* seq_cst: pairs with sched_shut_down() and errand_end(), which both come here afterwards. */
+    if (!LOAD(crew->closing, SEQ_CST))
+        return;
     pthread_mutex_lock(&sched->lock);
-    bool ends = LOAD(crew->closing, RELAXED) && !LOAD(crew->ended, RELAXED) &&
-                LOAD(crew->threads, RELAXED) == 0 && room_waiting(&sched->inbox.room) == 0;
+    bool ends = !LOAD(crew->ended, RELAXED) && LOAD(crew->threads, RELAXED) == 0 &&
+                crew->leaving == 0 && room_waiting(&sched->inbox.room) == 0 &&
+                LOAD(sched->guests.errands, SEQ_CST) == 0;
     if (ends)
         STORE(crew->ended, true, RELAXED);
     pthread_mutex_unlock(&sched->lock);
     if (ends)
-        sched->client->ended(sched);
+        sched->client.ended(sched);
+}
+
+size_t crew_count_active(struct sched *sched)
+{
+    size_t active = 0;
+    struct table_scan scan = table_scan(&sched->table, 0);
+    /* seq_cst: pairs with the worker's put_job_down(), for its writes and for our sleep. */
+    for (struct lane *lane; (lane = table_next(&scan));)
+        active += LOAD(lane->has_job, SEQ_CST);
+    return active;
+}
+
+bool crew_is_idle(struct sched *sched)
+{
+    struct room *room = &sched->inbox.room;
+    for (;; thread_yield()) {
+        /* In the order in which a job moves on, so that it cannot slip between two looks. */
+        pthread_mutex_lock(&sched->lock);
+        uint64_t epoch = room_epoch(room);
+        bool waiting = room_live(room) > 0;
+        bool running = crew_count_active(sched) > 0 || LOAD(sched->guests.errands, SEQ_CST) > 0;
+        bool steady = room_epoch(room) == epoch;
+        pthread_mutex_unlock(&sched->lock);
+        if (running || (waiting && queue_has_items(&sched->inbox.queue)))
+            return false;
+        if (!waiting && steady)
+            return true;
+        /* A unit of room is changing hands, and may not be a job's: nobody would ring us. */
+    }
 }

@@ -1,14 +1,15 @@
 /* crew.h: how many workers a pool has. Starting them, and letting them go.
  *
- * Everything is written under the scheduler's lock. Reads without it are hints, to be checked
- * under it, except where a comment names their partner.
+ * Everything is written under the scheduler's lock. Reads without it are relaxed hints, to be
+ * checked under it, except where a comment names their partner.
  */
 #ifndef SKUA_SCHED_CREW_H
 #define SKUA_SCHED_CREW_H
 
+#include "os/affinity.h"
 #include "sched/lane.h"
 
-#include <skua/pool.h>
+#include <skua/config.h>
 
 struct crew {
     CACHE_ALIGNED ATOMIC(size_t) threads;
@@ -16,28 +17,45 @@ struct crew {
     ATOMIC(size_t) max;
     ATOMIC(size_t) width;
     ATOMIC(int64_t) keep_alive_ns;
+    ATOMIC(bool) core_timeout;
     ATOMIC(bool) closing;
     ATOMIC(bool) ended;
+    ATOMIC(uint64_t) idle_listeners; /* of crew_is_idle(); not under the lock */
 
-    size_t stack_size;
+    size_t leaving; /* no longer among the threads, but not yet departed */
+    size_t peak_threads;
     size_t ever_started;
     int64_t next_thief_start; /* after a failure, spawns do not retry before this time */
+    struct tally departed;    /* what workers that have left had counted */
+
+    /* Constant */
+    size_t cpus;
+    size_t stack_size;
+    uint64_t open_signals;
+    struct affinity affinity;
+    bool pin_workers;
     char name[THREAD_NAME_SIZE];
 };
 
 void crew_init(struct crew *crew, const skua_config *config, unsigned cpus);
 
+/* Set the core and maximum sizes; SKUA_AUTO keeps one. False if they would be invalid. */
+bool crew_resize(struct sched *sched, size_t core, size_t max);
+
+void crew_set_keep_alive(struct sched *sched, int64_t keep_alive_ns, bool core_timeout);
+
 /* How many running threads fork/join may use. */
 static inline size_t crew_width(struct crew *crew)
 {
-    /* relaxed: whoever changes it looks for work afterwards. */
-    return LOAD(crew->width, RELAXED);
+    /* seq_cst: pairs with crew_resize(), which looks for work afterwards. */
+    return LOAD(crew->width, SEQ_CST);
 }
 
 static inline bool crew_can_grow(struct crew *crew)
 {
-    /* seq_cst: pairs with crew_release(), which comes before a leaving worker's last look. */
-    return LOAD(crew->threads, SEQ_CST) < LOAD(crew->max, RELAXED) && !LOAD(crew->ended, RELAXED);
+    /* seq_cst: pairs with crew_release() and crew_resize(), which then look for work and for
+     * waiting producers. */
+    return LOAD(crew->threads, SEQ_CST) < LOAD(crew->max, SEQ_CST) && !LOAD(crew->ended, RELAXED);
 }
 
 static inline bool crew_is_below_core(struct crew *crew)
@@ -68,10 +86,18 @@ void crew_start_thief(struct sched *sched);
 /* When a worker that has had no work since `idle_since` should leave. It may be NEVER. */
 int64_t crew_deadline(struct crew *crew, int64_t idle_since);
 
-/* Stop counting a worker, if its deadline has passed and no job needs it. */
+/* Stop counting a worker, if its deadline has passed and no job needs it. It must then call
+ * crew_depart(), when it has run its last hook. */
 bool crew_release(struct lane *worker, int64_t idle_since);
+void crew_depart(struct sched *sched);
 
 /* Tell the client if the pool has just ended. */
 void crew_check_end(struct sched *sched);
+
+/* How many workers have a job. Under the lock. */
+size_t crew_count_active(struct sched *sched);
+
+/* Whether no job is waiting or running. If not, `idle_listeners` are rung when it may be so. */
+bool crew_is_idle(struct sched *sched);
 
 #endif

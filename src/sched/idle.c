@@ -178,11 +178,6 @@ void idle_end_search(struct sched *sched)
     lower(sched, SEARCHING);
 }
 
-void idle_quit(struct sched *sched)
-{
-    lower(sched, AWAKE + SEARCHING);
-}
-
 void idle_park(struct lane *worker)
 {
     struct sched *sched = worker->sched;

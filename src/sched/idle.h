@@ -45,11 +45,8 @@ void idle_uncount_newcomer(struct sched *sched, bool searching);
 
 void idle_begin_search(struct sched *sched);
 
-/* A searcher has found work. */
+/* A searcher has found work, or is about to exit. */
 void idle_end_search(struct sched *sched);
-
-/* A searcher is about to exit. */
-void idle_quit(struct sched *sched);
 
 /* A searcher goes on the list of sleepers, and waits on its bell until it is `summoned`, or calls
  * idle_unpark(). Either way it is then a searcher again. */

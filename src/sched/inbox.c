@@ -2,7 +2,6 @@
 
 #include "os/memory.h"
 #include "sched/sched.h"
-#include "sched/spin.h"
 
 static void retire_ring(struct queue *queue, struct retired *ring, size_t bytes)
 {
@@ -17,10 +16,13 @@ bool inbox_init(struct inbox *inbox, size_t capacity)
 
 void inbox_wake_producers(struct inbox *inbox)
 {
-    /* seq_cst: pairs with the store in sleep_until_room(). Either we see the producer, or its
-     * next attempt sees the room. */
-    if (LOAD(inbox->room_wanted, SEQ_CST) && EXCHANGE(inbox->room_wanted, false, SEQ_CST))
-        doorbell_ring(&inbox->room_bell);
+    listeners_notify(&inbox->room_listeners);
+}
+
+static void give_room(struct inbox *inbox)
+{
+    room_give(&inbox->room);
+    inbox_wake_producers(inbox);
 }
 
 void inbox_close(struct inbox *inbox)
@@ -38,70 +40,57 @@ void inbox_destroy(struct inbox *inbox)
     queue_destroy(&inbox->queue);
 }
 
-skua_status inbox_offer(struct sched *sched, struct item job)
+skua_status inbox_offer(struct sched *sched, struct item job, enum room_limit limit,
+                        struct place *place)
 {
     struct inbox *inbox = &sched->inbox;
-    skua_status status = room_take(&inbox->room);
+    skua_status status = room_take(&inbox->room, limit);
     if (status != SKUA_OK)
         return status;
 
     /* No worker leaves while we hold room, so the job is queued only when it is sure to run. */
-    if (crew_ensure_worker(sched) && queue_push(&inbox->queue, job)) {
+    if (crew_ensure_worker(sched) && queue_push(&inbox->queue, job, place)) {
         idle_announce_job(sched);
     } else {
         status = SKUA_NO_RESOURCES;
-        room_give(&inbox->room);
-        inbox_wake_producers(inbox);
+        give_room(inbox);
         crew_check_end(sched);
     }
     room_depart(&inbox->room);
     return status;
 }
 
-static skua_status sleep_until_room(struct inbox *inbox, skua_status (*attempt)(void *), void *arg,
-                                    int64_t deadline)
+static void note_passed(struct inbox *inbox)
 {
-    uint32_t ticket = doorbell_ticket(&inbox->room_bell);
-    /* seq_cst: pairs with inbox_wake_producers(). */
-    STORE(inbox->room_wanted, true, SEQ_CST);
-    skua_status status = attempt(arg);
-    if (status == SKUA_FULL)
-        idle_sleep_aside(&inbox->room_bell, ticket, deadline);
-    return status;
+    if (room_note_passed(&inbox->room))
+        give_room(inbox);
 }
 
-skua_status inbox_retry(struct sched *sched, skua_status (*attempt)(void *), void *arg,
-                        int64_t deadline)
+/* The oldest job that is still to be had. Its room is the caller's to give back. */
+static bool claim_oldest(struct sched *sched, struct item *job, bool to_run)
 {
-    guests_enter(sched);
-    skua_status status = SKUA_FULL;
-    struct spin spin = spin_begin();
-    while (status == SKUA_FULL && spin.now < deadline) {
-        if (spin_exceeds(&spin, sched->spin_ns)) {
-            status = sleep_until_room(&sched->inbox, attempt, arg, deadline);
-            spin.now = clock_now();
-        } else {
-            /* Try seldom: each attempt takes a cache line from the workers that make room. */
-            spin.next_yield = spin.now;
-            spin_turn(&spin);
-            status = attempt(arg);
-        }
+    while (queue_take(&sched->inbox.queue, job)) {
+        if (job->fn && (job->fn != sched->client.claimed_fn || sched->client.claim(*job, to_run)))
+            return true;
+        if (!job->fn)
+            note_passed(&sched->inbox);
+        listeners_notify(&sched->crew.idle_listeners); /* it may have passed for a job */
     }
-    guests_leave(sched);
-    return status == SKUA_FULL ? SKUA_TIMEOUT : status;
+    return false;
 }
 
 bool inbox_take(struct lane *worker, struct item *job)
 {
     struct inbox *inbox = &worker->sched->inbox;
-    if (!queue_take(&inbox->queue, job))
+    if (!claim_oldest(worker->sched, job, true))
         return false;
+    /* relaxed: crew_is_idle() reads it after the room, whose change below publishes it. */
+    STORE(worker->has_job, true, RELAXED);
     if (worker->lending) {
         worker->lending = false;
         room_use_loan(&inbox->room);
     } else {
-        room_give(&inbox->room);
-        inbox_wake_producers(inbox);
+        give_room(inbox);
     }
     return true;
 }
@@ -120,4 +109,34 @@ bool inbox_recall(struct lane *worker)
     if (worker->lending && room_recall_loan(&worker->sched->inbox.room))
         worker->lending = false;
     return !worker->lending;
+}
+
+bool inbox_evict(struct sched *sched, struct item *job)
+{
+    if (!claim_oldest(sched, job, false))
+        return false;
+    give_room(&sched->inbox);
+    return true;
+}
+
+bool inbox_erase(struct inbox *inbox, const struct place *place)
+{
+    bool erased = queue_erase(&inbox->queue, place);
+    if (!erased || room_note_erased(&inbox->room))
+        give_room(inbox);
+    return erased;
+}
+
+bool inbox_remove(struct inbox *inbox, struct item job)
+{
+    bool erased = queue_erase_first(&inbox->queue, job);
+    if (erased && room_note_erased(&inbox->room))
+        give_room(inbox);
+    return erased;
+}
+
+void inbox_purge(struct inbox *inbox)
+{
+    while (queue_drop_erased(&inbox->queue))
+        note_passed(inbox);
 }

@@ -1,4 +1,4 @@
-/* inbox.h: the jobs that wait for a worker, and the producers that wait for room. */
+/* inbox.h: the jobs that wait for a worker, and the room that they take. */
 #ifndef SKUA_SCHED_INBOX_H
 #define SKUA_SCHED_INBOX_H
 
@@ -9,8 +9,7 @@
 struct inbox {
     struct room room;
     CACHE_ALIGNED struct queue queue;
-    ATOMIC(bool) room_wanted; /* a producer sleeps; may be wrongly true */
-    struct doorbell room_bell;
+    ATOMIC(uint64_t) room_listeners; /* producers that wait (listen.h) */
 };
 
 bool inbox_init(struct inbox *inbox, size_t capacity);
@@ -20,24 +19,38 @@ void inbox_close(struct inbox *inbox);
 /* Waits for producers that have yet to return. */
 void inbox_destroy(struct inbox *inbox);
 
-/* Queue a job and see that a worker comes for it: SKUA_OK, SKUA_FULL, SKUA_SHUTDOWN or
- * SKUA_NO_RESOURCES. Lock-free unless it must wake or start a worker. */
-skua_status inbox_offer(struct sched *sched, struct item job);
+/* Queue a job, within `limit`, and see that a worker comes for it: SKUA_OK, SKUA_FULL,
+ * SKUA_SHUTDOWN or SKUA_NO_RESOURCES. `place` is as for queue_push(). Lock-free unless it must wake
+ * or start a worker. */
+skua_status inbox_offer(struct sched *sched, struct item job, enum room_limit limit,
+                        struct place *place);
 
-/* Call attempt(arg) until it returns something other than SKUA_FULL, waiting for room in between.
- * SKUA_TIMEOUT if the clock reaches `deadline` first. */
-skua_status inbox_retry(struct sched *sched, skua_status (*attempt)(void *), void *arg,
-                        int64_t deadline);
-
-/* Make sleeping producers try again. What has changed must have been stored with seq_cst. */
+/* Make waiting producers try again. What has changed must have been stored with seq_cst. */
 void inbox_wake_producers(struct inbox *inbox);
+
+/* --- Workers --- */
 
 bool inbox_take(struct lane *worker, struct item *job);
 
-/* Count an idle worker as room for one more job, if it is not counted yet. */
+/* Count a worker as room for one more job, if it is not counted yet. */
 void inbox_lend(struct lane *worker);
 
 /* Stop counting it. False if a job has come in that needs it. */
 bool inbox_recall(struct lane *worker);
+
+/* --- Errands, which take jobs out so that no worker runs them --- */
+
+/* The oldest waiting job. */
+bool inbox_evict(struct sched *sched, struct item *job);
+
+/* Give back the room of a job that the caller has claimed where it lies. False if somebody has
+ * taken its entry out, and so will fail to claim it. */
+bool inbox_erase(struct inbox *inbox, const struct place *place);
+
+/* Erase the oldest entry that equals `job`, which needs no claim. */
+bool inbox_remove(struct inbox *inbox, struct item job);
+
+/* Drop the erased entries at the front. */
+void inbox_purge(struct inbox *inbox);
 
 #endif

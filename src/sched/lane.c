@@ -28,8 +28,10 @@ struct lane *lane_create(struct sched *sched)
     lane->retired.dispose = dispose;
     /* relaxed: table_add() publishes the lane. */
     STORE(lane->deque.label, &lane->root, RELAXED);
-    if (table_add(sched, lane))
+    /* With one scope in hand an idle worker can always steal. */
+    if (lane_reserve_scope(lane) && table_add(sched, lane))
         return lane;
+    free(lane->spare_scopes);
     free(lane);
     return NULL;
 }
@@ -57,6 +59,14 @@ struct lane *lane_switch(struct lane *lane)
         deque_attach(&lane->deque, &skua_port_v1_);
     this_thread.current = lane;
     return previous;
+}
+
+bool thread_is_inside(const struct sched *sched)
+{
+    const struct enclosure *enclosure = this_thread.enclosure;
+    while (enclosure && enclosure->sched != sched)
+        enclosure = enclosure->outer;
+    return enclosure || lane_held_in(sched);
 }
 
 void lane_trim(struct lane *lane)

@@ -12,6 +12,7 @@
 #include "os/doorbell.h"
 #include "os/thread.h"
 #include "sched/scope.h"
+#include "sched/tally.h"
 
 #include <skua/fork.h>
 
@@ -47,6 +48,8 @@ struct lane {
     /* A worker's */
     bool is_worker;
     bool lending; /* see room.h */
+    ATOMIC(bool) has_job;
+    struct tally tally;
     size_t number;
     struct item first_job;
     struct team *outermost_team; /* which it helps with nothing else on its stack */
@@ -56,7 +59,8 @@ struct lane {
 struct thread_state {
     struct lane *current;
     struct lane *held;
-    const struct stop *stop;
+    struct stop *stop;
+    const struct enclosure *enclosure;
 };
 
 extern THREAD_LOCAL struct thread_state this_thread;
@@ -87,6 +91,9 @@ static inline struct lane *lane_held_in(const struct sched *sched)
     return lane;
 }
 
+/* Whether this thread is running in `sched`, or for something that is. Only compares addresses. */
+bool thread_is_inside(const struct sched *sched);
+
 static inline struct scope *lane_scope(const struct lane *lane)
 {
     /* acquire: pairs with deque_relabel(), for a thief that walks from it. */
@@ -95,13 +102,14 @@ static inline struct scope *lane_scope(const struct lane *lane)
 
 static inline struct context context_current(void)
 {
-    return (struct context){this_thread.stop, fp_mode_get()};
+    return (struct context){this_thread.stop, this_thread.enclosure, fp_mode_get()};
 }
 
 /* Compute under `context`, and return the context to go back to. */
 static inline struct context context_swap(struct context context)
 {
-    struct context previous = {this_thread.stop, fp_mode_swap(context.fp)};
+    struct context previous = {this_thread.stop, this_thread.enclosure, fp_mode_swap(context.fp)};
+    this_thread.enclosure = context.enclosure;
     this_thread.stop = context.stop;
     return previous;
 }

@@ -9,7 +9,7 @@ bool sched_init(struct sched *sched, const skua_config *config, unsigned cpus,
     if (!inbox_init(&sched->inbox, config->queue_capacity))
         return false;
     barrier_setup();
-    sched->client = client;
+    sched->client = *client;
     sched->spin_ns = config->spin_ns;
     sched->process_generation = process_generation;
     pthread_mutex_init(&sched->lock, NULL);
@@ -38,5 +38,6 @@ void sched_destroy(struct sched *sched)
     reaper_destroy(&sched->reaper);
     visitors_destroy(&sched->visitors);
     table_destroy(&sched->table);
+    affinity_free(&sched->crew.affinity);
     pthread_mutex_destroy(&sched->lock);
 }

@@ -3,8 +3,10 @@
 #define SKUA_SCHED_SCHED_H
 
 #include "sched/crew.h"
+#include "sched/guests.h"
 #include "sched/idle.h"
 #include "sched/inbox.h"
+#include "sched/listen.h"
 #include "sched/reaper.h"
 #include "sched/table.h"
 #include "sched/visit.h"
@@ -13,17 +15,25 @@
 
 /* How the scheduler calls up into the submit layer. Never under a lock. */
 struct sched_client {
-    void (*run_job)(struct sched *sched, struct item job);
+    /* A job with this function counts only if claim() agrees, once it is out of the queue. */
+    job_fn claimed_fn;
+    bool (*claim)(struct item job, bool to_run);
+    void (*run_job)(struct lane *worker, struct item job);
+    /* Either may be NULL. A start that fails has shut the pool down and ended the worker's first
+     * job and every waiting one. */
+    bool (*start_worker)(struct lane *worker);
+    void (*stop_worker)(struct lane *worker);
     /* Once, when the pool is shut down and has neither a job nor a worker left. */
     void (*ended)(struct sched *sched);
 };
 
 struct sched {
-    const struct sched_client *client;
+    struct sched_client client;
     int64_t spin_ns;
     unsigned process_generation;
     struct table table;
     struct visitors visitors;
+    struct guests guests;
     struct crew crew;
     struct idle idle;
     struct inbox inbox;

@@ -12,21 +12,6 @@ void scope_init(struct scope *scope, struct scope *parent, struct context contex
     scope->context = context;
 }
 
-bool stop_is_raised(const struct stop *stop)
-{
-    /* acquire: pairs with whoever raises it, for the reason that it may have stored. */
-    while (stop && !LOAD(stop->raised, ACQUIRE))
-        stop = stop->outer;
-    return stop != NULL;
-}
-
-bool stop_is_within(const struct stop *stop, const struct stop *outer)
-{
-    while (stop && stop != outer)
-        stop = stop->outer;
-    return stop != NULL;
-}
-
 bool claim_covers(struct claim claim, const struct scope *scope)
 {
     if (!claim.key)

@@ -14,23 +14,21 @@
 
 #include "os/atomics.h"
 #include "os/fp_mode.h"
+#include "sched/stop.h"
 
 struct lane;
+struct sched;
 
-/* A sticky request to stop, which also holds for everything inside. */
-struct stop {
-    ATOMIC(bool) raised;
-    const struct stop *outer;
+/* A pool that cannot finish before the work in hand does, whichever thread has come to run it. */
+struct enclosure {
+    const struct sched *sched;
+    const struct enclosure *outer;
 };
-
-bool stop_is_raised(const struct stop *stop);
-
-/* Whether `outer` is `stop` or one of those around it. */
-bool stop_is_within(const struct stop *stop, const struct stop *outer);
 
 /* What a thread computes under, and its helpers with it. */
 struct context {
-    const struct stop *stop;
+    struct stop *stop;
+    const struct enclosure *enclosure;
     fp_mode fp;
 };
 

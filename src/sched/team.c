@@ -53,6 +53,8 @@ struct team *team_open(struct lane *lane, size_t max_helpers, size_t storage_siz
         return NULL;
     lane->spare_teams = team->next_spare;
     scope_init(&team->scope, lane_scope(lane), context_current(), lane, team);
+    team->enclosure = (struct enclosure){lane->sched, this_thread.enclosure};
+    team->scope.context.enclosure = &team->enclosure;
     team->help = help;
     team->work = work;
     /* relaxed: nobody else changes a closed team's word, and team_advertise() publishes all. */

@@ -24,6 +24,7 @@ struct team {
     void *work;
 
     CACHE_ALIGNED struct scope scope; /* its `waiter` is the owner */
+    struct enclosure enclosure;
     struct team *next_spare;
     void *storage;
     size_t storage_size;

@@ -1,41 +1,10 @@
 #include "sched/visit.h"
 
-#include "os/clock.h"
 #include "os/pin.h"
 #include "sched/sched.h"
 
-#define GUESTS_AWAITED UINT64_C(1)
-#define GUEST UINT64_C(2)
-
-/* Shared by all pools, because a bell must outlive its ringers. */
-static struct doorbell last_guest_left;
-
 /* Where this thread last found a lane free. Its cache lines may still be ours. */
 static THREAD_LOCAL unsigned usual_place;
-
-void guests_enter(struct sched *sched)
-{
-    /* relaxed: the caller already keeps the pool alive, or is ordered before its destruction. */
-    FETCH_ADD(sched->visitors.guests, GUEST, RELAXED);
-}
-
-void guests_leave(struct sched *sched)
-{
-    /* release: pairs with guests_await(), after which the pool is freed. */
-    if (FETCH_SUB(sched->visitors.guests, GUEST, RELEASE) == GUEST + GUESTS_AWAITED)
-        doorbell_ring(&last_guest_left);
-}
-
-void guests_await(struct sched *sched)
-{
-    for (;;) {
-        uint32_t ticket = doorbell_ticket(&last_guest_left);
-        /* acquire: pairs with guests_leave(). */
-        if (FETCH_OR(sched->visitors.guests, GUESTS_AWAITED, ACQUIRE) < GUEST)
-            return;
-        idle_sleep_aside(&last_guest_left, ticket, NEVER);
-    }
-}
 
 /* A new lane, taken; a resident one if there is a place for it. */
 static struct lane *take_new_lane(struct sched *sched)
@@ -133,6 +102,8 @@ void visit_run(struct sched *sched, void (*fn)(void *), void *arg)
         return;
     }
     struct lane *previous = lane_switch(lane);
+    struct enclosure enclosure = {sched, this_thread.enclosure};
+    this_thread.enclosure = &enclosure;
     /* Tasks take their context from their scope. A new visit's root scope is still free to. */
     if (lane->holds > 1 && lane_reserve_scope(lane)) {
         scope_init(lane->spare_scopes, lane_scope(lane), context_current(), NULL, NULL);
@@ -140,6 +111,7 @@ void visit_run(struct sched *sched, void (*fn)(void *), void *arg)
     } else {
         fn(arg);
     }
+    this_thread.enclosure = enclosure.outer;
     lane_switch(previous);
     visit_drop(lane);
 }

@@ -1,4 +1,4 @@
-/* visit.h: threads from outside that work in a pool, and the count that keeps it alive for them. */
+/* visit.h: threads from outside that work in a pool. */
 #ifndef SKUA_SCHED_VISIT_H
 #define SKUA_SCHED_VISIT_H
 
@@ -10,7 +10,6 @@
 /* Ready when zeroed. */
 struct visitors {
     ATOMIC(struct lane *) residents[RESIDENT_LANES];
-    CACHE_ALIGNED ATOMIC(uint64_t) guests;
 };
 
 /* This thread's lane in `sched`, which it enters if it is not inside yet. It is not made current.
@@ -25,11 +24,5 @@ void visit_drop(struct lane *lane);
 void visit_run(struct sched *sched, void (*fn)(void *), void *arg);
 
 void visitors_destroy(struct visitors *visitors);
-
-/* A guest is a worker, a visitor or a blocked caller. The pool is not freed under it, and leaving
- * must be its last touch. */
-void guests_enter(struct sched *sched);
-void guests_leave(struct sched *sched);
-void guests_await(struct sched *sched);
 
 #endif

@@ -76,10 +76,20 @@ static bool await_work(struct lane *lane, struct work *work)
     }
 }
 
+static void put_job_down(struct lane *lane)
+{
+    if (!LOAD(lane->has_job, RELAXED))
+        return;
+    /* seq_cst: pairs with crew_count_active(). */
+    STORE(lane->has_job, false, SEQ_CST);
+    listeners_notify(&lane->sched->crew.idle_listeners);
+}
+
 static bool try_loot(struct lane *lane, struct work *work)
 {
     if (!idle_is_forking(lane->sched))
         return false;
+    put_job_down(lane);
     struct search search = search_begin(lane, any_work);
     work->job.fn = NULL;
     if (search_try(&search, &work->loot))
@@ -105,7 +115,7 @@ static void work_while_there_is_any(struct lane *lane, struct work *work)
     struct sched *sched = lane->sched;
     do {
         if (work->job.fn) {
-            sched->client->run_job(sched, work->job);
+            sched->client.run_job(lane, work->job);
         } else {
             lane->outermost_team = work->loot.team;
             search_run(lane, &work->loot);
@@ -113,16 +123,58 @@ static void work_while_there_is_any(struct lane *lane, struct work *work)
         }
     } while (take_next(lane, work));
     idle_begin_search(sched);
+    put_job_down(lane);
 }
 
-static void leave(struct lane *lane)
+/* Take on what the pool's config asks of its threads. False if the client's start fails. */
+static bool settle_in(struct lane *lane)
 {
     struct sched *sched = lane->sched;
+    struct crew *crew = &sched->crew;
+    char number[THREAD_NAME_SIZE / 2];
+    if (snprintf(number, sizeof number, "%zu", lane->number % 10000000) > 0)
+        thread_name_self(crew->name, number);
+    affinity_adopt(&crew->affinity, crew->pin_workers, lane->number);
+    thread_open_signals(crew->open_signals);
+    fp_mode_set(FP_MODE_STANDARD); /* and not that of whoever happened to start us */
+    lane->holds = 1;
+    this_thread.held = lane;
+    lane_switch(lane);
+    if (!sched->client.start_worker)
+        return true;
+
+    /* Nobody should leave work to a searcher that is in the program's code. */
+    bool searching = !lane->first_job.fn;
+    if (searching)
+        idle_end_search(sched);
+    bool started = sched->client.start_worker(lane);
+    if (searching || !started)
+        idle_begin_search(sched);
+    return started;
+}
+
+static void serve(struct lane *lane)
+{
+    struct work work = {.job = lane->first_job};
+    if (work.job.fn)
+        work_while_there_is_any(lane, &work);
+    while (await_work(lane, &work)) {
+        idle_end_search(lane->sched);
+        work_while_there_is_any(lane, &work);
+    }
+}
+
+static void leave(struct lane *lane, bool started)
+{
+    struct sched *sched = lane->sched;
+    idle_end_search(sched);
     lane_switch(NULL);
+    if (started && sched->client.stop_worker)
+        sched->client.stop_worker(lane);
     this_thread.held = NULL;
+    idle_step_out(lane);
     pin_wait(&skua_port_v1_);
-    idle_quit(sched);
-    crew_check_end(sched);
+    crew_depart(sched);
 
     /* A stack is worth a reaper, unless the pool's destruction will soon see to it. */
     bool closing = LOAD(sched->crew.closing, RELAXED);
@@ -133,20 +185,17 @@ static void leave(struct lane *lane)
 void *worker_main(void *arg)
 {
     struct lane *lane = arg;
-    char number[THREAD_NAME_SIZE / 2];
-    if (snprintf(number, sizeof number, "%zu", lane->number % 10000000) > 0)
-        thread_name_self(lane->sched->crew.name, number);
-    lane->holds = 1;
-    this_thread.held = lane;
-    lane_switch(lane);
-
-    struct work work = {.job = lane->first_job};
-    if (work.job.fn)
-        work_while_there_is_any(lane, &work);
-    while (await_work(lane, &work)) {
-        idle_end_search(lane->sched);
-        work_while_there_is_any(lane, &work);
+    struct enclosure enclosure = {lane->sched, NULL};
+    this_thread.enclosure = &enclosure;
+    bool started = settle_in(lane);
+    if (started) {
+        serve(lane);
+    } else {
+        put_job_down(lane);
+        while (!crew_release(lane, 0))
+            thread_yield();
     }
-    leave(lane);
+    leave(lane, started);
+    this_thread.enclosure = NULL;
     return NULL;
 }

@@ -1,0 +1,168 @@
+/** @file skua/config.h
+ * What a pool is built from.
+ */
+#ifndef SKUA_CONFIG_H
+#define SKUA_CONFIG_H
+
+#include <skua/base.h>
+
+SKUA_BEGIN_
+
+/** The most threads that one pool may have. */
+#define SKUA_MAX_THREADS 65536
+
+/** The bit of a signal in skua_config.open_signals. */
+#define SKUA_SIGNAL(number) (UINT64_C(1) << ((number)-1))
+
+/** What happens to a job that finds the queue full and the pool at its maximum size. */
+typedef enum skua_policy {
+    SKUA_ABORT = 0,      /**< The call returns SKUA_FULL. */
+    SKUA_CALLER_RUNS,    /**< The caller runs the job, without the hooks. */
+    SKUA_DISCARD,        /**< The job is accepted, and dropped. */
+    SKUA_DISCARD_OLDEST, /**< The oldest waiting job is dropped, or this one if none waits. */
+    SKUA_BLOCK,          /**< The call waits for room. */
+    SKUA_CUSTOM          /**< skua_hooks.on_reject decides. */
+} skua_policy;
+
+/**
+ * A pool's calls into the program. Each may be NULL, is given `arg`, and runs under no lock.
+ */
+typedef struct skua_hooks {
+    /** On each new worker, before any work. It returns 0, or a failure code that breaks the pool:
+     * the pool shuts down, and the worker's first job and every waiting job fail with that code. */
+    int (*worker_start)(void *arg);
+    /** On each worker that has started, as it exits. */
+    void (*worker_stop)(void *arg);
+    /** On the thread that is about to run @p job. */
+    void (*before_job)(const skua_job *job, void *arg);
+    /** On the same thread, after the job's future has settled: its argument may be gone. */
+    void (*after_job)(const skua_job *job, int code, void *arg);
+    /** Once, after the last job and the last worker_stop, and before any wait for the pool ends. */
+    void (*terminated)(void *arg);
+    /** For a failure that nobody has read: of a job without a future, or whose future was released
+     * before a get reported it. That can be after the pool is gone, and the job's argument may be
+     * gone too. Default: a line on standard error, at most ten a second. */
+    void (*on_failure)(const skua_job *job, int code, void *arg);
+    /** Under SKUA_CUSTOM, on the submitter, for a job that was refused for @p reason: SKUA_FULL,
+     * SKUA_SHUTDOWN or SKUA_NO_RESOURCES. The submit call returns what this returns, and SKUA_OK
+     * makes the job the handler's. To pass it on, `return skua_submit_with(other, job, future)`.
+     * If it takes the job and supplies no future, the submitter gets one that is dropped. */
+    skua_status (*on_reject)(skua_pool *pool, skua_status reason, const skua_job *job,
+                             skua_future **future, void *arg);
+    void *arg;
+} skua_hooks;
+
+/** How to build a pool. Start from SKUA_CONFIG_INIT or a preset, and set the fields you need. */
+typedef struct skua_config {
+    uint32_t magic_;
+    uint32_t size_;
+
+    /** Threads that stay when idle; may be 0. Default: skua_cpu_count(), or the environment's
+     * `SKUA_THREADS`, but no more than max_threads. */
+    size_t core_threads;
+    /** The most threads at any time. Jobs start threads above the core size only when the queue is
+     * full, unless grow_first is set. Default: the core size, at least 1. */
+    size_t max_threads;
+    /** How many jobs may wait, exactly: 0 for direct hand-off, up to 2^40, or SKUA_UNBOUNDED.
+     * Default: 1024. */
+    size_t queue_capacity;
+    /** How long a thread above the core size stays idle before it exits. Default: 60 s. */
+    int64_t keep_alive_ns;
+    /** How long a thread without work searches before it sleeps, up to SKUA_FOREVER.
+     * Default: 50 microseconds. */
+    int64_t spin_ns;
+    /** How long SKUA_BLOCK waits for room. Default: SKUA_FOREVER. */
+    int64_t block_timeout_ns;
+    /** Bytes of stack for each worker, from 64 KiB to 16 GiB. Default: 8 MiB. */
+    size_t stack_size;
+    /** Workers appear as name-0, name-1 and so on, the name cut to fit the kernel's 15 bytes.
+     * It is copied. Default: "skua". */
+    const char *name;
+    /** Default: SKUA_ABORT. */
+    skua_policy policy;
+    /** Let core threads exit after keep_alive_ns too, which must then be above 0. */
+    bool core_timeout;
+    /** Give a job to an idle thread, or else to a new one up to max_threads, before queueing it. */
+    bool grow_first;
+    /** Give each worker one of its CPUs, in turn, instead of all of them. */
+    bool pin_workers;
+    /** The CPUs that workers may run on, from among the creator's. It is copied. Default: NULL, for
+     * all that the creator may run on. */
+    const unsigned *cpus;
+    size_t cpu_count;
+    /** SKUA_SIGNAL() of each asynchronous signal that workers leave unblocked. Default: none. */
+    uint64_t open_signals;
+    skua_hooks hooks;
+} skua_config;
+
+#define SKUA_CONFIG_MAGIC_ 0x61756b73U
+
+/** The default config. One that was made any other way is SKUA_INVALID. */
+#define SKUA_CONFIG_INIT                                                                          \
+    {                                                                                             \
+        SKUA_CONFIG_MAGIC_, sizeof(skua_config), SKUA_AUTO, SKUA_AUTO, SKUA_AUTO,                 \
+            INT64_C(60000000000), 50000, SKUA_FOREVER, SKUA_AUTO, NULL, SKUA_ABORT, false, false, \
+            false, NULL, 0, 0,                                                                    \
+        {                                                                                         \
+            NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL                                        \
+        }                                                                                         \
+    }
+
+/**
+ * Say why skua_pool_create() would refuse @p config, which may be NULL.
+ *
+ * Threads: any.
+ *
+ * @return Static text that names the field or environment variable and its fault, or NULL if
+ *         there is none.
+ */
+SKUA_API const char *skua_config_error(const skua_config *config);
+
+/** Exactly @p threads threads and an unbounded queue, like Java's newFixedThreadPool. */
+static inline skua_config skua_config_fixed(size_t threads)
+{
+    skua_config config = SKUA_CONFIG_INIT;
+    config.core_threads = threads;
+    config.max_threads = threads;
+    config.queue_capacity = SKUA_UNBOUNDED;
+    config.keep_alive_ns = 0;
+    return config;
+}
+
+/** One thread, which runs the jobs in order. */
+static inline skua_config skua_config_single(void)
+{
+    return skua_config_fixed(1);
+}
+
+/** No queue: a job goes to an idle thread or a new one, or is refused at @p max_threads. */
+static inline skua_config skua_config_cached(size_t max_threads)
+{
+    skua_config config = SKUA_CONFIG_INIT;
+    config.core_threads = 0;
+    config.max_threads = max_threads;
+    config.queue_capacity = 0;
+    return config;
+}
+
+/** For jobs that compute: a thread for each CPU, and submitters that wait for room. */
+static inline skua_config skua_config_cpu(void)
+{
+    skua_config config = SKUA_CONFIG_INIT;
+    config.policy = SKUA_BLOCK;
+    return config;
+}
+
+/** For jobs that block: up to @p max_threads as needed, then a queue, then submitters wait. */
+static inline skua_config skua_config_io(size_t max_threads)
+{
+    skua_config config = skua_config_cpu();
+    config.core_threads = 0;
+    config.max_threads = max_threads;
+    config.grow_first = true;
+    return config;
+}
+
+SKUA_END_
+
+#endif

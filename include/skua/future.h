@@ -1,0 +1,98 @@
+/** @file skua/future.h
+ * Futures: waiting for a job, and cancelling it.
+ *
+ * A future settles once, and only when nothing will touch the job's argument any more. It stays
+ * valid until it is released, also after its pool is gone.
+ *
+ * A wait that ends with SKUA_TIMEOUT or SKUA_STOPPED leaves the job alive. To take its argument
+ * back, call skua_future_cancel() and then skua_future_get() with SKUA_FOREVER.
+ *
+ * A thread that is running in a pool, and waits with SKUA_FOREVER for jobs of that pool, runs them
+ * itself if they have not started. So a job can wait for the jobs that it submits.
+ */
+#ifndef SKUA_FUTURE_H
+#define SKUA_FUTURE_H
+
+#include <skua/base.h>
+
+SKUA_BEGIN_
+
+/** Where a job is. From SKUA_JOB_DONE on, its future has settled. */
+typedef enum skua_job_state {
+    SKUA_JOB_WAITING,
+    SKUA_JOB_RUNNING,
+    SKUA_JOB_DONE,
+    SKUA_JOB_FAILED,
+    SKUA_JOB_CANCELLED,
+    SKUA_JOB_DROPPED
+} skua_job_state;
+
+/**
+ * Wait until @p future has settled, and report the outcome. It may be repeated.
+ *
+ * Threads: any, any number at once.
+ * Ordering: the writes of the job and its release callback are visible once it has settled.
+ *
+ * @param code If not NULL, receives the job's failure code, or 0.
+ *
+ * @retval SKUA_OK        The job returned 0.
+ * @retval SKUA_FAILED    It returned a failure code.
+ * @retval SKUA_CANCELLED It was cancelled, and never ran.
+ * @retval SKUA_DROPPED   A discard policy dropped it.
+ * @retval SKUA_TIMEOUT   @p timeout_ns ended first.
+ * @retval SKUA_STOPPED   The caller was asked to stop, and has not cancelled @p future.
+ * @retval SKUA_SHUTDOWN  The job belongs to the parent of this forked process.
+ * @retval SKUA_INVALID   @p future is NULL.
+ */
+SKUA_API skua_status skua_future_get(skua_future *future, int64_t timeout_ns, int *code);
+
+/**
+ * Tell where the job of @p future, which must not be NULL, is now.
+ *
+ * Threads and ordering: as skua_future_get().
+ */
+SKUA_API skua_job_state skua_future_state(skua_future *future);
+
+/**
+ * Cancel the job if it has not started, and otherwise ask it to stop.
+ *
+ * A waiting job gives its room back, is released on this thread, and settles as cancelled. A
+ * running one sees skua_stop_requested(), and its future reports what it returns.
+ *
+ * Threads: any.
+ *
+ * @return True, at most once, if this call has made sure that the job never runs.
+ */
+SKUA_API bool skua_future_cancel(skua_future *future);
+
+/** skua_future_cancel(), except that a running job is left alone. */
+SKUA_API bool skua_future_remove(skua_future *future);
+
+/**
+ * Give @p future up. This neither cancels nor waits, and does nothing if it is NULL.
+ *
+ * Threads: any, once, after every other call on @p future has returned.
+ */
+SKUA_API void skua_future_release(skua_future *future);
+
+/**
+ * Wait until one of @p count futures has settled, and store its position in @p index.
+ *
+ * NULL entries are passed over, so a caller can clear each one as it deals with it. The futures may
+ * belong to different pools.
+ *
+ * Threads and ordering: as skua_future_get().
+ *
+ * @retval SKUA_OK       One has settled, in any way; skua_future_get() tells which.
+ * @retval SKUA_INVALID  There is no future, or @p index is NULL.
+ * @retval SKUA_TIMEOUT, SKUA_STOPPED As skua_future_get().
+ */
+SKUA_API skua_status skua_wait_any(skua_future *const *futures, size_t count, int64_t timeout_ns,
+                                   size_t *index);
+
+/** As skua_wait_any(), until all have settled. No future at all gives SKUA_OK. */
+SKUA_API skua_status skua_wait_all(skua_future *const *futures, size_t count, int64_t timeout_ns);
+
+SKUA_END_
+
+#endif

@@ -1,0 +1,26 @@
+/* admission.h: where a new job goes, and what happens to one that fits nowhere. */
+#ifndef SKUA_EXECUTOR_ADMISSION_H
+#define SKUA_EXECUTOR_ADMISSION_H
+
+#include "executor/future.h"
+
+/* How a call bends the pool's policy. */
+enum manner {
+    BY_POLICY,
+    ONLY_TRY, /* as SKUA_ABORT */
+    IN_BULK   /* no wait outlasts `deadline`; if that is NEVER, SKUA_ABORT waits too */
+};
+
+struct submission {
+    const skua_job *job;
+    skua_future **future; /* may be NULL */
+    enum manner manner;
+    int64_t deadline;
+    struct watcher *watcher; /* not told if a rejection handler takes the job */
+};
+
+skua_status admission_execute(struct executor *executor, struct item item);
+
+skua_status admission_submit(struct executor *executor, const struct submission *submission);
+
+#endif

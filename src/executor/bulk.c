@@ -1,0 +1,198 @@
+#include "executor/bulk.h"
+
+#include "executor/admission.h"
+#include "executor/await.h"
+#include "executor/job.h"
+#include "os/clock.h"
+
+/* One bulk call under way. */
+struct batch {
+    const struct bulk *bulk;
+    int64_t deadline;
+    skua_future **futures;
+    size_t submitted;
+};
+
+static skua_status begin(struct batch *batch, const struct bulk *bulk)
+{
+    *batch = (struct batch){bulk, deadline_after(bulk->timeout_ns), NULL, 0};
+    if (!bulk->executor)
+        return bulk->refusal;
+    batch->futures = calloc(bulk->count, sizeof(skua_future *));
+    return batch->futures ? SKUA_OK : SKUA_NO_RESOURCES;
+}
+
+static skua_status submit_next(struct batch *batch, struct watcher *watcher)
+{
+    if (stop_is_raised(this_thread.stop))
+        return SKUA_STOPPED;
+    struct submission submission = {
+        .job = &batch->bulk->jobs[batch->submitted],
+        .future = &batch->futures[batch->submitted],
+        .manner = IN_BULK,
+        .deadline = batch->deadline,
+        .watcher = watcher,
+    };
+    skua_status status = admission_submit(batch->bulk->executor, &submission);
+    if (status == SKUA_OK)
+        batch->submitted++;
+    return status;
+}
+
+static bool is_overdue(const struct batch *batch)
+{
+    return batch->deadline != NEVER && clock_now() >= batch->deadline;
+}
+
+/* Cancel what has not ended, release what was never submitted, and wait for the rest. */
+static void call_off(struct batch *batch)
+{
+    /* Waiting jobs first, or a job that heeds its request would free a worker for them. */
+    for (size_t i = batch->submitted; i-- > 0;)
+        skua_future_remove(batch->futures[i]);
+    for (size_t i = 0; i < batch->submitted; i++)
+        skua_future_cancel(batch->futures[i]);
+    for (size_t i = batch->submitted; i < batch->bulk->count; i++) {
+        const skua_job *job = &batch->bulk->jobs[i];
+        if (job->release)
+            job->release(job->arg);
+    }
+    await_all(batch->futures, batch->submitted, NEVER);
+}
+
+static void finish(struct batch *batch)
+{
+    for (size_t i = 0; i < batch->submitted; i++)
+        skua_future_release(batch->futures[i]);
+    free(batch->futures);
+}
+
+skua_status bulk_invoke_all(const struct bulk *bulk, skua_outcome *outcomes)
+{
+    if (bulk->count == 0)
+        return SKUA_OK;
+    struct batch batch;
+    skua_status status = begin(&batch, bulk);
+    while (status == SKUA_OK && batch.submitted < bulk->count)
+        status = is_overdue(&batch) ? SKUA_TIMEOUT : submit_next(&batch, NULL);
+    if (status == SKUA_OK)
+        status = await_all(batch.futures, batch.submitted, batch.deadline);
+    if (status != SKUA_OK)
+        call_off(&batch);
+
+    for (size_t i = 0; outcomes && i < bulk->count; i++) {
+        outcomes[i] = (skua_outcome){SKUA_CANCELLED, 0};
+        if (i < batch.submitted)
+            outcomes[i].status = future_read(batch.futures[i], &outcomes[i].code);
+    }
+    finish(&batch);
+    return status;
+}
+
+#define NOBODY SIZE_MAX
+
+/* The jobs of an invoke-any, in the order in which they end. Every access is seq_cst, and pairs
+ * with is_decided() as listen.h asks. */
+struct race {
+    struct batch batch;
+    struct entrant *entrants;
+    ATOMIC(size_t) winner;
+    ATOMIC(size_t) last;
+    ATOMIC(size_t) ended;
+    ATOMIC(uint64_t) listeners;
+    size_t unwatched; /* jobs that a rejection handler has passed to another pool */
+};
+
+struct entrant {
+    struct watcher watcher;
+    struct race *race;
+};
+
+static void note_end(struct watcher *watcher, skua_job_state outcome)
+{
+    struct entrant *entrant = CONTAINER_OF(watcher, struct entrant, watcher);
+    struct race *race = entrant->race;
+    size_t index = (size_t)(entrant - race->entrants);
+    size_t nobody = NOBODY;
+    if (outcome == SKUA_JOB_DONE)
+        CAS(race->winner, nobody, index, SEQ_CST);
+    STORE(race->last, index, SEQ_CST);
+    FETCH_ADD(race->ended, 1, SEQ_CST);
+    listeners_notify(&race->listeners);
+}
+
+static bool is_won(struct race *race)
+{
+    return LOAD(race->winner, SEQ_CST) != NOBODY;
+}
+
+static bool is_decided(void *arg, uint64_t bit)
+{
+    struct race *race = arg;
+    listeners_join(&race->listeners, bit);
+    for (size_t i = 0; race->unwatched > 0 && i < race->batch.submitted; i++) {
+        struct watcher *watcher = &race->entrants[i].watcher;
+        skua_future *future = race->batch.futures[i];
+        if (watcher->notify || !race->entrants[i].race || !future_has_settled(future, bit))
+            continue;
+        note_end(watcher, skua_future_state(future));
+        race->entrants[i].race = NULL;
+        race->unwatched--;
+    }
+    return LOAD(race->ended, SEQ_CST) == race->batch.submitted || is_won(race);
+}
+
+static skua_status enter_next(struct race *race)
+{
+    size_t index = race->batch.submitted;
+    struct entrant *entrant = &race->entrants[index];
+    *entrant = (struct entrant){{note_end}, race};
+    skua_status status = submit_next(&race->batch, &entrant->watcher);
+    if (status == SKUA_OK && race->batch.futures[index]->watcher != &entrant->watcher) {
+        entrant->watcher.notify = NULL;
+        race->unwatched++;
+    }
+    return status;
+}
+
+static skua_status run_race(struct race *race)
+{
+    struct batch *batch = &race->batch;
+    skua_status status = SKUA_OK;
+    /* As in Java, a time-out of zero still submits. */
+    while (status == SKUA_OK && batch->submitted < batch->bulk->count && !is_won(race))
+        status = enter_next(race);
+    if (status != SKUA_OK)
+        return status;
+
+    for (size_t i = 0; batch->deadline == NEVER && i < batch->submitted; i++)
+        if (!is_won(race) && !stop_is_raised(this_thread.stop))
+            job_run_if_waiting(batch->futures[i]);
+    struct patience patience = {batch->deadline, batch->futures[0]->spin_ns, .stoppable = true};
+    return listen_until(is_decided, race, patience);
+}
+
+skua_status bulk_invoke_any(const struct bulk *bulk, size_t *index, int *code)
+{
+    struct race race = {.winner = NOBODY};
+    skua_status status = begin(&race.batch, bulk);
+    if (status == SKUA_OK) {
+        race.entrants = calloc(bulk->count, sizeof *race.entrants);
+        status = race.entrants ? run_race(&race) : SKUA_NO_RESOURCES;
+    }
+    /* What ends after this has been told to stop, and its result means nothing. */
+    bool won = is_won(&race);
+    size_t chosen = won ? LOAD(race.winner, SEQ_CST) : LOAD(race.last, SEQ_CST);
+    call_off(&race.batch);
+
+    if (won || status == SKUA_OK) {
+        status = future_read(race.batch.futures[chosen], code);
+        if (index)
+            *index = chosen;
+    }
+    for (size_t i = 0; i < race.batch.submitted; i++)
+        future_read(race.batch.futures[i], NULL); /* losing is no cause for a report */
+    finish(&race.batch);
+    free(race.entrants);
+    return status;
+}

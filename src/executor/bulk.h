@@ -1,0 +1,21 @@
+/* bulk.h: the calls of skua/bulk.h, on jobs that have been checked. */
+#ifndef SKUA_EXECUTOR_BULK_H
+#define SKUA_EXECUTOR_BULK_H
+
+#include "executor/executor.h"
+
+#include <skua/bulk.h>
+
+struct bulk {
+    struct executor *executor; /* NULL if there is no usable pool, */
+    skua_status refusal;       /* for this reason */
+    const skua_job *jobs;
+    size_t count;
+    int64_t timeout_ns;
+};
+
+skua_status bulk_invoke_all(const struct bulk *bulk, skua_outcome *outcomes);
+
+skua_status bulk_invoke_any(const struct bulk *bulk, size_t *index, int *code);
+
+#endif

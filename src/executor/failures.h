@@ -1,0 +1,19 @@
+/* failures.h: where a failure goes that nobody has read. It outlives its pool if a future does. */
+#ifndef SKUA_EXECUTOR_FAILURES_H
+#define SKUA_EXECUTOR_FAILURES_H
+
+#include <skua/config.h>
+
+struct failures;
+
+/* NULL if memory has run out. */
+struct failures *failures_create(const skua_config *config);
+
+struct failures *failures_retain(struct failures *failures);
+void failures_release(struct failures *failures);
+
+void failures_report(struct failures *failures, const skua_job *job, int code);
+
+uint64_t failures_count(struct failures *failures);
+
+#endif

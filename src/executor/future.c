@@ -1,0 +1,147 @@
+#include "executor/future.h"
+
+#include "executor/failures.h"
+#include "os/process.h"
+#include "sched/listen.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+enum {
+    STATE = 7,    /* a skua_job_state */
+    CLAIMED = 8,  /* while still SKUA_JOB_WAITING: on its way to being cancelled or dropped */
+    HANDLE = 16,  /* the user has not released it */
+    ENTRY = 32,   /* the queue, or whoever has just taken it out, refers to it */
+    WAS_READ = 64 /* a get has reported its failure */
+};
+
+static bool is_settled(uint64_t word)
+{
+    return (word & STATE) >= SKUA_JOB_DONE;
+}
+
+static uint64_t claimed(bool to_run)
+{
+    return CLAIMED | (to_run ? SKUA_JOB_RUNNING : SKUA_JOB_WAITING);
+}
+
+int future_marker(void *future)
+{
+    return future != NULL;
+}
+
+skua_future *future_create(const skua_job *job, bool with_handle)
+{
+    skua_future *future = (skua_future *)malloc(sizeof *future);
+    if (!future)
+        return NULL;
+    /* relaxed, here and in future_prepare(): whoever shares the record publishes it. */
+    STORE(future->word, claimed(true) | (with_handle ? HANDLE : 0), RELAXED);
+    STORE(future->stop.word, 0, RELAXED);
+    future->job = *job;
+    future->process_generation = process_generation;
+    future->watcher = NULL;
+    future->failures = NULL;
+    return future;
+}
+
+void future_prepare(skua_future *future, bool queued)
+{
+    uint64_t handle = LOAD(future->word, RELAXED) & HANDLE;
+    STORE(future->word, handle | (queued ? (uint64_t)ENTRY : claimed(true)), RELAXED);
+}
+
+/* F3. Every change that can lead here is acq_rel at least, and pairs with the others. */
+static void free_if_unused(skua_future *future, uint64_t word)
+{
+    if (!is_settled(word) || (word & (HANDLE | ENTRY)))
+        return;
+    if (future->failures) {
+        if (!(word & WAS_READ))
+            failures_report(future->failures, &future->job, future->code);
+        failures_release(future->failures);
+    }
+    free(future);
+}
+
+static void let_go(skua_future *future, uint64_t reference)
+{
+    free_if_unused(future, FETCH_AND(future->word, ~reference, ACQ_REL) & ~reference);
+}
+
+static bool claim(skua_future *future, uint64_t expected, uint64_t given_up, bool to_run)
+{
+    /* relaxed: it only picks the claimer, to whom the queue or the handle has shown the record. */
+    while (!CAS(future->word, expected, (expected & ~given_up) | claimed(to_run), RELAXED))
+        if (expected & CLAIMED)
+            return false;
+    return true;
+}
+
+bool future_claim_entry(struct item item, bool to_run)
+{
+    skua_future *future = future_of(item);
+    /* Guessing the word saves fetching its cache line twice. */
+    if (claim(future, HANDLE | ENTRY, ENTRY, to_run))
+        return true;
+    let_go(future, ENTRY);
+    return false;
+}
+
+bool future_claim(skua_future *future, bool to_run)
+{
+    uint64_t word = LOAD(future->word, RELAXED);
+    return !(word & CLAIMED) && claim(future, word, 0, to_run);
+}
+
+void future_entry_erased(skua_future *future)
+{
+    let_go(future, ENTRY);
+}
+
+void future_settle(skua_future *future, skua_job_state outcome, int code)
+{
+    future->code = code;
+    if (future->watcher)
+        future->watcher->notify(future->watcher, outcome);
+    /* relaxed: only the claimer changes the state. seq_cst: pairs with future_has_settled(). */
+    uint64_t step = outcome - (LOAD(future->word, RELAXED) & STATE);
+    uint64_t word = FETCH_ADD(future->word, step, SEQ_CST) + step;
+    listeners_ring(word);
+    free_if_unused(future, word);
+}
+
+bool future_has_settled(skua_future *future, uint64_t bit)
+{
+    return is_settled(listeners_join(&future->word, bit));
+}
+
+skua_status future_read(skua_future *future, int *code)
+{
+    if (code)
+        *code = future->code;
+    switch (skua_future_state(future)) {
+    case SKUA_JOB_FAILED:
+        FETCH_OR(future->word, WAS_READ, RELAXED); /* relaxed: the handle is released later */
+        return SKUA_FAILED;
+    case SKUA_JOB_CANCELLED:
+        return SKUA_CANCELLED;
+    case SKUA_JOB_DROPPED:
+        return SKUA_DROPPED;
+    default:
+        return SKUA_OK;
+    }
+}
+
+skua_job_state skua_future_state(skua_future *future)
+{
+    assert(future && "skua_future_state: future is NULL");
+    /* acquire: pairs with future_settle(). */
+    return (skua_job_state)(LOAD(future->word, ACQUIRE) & STATE);
+}
+
+void skua_future_release(skua_future *future)
+{
+    if (future)
+        let_go(future, HANDLE);
+}

@@ -1,0 +1,71 @@
+/* future.h: the record of a job that has a future or a release callback, and its states.
+ *
+ * Other jobs travel through the queue as they are. This kind travels as future_marker and its
+ * record. One word holds its state, who still refers to it, and its listeners.
+ *
+ * F1  A waiting job is claimed once, by compare-and-swap: by whoever takes its entry out of the
+ *     queue, or by whoever cancels it or runs it where it lies. The claimer gives its room back,
+ *     and settles it.
+ * F2  Until that room is given back the pool cannot end, so a claimer may touch the executor.
+ * F3  The record is freed by whoever leaves it settled, with neither a handle nor an entry.
+ *     Settling is the claimer's last touch.
+ */
+#ifndef SKUA_EXECUTOR_FUTURE_H
+#define SKUA_EXECUTOR_FUTURE_H
+
+#include "deque/queue.h"
+#include "sched/stop.h"
+
+#include <skua/future.h>
+
+struct executor;
+struct failures;
+
+/* Told of a job's outcome just before its future settles. */
+struct watcher {
+    void (*notify)(struct watcher *self, skua_job_state outcome);
+};
+
+struct skua_future {
+    ATOMIC(uint64_t) word;
+    skua_job job;
+    struct stop stop;
+    int code;
+    unsigned process_generation;
+    struct watcher *watcher;
+    struct failures *failures; /* once it has failed */
+    struct executor *executor;
+    int64_t spin_ns;
+    struct place place;
+};
+
+/* Never called. */
+int future_marker(void *future);
+
+static inline skua_future *future_of(struct item item)
+{
+    return item.fn == future_marker ? (skua_future *)item.arg : NULL;
+}
+
+/* A record that is claimed by its creator, or NULL. Until it is shared, free() undoes this. */
+skua_future *future_create(const skua_job *job, bool with_handle);
+
+/* Before it is shared: make it a waiting job with an entry in the queue, or a claimed one. */
+void future_prepare(skua_future *future, bool queued);
+
+/* Claim the job whose entry the caller has taken out of the queue, to run it or not. */
+bool future_claim_entry(struct item item, bool to_run);
+
+/* Claim a waiting job where it lies. If the caller then erases the entry, it must say so. */
+bool future_claim(skua_future *future, bool to_run);
+void future_entry_erased(skua_future *future);
+
+void future_settle(skua_future *future, skua_job_state outcome, int code);
+
+/* Whether it has settled, having asked to be woken when it does (listen.h). */
+bool future_has_settled(skua_future *future, uint64_t bit);
+
+/* What a get reports of a settled future. A failure counts as read afterwards. */
+skua_status future_read(skua_future *future, int *code);
+
+#endif
