@@ -5,9 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A short range still gets about this many blocks, because its items may be costly. */
-#define FEWEST_BLOCKS 16
-
 #define STACK_BYTES 4096
 _Static_assert(2 * SKUA_SMALL_VALUE_BYTES + CACHE_LINE <= STACK_BYTES, "a scan's slot must fit");
 
@@ -19,7 +16,7 @@ _Static_assert(2 * SKUA_SMALL_VALUE_BYTES + CACHE_LINE <= STACK_BYTES, "a scan's
 static size_t default_block(size_t items, size_t value_size, const struct block_method *method)
 {
     size_t block = 1;
-    while (block <= (items - 1) / FEWEST_BLOCKS) {
+    while (block <= (items - 1) / method->fewest_blocks) {
         size_t root = block / method->coarseness;
         bool long_enough = block >= method->longest_block || root * root >= items;
         if (long_enough && block >= value_size)

@@ -41,6 +41,8 @@ struct block_method {
     size_t coarseness;
     /* and at most this many, unless a value is larger still. */
     size_t longest_block;
+    /* A short range still gets about this many blocks, because its items may be costly. */
+    size_t fewest_blocks;
     /* Extend the result with the window's blocks. */
     void (*run)(struct window *window);
 };

@@ -258,6 +258,8 @@ SPECIALISED struct order fixed(const struct order *order, size_t size, bool indi
     }                                                                                           \
     static const struct kernels name = {name##_sort_leaf, name##_merge, name##_mirror}
 
+#define LARGEST_SPECIALISED 32
+
 DEFINE_KERNELS(size_4, 4, false);
 DEFINE_KERNELS(size_8, 8, false);
 DEFINE_KERNELS(size_12, 12, false);
@@ -269,13 +271,13 @@ DEFINE_KERNELS(pointers, sizeof(char *), true);
 
 const struct kernels *kernels_for(const struct order *order)
 {
-    static const struct kernels *const by_size[] = {
+    static const struct kernels *const by_size[LARGEST_SPECIALISED + 1] = {
         [4] = &size_4,   [8] = &size_8,   [12] = &size_12,
         [16] = &size_16, [24] = &size_24, [32] = &size_32,
     };
     if (order->indirect)
         return &pointers;
-    bool listed = order->size < sizeof by_size / sizeof *by_size && by_size[order->size];
+    bool listed = order->size <= LARGEST_SPECIALISED && by_size[order->size];
     return listed ? by_size[order->size] : &any_size;
 }
 

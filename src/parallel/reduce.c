@@ -19,8 +19,9 @@ skua_status reduce_run(struct sched *sched, const struct reduction *reduction)
 {
     struct block_method method = {
         .slot_size = reduction->reducer->value_size,
-        .coarseness = 2,
+        .coarseness = 4,
         .longest_block = (size_t)1 << 24,
+        .fewest_blocks = 16,
         .run = reduce_window,
     };
     return blocks_run(sched, reduction, &method);

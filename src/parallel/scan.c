@@ -112,6 +112,7 @@ skua_status scan_run(struct sched *sched, const struct reduction *reduction)
         .slot_size = 2 * reduction->reducer->value_size + sizeof(struct marks),
         .coarseness = 8,
         .longest_block = 16384,
+        .fewest_blocks = 4,
         .run = scan_window,
     };
     return blocks_run(sched, reduction, &method);
