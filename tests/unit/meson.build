@@ -18,14 +18,27 @@ unit_env = {
   'UBSAN_OPTIONS': 'halt_on_error=1:abort_on_error=1:print_stacktrace=1',
 }
 
-foreach name : unit_tests
+# These can make the library's allocations fail.
+algorithm_rig_dep = declare_dependency(
+  link_whole: static_library(
+    'algorithm-rig',
+    'algorithm_rig.c',
+    include_directories: [public_includes, test_includes],
+  ),
+  link_args: ['-Wl,--wrap=malloc,--wrap=aligned_alloc'],
+  dependencies: cc.find_library('m'),
+)
+algorithm_tests = ['fp_mode', 'loop_options', 'reduce', 'scan', 'sort', 'tiles']
+
+foreach name : unit_tests + algorithm_tests
+  rig = name in algorithm_tests ? [algorithm_rig_dep] : []
   test(
     name,
     executable(
       name,
       name + '.c',
       link_whole: unit_main,
-      dependencies: [criterion_dep, skua_internal_dep, support_dep],
+      dependencies: [criterion_dep, skua_internal_dep, support_dep, rig],
     ),
     args: ['--tap', '--jobs=1'], # Meson runs the programs in parallel
     protocol: 'tap',

@@ -1,0 +1,91 @@
+#include "algorithm_rig.h"
+
+#include "support/check.h"
+#include "support/sizes.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+skua_pool *pool_of(size_t threads)
+{
+    skua_config config = SKUA_CONFIG_INIT;
+    config.core_threads = threads;
+    skua_pool *pool = NULL;
+    CHECK(skua_pool_create(&pool, &config) == SKUA_OK);
+    return pool;
+}
+
+void pool_end(skua_pool *pool)
+{
+    CHECK(skua_pool_destroy(pool) == SKUA_OK);
+}
+
+void on_every_pool(struct rng *rng, size_t rounds, void (*trial)(skua_pool *, struct rng *))
+{
+    FOR_EACH_WORKER_COUNT (workers) {
+        skua_pool *pool = pool_of(workers);
+        for (size_t round = 0; round < rounds; round++)
+            trial(pool, rng);
+        pool_end(pool);
+    }
+}
+
+size_t any_magnitude(struct rng *rng, unsigned bits)
+{
+    return rng_below(rng, ((size_t)1 << rng_below(rng, bits + 1)) + 1);
+}
+
+size_t any_option(struct rng *rng, unsigned bits)
+{
+    return rng_below(rng, 2) ? any_magnitude(rng, bits) : 0;
+}
+
+size_t any_begin(struct rng *rng, size_t count)
+{
+    size_t choices[] = {0, count < UINT32_MAX ? UINT32_MAX - count / 2 : 1, SIZE_MAX - count};
+    return choices[rng_below(rng, 3)];
+}
+
+void *zeroed(size_t count, size_t size)
+{
+    void *memory = calloc(count + 1, size);
+    CHECK(memory);
+    return memory;
+}
+
+/* relaxed throughout, so that allocating orders nothing for ThreadSanitizer. */
+static atomic_size_t limit = SIZE_MAX;
+static atomic_size_t refusals;
+
+void limit_allocations(size_t bytes)
+{
+    atomic_store_explicit(&limit, bytes, memory_order_relaxed);
+}
+
+size_t refused_allocations(void)
+{
+    return atomic_load_explicit(&refusals, memory_order_relaxed);
+}
+
+static bool refuses(size_t bytes)
+{
+    if (bytes <= atomic_load_explicit(&limit, memory_order_relaxed))
+        return false;
+    atomic_fetch_add_explicit(&refusals, 1, memory_order_relaxed);
+    return true;
+}
+
+void *__real_malloc(size_t bytes);
+void *__real_aligned_alloc(size_t alignment, size_t bytes);
+void *__wrap_malloc(size_t bytes);
+void *__wrap_aligned_alloc(size_t alignment, size_t bytes);
+
+void *__wrap_malloc(size_t bytes)
+{
+    return refuses(bytes) ? NULL : __real_malloc(bytes);
+}
+
+void *__wrap_aligned_alloc(size_t alignment, size_t bytes)
+{
+    return refuses(bytes) ? NULL : __real_aligned_alloc(alignment, bytes);
+}
