@@ -1,0 +1,81 @@
+/* P1: a spawn and sync that nobody steals asks nothing of the system. */
+#include "rig.h"
+#include "shims.h"
+
+#include <criterion/criterion.h>
+
+enum {
+    LEAVES = 200000
+};
+
+static size_t costly_calls(void)
+{
+    return memory_supply.requests + locks_taken + system_calls;
+}
+
+static void nothing(void *unused)
+{
+    (void)unused;
+}
+
+/* Under an older task, so that no spawn here is the outermost. */
+static void measure_tree(void *unused)
+{
+    skua_task outermost;
+    skua_spawn(&outermost, nothing, unused);
+    check_tree(NULL, LEAVES);
+
+    size_t costly_before = costly_calls();
+    size_t slow_before = slow_paths;
+    check_tree(NULL, LEAVES);
+    CHECK(costly_calls() == costly_before);
+    /* Read-modify-writes and fences are in the slow paths alone. */
+    CHECK(slow_paths - slow_before < LEAVES / 1000);
+    skua_sync(&outermost);
+}
+
+Test(fast_path, a_visitor_makes_no_allocation_lock_or_system_call)
+{
+    FOR_EACH_WORKER_COUNT (workers) {
+        skua_pool *pool = open_pool(workers);
+        struct gate gate = GATE_INIT;
+        occupy(pool, workers, &gate);
+        skua_run(pool, measure_tree, NULL);
+        gate_open(&gate);
+        close_pool(pool);
+    }
+    cr_assert_gt(memory_supply.requests, 0, "the shims see nothing");
+    cr_assert_gt(slow_paths, 0, "the shims see nothing");
+}
+
+Test(fast_path, repeated_visits_and_loops_allocate_nothing)
+{
+    skua_pool *pool = open_pool(2);
+    struct gate gate = GATE_INIT;
+    occupy(pool, 2, &gate);
+    size_t after_warming = 0;
+    for (int round = 0; round < 6000; round++) {
+        if (round == 1000)
+            after_warming = memory_supply.requests;
+        check_tree(pool, 20);
+        check_loop(pool, 20);
+    }
+    cr_assert_eq(memory_supply.requests, after_warming);
+    gate_open(&gate);
+    close_pool(pool);
+}
+
+Test(fast_path, jobs_allocate_nothing)
+{
+    skua_config config = fixed_size(1);
+    config.policy = SKUA_BLOCK;
+    skua_pool *pool = open_pool_with(config);
+    run_as_job(pool, nothing, NULL);
+    size_t before = memory_supply.requests;
+    unsigned *counters = new_counters(20000);
+    for (size_t i = 0; i < 20000; i++)
+        give_job(pool, count_job, &counters[i]);
+    close_pool(pool);
+    check_counters(counters, 20000);
+    cr_assert_eq(memory_supply.requests, before);
+}

@@ -1,0 +1,65 @@
+# The scheduler, through the public API. One Criterion program for each name; keep the list sorted.
+sched_tests = [
+  'config',
+  'default_pool',
+  'destroy',
+  'execute',
+  'fairness',
+  'fast_path',
+  'frozen',
+  'inside',
+  'own_work',
+  'plain_for',
+  'quiet',
+  'scarcity',
+  'shapes',
+  'stranding',
+  'typed',
+  'visitors',
+  'width',
+  'workers',
+]
+
+wraps = []
+foreach name : [
+  'aligned_alloc',
+  'pthread_create',
+  'pthread_mutex_lock',
+  'skua_finish_spawn_',
+  'skua_finish_sync_',
+  'syscall',
+]
+  wraps += '-Wl,--wrap=' + name
+endforeach
+
+rig_dep = declare_dependency(
+  link_whole: static_library('rig', 'rig.c', 'shims.c', dependencies: [skua_static_dep, support_dep]),
+  link_args: wraps,
+  dependencies: [skua_static_dep, support_dep],
+)
+
+# Name: [source, what it links].
+sched_programs = {'symbols': ['symbols.c', [skua_dep, dependency('dl')]]}
+foreach name : sched_tests
+  sched_programs += {name: [name + '.c', [rig_dep]]}
+endforeach
+if add_languages('cpp', native: false, required: get_option('tests'))
+  sched_programs += {'cxx': ['cxx.cpp', [skua_dep]]}
+endif
+
+foreach name, program : sched_programs
+  test(
+    'sched-' + name,
+    executable(
+      'sched-' + name,
+      program[0],
+      link_whole: unit_main,
+      dependencies: [criterion_dep, program[1]],
+    ),
+    args: ['--tap', '--jobs=1'],
+    protocol: 'tap',
+    env: unit_env,
+    suite: 'unit',
+    timeout: 300,
+  )
+endforeach
