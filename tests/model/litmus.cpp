@@ -32,6 +32,7 @@ MODEL(release_stores_pass_loads, 2, 1000);
 struct seq_cst_is_one_order : store_buffering {
     void thread(unsigned me) override
     {
+        model::allow_early_seq_cst_loads();
         STORE(flags[me], 1, SEQ_CST);
         seen[me] = LOAD(flags[1 - me], SEQ_CST);
     }
@@ -53,6 +54,44 @@ struct membarrier_fences_the_other_thread : seq_cst_is_one_order {
     }
 };
 MODEL(membarrier_fences_the_other_thread, 2, 1000);
+
+struct readers_agree_on_seq_cst_stores : model::scenario {
+    ATOMIC(int) flags[2];
+    bool saw_first[2];
+
+    void thread(unsigned me) override
+    {
+        model::allow_early_seq_cst_loads();
+        unsigned mine = me % 2;
+        if (me < 2)
+            STORE(flags[mine], 1, SEQ_CST);
+        else
+            saw_first[mine] = LOAD(flags[mine], SEQ_CST) && !LOAD(flags[1 - mine], SEQ_CST);
+    }
+
+    void after() override
+    {
+        MODEL_CHECK(!(saw_first[0] && saw_first[1]));
+    }
+};
+MODEL(readers_agree_on_seq_cst_stores, 4, 4000);
+
+struct seq_cst_loads_pass_relaxed_loads : model::scenario {
+    ATOMIC(int) first;
+    ATOMIC(int) second;
+
+    void thread(unsigned me) override
+    {
+        model::allow_early_seq_cst_loads();
+        if (me == 0) {
+            STORE(first, 1, SEQ_CST);
+            STORE(second, 1, SEQ_CST);
+        } else if (LOAD(second, RELAXED) && !LOAD(first, SEQ_CST)) {
+            MODEL_REACHED("a seq_cst load passes a relaxed load");
+        }
+    }
+};
+MODEL(seq_cst_loads_pass_relaxed_loads, 2, 1000);
 
 struct message_passing : model::scenario {
     ATOMIC(int) early;

@@ -29,6 +29,7 @@ seam = static_library(
   'seam/memory.cpp',
   'seam/os.cpp',
   'seam/runs.cpp',
+  'seam/total_order.cpp',
   dependencies: model_dep,
   override_options: model_options,
   build_by_default: false,

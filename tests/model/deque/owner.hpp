@@ -49,6 +49,7 @@ class owner
     skua_port_ *port = new_port();
     void *labels[max_tasks] = {};
     unsigned label_count = 0;
+    unsigned wakes_one_in = 1 + model::random(4);
     slot scratch = {};
 
     static skua_port_ *new_port()
@@ -78,6 +79,8 @@ class owner
             bool still_asleep = each.quiet_round > each.woken_round;
             MODEL_CHECK(!(still_asleep && w.has_unclaimed_task()));
         }
+        if (one_in(wakes_one_in))
+            model::wake(&w);
     }
 
     void push()
@@ -100,7 +103,8 @@ class owner
         if (!skua_port_push_(port, place + 1)) {
             deque_finish_push(deque);
             for (watch &each : w.watches)
-                each.woken_round = LOAD(each.round, SEQ_CST);
+                if (w.watched)
+                    each.woken_round = LOAD(each.round, SEQ_CST);
         }
         task.pushed = true;
     }
@@ -152,9 +156,10 @@ class owner
     void await(slot *stolen)
     {
         while (!slot_is_done(stolen)) {
+            uint32_t ticket = doorbell_ticket(&w.bell);
             STORE(w.awaiting, stolen, SEQ_CST);
             if (!slot_is_done(stolen))
-                model::sleep(stolen);
+                doorbell_wait(&w.bell, ticket, NEVER);
         }
     }
 

@@ -15,6 +15,8 @@ template <unsigned features> struct deque_scenario : model::scenario {
         uint64_t start = wraps[model::random(3)] - model::random(3) * CHUNK_SLOTS;
         w.deque.top = w.deque.split = w.deque.settled = w.deque.answers = start;
         w.features = features;
+        w.watched = one_in(3);
+        model::allow_early_seq_cst_loads();
         model::os.has_membarrier = !w.has(NO_BARRIER);
         model::os.allocation_fails_one_in = w.has(NO_MEMORY) ? 3 : 0;
     }

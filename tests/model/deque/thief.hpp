@@ -13,39 +13,38 @@ class thief
 
     void work()
     {
-        for (unsigned tries = 1 + model::random(24); !w.over;) {
-            if (w.owner_is_silent) {
-                try_once();
+        while (!w.over) {
+            try_once();
+            if (w.owner_is_silent)
                 model::yield();
-            } else if (tries > 0) {
-                tries--;
-                try_once();
-            } else {
-                model::sleep(&w);
-            }
+            else if (!w.over && one_in(rests_one_in))
+                model::sleep(&w); /* until the owner's next move */
         }
     }
 
   private:
     world &w;
     watch &own_watch;
-    unsigned steals_one_in = 1 + model::random(3);
+    unsigned rests_one_in = 1 + model::random(4);
+    unsigned steals_one_in = 1U << model::random(4);
     unsigned asks_one_in = 1 + model::random(3);
     int64_t patience = model::random(3);
 
     void try_once()
     {
-        unsigned round = own_watch.round + 1;
-        STORE(own_watch.round, round, SEQ_CST);
+        if (w.watched)
+            STORE(own_watch.round, own_watch.round + 1, SEQ_CST);
         rcu_enter();
         sighting oldest;
         deque_view view = deque_peek(&w.deque, &oldest);
-        if (view == DEQUE_OFFERS && oldest.task)
+        if (view == DEQUE_OFFERS && oldest.task) {
             model::reads(oldest.label);
+            MODEL_CHECK(w.was_pushed(oldest));
+        }
 
         slot *loot = nullptr;
         if (view == DEQUE_QUIET)
-            own_watch.quiet_round = round;
+            own_watch.quiet_round = own_watch.round;
         else if (view == DEQUE_HIDING && one_in(asks_one_in))
             deque_ask(&w.deque, ++model::os.now, patience);
         else if (view == DEQUE_OFFERS && one_in(steals_one_in))
@@ -76,7 +75,7 @@ class thief
         MODEL_CHECK(w.run(loot).label == label);
         slot_finish(loot);
         if (LOAD(w.awaiting, SEQ_CST) == loot)
-            model::wake(loot);
+            doorbell_ring(&w.bell);
     }
 };
 

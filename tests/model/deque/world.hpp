@@ -59,6 +59,8 @@ struct world {
     unsigned task_count;
     watch watches[thief_count];
     ATOMIC(slot *) awaiting; /* the task for which the owner sleeps */
+    struct doorbell bell;
+    bool watched; /* not always, as the watch orders memory that the deque should order itself */
     bool owner_is_silent;
     bool over;
 
@@ -89,6 +91,14 @@ struct world {
     unsigned char result_of(const task_record &task) const
     {
         return static_cast<unsigned char>(max_tasks + (&task - tasks));
+    }
+
+    bool was_pushed(const sighting &seen) const
+    {
+        for (unsigned i = 0; i < task_count; i++)
+            if (tasks[i].index == seen.index && tasks[i].label == seen.label)
+                return true;
+        return false;
     }
 
     /* A thief that has moved `top` past a task is about to claim it. */

@@ -22,12 +22,18 @@ struct cell {
     block *home;
     uint64_t initial;
     uint64_t values[rl::atomic_history_size];
+    unsigned ranks[rl::atomic_history_size]; /* of the last seq_cst store up to each value */
     rl::atomic_data_impl<max_threads> history;
     race_detector plain;
 
+    unsigned index_at(unsigned age) const
+    {
+        return (history.current_index_ - age) % unsigned{rl::atomic_history_size};
+    }
+
     uint64_t newest() const
     {
-        return values[history.current_index_ % rl::atomic_history_size];
+        return values[index_at(0)];
     }
 };
 
@@ -84,6 +90,7 @@ void start_history(cell &c)
     std::fill_n(first.acq_rel_order_, max_threads, 0);
     std::fill_n(first.first_seen_order_, max_threads, rl::timestamp_t(-1));
     c.values[0] = bits_in(c.target);
+    std::fill_n(c.ranks, rl::atomic_history_size, 0);
 }
 
 cell &cell_at(const void *address, const char *file, int line)
@@ -121,11 +128,25 @@ cell &atomic_at(const site &where, word target)
     return c;
 }
 
+/* Relacy stops a seq_cst load at any value whose flag is set. */
+uint64_t read_in_total_order(cell &c)
+{
+    unsigned horizon = total_order_horizon();
+    for (unsigned age = 0; age + 1 < rl::atomic_history_size; age++) {
+        unsigned index = c.index_at(age);
+        c.history.history_[index].seq_cst_ =
+            c.ranks[index] != c.ranks[c.index_at(age + 1)] && c.ranks[index] <= horizon;
+    }
+    unsigned index = self().atomic_load_seq_cst(&c.history);
+    total_order_follow(c.ranks[index]);
+    return c.values[index];
+}
+
 uint64_t read_history(cell &c, order strength)
 {
     switch (strength) {
     case order::seq_cst:
-        return c.values[self().atomic_load_seq_cst(&c.history)];
+        return read_in_total_order(c);
     case order::acquire:
     case order::acq_rel:
         return c.values[self().atomic_load_acquire(&c.history)];
@@ -167,12 +188,14 @@ void commit(const site &where, cell &c, unsigned index, uint64_t value)
 {
     put_bits(c.target, value);
     c.values[index] = bits_in(c.target);
+    c.ranks[index] =
+        where.strength == order::seq_cst ? total_order_append() : c.ranks[c.index_at(1)];
     record(where, c.target.address, c.values[index], "<-");
 }
 
 void store_now(const site &where, word target, uint64_t value)
 {
-    step();
+    step_at(where);
     cell &c = atomic_at(where, target);
     commit(where, c, append_store(c, where.strength), value);
 }
@@ -205,7 +228,7 @@ uint64_t apply(change how, uint64_t old, uint64_t operand)
 
 uint64_t load_bits(const site &where, word target)
 {
-    step();
+    step_at(where);
     cell &c = atomic_at(where, target);
     uint64_t value = read_history(c, where.strength);
     record(where, target.address, value, value == c.newest() ? "->" : "-> STALE");
@@ -230,7 +253,7 @@ void compiler_fence(const site &where)
 
 uint64_t update_bits(const site &where, word target, change how, uint64_t operand)
 {
-    step();
+    step_at(where);
     cell &c = atomic_at(where, target);
     uint64_t old = c.newest();
     commit(where, c, append_update(c, where.strength), apply(how, old, operand));
@@ -240,7 +263,7 @@ uint64_t update_bits(const site &where, word target, change how, uint64_t operan
 /* In Relacy a failed exchange sees the newest value. In C11 it is a load, and may be stale. */
 bool cas_bits(const site &where, word target, uint64_t &expected, uint64_t desired)
 {
-    step();
+    step_at(where);
     cell &c = atomic_at(where, target);
     uint64_t seen = c.newest();
     if (seen != expected || random(2) == 0) {
@@ -255,6 +278,11 @@ bool cas_bits(const site &where, word target, uint64_t &expected, uint64_t desir
     record(where, target.address, seen, seen == c.newest() ? "fails ->" : "fails -> STALE");
     expected = seen;
     return false;
+}
+
+bool is_allocated(const void *address)
+{
+    return address >= arena && address < arena + arena_used;
 }
 
 void reads(const void *address, const char *file, int line)

@@ -52,6 +52,10 @@ unsigned random(unsigned bound);
 
 unsigned thread_index();
 
+/* For this run, let a seq_cst load miss a seq_cst store that ran before it, wherever C11 does. Not
+ * for a scenario whose checks take the order of running to be the order of events. */
+void allow_early_seq_cst_loads();
+
 /* Let other threads run. A spin loop must call yield(), which also ends its stale reads. */
 void step();
 void yield();
@@ -72,6 +76,7 @@ void writes(const void *address, const char *file = __builtin_FILE(), int line =
  * between its allocation and its release. */
 void *allocate_block(size_t size);
 void free_block(void *memory);
+bool is_allocated(const void *address);
 
 /* --- Places in the source, which register themselves before main() --- */
 
@@ -171,8 +176,13 @@ template <class T> T update(const site &where, T &target, change how, value_of<T
     return from_bits<T>(update_bits(where, {&target, sizeof target}, how, to_bits(operand)));
 }
 
-template <class T> bool cas(const site &where, T &target, T &expected, value_of<T> desired)
+template <class T> bool cas(const site &where, T &target, T &expected, const value_of<T> &desired)
 {
+    /* The links of a lock-free list are plain fields, and are passed here. */
+    if (is_allocated(&expected))
+        writes(&expected, where.file, where.line);
+    if (is_allocated(&desired))
+        reads(&desired, where.file, where.line);
     uint64_t bits = to_bits(expected);
     if (cas_bits(where, {&target, sizeof target}, bits, to_bits(desired)))
         return true;

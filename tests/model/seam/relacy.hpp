@@ -31,6 +31,15 @@ inline rl::thread_info_base &self()
 /* Add an operation to the trace. */
 void record(const site &where, const void *address, uint64_t value, const char *outcome);
 
+/* step(), before the operation at `where`. */
+void step_at(const site &where);
+
+/* The order of seq_cst operations. A store's rank is its place among the stores, from 1. */
+unsigned total_order_append();
+void total_order_follow(unsigned rank);
+unsigned total_order_horizon(); /* the last store that this thread's next load must follow */
+void reset_total_order();
+
 void reset_memory();
 void check_for_leaks();
 

@@ -1,7 +1,8 @@
 /* runs.cpp: runs a scenario on Relacy's threads, and prints the trace of a run that fails.
  *
  * Relacy would switch threads at every operation, and so almost never leave one behind for long.
- * Here each thread of each run draws its own mean time slice, and is sometimes held back.
+ * Here each thread of each run draws its own mean time slice, and is sometimes held back,
+ * above all on a few lines of the source that the run draws.
  */
 #include "relacy.hpp"
 
@@ -14,6 +15,7 @@ namespace
 {
 
 constexpr unsigned max_steps = 200000;
+constexpr unsigned snag_classes = 13;
 constexpr size_t trace_size = 2048;
 
 struct event {
@@ -35,6 +37,7 @@ const plan *current_plan;
 uint64_t random_state;
 uint64_t run_count;
 unsigned step_count;
+unsigned snag; /* in this run, threads are often held back on lines of this class */
 runner runners[max_threads];
 event trace[trace_size];
 size_t event_count;
@@ -56,7 +59,9 @@ struct suite : rl::test_suite<suite, max_threads> {
         event_count = 0;
         for (runner &each : runners)
             each = {nullptr, 1U << random(7), nullptr, {}};
+        snag = random(snag_classes);
         reset_memory();
+        reset_total_order();
         reset_os();
         subject = current_plan->construct(allocate_block(current_plan->size));
     }
@@ -96,6 +101,12 @@ void count_step()
         fail("livelock");
 }
 
+void hold_back(unsigned turns)
+{
+    for (; turns > 0; turns--)
+        rl::ctx().sched();
+}
+
 } // namespace
 
 unsigned random(unsigned bound)
@@ -115,8 +126,14 @@ void step()
     count_step();
     if (random(runners[thread_index()].slice) != 0)
         return;
-    for (unsigned turns = random(8) == 0 ? 1 + random(24) : 1; turns > 0; turns--)
-        rl::ctx().sched();
+    hold_back(random(8) == 0 ? 1 + random(24) : 1);
+}
+
+void step_at(const site &where)
+{
+    if (static_cast<unsigned>(where.line) % snag_classes == snag && random(2) == 0)
+        hold_back(1 + random(2U << random(6)));
+    step();
 }
 
 void yield()
