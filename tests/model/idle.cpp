@@ -42,7 +42,7 @@ struct jobs_wake_two_sleepers : pool_scenario {
     {
         if (sched->idle.sleepers && sched->idle.sleepers->next_sleeper)
             MODEL_REACHED("a job arrives while two workers sleep");
-        MODEL_CHECK(admit(&jobs[me]) == SKUA_OK);
+        MODEL_CHECK(admit(jobs[me]) == SKUA_OK);
     }
 
     void await_last_use() override
@@ -68,13 +68,125 @@ struct room_wakes_blocked_producers : pool_scenario {
     {
         for (work &job : jobs[me])
             MODEL_CHECK(admit_or_block(job) == SKUA_OK);
-        if (sched->inbox.room_wanted)
+        if (sched->inbox.room_listeners)
             MODEL_REACHED("a producer has asked to be woken");
         for (work &job : jobs[me])
             job.finished.await();
     }
 };
 MODEL(room_wakes_blocked_producers, 5, 2000);
+
+/* The only worker is busy, so the room must come from a job that is taken out of the queue. */
+struct cancelling_wakes_a_blocked_producer : pool_scenario {
+    work blocker;
+    work victim;
+    work job;
+    event queue_is_full;
+    event job_is_in;
+
+    cancelling_wakes_a_blocked_producer()
+    {
+        clients = 2;
+        config.core_threads = config.max_threads = prestarted = 1;
+        config.queue_capacity = 1;
+        blocker.body = [this] { job_is_in.await(); };
+    }
+
+    void use(unsigned me) override
+    {
+        if (me == 1) {
+            queue_is_full.await();
+            MODEL_CHECK(admit_or_block(job) == SKUA_OK);
+            job_is_in.raise();
+            return;
+        }
+        MODEL_CHECK(admit(blocker) == SKUA_OK);
+        blocker.started.await();
+        MODEL_CHECK(admit(victim) == SKUA_OK);
+        queue_is_full.raise();
+        maybe_settle();
+        item entry = victim.as_job();
+        MODEL_CHECK(model::random(2) ? inbox_remove(&sched->inbox, entry)
+                                     : inbox_evict(sched, &entry));
+    }
+
+    void after() override
+    {
+        MODEL_CHECK(job.finished.happened && !victim.started.happened);
+    }
+};
+MODEL(cancelling_wakes_a_blocked_producer, 5, 1000);
+
+/* A pool is idle only once its jobs have ended, and whoever waits for that is woken. */
+struct idleness_wakes_its_listener : pool_scenario {
+    work jobs[2];
+    work task;
+
+    idleness_wakes_its_listener()
+    {
+        clients = 2;
+    }
+
+    void use(unsigned me) override
+    {
+        if (me == 1) { /* so that loans are recalled */
+            task.spawn();
+            maybe_settle();
+            task.sync();
+            return;
+        }
+        for (work &job : jobs)
+            MODEL_CHECK(admit(job) == SKUA_OK);
+        errand cancelling;
+        errand_begin(&cancelling, sched);
+        bool removed = model::random(2) && inbox_remove(&sched->inbox, {work::run_job, &jobs[1]});
+        errand_end(&cancelling);
+
+        await(sched->crew.idle_listeners, [this] { return crew_is_idle(sched); });
+        MODEL_CHECK(jobs[0].finished.happened && jobs[1].finished.happened != removed);
+        for (work &job : jobs)
+            model::reads(&job.result);
+    }
+};
+MODEL(idleness_wakes_its_listener, 5, 2000);
+
+/* A hand-off pool shrinks and grows again. The last job needs the second worker back. */
+struct resizing_meets_submit : pool_scenario {
+    work jobs[3];
+
+    resizing_meets_submit()
+    {
+        clients = 2;
+        config.queue_capacity = 0;
+        jobs[1].body = [this] {
+            if (!regrown.happened)
+                MODEL_REACHED("a job runs while its pool is resized");
+            last_is_settled.await();
+        };
+    }
+
+    event regrown;
+    event last_is_settled;
+
+    void use(unsigned me) override
+    {
+        if (me == 0) {
+            MODEL_CHECK(crew_resize(sched, 1, 1));
+            maybe_settle();
+            MODEL_CHECK(crew_resize(sched, 1, 2));
+            regrown.raise();
+            return;
+        }
+        for (work &job : jobs) {
+            skua_status status = admit_or_block(job);
+            MODEL_CHECK(status == SKUA_OK || (status == SKUA_NO_RESOURCES && refused));
+            if (status == SKUA_OK)
+                job.started.await();
+        }
+        last_is_settled.raise();
+    }
+};
+MODEL(resizing_meets_submit, 5, 2000);
 
 /* A worker recalls its loan in order to steal. It must lend again even if the steal fails. */
 struct hand_off_follows_a_steal : pool_scenario {
@@ -104,7 +216,6 @@ MODEL(hand_off_follows_a_steal, 5, 1500);
 /* Workers that leave at once, against jobs that keep coming. */
 struct last_worker_leaves : pool_scenario {
     work jobs[2][2];
-    bool refused = false;
 
     last_worker_leaves()
     {
@@ -113,11 +224,6 @@ struct last_worker_leaves : pool_scenario {
         config.max_threads = 1 + model::random(2);
         config.queue_capacity = model::random(3);
         config.keep_alive_ns = 0;
-    }
-
-    void on_refused_start() override
-    {
-        refused = true;
     }
 
     void use(unsigned me) override
@@ -260,8 +366,6 @@ MODEL(tasks_wake_sleepers, 5, 2500);
 
 /* The last worker leaves against a spawn, which must then start another. */
 struct tasks_start_workers : tasks_wake_sleepers {
-    bool refused = false;
-
     tasks_start_workers()
     {
         config.core_threads = prestarted = 0;
@@ -272,7 +376,6 @@ struct tasks_start_workers : tasks_wake_sleepers {
     /* Without a thread to be had, nothing is promised (P15). */
     void on_refused_start() override
     {
-        refused = true;
         for (work &task : tasks)
             model::wake(&task.started);
     }
@@ -300,7 +403,7 @@ struct tasks_wait_for_width : pool_scenario {
 
     void use(unsigned) override
     {
-        MODEL_CHECK(admit(&job) == SKUA_OK);
+        MODEL_CHECK(admit(job) == SKUA_OK);
         visit([this] {
             tasks[0].spawn();
             tasks[1].spawn();

@@ -1,14 +1,16 @@
 /* The shipped ring, queue and room.
  *
  * Bounds: two producers and two consumers. Up to 8 items pass through rings that start at 2 or 4
- * cells, at ticket 0 or one lap below each wrap. Rooms have a capacity of 0 to 2 and up to two
- * loans. Any thread may be frozen before any atomic operation, until the others have completed up
- * to 12 calls or have finished. Schedules and stale reads are sampled, not enumerated.
+ * cells, at ticket 0 or one lap below each wrap, and some are erased. Rooms have a capacity of 0 to
+ * 2 and up to two loans. Any thread may be frozen before any atomic operation, until the others
+ * have completed up to 12 calls or have finished. Schedules and stale reads are sampled, not
+ * enumerated.
  */
 #include "idle/stall.hpp"
 
 #define SEGMENT_CELLS 2
 #define SPARE_CELLS 0
+#define ROOM_SPARE_ERASED 0
 
 #include "deque/queue.c"
 #include "deque/ring.c"
@@ -87,6 +89,10 @@ struct span {
 struct parcel {
     span pushed;
     span taken;
+    place where;
+    unsigned missed_by_erase;
+    bool erased;
+    bool came_out_erased;
 };
 
 template <int number> int job(void *)
@@ -101,6 +107,7 @@ struct traffic : freezing {
     span found_empty[8 * items_each] = {};
     unsigned misses = 0;
     struct retired *drained[model::max_threads] = {}; /* by the thread that unlinked them */
+    bool took_erased[model::max_threads] = {};        /* in its last take */
     unsigned clock = 0;
 
     static void retire(struct queue *, struct retired *ring, size_t)
@@ -120,8 +127,8 @@ struct traffic : freezing {
     /* A queue whose first ring is too small for the traffic, and perhaps about to wrap. */
     void start_small(size_t capacity)
     {
-        static constexpr uint64_t wraps[] = {0, UINT64_C(1) << 59, UINT64_C(1) << 60,
-                                             UINT64_C(1) << 63};
+        static constexpr uint64_t wraps[] = {0, UINT64_C(1) << (63 - LAP_SHIFT),
+                                             UINT64_C(1) << (64 - LAP_SHIFT), UINT64_C(1) << 63};
         MODEL_CHECK(queue_init(&queue, capacity, retire));
         if (model::random(4) == 0)
             return;
@@ -135,7 +142,7 @@ struct traffic : freezing {
     {
         unsigned began = ++clock;
         model::writes(p);
-        bool pushed = queue_push(&queue, item_of(p));
+        bool pushed = queue_push(&queue, item_of(p), &p->where);
         MODEL_CHECK(pushed || model::os.allocation_fails_one_in);
         if (pushed)
             p->pushed = {began, ++clock};
@@ -149,10 +156,12 @@ struct traffic : freezing {
         item got = {};
         bool found = model::random(4) != 0 || queue_has_items(&queue);
         found = found && queue_take(&queue, &got);
+        took_erased[model::thread_index()] = !got.fn;
         if (found) {
             auto *p = static_cast<parcel *>(got.arg);
-            MODEL_CHECK(p && got.fn == item_of(p).fn && !p->taken.ended);
-            model::reads(p);
+            MODEL_CHECK(p && !p->taken.ended && (!got.fn || got.fn == item_of(p).fn));
+            model::writes(p);
+            p->came_out_erased = !got.fn;
             p->taken = {began, ++clock};
         } else {
             found_empty[misses++] = {began, ++clock};
@@ -161,10 +170,26 @@ struct traffic : freezing {
         return found;
     }
 
+    /* Now and then, erase one of the `sent` items from `first` on, by its place or its value. */
+    bool maybe_erase(parcel *first, unsigned sent)
+    {
+        parcel *p = first + model::random(sent);
+        if (model::random(3) != 0 || !p->pushed.ended || p->erased)
+            return false;
+        p->erased = model::random(2) ? queue_erase(&queue, &p->where)
+                                     : queue_erase_first(&queue, item_of(p));
+        p->missed_by_erase = p->erased ? 0 : ++clock;
+        end_call();
+        return p->erased;
+    }
+
     void produce(unsigned me) override
     {
-        for (unsigned i = 0; i < items_each; i++)
-            push(&parcels[me * items_each + i]);
+        parcel *mine = &parcels[me * items_each];
+        for (unsigned sent = 0; sent < items_each;) {
+            push(&mine[sent++]);
+            maybe_erase(mine, sent);
+        }
     }
 
     void consume() override
@@ -187,6 +212,8 @@ struct traffic : freezing {
     {
         for (const parcel &p : parcels) {
             MODEL_CHECK(!p.pushed.ended == !p.taken.ended);
+            MODEL_CHECK(p.erased == p.came_out_erased);
+            MODEL_CHECK(!p.missed_by_erase || p.taken.began < p.missed_by_erase);
             for (span empty : found_empty)
                 MODEL_CHECK(!(p.pushed.is_before(empty) && empty.is_before(p.taken)));
             for (const parcel &later : parcels)
@@ -265,29 +292,40 @@ struct room_keeps_the_first_ring_enough : traffic {
         MODEL_CHECK(queue_init(&queue, capacity, retire));
     }
 
+    bool take_and_give()
+    {
+        bool found = take();
+        if (found && (!took_erased[model::thread_index()] || room_note_passed(&room)))
+            room_give(&room);
+        return found;
+    }
+
     void produce(unsigned me) override
     {
+        parcel *mine = &parcels[me * items_each];
         for (unsigned tries = 0, sent = 0; tries < 4 * items_each && sent < items_each; tries++) {
-            if (room_take(&room) == SKUA_OK)
-                push(&parcels[me * items_each + sent++]);
-            else
+            if (room_take(&room, ROOM_ANY) != SKUA_OK) {
                 model::yield();
+                continue;
+            }
+            push(&mine[sent++]);
+            if (maybe_erase(mine, sent) && room_note_erased(&room))
+                room_give(&room);
         }
     }
 
     void consume() override
     {
-        for (unsigned i = 0; i < 3 * items_each; i++) {
-            if (take())
-                room_give(&room);
-            else
+        for (unsigned i = 0; i < 3 * items_each; i++)
+            if (!take_and_give())
                 model::yield();
-        }
     }
 
     void after() override
     {
-        MODEL_CHECK(!queue.first->next);
+        while (take_and_give())
+            continue;
+        MODEL_CHECK(!queue.first->next && room_waiting(&room) == 0);
         traffic::after();
     }
 };
@@ -321,20 +359,22 @@ struct room_is_exact : freezing {
         end_call();
     }
 
-    void check_full() const
+    void check_full(unsigned usable) const
     {
-        MODEL_CHECK(waiting + recalls >= capacity + loans);
+        MODEL_CHECK(waiting + recalls >= usable + loans);
     }
 
     void offer()
     {
         bool was_closed = closed;
-        skua_status status = room_take(&room);
+        room_limit limit = model::random(4) == 0 ? ROOM_LENT : ROOM_ANY;
+        unsigned usable = limit == ROOM_ANY ? capacity : 0;
+        skua_status status = room_take(&room, limit);
         MODEL_CHECK(status == SKUA_SHUTDOWN ? closed : !was_closed);
         if (status == SKUA_FULL)
-            check_full();
+            check_full(usable);
         if (status == SKUA_OK) {
-            MODEL_CHECK(!closed);
+            MODEL_CHECK(!closed && waiting < usable + loans);
             waiting++;
             unclaimed++;
             check_bound();
@@ -362,7 +402,7 @@ struct room_is_exact : freezing {
         recalls--;
         loans -= recalled;
         if (!recalled) {
-            check_full();
+            check_full(capacity);
             MODEL_REACHED("a job keeps a loan from being recalled");
         }
         return !recalled;

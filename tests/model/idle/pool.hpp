@@ -28,10 +28,16 @@ struct work {
         finished.raise();
     }
 
+    static int run_job(void *self)
+    {
+        static_cast<work *>(self)->run();
+        return 0;
+    }
+
     struct item as_job()
     {
         model::writes(&argument);
-        return {[](void *self) { return static_cast<work *>(self)->run(), 0; }, this};
+        return {run_job, this};
     }
 
     void spawn()
@@ -95,26 +101,36 @@ struct pool_scenario : hosting_scenario {
     }
 
     /* As the submit layer does it, for a pool that has all its core threads. */
-    static skua_status admit(void *job)
+    skua_status admit(work &job)
     {
-        struct sched *sched = self().sched;
-        item entry = static_cast<work *>(job)->as_job();
-        skua_status status = inbox_offer(sched, entry);
+        skua_status status = inbox_offer(sched, job.as_job(), ROOM_ANY, nullptr);
         if (status == SKUA_FULL && crew_can_grow(&sched->crew))
-            status = crew_grow(sched, UP_TO_MAX, entry);
+            status = crew_grow(sched, UP_TO_MAX, job.as_job());
         return status;
+    }
+
+    template <class condition> void await(ATOMIC(uint64_t) &listeners, condition holds)
+    {
+        auto check = [&](uint64_t bit) {
+            listeners_join(&listeners, bit);
+            return holds();
+        };
+        listen_until(
+            [](void *arg, uint64_t bit) { return (*static_cast<decltype(check) *>(arg))(bit); },
+            &check, {NEVER, config.spin_ns});
     }
 
     skua_status admit_or_block(work &job)
     {
-        skua_status status = admit(&job);
-        return status == SKUA_FULL ? inbox_retry(sched, admit, &job, NEVER) : status;
+        skua_status status = SKUA_FULL;
+        await(sched->inbox.room_listeners, [&] { return (status = admit(job)) != SKUA_FULL; });
+        return status;
     }
 
     void create()
     {
-        static struct sched_client calls;
-        calls.run_job = [](struct sched *, item job) { job.fn(job.arg); };
+        struct sched_client calls = {};
+        calls.run_job = [](struct lane *, item job) { job.fn(job.arg); };
         calls.ended = [](struct sched *) {
             MODEL_CHECK(!self().ended);
             publish(self().ended);

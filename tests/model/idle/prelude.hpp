@@ -13,6 +13,13 @@
 #define skua_port_v1_ (*port_of_this_thread())
 #define this_thread (*state_of_this_thread())
 
+/* A bell for each thread. If they shared one, a ring for another could hide a lost wake-up. */
+#define own_position(parameters) own_position_##parameters()
+inline unsigned own_position_()
+{
+    return 63 - model::thread_index();
+}
+
 /* Spins and a thief's patience are measured in time, so time must pass. */
 #define clock_now() (model::os.now += model::random(8 * MICROSECOND))
 
@@ -20,5 +27,6 @@
 #define CHUNK_SLOTS 4
 #define SEGMENT_CELLS 2
 #define SPARE_CELLS 2
+#define ROOM_SPARE_ERASED 0
 
 #endif

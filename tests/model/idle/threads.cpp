@@ -1,6 +1,7 @@
-/* threads.cpp: the rest of src/os/thread.h, on the checker's fixed set of threads. */
+/* threads.cpp: the rest of src/os, on the checker's fixed set of threads. */
 #include "threads.hpp"
 
+#include "os/affinity.h"
 #include "os/process.h"
 
 unsigned process_generation;
@@ -116,6 +117,7 @@ bool thread_start(pthread_t *thread, size_t, void *(*entry)(void *), void *arg)
         model::wake(&host);
         return true;
     }
+    self.refused = true;
     self.on_refused_start();
     return false;
 }
@@ -126,6 +128,28 @@ void thread_join(pthread_t thread)
 }
 
 void thread_name_self(const char *, const char *)
+{
+}
+
+void thread_open_signals(uint64_t)
+{
+}
+
+struct affinity affinity_of_caller(void)
+{
+    return {};
+}
+
+void affinity_free(struct affinity *)
+{
+}
+
+bool affinity_narrow(struct affinity *, const unsigned *, size_t)
+{
+    return false;
+}
+
+void affinity_adopt(const struct affinity *, bool, size_t)
 {
 }
 

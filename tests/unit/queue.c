@@ -1,0 +1,418 @@
+/* The ring, the injection queue and its room, at their real sizes and with real threads. */
+#include "deque/queue.h"
+#include "deque/room.h"
+#include "os/thread.h"
+#include "support/check.h"
+#include "support/gate.h"
+#include "support/sizes.h"
+
+#include <criterion/criterion.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+static const size_t bounded_capacities[] = {
+    0, 1, 3, 1000, QUEUE_PREALLOCATED, QUEUE_PREALLOCATED + 1};
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+static struct queue queue;
+static struct room room;
+
+/* Threads may still be reading a retired ring, so these are freed only by tear_down(). */
+static _Atomic(struct retired *) retired_rings;
+static atomic_size_t retired_count;
+
+static void retire(struct queue *from, struct retired *ring, size_t bytes)
+{
+    CHECK(from == &queue && bytes > 0);
+    ring->next = atomic_exchange(&retired_rings, ring);
+    retired_count++;
+}
+
+static void set_up(size_t capacity)
+{
+    room = (struct room){0};
+    room_init(&room, capacity);
+    cr_assert(queue_init(&queue, capacity, retire));
+    retired_count = 0;
+}
+
+static void tear_down(void)
+{
+    for (struct retired *ring = atomic_exchange(&retired_rings, NULL), *next; ring; ring = next) {
+        next = ring->next;
+        ring->dispose(ring);
+    }
+    queue_destroy(&queue);
+}
+
+static int even_job(void *arg)
+{
+    return arg == NULL;
+}
+
+static int odd_job(void *arg)
+{
+    return arg != NULL;
+}
+
+/* Both halves depend on the number, so that a torn item shows. */
+static struct item numbered(size_t number)
+{
+    return (struct item){__builtin_parityl(number) ? odd_job : even_job, (void *)number};
+}
+
+static size_t number_of(struct item item)
+{
+    size_t number = (size_t)item.arg;
+    CHECK(item.fn == numbered(number).fn);
+    return number;
+}
+
+static bool offer(size_t number)
+{
+    skua_status status = room_take(&room, ROOM_ANY);
+    if (status == SKUA_FULL)
+        return false;
+    CHECK(status == SKUA_OK && queue_push(&queue, numbered(number), NULL));
+    room_depart(&room);
+    return true;
+}
+
+static void take_in_order(size_t from, size_t to)
+{
+    for (size_t number = from; number < to; number++) {
+        struct item item;
+        CHECK(queue_has_items(&queue) && queue_take(&queue, &item));
+        CHECK(number_of(item) == number);
+        room_give(&room);
+    }
+}
+
+static bool is_empty(void)
+{
+    struct item item;
+    return !queue_take(&queue, &item) && !queue_has_items(&queue);
+}
+
+static size_t rings_held(void)
+{
+    size_t count = 0;
+    for (struct ring *ring = queue.first ? queue.first : queue.oldest; ring; ring = ring->next)
+        count++;
+    return count;
+}
+
+/* --- One thread --- */
+
+static void fill_and_drain(size_t capacity)
+{
+    for (size_t i = 0; i < capacity; i++)
+        CHECK(offer(i));
+    cr_assert_not(offer(capacity), "capacity %zu", capacity);
+    cr_assert_eq(room_waiting(&room), capacity);
+    take_in_order(0, capacity);
+    cr_assert(is_empty());
+    cr_assert_eq(room_waiting(&room), 0);
+}
+
+Test(queue, capacity_is_exact_and_order_is_kept)
+{
+    for (size_t i = 0; i < COUNT(bounded_capacities); i++) {
+        set_up(bounded_capacities[i]);
+        fill_and_drain(bounded_capacities[i]);
+        fill_and_drain(bounded_capacities[i]);
+        tear_down();
+    }
+}
+
+Test(queue, a_preallocated_queue_never_grows)
+{
+    for (size_t i = 1; bounded_capacities[i] <= QUEUE_PREALLOCATED; i++) {
+        size_t capacity = bounded_capacities[i];
+        set_up(capacity);
+        for (size_t passed = 0; passed < 3 * queue.first->size; passed += capacity)
+            fill_and_drain(capacity);
+        cr_assert_eq(rings_held(), 1, "capacity %zu", capacity);
+        tear_down();
+    }
+}
+
+Test(queue, a_larger_queue_grows_on_demand_and_then_stops)
+{
+    size_t capacity = QUEUE_PREALLOCATED + 1;
+    set_up(capacity);
+    cr_assert_lt(queue.first->size, capacity);
+    fill_and_drain(capacity);
+    fill_and_drain(capacity);
+    size_t rings = rings_held();
+    cr_assert_gt(rings, 1);
+    for (int round = 0; round < 5; round++)
+        fill_and_drain(capacity);
+    cr_assert_eq(rings_held(), rings);
+    cr_assert_eq(retired_count, 0);
+    tear_down();
+}
+
+Test(queue, an_unbounded_queue_retires_the_rings_it_has_drained)
+{
+    set_up(SKUA_UNBOUNDED);
+    size_t size = queue.oldest->size;
+    for (size_t i = 0; i <= 10 * size; i++)
+        CHECK(offer(i));
+    cr_assert_eq(rings_held(), 11);
+    cr_assert_eq(room_waiting(&room), 10 * size + 1);
+
+    take_in_order(0, 4 * size + 1);
+    cr_assert_eq(retired_count, 4);
+    take_in_order(4 * size + 1, 10 * size + 1);
+    cr_assert(is_empty());
+    cr_assert_eq(retired_count, 10);
+    cr_assert_eq(rings_held(), 1);
+    tear_down();
+}
+
+Test(queue, an_unbounded_queue_that_keeps_up_allocates_nothing)
+{
+    set_up(SKUA_UNBOUNDED);
+    size_t size = queue.oldest->size;
+    for (size_t first = 0; first < 5 * size; first += size) {
+        for (size_t i = 0; i < size; i++)
+            CHECK(offer(first + i));
+        take_in_order(first, first + size);
+    }
+    cr_assert_eq(rings_held() + retired_count, 1);
+    tear_down();
+}
+
+Test(queue, erased_items_keep_their_turn_and_lose_their_function)
+{
+    set_up(SKUA_UNBOUNDED);
+    size_t last = 2 * queue.oldest->size; /* in the third ring */
+    struct place first;
+    struct item item;
+    cr_assert(queue_push(&queue, numbered(0), &first));
+    for (size_t number = 1; number <= last; number++)
+        CHECK(offer(number));
+
+    cr_assert_not(queue_drop_erased(&queue));
+    cr_assert(queue_erase(&queue, &first));
+    cr_assert_not(queue_erase(&queue, &first));
+    cr_assert(queue_erase_first(&queue, numbered(last)));
+    cr_assert_not(queue_erase_first(&queue, numbered(last)));
+    cr_assert(queue_drop_erased(&queue));
+    cr_assert_not(queue_drop_erased(&queue));
+
+    take_in_order(1, last);
+    cr_assert(queue_take(&queue, &item));
+    cr_assert(item.fn == NULL && item.arg == numbered(last).arg);
+    cr_assert_not(queue_erase(&queue, &first), "its ring is retired");
+    tear_down();
+}
+
+Test(room, erased_entries_give_room_back_up_to_an_allowance)
+{
+    room_init(&room, 3);
+    for (size_t i = 0; i < 3 + ROOM_SPARE_ERASED; i++)
+        cr_assert(room_note_erased(&room));
+
+    cr_assert_eq(room_take(&room, ROOM_ANY), SKUA_OK);
+    cr_assert_not(room_note_erased(&room));
+    cr_assert_eq(room_waiting(&room), 1);
+    cr_assert_eq(room_live(&room), 0);
+    cr_assert(room_note_passed(&room));
+    cr_assert_not(room_note_passed(&room));
+}
+
+Test(room, a_job_may_insist_on_an_idle_worker)
+{
+    room_init(&room, 3);
+    cr_assert_eq(room_take(&room, ROOM_LENT), SKUA_FULL);
+    room_lend(&room);
+    cr_assert_eq(room_take(&room, ROOM_LENT), SKUA_OK);
+    cr_assert_eq(room_take(&room, ROOM_LENT), SKUA_FULL);
+    cr_assert_eq(room_take(&room, ROOM_ANY), SKUA_OK);
+}
+
+Test(room, a_loan_admits_one_more_job)
+{
+    for (size_t capacity = 0; capacity <= 3; capacity++) {
+        set_up(capacity);
+        room_lend(&room);
+        cr_assert(room_recall_loan(&room));
+        fill_and_drain(capacity);
+
+        room_lend(&room);
+        for (size_t i = 0; i <= capacity; i++)
+            cr_assert(offer(i));
+        cr_assert_not(offer(0));
+        cr_assert_not(room_recall_loan(&room));
+        cr_assert_eq(room_waiting(&room), capacity + 1);
+
+        room_use_loan(&room);
+        cr_assert_not(offer(0));
+        cr_assert_eq(room_waiting(&room), capacity);
+        tear_down();
+    }
+}
+
+Test(room, closing_refuses_jobs_but_not_a_recall)
+{
+    room_init(&room, 1);
+    room_lend(&room);
+    cr_assert_eq(room_take(&room, ROOM_ANY), SKUA_OK);
+    cr_assert_not(room_is_closed(&room));
+    room_close(&room);
+    cr_assert(room_is_closed(&room));
+    cr_assert_eq(room_take(&room, ROOM_ANY), SKUA_SHUTDOWN);
+    cr_assert(room_recall_loan(&room));
+    cr_assert_eq(room_take(&room, ROOM_ANY), SKUA_SHUTDOWN, "although it is also full");
+
+    cr_assert_not(room_is_deserted(&room));
+    room_depart(&room);
+    cr_assert(room_is_deserted(&room));
+}
+
+Test(room, the_largest_capacity_counts_right)
+{
+    room_init(&room, ROOM_MAX_CAPACITY);
+    cr_assert_eq(room_waiting(&room), 0);
+    cr_assert_eq(room_take(&room, ROOM_ANY), SKUA_OK);
+    cr_assert_eq(room_waiting(&room), 1);
+}
+
+/* Where a counter changes sign or wraps, whole or as a cell's state holds it. */
+static const uint64_t wraps[] = {UINT64_C(1) << 58, UINT64_C(1) << 59, UINT64_C(1) << 63, 0};
+
+static void start_just_below(uint64_t wrap)
+{
+    uint64_t size = queue.oldest->size;
+    free(queue.oldest);
+    queue.oldest = queue.newest = ring_create(size, wrap / size - 1);
+    queue.first = queue.first ? queue.oldest : NULL;
+
+    uint64_t start = wrap - 5 * ROOM_UNIT;
+    room.taken = room.granted_seen = room.departed = start;
+    room.granted += start;
+}
+
+Test(queue, tickets_and_units_wrap)
+{
+    for (size_t i = 0; i < COUNT(wraps); i++) {
+        set_up(3);
+        start_just_below(wraps[i]);
+        for (size_t round = 0; round < queue.first->size; round++)
+            fill_and_drain(3);
+        cr_assert_eq(rings_held(), 1);
+        tear_down();
+    }
+}
+
+Test(ring, a_full_ring_stays_open_unless_it_is_closed)
+{
+    struct ring *ring = ring_create(2, 0);
+    struct item item;
+    cr_assert(ring_push(ring, numbered(0), true, NULL) && ring_push(ring, numbered(1), true, NULL));
+    cr_assert_not(ring_push(ring, numbered(2), false, NULL));
+    cr_assert_eq(ring_take(ring, &item, false), RING_READY);
+    cr_assert(ring_push(ring, numbered(2), false, NULL));
+
+    cr_assert_not(ring_push(ring, numbered(3), true, NULL));
+    for (size_t number = 1; number <= 2; number++) {
+        cr_assert_eq(ring_peek(ring), RING_READY);
+        cr_assert_eq(ring_take(ring, &item, false), RING_READY);
+        cr_assert_eq(number_of(item), number);
+        cr_assert_not(ring_push(ring, numbered(3), false, NULL));
+    }
+    cr_assert_eq(ring_peek(ring), RING_ENDED);
+    cr_assert_eq(ring_take(ring, &item, false), RING_ENDED);
+    free(ring);
+}
+
+/* --- Many threads --- */
+
+enum {
+    PRODUCERS = 4,
+    CONSUMERS = 3
+};
+
+static struct traffic {
+    struct gate start;
+    size_t total;
+    unsigned char *visits; /* plain memory: only the queue orders a producer before a consumer */
+    atomic_size_t taken;
+} traffic;
+
+static void *produce(void *first)
+{
+    gate_meet(&traffic.start, PRODUCERS + CONSUMERS);
+    for (size_t number = (size_t)first; number < traffic.total; number += PRODUCERS) {
+        traffic.visits[number] = 1;
+        while (!offer(number))
+            thread_yield();
+    }
+    return NULL;
+}
+
+/* Like a worker, it lends while it finds nothing. */
+static void *consume(void *unused)
+{
+    size_t at_least[PRODUCERS] = {0};
+    bool lending = false;
+    gate_meet(&traffic.start, PRODUCERS + CONSUMERS);
+    while (atomic_load_explicit(&traffic.taken, memory_order_relaxed) < traffic.total) {
+        struct item item;
+        if (!queue_take(&queue, &item)) {
+            if (!lending)
+                room_lend(&room);
+            lending = true;
+            thread_yield();
+            continue;
+        }
+        (lending ? room_use_loan : room_give)(&room);
+        lending = false;
+
+        size_t number = number_of(item);
+        CHECK(number >= at_least[number % PRODUCERS] && traffic.visits[number]++ == 1);
+        at_least[number % PRODUCERS] = number + 1;
+        atomic_fetch_add_explicit(&traffic.taken, 1, memory_order_relaxed);
+    }
+    CHECK(!lending || room_recall_loan(&room));
+    return unused;
+}
+
+static void run_traffic(size_t capacity, size_t total)
+{
+    set_up(capacity);
+    start_just_below(0);
+    traffic = (struct traffic){.start = GATE_INIT, .total = total, .visits = calloc(total, 1)};
+    CHECK(traffic.visits);
+
+    pthread_t threads[PRODUCERS + CONSUMERS];
+    for (size_t i = 0; i < COUNT(threads); i++)
+        CHECK(pthread_create(&threads[i], NULL, i < PRODUCERS ? produce : consume, (void *)i) == 0);
+    for (size_t i = 0; i < COUNT(threads); i++)
+        CHECK(pthread_join(threads[i], NULL) == 0);
+
+    for (size_t number = 0; number < total; number++)
+        CHECK(traffic.visits[number] == 2);
+    cr_assert(is_empty());
+    cr_assert_eq(room_waiting(&room), 0);
+    if (capacity != QUEUE_PREALLOCATED + 1)
+        cr_assert_eq(rings_held(), 1, "capacity %zu", capacity);
+    if (capacity != SKUA_UNBOUNDED)
+        fill_and_drain(capacity);
+    free(traffic.visits);
+    tear_down();
+}
+
+Test(queue, threads_pass_each_job_once_and_in_order)
+{
+    /* In a tiny queue each job takes a turn of the scheduler, which is slow on a busy machine. */
+    for (size_t i = 0; i < COUNT(bounded_capacities); i++) {
+        size_t capacity = bounded_capacities[i];
+        run_traffic(capacity,
+                    capacity < 1000 ? test_size(1500, 50000) : test_size(200000, 5000000));
+    }
+    run_traffic(SKUA_UNBOUNDED, test_size(200000, 5000000));
+}
