@@ -182,6 +182,9 @@ static int meet(size_t begin, size_t end, size_t participant, void *arg)
     if (participant == 0 && meeting->callers_first == 0)
         meeting->callers_first = begin + 1;
     gate_meet(&meeting->gate, meeting->parties);
+    /* A body that is remembered as cheap may be given two items in one piece. */
+    for (int64_t start = monotonic_ns(); monotonic_ns() - start < 10000;)
+        continue;
     return 0;
 }
 
@@ -190,7 +193,8 @@ static void meet_in_a_loop(skua_pool *pool, struct rng *rng)
     skua_loop_options options = SKUA_LOOP_OPTIONS_INIT;
     options.max_participants = any_option(rng, 6);
     struct meeting meeting = {GATE_INIT, skua_loop_participants(pool, &options), 0};
-    size_t count = meeting.parties + any_option(rng, 10);
+    options.grain = any_option(rng, 10) + 1;
+    size_t count = meeting.parties * options.grain + rng_below(rng, options.grain);
     CHECK(skua_for_with(pool, 7, 7 + count, meet, &meeting, &options) == 0);
     if (meeting.callers_first != 8)
         FAIL("the caller began at %zu, not at 7", meeting.callers_first - 1);
@@ -213,7 +217,7 @@ struct late {
     struct gate helped;
 };
 
-/* The only worker is set free once the loop is well under way. */
+/* The workers are set free only once the loop is well under way. */
 static int await_latecomer(size_t begin, size_t end, size_t participant, void *arg)
 {
     struct late *late = arg;
@@ -228,19 +232,16 @@ static int await_latecomer(size_t begin, size_t end, size_t participant, void *a
 
 Test(loop_options, a_latecomer_shares_what_is_left)
 {
-    skua_pool *pool = pool_of(2);
     for (size_t round = test_size(100, 5000); round > 0; round--) {
-        struct late *late = zeroed(1, sizeof *late);
-        *late = (struct late){GATE_INIT, GATE_INIT};
-        cr_assert_eq(skua_execute(pool, hold_worker, &late->job), SKUA_OK);
-        cr_assert_eq(skua_execute(pool, hold_worker, &late->job), SKUA_OK);
-        gate_await_arrivals(&late->job, 2);
-        cr_assert_eq(skua_for_with(pool, 0, 1000, await_latecomer, late, NULL), 0);
+        skua_pool *pool = pool_of(2);
+        struct late late = {GATE_INIT, GATE_INIT};
+        cr_assert_eq(skua_execute(pool, hold_worker, &late.job), SKUA_OK);
+        cr_assert_eq(skua_execute(pool, hold_worker, &late.job), SKUA_OK);
+        gate_await_arrivals(&late.job, 2);
+        cr_assert_eq(skua_for_with(pool, 0, 1000, await_latecomer, &late, NULL), 0);
+        cr_assert_eq(gate_arrivals(&late.helped), 1);
         pool_end(pool);
-        free(late);
-        pool = pool_of(2);
     }
-    pool_end(pool);
 }
 
 /* --- Ending early --- */
