@@ -67,10 +67,11 @@ static void dispose(struct retired *retired)
 static struct directory *grow(struct chunks *chunks, struct directory *old, uint64_t top)
 {
     uint64_t size = old ? old->size * 2 : FIRST_DIRECTORY_SIZE;
-    struct directory *grown =
-        (struct directory *)memory_lines(sizeof *grown + size * sizeof(ATOMIC(struct chunk *)));
+    size_t bytes = sizeof(struct directory) + size * sizeof(ATOMIC(struct chunk *));
+    struct directory *grown = (struct directory *)memory_lines(bytes);
     if (!grown)
         return NULL;
+    chunks->bytes += bytes;
     grown->retired.dispose = dispose;
     grown->outgrown = old;
     grown->owned = old ? old->owned : NULL;
@@ -99,7 +100,7 @@ static struct chunk *obtain(struct chunks *chunks, struct directory *directory)
     if (chunk) {
         chunk->next_owned = directory->owned;
         directory->owned = chunk;
-        chunks->count++;
+        chunks->bytes += sizeof *chunk;
     }
     return chunk;
 }
@@ -158,6 +159,6 @@ struct retired *chunks_shed(struct chunks *chunks)
     /* relaxed: the grace period orders these before the memory is freed. */
     struct directory *directory = EXCHANGE(chunks->directory, NULL, RELAXED);
     STORE(chunks->unused, NULL, RELAXED);
-    chunks->count = 0;
+    chunks->bytes = 0;
     return directory ? &directory->retired : NULL;
 }

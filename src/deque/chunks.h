@@ -59,7 +59,7 @@ struct directory;
 struct chunks {
     ATOMIC(struct directory *) directory;
     ATOMIC(struct chunk *) unused; /* any thread pushes; the owner pops */
-    size_t count;
+    size_t bytes;
 };
 
 /* The slot of `index` if it is in `phase`, or else NULL. Any thread, in a read section. */

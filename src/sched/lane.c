@@ -71,7 +71,7 @@ bool thread_is_inside(const struct sched *sched)
 
 void lane_trim(struct lane *lane)
 {
-    size_t bytes = lane_deque_bytes(lane);
+    size_t bytes = lane->deque.chunks.bytes;
     if (bytes > DEQUE_BYTES_KEPT && rcu_can_wait())
         reaper_add(&lane->sched->reaper, deque_shed(&lane->deque), bytes);
 }

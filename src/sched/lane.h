@@ -74,11 +74,6 @@ void lane_free(struct lane *lane);
 /* Make `lane`, which may be NULL, the current one, and return the one that was. */
 struct lane *lane_switch(struct lane *lane);
 
-static inline size_t lane_deque_bytes(const struct lane *lane)
-{
-    return lane->deque.chunks.count * CHUNK_SLOTS * sizeof(slot);
-}
-
 /* Give back the storage that a burst of tasks left behind in a lane that is not current. */
 void lane_trim(struct lane *lane);
 

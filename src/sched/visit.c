@@ -51,7 +51,7 @@ static void give_lane_back(struct lane *lane)
     pthread_mutex_lock(&sched->lock);
     table_remove(&sched->table, lane);
     pthread_mutex_unlock(&sched->lock);
-    reaper_add(&sched->reaper, &lane->retired, sizeof *lane + lane_deque_bytes(lane));
+    reaper_add(&sched->reaper, &lane->retired, sizeof *lane + lane->deque.chunks.bytes);
 }
 
 static void await_port_unpinned(void)
