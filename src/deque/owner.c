@@ -283,9 +283,8 @@ uint64_t deque_unsynced(struct deque *deque)
 void deque_relabel(struct deque *deque, void *label)
 {
     offer_all(deque); /* so the first push under the new label is slow, and announced */
-    /* seq_cst: pairs with deque_peek(). A thief that sees this label sees the offer above, and one
-     * that does not had read `top` before our next tidy() does. */
-    STORE(deque->label, label, SEQ_CST);
+    /* release: pairs with label_of_forced(). A thief that sees this label sees the offer above. */
+    STORE(deque->label, label, RELEASE);
 }
 
 struct retired *deque_shed(struct deque *deque)

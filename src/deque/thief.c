@@ -7,9 +7,9 @@
 /* The label of a task that was forced into view, which the owner may since have labelled (D4). */
 static void *label_of_forced(struct deque *deque, const struct sighting *oldest)
 {
-    /* seq_cst, twice: pair with deque_relabel(). */
-    void *current = LOAD(deque->label, SEQ_CST);
-    if (!precedes(oldest->index, LOAD(deque->split, SEQ_CST)))
+    /* acquire, twice: pair with deque_relabel() and move_split(). */
+    void *current = LOAD(deque->label, ACQUIRE);
+    if (!precedes(oldest->index, LOAD(deque->split, ACQUIRE)))
         return current;
     /* acquire: pairs with move_split(). */
     return LOAD(oldest->task->label, ACQUIRE);
