@@ -1,6 +1,8 @@
 # One Criterion program for each name, built from <name>.c. Keep the list sorted.
 unit_tests = [
   'cpu_count',
+  'deque',
+  'queue',
   'support',
 ]
 
@@ -47,3 +49,5 @@ foreach name : unit_tests + algorithm_tests
     timeout: 300, # a backstop: main.c limits each test
   )
 endforeach
+
+subdir('sched')
