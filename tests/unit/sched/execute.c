@@ -39,6 +39,23 @@ Test(execute, capacity_is_exact_each_time_the_queue_fills)
     }
 }
 
+Test(execute, a_hand_off_reaches_every_worker_that_parked_after_stealing)
+{
+    skua_config config = fixed_size(3);
+    config.queue_capacity = 0;
+    config.spin_ns = 0;
+    skua_pool *pool = open_pool_with(config);
+    struct gate gate;
+    for (size_t round = test_size(200, 20000); round > 0; round--) {
+        gate = (struct gate)GATE_INIT;
+        occupy(pool, 3, &gate);
+        gate_open(&gate);
+        check_tree(pool, 1000);
+        POLL_UNTIL(sound_sleepers == 3);
+    }
+    close_pool(pool);
+}
+
 Test(execute, a_pool_grows_past_its_core_only_when_the_queue_is_full)
 {
     skua_config config = fixed_size(3);

@@ -87,6 +87,29 @@ Test(inside, block_on_a_full_queue_runs_the_job_on_the_caller)
     }
 }
 
+/* The thief belongs to another pool, but a worker of this one waits for it. */
+static void steal_in_the_inner_pool(void *pool)
+{
+    destroy_in_a_stolen_task(pool);
+    struct theft theft;
+    have_stolen(&theft, job_runs_here, pool);
+    skua_sync(&theft.task);
+}
+
+static void fork_in_a_pool_further_in(void *pool)
+{
+    skua_pool *inner = open_pool(2);
+    skua_run(inner, steal_in_the_inner_pool, pool);
+    close_pool(inner);
+}
+
+Test(inside, a_task_is_inside_every_pool_that_its_parent_was)
+{
+    skua_pool *pool = open_blocking(1, 0);
+    run_as_job(pool, fork_in_a_pool_further_in, pool);
+    close_pool(pool);
+}
+
 static int resubmit(void *depth)
 {
     ++*(size_t *)depth;

@@ -99,6 +99,28 @@ Test(stranding, every_spawn_wakes_a_worker_that_has_parked_since_the_last)
     close_pool(pool);
 }
 
+static void be_robbed_then_spawn_in_a_nested_run(void *gate)
+{
+    atomic_size_t total = 0;
+    skua_task tasks[2];
+    for (size_t i = 0; i < LENGTH(tasks); i++)
+        skua_spawn(&tasks[i], add_one, &total);
+    gate_open(gate);
+    POLL_UNTIL(total == LENGTH(tasks) && sound_sleepers == 2);
+    skua_run(NULL, meet_children, &(size_t){2});
+    for (size_t i = 0; i < LENGTH(tasks); i++)
+        skua_sync(&tasks[i]);
+}
+
+Test(stranding, a_nested_run_hides_nothing_from_workers_that_have_parked)
+{
+    skua_pool *pool = open_pool(2);
+    struct gate gate = GATE_INIT;
+    occupy(pool, 2, &gate);
+    skua_run(pool, be_robbed_then_spawn_in_a_nested_run, &gate);
+    close_pool(pool);
+}
+
 static void await_three(void *total)
 {
     POLL_UNTIL(*(atomic_size_t *)total == 3);
