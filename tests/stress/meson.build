@@ -11,3 +11,10 @@ stress = executable(
 # The time-out is a backstop: the watchdog limits each round.
 test('stress', stress, suite: 'stress', timeout: 300)
 test('stress-one-cpu', stress, args: '--one-cpu', suite: 'stress', timeout: 300)
+
+test(
+  'conservation',
+  executable('conservation', 'conservation.c', dependencies: [skua_static_dep, support_dep]),
+  suite: 'stress',
+  timeout: 1800,
+)

@@ -51,3 +51,4 @@ foreach name : unit_tests + algorithm_tests
 endforeach
 
 subdir('sched')
+subdir('executor')

@@ -1,0 +1,37 @@
+# The submit layer, through the public API. One Criterion program for each name; keep the list sorted.
+executor_tests = [
+  'admission',
+  'bulk',
+  'cancel',
+  'futures',
+  'hooks',
+  'lifecycle',
+  'memory',
+  'rejection',
+  'self_wait',
+  'sizing',
+  'threads',
+]
+
+probe_dep = declare_dependency(
+  link_whole: static_library('probe', 'probe.c', dependencies: [skua_static_dep, support_dep]),
+  link_args: ['-Wl,--wrap=malloc,--wrap=calloc'],
+  dependencies: rig_dep,
+)
+
+executor_programs = {'group': files('../group.c')}
+foreach name : executor_tests
+  executor_programs += {'executor-' + name: name + '.c'}
+endforeach
+
+foreach name, source : executor_programs
+  test(
+    name,
+    executable(name, source, link_whole: unit_main, dependencies: [criterion_dep, probe_dep]),
+    args: ['--tap', '--jobs=1'],
+    protocol: 'tap',
+    env: unit_env,
+    suite: 'unit',
+    timeout: 300,
+  )
+endforeach
