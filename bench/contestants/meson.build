@@ -26,6 +26,8 @@ libomp = cc.find_library('omp5', required: false)
 if not libomp.found()
   libomp = cc.find_library('omp', required: wanted)
 endif
+# GCC warns about the code that it generates itself for a scan.
+openmp_loop_args = ['-fopenmp'] + cc.get_supported_arguments('-Wno-maybe-uninitialized')
 foreach runtime : [
   {'name': 'omp-gcc', 'title': 'GCC OpenMP', 'uses': [libgomp], 'needs': 'a build with gcc'},
   {'name': 'omp-llvm', 'title': 'LLVM OpenMP', 'uses': [libomp], 'needs': 'libomp-dev'},
@@ -37,11 +39,14 @@ foreach runtime : [
   }
   foreach schedule : ['static', 'dynamic', 'guided']
     tiles = schedule == 'static' ? '1' : 'TILES_PER_THREAD'
+    # A scan has no schedule to vary. LLVM's runtime refuses GCC's, and clang's puts a copy of the
+    # whole array on the stack.
+    scans = schedule == 'static' and runtime['name'] == 'omp-gcc' ? '1' : '0'
     contestants += runtime + {
       'name': runtime['name'] + '-' + schedule,
       'summary': runtime['title'] + ', loops with schedule(' + schedule + ')',
       'sources': files('openmp_loops.c'),
-      'c_args': ['-fopenmp', '-DSCHEDULE=' + schedule, '-DTILES=' + tiles],
+      'c_args': openmp_loop_args + ['-DSCHEDULE=' + schedule, '-DTILES=' + tiles, '-DSCANS=' + scans],
     }
   endforeach
 endforeach

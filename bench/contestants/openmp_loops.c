@@ -1,5 +1,7 @@
-/* openmp_loops.c: `omp parallel for`. The build sets SCHEDULE, and TILES for each thread. */
+/* openmp_loops.c: `omp parallel for`. The build sets SCHEDULE, TILES for each thread, and
+ * SCANS. */
 #include "harness/contestant.h"
+#include "workloads/kernels.h"
 
 static unsigned threads;
 
@@ -17,8 +19,37 @@ static void loop(size_t count, range_fn *body, void *arg)
         body(begin, tile_end(begin, tile, count), arg);
 }
 
+static uint32_t reduce(const uint32_t *in, size_t count)
+{
+    size_t tile = tile_size(count, (size_t)threads * TILES);
+    uint32_t sum = 0;
+#pragma omp parallel for num_threads(threads) schedule(SCHEDULE) default(none) \
+    firstprivate(in, count, tile) reduction(+ : sum)
+    for (size_t begin = 0; begin < count; begin += tile)
+        sum = add_items(begin, tile_end(begin, tile, count), in, sum);
+    return sum;
+}
+
+/* The construct takes single items and no schedule, so it cannot call the kernels. */
+static void scan(const uint32_t *in, uint32_t *out, size_t count)
+{
+    uint32_t sum = 0;
+#pragma omp parallel for num_threads(threads) reduction(inscan, + : sum)
+    for (size_t i = 0; i < count; i++) {
+        sum += in[i];
+#pragma omp scan inclusive(sum)
+        out[i] = sum;
+    }
+}
+
 /* By default an inner region gets one thread, so skipping it only saves OpenMP time. */
 struct contestant this_contestant(void)
 {
-    return (struct contestant){.start = start, .loop = loop, .loops_cannot_nest = true};
+    return (struct contestant){
+        .start = start,
+        .loop = loop,
+        .loops_cannot_nest = true,
+        .reduce = reduce,
+        .scan = SCANS ? scan : NULL,
+    };
 }

@@ -1,5 +1,8 @@
 /* serial.c: ordinary functions and loops, the baseline of every ratio. */
 #include "harness/contestant.h"
+#include "workloads/kernels.h"
+
+#include <stdlib.h>
 
 static long fib(int n)
 {
@@ -30,7 +33,32 @@ static void loop(size_t count, range_fn *body, void *arg)
     body(0, count, arg);
 }
 
+static uint32_t reduce(const uint32_t *in, size_t count)
+{
+    return add_items(0, count, in, 0);
+}
+
+static void scan(const uint32_t *in, uint32_t *out, size_t count)
+{
+    scan_items(0, count, in, out, 0);
+}
+
+static void group(job_fn *task, uint32_t *items, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        task(&items[i]);
+}
+
 struct contestant this_contestant(void)
 {
-    return (struct contestant){.fib = fib, .queens = queens, .uts = uts, .loop = loop};
+    return (struct contestant){
+        .fib = fib,
+        .queens = queens,
+        .uts = uts,
+        .loop = loop,
+        .reduce = reduce,
+        .scan = scan,
+        .sort = qsort_r,
+        .group = group,
+    };
 }

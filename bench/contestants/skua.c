@@ -1,5 +1,6 @@
 /* skua.c: Skua, with typed tasks for fork/join. */
 #include "contestants/skua_pool.h"
+#include "workloads/kernels.h"
 
 SKUA_TASK(long, fib, (int, n))
 {
@@ -73,6 +74,61 @@ static void loop(size_t count, range_fn *body, void *arg)
     skua_for(pool, 0, count, body, arg);
 }
 
+struct arrays {
+    const uint32_t *in;
+    uint32_t *out;
+};
+
+static void fold_items(size_t begin, size_t end, void *sum, void *arg)
+{
+    const struct arrays *arrays = arg;
+    *(uint32_t *)sum = add_items(begin, end, arrays->in, *(uint32_t *)sum);
+}
+
+static void add_sums(void *sum, const void *next, void *arg)
+{
+    (void)arg;
+    *(uint32_t *)sum += *(const uint32_t *)next;
+}
+
+static void write_sums(size_t begin, size_t end, void *prefix, void *arg)
+{
+    const struct arrays *arrays = arg;
+    scan_items(begin, end, arrays->in, arrays->out, *(uint32_t *)prefix);
+}
+
+static const skua_reducer adder = {sizeof(uint32_t), &(const uint32_t){0}, fold_items, add_sums};
+
+static uint32_t reduce(const uint32_t *in, size_t count)
+{
+    uint32_t sum;
+    require("skua_reduce",
+            skua_reduce(pool, 0, count, &adder, &(struct arrays){in, NULL}, &sum, NULL));
+    return sum;
+}
+
+static void scan(const uint32_t *in, uint32_t *out, size_t count)
+{
+    uint32_t sum;
+    require("skua_scan",
+            skua_scan(pool, 0, count, &adder, write_sums, &(struct arrays){in, out}, &sum, NULL));
+}
+
+static void sort(void *base, size_t count, size_t size, compare_fn *compare, void *arg)
+{
+    skua_sort(pool, base, count, size, compare, arg);
+}
+
+static void group(job_fn *task, uint32_t *items, size_t count)
+{
+    skua_group *tasks;
+    require("skua_group_create", skua_group_create(&tasks, pool, NULL));
+    for (size_t i = 0; i < count; i++)
+        skua_group_spawn(tasks, task, &items[i], 0);
+    require("skua_group_wait", skua_group_wait(tasks, NULL));
+    skua_group_destroy(tasks);
+}
+
 static void execute(job_fn *job, void *arg)
 {
     require("skua_execute", skua_execute(pool, job, arg));
@@ -88,6 +144,10 @@ struct contestant this_contestant(void)
         .uts = uts,
         .fork_beside = fork_beside,
         .loop = loop,
+        .reduce = reduce,
+        .scan = scan,
+        .sort = sort,
+        .group = group,
         .execute = execute,
     };
 }

@@ -1,9 +1,13 @@
-/* tbb.cpp: oneTBB, with task_group, parallel_for and task_arena::enqueue. */
+/* tbb.cpp: oneTBB, with task_group, its parallel algorithms and task_arena::enqueue. */
 #include "contestants/recursions.h"
+#include "workloads/kernels.h"
 
+#include <functional>
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/parallel_reduce.h>
+#include <oneapi/tbb/parallel_scan.h>
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 
@@ -54,12 +58,42 @@ FORK_INLINE void fork_all(task_fn *fn, char *args, size_t size, size_t count)
     group.wait();
 }
 
+using range = tbb::blocked_range<size_t>;
+
 static void loop(size_t count, range_fn *body, void *arg)
 {
-    using range = tbb::blocked_range<size_t>;
     in_arena([=] {
         tbb::parallel_for(range(0, count),
                           [=](const range &part) { body(part.begin(), part.end(), arg); });
+    });
+}
+
+static uint32_t reduce(const uint32_t *in, size_t count)
+{
+    const auto fold = [=](const range &part, uint32_t sum) {
+        return add_items(part.begin(), part.end(), in, sum);
+    };
+    uint32_t total = 0;
+    in_arena([&] { total = tbb::parallel_reduce(range(0, count), 0U, fold, std::plus<>()); });
+    return total;
+}
+
+static void scan(const uint32_t *in, uint32_t *out, size_t count)
+{
+    const auto pass = [=](const range &part, uint32_t sum, bool is_final) {
+        return is_final ? scan_items(part.begin(), part.end(), in, out, sum)
+                        : add_items(part.begin(), part.end(), in, sum);
+    };
+    in_arena([&] { tbb::parallel_scan(range(0, count), 0U, pass, std::plus<>()); });
+}
+
+static void group(job_fn *task, uint32_t *items, size_t count)
+{
+    in_arena([=] {
+        tbb::task_group tasks;
+        for (size_t i = 0; i < count; i++)
+            tasks.run([task, item = &items[i]] { task(item); });
+        tasks.wait();
     });
 }
 
@@ -74,6 +108,9 @@ contestant this_contestant()
     self.start = start;
     self.enter = enter;
     self.loop = loop;
+    self.reduce = reduce;
+    self.scan = scan;
+    self.group = group;
     self.execute = execute;
     return with_recursions(self);
 }

@@ -26,6 +26,7 @@ enum {
 typedef void task_fn(void *arg);
 typedef void range_fn(size_t begin, size_t end, void *arg);
 typedef int job_fn(void *arg);
+typedef int compare_fn(const void *a, const void *b, void *arg);
 
 /* The conditions of one measurement. */
 struct trial {
@@ -57,6 +58,14 @@ struct contestant {
     /* Loops over [0, count). */
     void (*loop)(size_t count, range_fn *body, void *arg);
     bool loops_cannot_nest;
+
+    /* The sum of `in`, and its inclusive running sums, by the kernels where possible. */
+    uint32_t (*reduce)(const uint32_t *in, size_t count);
+    void (*scan)(const uint32_t *in, uint32_t *out, size_t count);
+    void (*sort)(void *base, size_t count, size_t size, compare_fn *compare, void *arg);
+
+    /* Spawn task(&items[i]) for each item, and wait for them all. */
+    void (*group)(job_fn *task, uint32_t *items, size_t count);
 
     /* Jobs. Both calls that submit wait while the queue is full; `get` frees the future. */
     void (*execute)(job_fn *job, void *arg);

@@ -1,13 +1,8 @@
 #include "harness/workload.h"
 
 static const struct workload *const families[] = {
-    fork_join_workloads,
-    array_workloads,
-    uneven_workloads,
-    throughput_workloads,
-    latency_workloads,
-    idle_workloads,
-    NULL,
+    fork_join_workloads, array_workloads,      uneven_workloads,  sum_workloads,  sort_workloads,
+    group_workloads,     throughput_workloads, latency_workloads, idle_workloads, NULL,
 };
 
 const struct workload *workload_at(size_t index)

@@ -31,7 +31,8 @@ static inline bool runs_loops(const struct contestant *contestant)
 
 /* Each list ends with an entry that has no name. */
 extern const struct workload fork_join_workloads[], array_workloads[], uneven_workloads[],
-    throughput_workloads[], latency_workloads[], idle_workloads[];
+    sum_workloads[], sort_workloads[], group_workloads[], throughput_workloads[],
+    latency_workloads[], idle_workloads[];
 
 /* NULL past the last one. */
 const struct workload *workload_at(size_t index);

@@ -26,3 +26,17 @@ void visit_items(size_t begin, size_t end, void *items)
     for (size_t i = begin; i < end; i++)
         item[i].total += churn(item[i].cost);
 }
+
+uint32_t add_items(size_t begin, size_t end, const uint32_t *in, uint32_t sum)
+{
+    for (size_t i = begin; i < end; i++)
+        sum += in[i];
+    return sum;
+}
+
+uint32_t scan_items(size_t begin, size_t end, const uint32_t *in, uint32_t *out, uint32_t sum)
+{
+    for (size_t i = begin; i < end; i++)
+        out[i] = sum += in[i];
+    return sum;
+}
