@@ -111,12 +111,11 @@ static void run_copy(skua_group *group, slot *copy)
         free(argument->pointer);
 }
 
-/* One pass over the seats after `own`, which may be NULL. With `copy`, steal a task into it. */
+/* One pass over the seats, from the one after `own`. With `copy`, steal a task into it. */
 static enum search_result search_seats(skua_group *group, struct seat *own, slot *copy)
 {
     enum search_result result = SEARCH_NOTHING;
-    struct seat *start = own ? own : &group->owners_seat;
-    struct seat *seat = start;
+    struct seat *seat = own;
     do {
         seat = next_seat(seat);
         seat = seat ? seat : &group->owners_seat;
@@ -129,7 +128,7 @@ static enum search_result search_seats(skua_group *group, struct seat *own, slot
             deque_ask(&seat->deque, clock_now(), OWNER_PATIENCE);
             result = SEARCH_PENDING;
         }
-    } while (seat != start);
+    } while (seat != own);
     return result;
 }
 
@@ -156,7 +155,7 @@ static void participate(skua_group *group, struct seat *seat)
     struct seat *outer = own_seat;
     own_seat = seat;
     slot copy;
-    while ((seat && deque_pop_copy(&seat->deque, &copy)) || steal_task(group, seat, &copy)) {
+    while (deque_pop_copy(&seat->deque, &copy) || steal_task(group, seat, &copy)) {
         run_copy(group, &copy);
         if (team_is_called_away(group->team))
             break; /* WANTED is set, or whoever cleared it sees what we leave (T1) */
@@ -167,9 +166,10 @@ static void participate(skua_group *group, struct seat *seat)
 static void help(void *work)
 {
     struct seat *seat = take_seat(work);
+    if (!seat)
+        return;
     participate(work, seat);
-    if (seat)
-        give_seat_up(seat);
+    give_seat_up(seat);
 }
 
 static void own_share(void *work)
