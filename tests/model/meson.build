@@ -4,7 +4,7 @@ models = [
   'deque_4',
   'deque_8',
   'litmus',
-  'queue',
+  'queue_and_room',
 ]
 
 if not add_languages('cpp', native: false, required: get_option('tests'))
