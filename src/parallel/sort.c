@@ -19,8 +19,6 @@
 /* Keeps a function's stack buffer out of the frames of the recursion that calls it. */
 #define NOT_INLINED __attribute__((noinline))
 
-/* NOLINTBEGIN(readability-non-const-parameter): it misses that a spawn passes its pointers on. */
-
 /* --- Merging and reversing --- */
 
 static size_t length(const struct order *order, const char *begin, const char *end)
@@ -194,8 +192,6 @@ SKUA_VOID_TASK(sort_in_place, (const struct order *, order)(char *, items)(size_
     sort_in_place_sync(task);
     merge_in_place(order, items, middle, items + count * order->size);
 }
-
-/* NOLINTEND(readability-non-const-parameter) */
 
 /* --- Choosing a way --- */
 
