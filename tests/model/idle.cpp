@@ -211,7 +211,7 @@ struct hand_off_follows_a_steal : pool_scenario {
             MODEL_CHECK(admit_or_block(job) == SKUA_OK);
     }
 };
-MODEL(hand_off_follows_a_steal, 5, 1500);
+MODEL(hand_off_follows_a_steal, 5, 3000);
 
 /* Workers that leave at once, against jobs that keep coming. */
 struct last_worker_leaves : pool_scenario {
@@ -240,6 +240,31 @@ struct last_worker_leaves : pool_scenario {
     }
 };
 MODEL(last_worker_leaves, 5, 3000);
+
+/* A job may be left to a newcomer, and enter on its loan, before its thread fails to start. */
+struct failed_start_wakes_a_sleeper : pool_scenario {
+    work job;
+
+    failed_start_wakes_a_sleeper()
+    {
+        clients = 2;
+        prestarted = 1;
+        threads = clients + prestarted;
+        config.queue_capacity = 0;
+    }
+
+    void use(unsigned me) override
+    {
+        if (me == 0) {
+            MODEL_CHECK(crew_grow(sched, UP_TO_CORE, {}) == SKUA_NO_RESOURCES);
+            return;
+        }
+        await(sched->inbox.room_listeners,
+              [this] { return inbox_offer(sched, job.as_job(), ROOM_ANY, nullptr) == SKUA_OK; });
+        job.finished.await();
+    }
+};
+MODEL(failed_start_wakes_a_sleeper, 5, 1000);
 
 /* A job is refused or has run by the time the pool ends, and a blocked producer is let go. */
 struct shutdown_meets_submit : pool_scenario {
@@ -362,7 +387,7 @@ struct tasks_wake_sleepers : pool_scenario {
             visit([this] { improvise(6); });
     }
 };
-MODEL(tasks_wake_sleepers, 5, 2500);
+MODEL(tasks_wake_sleepers, 5, 4000);
 
 /* The last worker leaves against a spawn, which must then start another. */
 struct tasks_start_workers : tasks_wake_sleepers {
@@ -461,6 +486,34 @@ struct waiters_wake_for_their_work : pool_scenario {
     }
 };
 MODEL(waiters_wake_for_their_work, 5, 2000);
+
+/* A spawn that wakes a waiter wakes no worker. But the second task here needs one. */
+struct waiter_passes_its_wake_up_on : pool_scenario {
+    work parent;
+    work children[2];
+
+    waiter_passes_its_wake_up_on()
+    {
+        config.core_threads = config.max_threads = 3;
+        children[0].body = [this] { children[1].started.await(); };
+        parent.body = [this] {
+            maybe_settle();
+            for (work &child : children)
+                child.spawn();
+            children[1].started.await();
+            for (work &child : children)
+                child.sync();
+        };
+    }
+
+    void use(unsigned) override
+    {
+        parent.spawn();
+        parent.started.await();
+        parent.sync();
+    }
+};
+MODEL(waiter_passes_its_wake_up_on, 5, 1000);
 
 /* A helper must come for the first piece. It makes a second, which only the owner can take. */
 struct team_wakes_helper_and_owner : pool_scenario {

@@ -72,6 +72,8 @@ struct pool_scenario : hosting_scenario {
         config.keep_alive_ns = SKUA_FOREVER;
         config.spin_ns = model::random(3) == 0 ? 8 * MICROSECOND : 0;
         config.name = "model";
+        if (model::random(2) == 0)
+            model::allow_early_seq_cst_loads();
     }
 
     static pool_scenario &self()
