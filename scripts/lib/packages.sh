@@ -3,9 +3,9 @@
 
 library_packages=(gcc libc6-dev meson ninja-build pkgconf libck-dev liburcu-dev)
 demo_packages=("${library_packages[@]}" libjansson-dev libssl-dev)
-peer_packages=(g++ libtbb-dev libomp-dev libpthreadpool-dev libglib2.0-dev default-jdk-headless)
+peer_packages=(g++ libtbb-dev libomp-dev libpthreadpool-dev libglib2.0-dev)
 lint_packages=(clang clang-format clang-tidy shellcheck)
-test_packages=(libcriterion-dev libclang-rt-dev relacy-dev jq)
+test_packages=(libcriterion-dev libclang-rt-dev relacy-dev default-jdk-headless jq)
 
 # install_packages PACKAGE...: silent, and needs no privileges, when all are there.
 install_packages() {
