@@ -37,7 +37,7 @@ Test(memory, stays_flat_under_ten_times_what_the_pool_serves)
             }
             CHECK(live_bytes() < before + 128 * KIB);
             passes = 100;
-            POLL_UNTIL(passes == 0);
+            POLL_UNTIL(atomic_load(&passes) == 0);
         }
         passes = 1000;
         close_pool(pool);
