@@ -50,7 +50,7 @@ void skua_purge(skua_pool *pool)
 {
     struct executor *executor;
     if (pool_executor(pool, &executor) == SKUA_OK)
-        inbox_purge(&executor->sched.inbox);
+        inbox_purge(&executor->sched);
 }
 
 /* False if the jobs are invalid. */

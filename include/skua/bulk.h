@@ -5,7 +5,7 @@
  * been cancelled, each release callback has run once, and none is still running. So it can return
  * later than its time-out, by as long as its running jobs take to heed their stop request.
  *
- * With SKUA_FOREVER it waits for room where the pool's policy would refuse a job as full.
+ * With SKUA_FOREVER it waits for room where SKUA_ABORT would refuse a job as full.
  */
 #ifndef SKUA_BULK_H
 #define SKUA_BULK_H

@@ -8,7 +8,8 @@
  * back, call skua_future_cancel() and then skua_future_get() with SKUA_FOREVER.
  *
  * A thread that is running in a pool, and waits with SKUA_FOREVER for jobs of that pool, runs them
- * itself if they have not started. So a job can wait for the jobs that it submits.
+ * itself if they have not started. So a job can wait for the jobs that it submits. Each leaves an
+ * entry in the queue, as a cancelled job does: see skua_purge().
  */
 #ifndef SKUA_FUTURE_H
 #define SKUA_FUTURE_H

@@ -19,7 +19,7 @@
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
 /* The same instructions as below. GCC sizes an atomic builtin like a call and forgets what it
  * stored, which keeps it from inlining a recursive task into itself. */
-#define SKUA_LOAD_(word) (*(volatile __typeof__(word) *)&(word))
+#define SKUA_LOAD_(word) (*(volatile __typeof__(word) *)(volatile void *)&(word))
 #define SKUA_PUBLISH_(word, value)         \
     do {                                   \
         __asm__ volatile("" ::: "memory"); \

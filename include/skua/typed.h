@@ -19,26 +19,23 @@
  * They follow the rules of skua_spawn() and skua_sync(), and mix freely with them. The arguments
  * together, and the result, are copied as bytes and must each fit in SKUA_TASK_BYTES.
  */
-#define SKUA_TASK(result, name, params)                                    \
-    SKUA_DECLARE_(result, name, params)                                    \
-    SKUA_ASSERT_FITS_(result, "the result of " #name);                     \
-    static inline void name##_run_(void *skua_payload_)                    \
-    {                                                                      \
-        name##_args_ skua_args_ = *(name##_args_ *)skua_payload_;          \
-        result skua_result_ = name(SKUA_EACH_(SKUA_MEMBER_, params));      \
-        __builtin_memcpy(skua_payload_, &skua_result_, sizeof(result));    \
-    }                                                                      \
-    SKUA_INLINE_ result name##_sync(name##_task skua_task_)                \
-    {                                                                      \
-        name##_args_ skua_args_ = skua_task_.args_;                        \
-        const void *skua_stolen_ = skua_pop_(skua_task_.after_);           \
-        if (skua_stolen_) {                                                \
-            result skua_result_;                                           \
-            __builtin_memcpy(&skua_result_, skua_stolen_, sizeof(result)); \
-            return skua_result_;                                           \
-        }                                                                  \
-        return name(SKUA_EACH_(SKUA_MEMBER_, params));                     \
-    }                                                                      \
+#define SKUA_TASK(result, name, params)                                 \
+    SKUA_DECLARE_(result, name, params)                                 \
+    SKUA_ASSERT_FITS_(result, "the result of " #name);                  \
+    static inline void name##_run_(void *skua_payload_)                 \
+    {                                                                   \
+        name##_args_ skua_args_ = *(name##_args_ *)skua_payload_;       \
+        result skua_result_ = name(SKUA_EACH_(SKUA_MEMBER_, params));   \
+        __builtin_memcpy(skua_payload_, &skua_result_, sizeof(result)); \
+    }                                                                   \
+    SKUA_INLINE_ result name##_sync(name##_task skua_task_)             \
+    {                                                                   \
+        name##_args_ skua_args_ = skua_task_.args_;                     \
+        const void *skua_stolen_ = skua_pop_(skua_task_.after_);        \
+        if (skua_stolen_)                                               \
+            return *(result const *)skua_stolen_;                       \
+        return name(SKUA_EACH_(SKUA_MEMBER_, params));                  \
+    }                                                                   \
     SKUA_DEFINE_SPAWN_(result, name, params)
 
 /** SKUA_TASK() for a function that returns nothing. */

@@ -212,8 +212,16 @@ static void pop_holes(struct deque *deque, slot *newest, uint64_t top, uint64_t 
     arm(deque, given_answer);
 }
 
+/* A recursion that ran along the edge of a chunk would be slow at every crossing. So once it has
+ * crossed, the holes under the edge stay until it has unwound well below. */
+static uint64_t stay_above_edge(uint64_t bottom, uint64_t old_bottom)
+{
+    uint64_t gap = (0 - bottom) % CHUNK_SLOTS;
+    return gap <= (CHUNK_SLOTS + 7) / 8 && gap <= old_bottom - bottom ? bottom + gap : bottom;
+}
+
 /* A task has left its slot. Clear away the holes at both ends, and answer the thieves. */
-static void tidy(struct deque *deque)
+static void tidy(struct deque *deque, bool may_leave_holes)
 {
     /* seq_cst: pairs with deque_peek(), whose index must not be hidden under a new label. */
     uint64_t top = LOAD(deque->top, SEQ_CST);
@@ -225,6 +233,8 @@ static void tidy(struct deque *deque)
         if (newest)
             break;
     }
+    if (may_leave_holes)
+        bottom = stay_above_edge(bottom, old_bottom);
 
     if (!newest) {
         become_empty(deque, old_bottom);
@@ -238,7 +248,7 @@ static void tidy(struct deque *deque)
     }
 }
 
-bool deque_take_back(struct deque *deque, slot *task)
+static bool take_back(struct deque *deque, slot *task, bool may_leave_holes)
 {
     uint64_t index = index_of(deque, task);
     if (LOAD(port_of(deque)->cursor, RELAXED) == task)
@@ -248,10 +258,15 @@ bool deque_take_back(struct deque *deque, slot *task)
      * loser. */
     uint64_t queued = tagged(index, SLOT_QUEUED);
     bool ours = CAS(task->state, queued, tagged(index, SLOT_DONE), RELAXED);
-    tidy(deque);
+    tidy(deque, may_leave_holes);
     if (ours)
         deque_release(deque, task);
     return ours;
+}
+
+bool deque_take_back(struct deque *deque, slot *task)
+{
+    return take_back(deque, task, true);
 }
 
 void deque_release(struct deque *deque, slot *task)
@@ -272,7 +287,7 @@ bool deque_pop_copy(struct deque *deque, slot *copy)
         return false;
     slot_copy_task(copy, newest);
     /* If a thief has the newest, the older ones are gone too. */
-    return (cursor && skua_port_pop_(port, cursor)) || deque_take_back(deque, newest);
+    return (cursor && skua_port_pop_(port, cursor)) || take_back(deque, newest, false);
 }
 
 uint64_t deque_unsynced(struct deque *deque)

@@ -98,6 +98,8 @@ static skua_status block(struct executor *executor, struct item item, int64_t de
 
 static bool drop_oldest(struct executor *executor)
 {
+    if (inbox_purge(&executor->sched))
+        return true; /* that may have made room enough */
     struct errand errand;
     errand_begin(&errand, &executor->sched);
     struct item oldest;
@@ -143,23 +145,15 @@ static skua_status apply_policy(struct executor *executor, struct item item, sku
     }
 }
 
-/* The record, if there is one, becomes the submitter's future only if the handler has no other. */
-static skua_status call_handler(struct executor *executor, skua_status reason, skua_future *record,
+static skua_status call_handler(struct executor *executor, skua_status reason,
                                 const struct submission *submission)
 {
     skua_future *supplied = NULL;
     skua_status status =
         executor->hooks.on_reject(executor->pool, reason, submission->job,
                                   submission->future ? &supplied : NULL, executor->hooks.arg);
-    if (status == SKUA_OK && submission->future && !supplied) {
-        supplied = record;
-        future_prepare(record, false);
-        future_settle(record, SKUA_JOB_DROPPED, 0);
-    } else {
-        free(record);
-    }
     if (status == SKUA_OK && submission->future)
-        *submission->future = supplied;
+        *submission->future = supplied ? supplied : future_dropped();
     return status;
 }
 
@@ -186,8 +180,8 @@ static skua_status reject(struct executor *executor, struct item item, skua_stat
     if (status != SKUA_OK)
         FETCH_ADD(executor->outcomes.refused, 1, RELAXED);
     guests_leave(&executor->sched);
-    return policy == SKUA_CUSTOM ? call_handler(executor, reason, future_of(item), submission)
-                                 : hand_over(status, future_of(item), submission);
+    hand_over(status, future_of(item), submission);
+    return policy == SKUA_CUSTOM ? call_handler(executor, reason, submission) : status;
 }
 
 skua_status admission_execute(struct executor *executor, struct item item)
@@ -206,7 +200,7 @@ skua_status admission_submit(struct executor *executor, const struct submission 
     if (submission->future || job->release) {
         skua_future *record = future_create(job, submission->future != NULL);
         if (!record)
-            return SKUA_NO_RESOURCES;
+            return reject(executor, item, SKUA_NO_RESOURCES, submission);
         record->executor = executor;
         record->spin_ns = executor->sched.spin_ns;
         record->stop.outer = &executor->stop;

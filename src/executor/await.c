@@ -39,20 +39,13 @@ skua_status skua_future_get(skua_future *future, int64_t timeout_ns, int *code)
 skua_status await_all(skua_future *const *futures, size_t count, int64_t deadline)
 {
     /* Run what is ours to run before waiting for any: a running job may be waiting for it. */
-    for (size_t i = 0; deadline == NEVER && i < count; i++) {
-        if (stop_is_raised(this_thread.stop))
-            break;
+    for (size_t i = 0; deadline == NEVER && i < count; i++)
         if (futures[i])
             job_run_if_waiting(futures[i]);
-    }
     skua_status status = SKUA_OK;
-    for (size_t i = 0; status == SKUA_OK && i < count; i++) {
-        skua_future *future = futures[i];
-        if (!future || is_over(future, 0))
-            continue;
-        bool stopped = stop_is_raised(this_thread.stop) && !stop_is_own_raised(&future->stop);
-        status = stopped ? SKUA_STOPPED : await_one(future, deadline);
-    }
+    for (size_t i = 0; status == SKUA_OK && i < count; i++)
+        if (futures[i])
+            status = await_one(futures[i], deadline);
     return status;
 }
 
@@ -90,16 +83,12 @@ skua_status skua_wait_any(skua_future *const *futures, size_t count, int64_t tim
     if (!futures || first == count || !index)
         return SKUA_INVALID;
 
-    struct choice choice = {.futures = futures, .count = count};
-    choice.index = index;
+    struct choice choice = {futures, count, index};
+    struct patience patience = {deadline_after(timeout_ns), futures[first]->spin_ns,
+                                .stoppable = true};
     if (timeout_ns == SKUA_FOREVER && !any_is_over(&choice, 0))
         for (size_t i = first; i < count; i++)
             if (futures[i] && job_run_if_waiting(futures[i]))
                 break;
-    struct patience patience = {
-        .deadline = deadline_after(timeout_ns),
-        .spin_ns = futures[first]->spin_ns,
-        .stoppable = true,
-    };
     return listen_until(any_is_over, &choice, patience);
 }

@@ -80,11 +80,10 @@ skua_status bulk_invoke_all(const struct bulk *bulk, skua_outcome *outcomes)
     if (status != SKUA_OK)
         call_off(&batch);
 
-    for (size_t i = 0; outcomes && i < bulk->count; i++) {
+    for (size_t i = 0; outcomes && i < bulk->count; i++)
         outcomes[i] = (skua_outcome){SKUA_CANCELLED, 0};
-        if (i < batch.submitted)
-            outcomes[i].status = future_read(batch.futures[i], &outcomes[i].code);
-    }
+    for (size_t i = 0; outcomes && batch.futures && i < batch.submitted; i++)
+        outcomes[i].status = future_read(batch.futures[i], &outcomes[i].code);
     finish(&batch);
     return status;
 }
@@ -100,12 +99,14 @@ struct race {
     ATOMIC(size_t) last;
     ATOMIC(size_t) ended;
     ATOMIC(uint64_t) listeners;
-    size_t unwatched; /* jobs that a rejection handler has passed to another pool */
+    ATOMIC(skua_future *) in_hand; /* what the caller runs itself, and so cannot cancel */
+    size_t unwatched;              /* jobs that a rejection handler has passed to another pool */
 };
 
 struct entrant {
     struct watcher watcher;
-    struct race *race;
+    struct race *race; /* NULL once an unwatched job's end has been noted */
+    bool is_reported;  /* to the failure handler */
 };
 
 static void note_end(struct watcher *watcher, skua_job_state outcome)
@@ -114,8 +115,11 @@ static void note_end(struct watcher *watcher, skua_job_state outcome)
     struct race *race = entrant->race;
     size_t index = (size_t)(entrant - race->entrants);
     size_t nobody = NOBODY;
-    if (outcome == SKUA_JOB_DONE)
-        CAS(race->winner, nobody, index, SEQ_CST);
+    if (outcome == SKUA_JOB_DONE && CAS(race->winner, nobody, index, SEQ_CST)) {
+        skua_future *in_hand = LOAD(race->in_hand, SEQ_CST);
+        if (in_hand)
+            stop_raise(&in_hand->stop);
+    }
     STORE(race->last, index, SEQ_CST);
     FETCH_ADD(race->ended, 1, SEQ_CST);
     listeners_notify(&race->listeners);
@@ -146,7 +150,7 @@ static skua_status enter_next(struct race *race)
 {
     size_t index = race->batch.submitted;
     struct entrant *entrant = &race->entrants[index];
-    *entrant = (struct entrant){{note_end}, race};
+    *entrant = (struct entrant){{note_end}, race, false};
     skua_status status = submit_next(&race->batch, &entrant->watcher);
     if (status == SKUA_OK && race->batch.futures[index]->watcher != &entrant->watcher) {
         entrant->watcher.notify = NULL;
@@ -165,9 +169,12 @@ static skua_status run_race(struct race *race)
     if (status != SKUA_OK)
         return status;
 
-    for (size_t i = 0; batch->deadline == NEVER && i < batch->submitted; i++)
-        if (!is_won(race) && !stop_is_raised(this_thread.stop))
+    for (size_t i = 0; batch->deadline == NEVER && i < batch->submitted; i++) {
+        STORE(race->in_hand, batch->futures[i], SEQ_CST);
+        if (!is_won(race))
             job_run_if_waiting(batch->futures[i]);
+    }
+    STORE(race->in_hand, NULL, SEQ_CST);
     struct patience patience = {batch->deadline, batch->futures[0]->spin_ns, .stoppable = true};
     return listen_until(is_decided, race, patience);
 }
@@ -183,15 +190,20 @@ skua_status bulk_invoke_any(const struct bulk *bulk, size_t *index, int *code)
     /* What ends after this has been told to stop, and its result means nothing. */
     bool won = is_won(&race);
     size_t chosen = won ? LOAD(race.winner, SEQ_CST) : LOAD(race.last, SEQ_CST);
+    bool has_answer = won || status == SKUA_OK;
+    /* Losing, or heeding our own request to stop, is no cause for a report. */
+    for (size_t i = 0; !has_answer && i < race.batch.submitted; i++)
+        race.entrants[i].is_reported = skua_future_state(race.batch.futures[i]) == SKUA_JOB_FAILED;
     call_off(&race.batch);
+    for (size_t i = 0; i < race.batch.submitted; i++)
+        if (!race.entrants[i].is_reported)
+            future_read(race.batch.futures[i], NULL);
 
-    if (won || status == SKUA_OK) {
+    if (has_answer) {
         status = future_read(race.batch.futures[chosen], code);
         if (index)
             *index = chosen;
     }
-    for (size_t i = 0; i < race.batch.submitted; i++)
-        future_read(race.batch.futures[i], NULL); /* losing is no cause for a report */
     finish(&race.batch);
     free(race.entrants);
     return status;

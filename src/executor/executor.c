@@ -6,12 +6,18 @@
 
 #define TERMINATED UINT64_C(1)
 
-/* Shut down, and end each waiting job by calling end(). */
+/* Shut down, and keep the workers from the jobs that are waiting. empty_queue() must follow. */
+static void seal(struct executor *executor)
+{
+    sched_shut_down(&executor->sched);
+    STORE(executor->sched.inbox.sealed, true, RELAXED);
+}
+
+/* End each waiting job by calling end(). */
 static size_t empty_queue(struct executor *executor,
                           void (*end)(struct executor *, struct item, void *), void *arg)
 {
     struct sched *sched = &executor->sched;
-    sched_shut_down(sched);
     size_t count = 0;
     /* A producer that got in before the shutdown may be about to queue its job. */
     while (room_waiting(&sched->inbox.room) > 0) {
@@ -39,6 +45,7 @@ static bool start_worker(struct lane *worker)
         return true;
     int none = 0;
     CAS(executor->start_failure, none, code, RELAXED); /* relaxed: only for the statistics */
+    seal(executor);
     empty_queue(executor, fail_job, &code);
     if (worker->first_job.fn)
         fail_job(executor, worker->first_job, &code);
@@ -149,24 +156,27 @@ static void hand_back(struct executor *executor, struct item job, void *arg)
         job_end(executor, job, SKUA_JOB_CANCELLED, 0);
 }
 
-size_t executor_drain(struct executor *executor, void (*receive)(const skua_job *, void *),
-                      void *arg)
+static size_t drain(struct executor *executor, struct receiver receiver, bool stop)
 {
     struct errand errand;
     errand_begin(&errand, &executor->sched);
-    size_t count = empty_queue(executor, hand_back, &(struct receiver){receive, arg});
+    seal(executor); /* first, or a job that heeds the request would free its worker for the next */
+    if (stop)
+        stop_raise(&executor->stop);
+    size_t count = empty_queue(executor, hand_back, &receiver);
     errand_end(&errand);
     return count;
 }
 
+size_t executor_drain(struct executor *executor, void (*receive)(const skua_job *, void *),
+                      void *arg)
+{
+    return drain(executor, (struct receiver){receive, arg}, false);
+}
+
 size_t executor_shut_down_now(struct executor *executor)
 {
-    guests_enter(&executor->sched);
-    /* In this order: a job that heeds the request must not free its worker for the next one. */
-    size_t count = executor_drain(executor, NULL, NULL);
-    stop_raise(&executor->stop);
-    guests_leave(&executor->sched);
-    return count;
+    return drain(executor, (struct receiver){0}, true);
 }
 
 void executor_destroy(struct executor *executor)

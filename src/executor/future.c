@@ -45,6 +45,13 @@ skua_future *future_create(const skua_job *job, bool with_handle)
     return future;
 }
 
+skua_future *future_dropped(void)
+{
+    static skua_future dropped; /* its ENTRY keeps it from being freed */
+    STORE(dropped.word, CLAIMED | ENTRY | SKUA_JOB_DROPPED, RELAXED);
+    return &dropped;
+}
+
 void future_prepare(skua_future *future, bool queued)
 {
     uint64_t handle = LOAD(future->word, RELAXED) & HANDLE;

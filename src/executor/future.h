@@ -50,6 +50,9 @@ static inline skua_future *future_of(struct item item)
 /* A record that is claimed by its creator, or NULL. Until it is shared, free() undoes this. */
 skua_future *future_create(const skua_job *job, bool with_handle);
 
+/* A future that is dropped, and that any number of callers may hold and release. */
+skua_future *future_dropped(void);
+
 /* Before it is shared: make it a waiting job with an entry in the queue, or a claimed one. */
 void future_prepare(skua_future *future, bool queued);
 

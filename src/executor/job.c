@@ -35,9 +35,8 @@ static void end(struct executor *executor, struct lane *worker, struct item item
         future->job.release(future->job.arg);
     if (outcome == SKUA_JOB_FAILED)
         future->failures = failures_retain(executor->failures);
-    /* Whoever sees this result may submit at once, and must find its worker free. */
-    if (worker && !queue_has_items(&executor->sched.inbox.queue))
-        inbox_lend(worker);
+    if (worker)
+        inbox_lend_early(worker);
     future_settle(future, outcome, code);
 }
 
@@ -123,6 +122,8 @@ static bool withdraw(skua_future *future, bool to_run)
     errand_begin(&errand, &executor->sched); /* F2 */
     if (inbox_erase(&executor->sched.inbox, &future->place))
         future_entry_erased(future);
+    if (to_run)
+        inbox_purge(&executor->sched); /* the worker that would pass the entry may be this one */
 
     struct item item = {future_marker, future};
     if (to_run)
@@ -135,8 +136,10 @@ static bool withdraw(skua_future *future, bool to_run)
 
 bool job_run_if_waiting(skua_future *future)
 {
-    /* The executor may be gone, so this only compares its address. */
-    return thread_is_inside(&future->executor->sched) && withdraw(future, true);
+    /* The executor may be gone, so this uses only its address. */
+    return skua_future_state(future) == SKUA_JOB_WAITING &&
+           thread_is_inside(&future->executor->sched) && !stop_is_raised(this_thread.stop) &&
+           withdraw(future, true);
 }
 
 bool skua_future_remove(skua_future *future)

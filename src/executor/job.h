@@ -25,7 +25,8 @@ void job_hand_back(struct executor *executor, struct item item,
 /* Cancel the oldest waiting job that is just this function and argument. */
 bool job_remove(struct executor *executor, struct item item);
 
-/* Run the job of `future` now, if it is waiting in a pool that this thread is running in. */
+/* Run the job of `future` now, if it is waiting in a pool that this thread is running in, and
+ * the caller has not been asked to stop. */
 bool job_run_if_waiting(skua_future *future);
 
 #endif

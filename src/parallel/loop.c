@@ -32,6 +32,7 @@ struct loop {
     size_t unit;
     uint32_t units;
     struct pace pace;
+    uint32_t opening;  /* the size of the caller's first piece, until it is run */
     struct team *team; /* NULL if the caller is alone */
     struct seat *seats;
     size_t seat_count;
@@ -67,9 +68,11 @@ static bool take_piece(const struct loop *loop, struct seat *seat, uint32_t size
         struct range range = unpack(word);
         uint32_t left = range.end - range.first;
         uint32_t fair = left <= loop->pace.shortest + loop->pace.shortest / 2 ? left : left / 2;
-        *piece = (struct range){range.first, cut(range, size < fair ? size : fair)};
-        if (CAS(seat->range, word, pack(piece->end, range.end), SEQ_CST))
+        uint32_t end = cut(range, size < fair ? size : fair);
+        if (CAS(seat->range, word, pack(end, range.end), SEQ_CST)) {
+            *piece = (struct range){range.first, end};
             return true;
+        }
     }
     return false;
 }
@@ -139,23 +142,24 @@ static void report_progress(struct loop *loop, int64_t now)
                                                total, spec->progress_arg));
 }
 
-/* Run pieces, starting with one unit and going by the clock, until no work is left to take. */
-static void participate(struct loop *loop, size_t participant)
+/* Run `piece`, which may be empty, and then more, sized by the clock, until none is left to take.
+ */
+static void participate(struct loop *loop, size_t participant, struct range piece)
 {
     struct seat *seat = &loop->seats[participant];
     uint32_t size = 1;
     do {
         int64_t start = clock_now();
-        for (struct range piece; take_piece(loop, seat, size, &piece);) {
-            if (LOAD(loop->code, RELAXED) != 0) {
+        while (piece.end != 0 || take_piece(loop, seat, size, &piece)) {
+            if (LOAD(loop->code, RELAXED) != 0)
                 STORE(seat->range, 0, SEQ_CST);
-                break;
-            }
-            run_piece(loop, participant, piece);
+            else
+                run_piece(loop, participant, piece);
             int64_t now = clock_now();
             size = pace_next(&loop->pace, piece.end - piece.first, now - start);
             seat->busy_ns += now - start;
             start = now;
+            piece.end = 0;
             if (participant == 0)
                 report_progress(loop, now);
             else if (team_is_called_away(loop->team))
@@ -178,30 +182,34 @@ static void help(void *work)
     while (used <= index && !CAS(loop->seats_used, used, index + 1, SEQ_CST))
         continue;
 
-    participate(loop, index);
+    participate(loop, index, (struct range){0});
     STORE(loop->seats[index].taken, false, RELEASE);
 }
 
 /* A loop that should be over in a moment gets a few large pieces, for as long as nobody joins. */
-static void run_brief(struct loop *loop)
+static void run_brief(struct loop *loop, struct range piece)
 {
     int64_t start = clock_now();
-    struct range piece;
-    while (LOAD(loop->seats_used, RELAXED) == 1 && LOAD(loop->code, RELAXED) == 0 &&
-           take_piece(loop, loop->seats, loop->pace.longest, &piece))
+    do
         run_piece(loop, 0, piece);
+    while (LOAD(loop->seats_used, RELAXED) == 1 && LOAD(loop->code, RELAXED) == 0 &&
+           take_piece(loop, loop->seats, loop->pace.longest, &piece));
     loop->seats->busy_ns += clock_now() - start;
 }
 
 static void own_share(void *work)
 {
     struct loop *loop = work;
+    struct range piece = {0, loop->opening};
+    loop->opening = 0;
+    if (loop->pace.brief && piece.end != 0) {
+        run_brief(loop, piece);
+        piece.end = 0;
+    }
     if (loop->spec.options.progress)
         report_progress(loop, clock_now());
-    else if (loop->pace.brief && loop->seats->busy_ns == 0)
-        run_brief(loop);
-    if (LOAD(loop->seats->range, SEQ_CST) || refill(loop, 0))
-        participate(loop, 0);
+    if (piece.end != 0 || LOAD(loop->seats->range, SEQ_CST) || refill(loop, 0))
+        participate(loop, 0, piece);
 }
 
 static void run_alone(void *work)
@@ -214,7 +222,7 @@ static void run_alone(void *work)
     struct seat seat = {.range = pack(0, loop->units)};
     loop->pace = pace_for(loop->spec.identity, loop->units, 1);
     loop->seats = &seat;
-    participate(loop, 0);
+    participate(loop, 0, (struct range){0});
     loop->seats = NULL;
 }
 
@@ -224,8 +232,11 @@ static void run_in_team(struct loop *loop)
     loop->seats = loop->team->storage;
     if (loop->pace.known && !loop->pace.brief)
         team_hurry(loop->team);
+    /* The lowest index is the caller's, however long the wake-up below may take. */
+    loop->pace.brief &= !loop->spec.options.progress;
+    loop->opening = loop->pace.brief ? cut((struct range){0, loop->units}, loop->pace.longest) : 1;
     /* relaxed: nobody can join before the advertisement, which publishes it. */
-    STORE(loop->seats->range, pack(0, loop->units), RELAXED);
+    STORE(loop->seats->range, pack(loop->opening, loop->units), RELAXED);
     team_advertise(loop->team);
     team_finish(loop->team, own_share, &loop->progress_due);
 

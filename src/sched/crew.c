@@ -145,11 +145,6 @@ int64_t crew_deadline(struct crew *crew, int64_t idle_since)
     return clock_after(idle_since, LOAD(crew->keep_alive_ns, RELAXED));
 }
 
-static bool jobs_remain(struct inbox *inbox)
-{
-    return room_waiting(&inbox->room) > 0 || queue_has_items(&inbox->queue);
-}
-
 bool crew_release(struct lane *worker, int64_t idle_since)
 {
     struct sched *sched = worker->sched;
@@ -160,7 +155,7 @@ bool crew_release(struct lane *worker, int64_t idle_since)
     if (leaves) {
         /* seq_cst: pairs with crew_ensure_worker() and crew_can_grow(). */
         FETCH_SUB(crew->threads, 1, SEQ_CST);
-        leaves = (surplus || !jobs_remain(&sched->inbox)) && inbox_recall(worker);
+        leaves = (surplus || room_waiting(&sched->inbox.room) == 0) && inbox_recall(worker);
         if (!leaves)
             FETCH_ADD(crew->threads, 1, SEQ_CST);
     }

@@ -60,21 +60,21 @@ skua_status inbox_offer(struct sched *sched, struct item job, enum room_limit li
     return status;
 }
 
-static void note_passed(struct inbox *inbox)
+static void note_passed(struct sched *sched)
 {
-    if (room_note_passed(&inbox->room))
-        give_room(inbox);
+    if (room_note_passed(&sched->inbox.room))
+        give_room(&sched->inbox);
+    listeners_notify(&sched->crew.idle_listeners); /* it may have been taken for a job */
 }
 
 /* The oldest job that is still to be had. Its room is the caller's to give back. */
 static bool claim_oldest(struct sched *sched, struct item *job, bool to_run)
 {
     while (queue_take(&sched->inbox.queue, job)) {
-        if (job->fn && (job->fn != sched->client.claimed_fn || sched->client.claim(*job, to_run)))
-            return true;
         if (!job->fn)
-            note_passed(&sched->inbox);
-        listeners_notify(&sched->crew.idle_listeners); /* it may have passed for a job */
+            note_passed(sched);
+        else if (job->fn != sched->client.claimed_fn || sched->client.claim(*job, to_run))
+            return true;
     }
     return false;
 }
@@ -82,7 +82,7 @@ static bool claim_oldest(struct sched *sched, struct item *job, bool to_run)
 bool inbox_take(struct lane *worker, struct item *job)
 {
     struct inbox *inbox = &worker->sched->inbox;
-    if (!claim_oldest(worker->sched, job, true))
+    if (LOAD(inbox->sealed, RELAXED) || !claim_oldest(worker->sched, job, true))
         return false;
     /* relaxed: crew_is_idle() reads it after the room, whose change below publishes it. */
     STORE(worker->has_job, true, RELAXED);
@@ -102,6 +102,12 @@ void inbox_lend(struct lane *worker)
     worker->lending = true;
     room_lend(&worker->sched->inbox.room);
     inbox_wake_producers(&worker->sched->inbox);
+}
+
+void inbox_lend_early(struct lane *worker)
+{
+    if (!worker->lending && !queue_has_items(&worker->sched->inbox.queue))
+        inbox_lend(worker);
 }
 
 bool inbox_recall(struct lane *worker)
@@ -135,8 +141,10 @@ bool inbox_remove(struct inbox *inbox, struct item job)
     return erased;
 }
 
-void inbox_purge(struct inbox *inbox)
+bool inbox_purge(struct sched *sched)
 {
-    while (queue_drop_erased(&inbox->queue))
-        note_passed(inbox);
+    bool any = false;
+    for (; queue_drop_erased(&sched->inbox.queue); any = true)
+        note_passed(sched);
+    return any;
 }

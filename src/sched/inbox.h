@@ -9,6 +9,7 @@
 struct inbox {
     struct room room;
     CACHE_ALIGNED struct queue queue;
+    ATOMIC(bool) sealed; /* workers take nothing more. relaxed: a late take is a lost race */
     ATOMIC(uint64_t) room_listeners; /* producers that wait (listen.h) */
 };
 
@@ -35,6 +36,10 @@ bool inbox_take(struct lane *worker, struct item *job);
 /* Count a worker as room for one more job, if it is not counted yet. */
 void inbox_lend(struct lane *worker);
 
+/* The same for one whose job is ending, unless the next is waiting. Whoever sees that end may
+ * submit at once, and must find the worker free. */
+void inbox_lend_early(struct lane *worker);
+
 /* Stop counting it. False if a job has come in that needs it. */
 bool inbox_recall(struct lane *worker);
 
@@ -50,7 +55,7 @@ bool inbox_erase(struct inbox *inbox, const struct place *place);
 /* Erase the oldest entry that equals `job`, which needs no claim. */
 bool inbox_remove(struct inbox *inbox, struct item job);
 
-/* Drop the erased entries at the front. */
-void inbox_purge(struct inbox *inbox);
+/* Drop the erased entries at the front, and say whether there were any. */
+bool inbox_purge(struct sched *sched);
 
 #endif

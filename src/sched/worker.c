@@ -80,6 +80,7 @@ static void put_job_down(struct lane *lane)
 {
     if (!LOAD(lane->has_job, RELAXED))
         return;
+    inbox_lend_early(lane);
     /* seq_cst: pairs with crew_count_active(). */
     STORE(lane->has_job, false, SEQ_CST);
     listeners_notify(&lane->sched->crew.idle_listeners);
