@@ -178,10 +178,9 @@ Test(bulk, from_the_only_worker_finishes)
     close_pool(pool);
 }
 
-static int race_inside(void *unused)
+static int race_two(void *pool)
 {
-    (void)unused;
-    return skua_invoke_any(NULL, jobs, 2, SKUA_FOREVER, &chosen, NULL) != SKUA_OK;
+    return (int)skua_invoke_any(pool, jobs, 2, SKUA_FOREVER, &chosen, NULL);
 }
 
 Test(invoke_any, stops_a_loser_that_the_caller_is_running)
@@ -190,10 +189,41 @@ Test(invoke_any, stops_a_loser_that_the_caller_is_running)
     struct gate gate = GATE_INIT;
     occupy(pool, 1, &gate);
     probes[0].sleeps = true;
-    give_job(pool, race_inside, NULL);
+    give_job(pool, race_two, NULL);
     POLL_UNTIL(probes[0].runs == 1);
     gate_open(&gate);
     CHECK(skua_await_idle(pool, 5000 * MS) == SKUA_OK);
     CHECK(chosen == 1);
+    close_pool(pool);
+}
+
+Test(invoke_any, stops_a_loser_that_the_caller_runs_for_lack_of_room)
+{
+    skua_pool *pool = prepare(shape(2, 2, 0));
+    struct gate gate = GATE_INIT;
+    probes[0].gate = &gate;
+    probes[1].sleeps = true;
+    give_job(pool, race_two, NULL);
+    POLL_UNTIL(probes[1].runs == 1);
+    gate_open(&gate);
+    CHECK(skua_await_idle(pool, 5000 * MS) == SKUA_OK);
+    CHECK(chosen == 0);
+    close_pool(pool);
+}
+
+Test(invoke_any, without_an_answer_leaves_failures_unread)
+{
+    skua_pool *pool = prepare(shape(1, 1, 4));
+    probes[0].code = 1;
+    probes[1] = (struct probe){.sleeps = true, .code = 2};
+    skua_pool *other = open_pool(1);
+    skua_future *caller;
+    CHECK(skua_submit(other, race_two, pool, &caller) == SKUA_OK);
+    POLL_UNTIL(probes[1].runs == 1);
+    CHECK(!skua_future_cancel(caller));
+    CHECK(skua_future_get(caller, SKUA_FOREVER, &code) == SKUA_FAILED && code == SKUA_STOPPED);
+    CHECK(idle_stats(pool).unread_failures == 1); /* heeding the request is not one */
+    skua_future_release(caller);
+    close_pool(other);
     close_pool(pool);
 }

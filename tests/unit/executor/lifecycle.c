@@ -100,6 +100,26 @@ Test(shutdown_now, lets_a_release_callback_call_the_pool)
     finish(&full, SKUA_CANCELLED);
 }
 
+static void await_the_sleeper(void *sleeper)
+{
+    CHECK(skua_future_get(((struct probe *)sleeper)->future, SKUA_FOREVER, NULL) == SKUA_OK);
+}
+
+Test(shutdown_now, asks_before_it_releases_and_lets_no_waiting_job_start)
+{
+    skua_pool *pool = open_pool(1);
+    struct probe sleeper = {.sleeps = true};
+    struct probe last = {0};
+    skua_job job = {.fn = do_nothing, .arg = &sleeper, .release = await_the_sleeper};
+    start(pool, &sleeper);
+    CHECK(skua_submit_with(pool, &job, NULL) == SKUA_OK);
+    give(pool, &last);
+    CHECK(skua_shutdown_now(pool) == 2);
+    expect(&sleeper, SKUA_OK);
+    expect(&last, SKUA_CANCELLED);
+    close_pool(pool);
+}
+
 static void run_by_hand(const skua_job *job, void *unused)
 {
     (void)unused;
