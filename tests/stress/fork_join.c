@@ -98,6 +98,38 @@ void loop_over_parts(struct work work)
     skua_for(pool, 0, parts, perform_parts, &(struct split){work, parts});
 }
 
+struct member {
+    skua_group *group;
+    struct work work;
+};
+
+/* Hands halves of its work to tasks that outlive it. */
+static int spread(void *arg)
+{
+    struct member member = *(struct member *)arg;
+    while (work_size(member.work) > 1 && rng_below(&member.work.rng, 3) != 0) {
+        struct member other = {member.group, work_part(member.work, 1, 2)};
+        skua_group_spawn(member.group, spread, &other, sizeof other);
+        member.work = work_part(member.work, 0, 2);
+    }
+    perform(member.work);
+    return 0;
+}
+
+void spawn_into_a_group(struct work work)
+{
+    skua_group *group = NULL;
+    CHECK(skua_group_create(&group, random_pool(&work), NULL) == SKUA_OK);
+    size_t parts = random_parts(&work, 4);
+    for (size_t i = 0; i < parts; i++) {
+        struct member member = {group, work_part(work, i, parts)};
+        skua_group_spawn(group, spread, &member, sizeof member);
+    }
+    CHECK(skua_group_wait(group, NULL) == SKUA_OK);
+    check_written(work);
+    skua_group_destroy(group);
+}
+
 void visit_a_pool(struct work work)
 {
     skua_pool *pool = random_pool(&work);

@@ -43,6 +43,38 @@ void submit_or_perform(skua_pool *pool, struct job *job, struct work work)
         FAIL("a job was refused: %s", skua_strerror(status));
 }
 
+/* Inside the pool, so that the get runs the job itself if no worker is free to. */
+static void submit_and_get_inside(void *arg)
+{
+    struct work work = *(struct work *)arg;
+    bool takes_it_back = rng_below(&work.rng, 4) == 0;
+    struct job job = {.work = work_part(work, 0, 2)};
+    skua_future *future = NULL;
+    skua_status status = skua_submit(NULL, perform_job, &job, &future);
+    CHECK(status == SKUA_OK || status == SKUA_FULL || status == SKUA_SHUTDOWN);
+    perform(work_part(work, 1, 2));
+    if (status != SKUA_OK || (takes_it_back && skua_future_remove(future)))
+        perform(job.work);
+    else
+        CHECK(skua_future_get(future, SKUA_FOREVER, NULL) == SKUA_OK);
+    skua_future_release(future);
+}
+
+void submit_and_get(struct work work)
+{
+    skua_pool *pool = random_pool(&work);
+    skua_run(pool, submit_and_get_inside, &work);
+}
+
+/* The last pool only, so that the first keeps the round's worker count. */
+void resize_a_pool(struct work work)
+{
+    size_t max = 1 + rng_below(&work.rng, 8);
+    size_t core = rng_below(&work.rng, max + 1);
+    CHECK(skua_pool_resize(work.world->pools[POOLS - 1], core, max) == SKUA_OK);
+    join_halves(work);
+}
+
 /* The destroy is the wait, and races with the jobs and with what they fork. */
 void use_a_pool_of_its_own(struct work work)
 {

@@ -86,7 +86,7 @@ int main(int argc, char **argv)
     }
 
     /* Bounded by time, so that a sanitizer or an emulator changes the rounds and not the wait. */
-    int64_t span_ns = (int64_t)test_size(400, 12000) * MILLISECOND;
+    int64_t span_ns = (int64_t)test_size(600, 12000) * MILLISECOND;
     struct rng seeded = rng_seeded();
     FOR_EACH_WORKER_COUNT (workers) {
         struct rng rng = rng_split(&seeded);

@@ -9,10 +9,12 @@ static const struct operation {
     void (*run)(struct work work);
     unsigned weight;
 } operations[] = {
-    {join_halves, 300},           {spawn_and_sync_in_any_order, 200},
-    {spawn_typed, 300},           {spawn_and_fall_silent, 6},
-    {loop_over_parts, 200},       {visit_a_pool, 150},
-    {visit_from_a_new_thread, 1}, {use_a_pool_of_its_own, 1},
+    {join_halves, 300},         {spawn_and_sync_in_any_order, 200},
+    {spawn_typed, 300},         {spawn_and_fall_silent, 6},
+    {loop_over_parts, 200},     {spawn_into_a_group, 100},
+    {visit_a_pool, 150},        {visit_from_a_new_thread, 1},
+    {submit_and_get, 30},       {resize_a_pool, 1},
+    {use_a_pool_of_its_own, 1},
 };
 
 static const struct operation *random_operation(struct rng *rng)

@@ -60,8 +60,11 @@ void spawn_and_sync_in_any_order(struct work work);
 void spawn_typed(struct work work);
 void spawn_and_fall_silent(struct work work);
 void loop_over_parts(struct work work);
+void spawn_into_a_group(struct work work);
 void visit_a_pool(struct work work);
 void visit_from_a_new_thread(struct work work);
+void submit_and_get(struct work work);
+void resize_a_pool(struct work work);
 void use_a_pool_of_its_own(struct work work);
 
 /* --- Pools and jobs --- */
