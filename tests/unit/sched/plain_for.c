@@ -1,5 +1,6 @@
 /* skua_for(): pieces cover the range exactly once. */
 #include "rig.h"
+#include "shims.h"
 
 #include <criterion/criterion.h>
 
@@ -94,6 +95,27 @@ Test(plain_for, the_caller_starts_at_the_lowest_index)
         }
         close_pool(pool);
     }
+}
+
+static size_t sleeps_before_the_loop;
+
+static void stall_until_the_helper_sleeps_again(void)
+{
+    after_waking = NULL;
+    POLL_UNTIL(sleeps_begun > sleeps_before_the_loop);
+}
+
+Test(plain_for, the_caller_starts_at_the_lowest_index_even_if_it_is_preempted)
+{
+    skua_pool *pool = open_pool(2);
+    run_as_job(pool, count_task, &(unsigned){0});
+    POLL_UNTIL(sound_sleepers == 1);
+    sleeps_before_the_loop = sleeps_begun;
+    after_waking = stall_until_the_helper_sleeps_again;
+    skua_for(pool, 10, 20, note_first, NULL);
+    cr_assert(after_waking == NULL, "the loop woke nobody");
+    cr_assert_eq(first_seen, 10);
+    close_pool(pool);
 }
 
 struct block {

@@ -43,7 +43,7 @@ static void spawn_all_then_sync(void *arg)
     size_t count = brood->children;
     size_t *sequence = sync_sequence(brood);
     unsigned *counters = new_counters(count);
-    skua_task *tasks = calloc(count, sizeof *tasks);
+    skua_task *tasks = malloc(count * sizeof *tasks);
     CHECK(tasks);
     for (size_t i = 0; i < count; i++)
         skua_spawn(&tasks[i], count_task, &counters[i]);

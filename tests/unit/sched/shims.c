@@ -18,6 +18,7 @@ atomic_size_t system_calls;
 atomic_size_t slow_paths;
 atomic_size_t sleeps_begun;
 atomic_size_t sound_sleepers;
+_Thread_local void (*after_waking)(void);
 
 void supply_limit(struct supply *supply, size_t count)
 {
@@ -85,6 +86,8 @@ static long futex(va_list list)
     sound_sleepers += sleeps && !timeout;
     long result = __real_syscall(SYS_futex, word, operation, value, timeout, second_word, mask);
     sound_sleepers -= sleeps && !timeout;
+    if (command == FUTEX_WAKE && after_waking)
+        after_waking();
     return result;
 }
 

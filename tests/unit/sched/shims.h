@@ -33,4 +33,7 @@ extern atomic_size_t sleeps_begun;
 /* Threads that are now in a futex wait that has no time-out. */
 extern atomic_size_t sound_sleepers;
 
+/* If set, this thread calls it after each futex wake, as if it had been preempted there. */
+extern _Thread_local void (*after_waking)(void);
+
 #endif

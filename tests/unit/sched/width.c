@@ -41,6 +41,26 @@ Test(width, running_jobs_count)
     }
 }
 
+static void wait_at_gate(void *gate)
+{
+    gate_wait(gate);
+}
+
+static void offer_more_than_the_width(void *width)
+{
+    size_t helpers = *(size_t *)width - 1;
+    struct gate gate = GATE_INIT;
+    skua_task tasks[MOST_WORKERS];
+    for (size_t i = 0; i < LENGTH(tasks); i++)
+        skua_spawn(&tasks[i], wait_at_gate, &gate);
+    gate_await_arrivals(&gate, helpers);
+    compute_for(20 * MS);
+    CHECK(gate_arrivals(&gate) == helpers && thread_supply.requests == helpers);
+    gate_open(&gate);
+    for (size_t i = 0; i < LENGTH(tasks); i++)
+        skua_sync(&tasks[i]);
+}
+
 Test(width, a_large_maximum_widens_it_to_the_cpus_only)
 {
     size_t cpus = skua_cpu_count();
@@ -50,10 +70,7 @@ Test(width, a_large_maximum_widens_it_to_the_cpus_only)
     config.core_threads = 0;
     skua_pool *pool = open_pool_with(config);
     cr_assert_eq(skua_loop_participants(pool, NULL), cpus);
-    skua_run(pool, meet_children, &cpus);
-    for (int round = 0; round < 20; round++)
-        check_tree(pool, 20000);
-    cr_assert_leq(thread_supply.requests, 2 * cpus, "each waiter may have one stand-in");
+    skua_run(pool, offer_more_than_the_width, &cpus);
     close_pool(pool);
 }
 
