@@ -301,7 +301,7 @@ Test(queue, tickets_and_units_wrap)
     for (size_t i = 0; i < COUNT(wraps); i++) {
         set_up(3);
         start_just_below(wraps[i]);
-        for (size_t round = 0; round < queue.first->size; round++)
+        for (size_t round = 0; round < queue.oldest->size; round++)
             fill_and_drain(3);
         cr_assert_eq(rings_held(), 1);
         tear_down();
