@@ -22,6 +22,18 @@ SKUA_TASK(std::string_view, tail, (std::string_view, text)(size_t, count))
     return text.substr(text.size() - count);
 }
 
+struct metres {
+    explicit metres(int count) : value(count)
+    {
+    }
+    int value;
+};
+
+SKUA_TASK(metres, twice, (metres, length))
+{
+    return metres(2 * length.value);
+}
+
 } // namespace
 
 Test(cxx, typed_tasks)
@@ -41,6 +53,7 @@ Test(cxx, typed_tasks)
 Test(cxx, a_class_as_argument_and_result)
 {
     cr_assert(tail_sync(tail_spawn("fork and join", 4)) == "join");
+    cr_assert_eq(twice_sync(twice_spawn(metres(4))).value, 8, "needs no default constructor");
 }
 
 Test(cxx, a_lambda_as_a_loop_body)

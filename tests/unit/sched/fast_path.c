@@ -48,6 +48,28 @@ Test(fast_path, a_visitor_makes_no_allocation_lock_or_system_call)
     cr_assert_gt(slow_paths, 0, "the shims see nothing");
 }
 
+/* The deque's storage comes in pieces, and some of these trees straddle two. */
+static void measure_trees_at_each_depth(void *unused)
+{
+    skua_task older[600];
+    for (size_t i = 0; i < LENGTH(older); i++) {
+        skua_spawn(&older[i], nothing, unused);
+        size_t slow_before = slow_paths;
+        check_tree(NULL, 4096);
+        if (slow_paths - slow_before > 200)
+            FAIL("%zu slow paths above %zu tasks", slow_paths - slow_before, i + 1);
+    }
+    for (size_t i = LENGTH(older); i-- > 0;)
+        skua_sync(&older[i]);
+}
+
+Test(fast_path, holds_above_any_number_of_older_tasks)
+{
+    skua_pool *pool = open_pool(1);
+    skua_run(pool, measure_trees_at_each_depth, NULL);
+    close_pool(pool);
+}
+
 Test(fast_path, repeated_visits_and_loops_allocate_nothing)
 {
     skua_pool *pool = open_pool(2);

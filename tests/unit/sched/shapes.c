@@ -5,6 +5,10 @@
 #include <criterion/criterion.h>
 #include <stdlib.h>
 
+enum {
+    MOST_CHILDREN = 1000000
+};
+
 enum order {
     NEWEST_FIRST,
     OLDEST_FIRST,
@@ -43,8 +47,7 @@ static void spawn_all_then_sync(void *arg)
     size_t count = brood->children;
     size_t *sequence = sync_sequence(brood);
     unsigned *counters = new_counters(count);
-    skua_task *tasks = malloc(count * sizeof *tasks);
-    CHECK(tasks);
+    static skua_task tasks[MOST_CHILDREN];
     for (size_t i = 0; i < count; i++)
         skua_spawn(&tasks[i], count_task, &counters[i]);
     for (size_t i = 0; i < count; i++) {
@@ -52,7 +55,6 @@ static void spawn_all_then_sync(void *arg)
         CHECK(counters[sequence[i]] == 1);
     }
     check_counters(counters, count);
-    free(tasks);
     free(sequence);
 }
 
@@ -90,7 +92,7 @@ Test(shapes, children_are_synced_in_any_order)
 /* A sync that searched the deque would make this take hours. */
 Test(shapes, a_million_children_in_any_order)
 {
-    struct brood brood = {.children = 1000000, .rng = rng_seeded()};
+    struct brood brood = {.children = MOST_CHILDREN, .rng = rng_seeded()};
     FOR_EACH_WORKER_COUNT (workers) {
         skua_pool *pool = open_pool(workers);
         for (size_t i = workers == 1 ? ORDERS : test_size(1, ORDERS); i > 0; i--) {
