@@ -15,6 +15,8 @@ enum Adaptation {
     CANCEL_FREES_ROOM,
     /** A running job cannot be cancelled, only asked to stop, and its future reports its result. */
     RUNNING_JOBS_REPORT,
+    /** A wait that a stop request ends does not use the request up. */
+    STOP_REQUESTS_STAY,
     /** The after hook is told of a failure also if the job has a future. */
     AFTER_HOOK_SEES_FAILURES,
     /** The failure of a caller-run job without a future goes to the failure handler. */
@@ -23,7 +25,7 @@ enum Adaptation {
     UNREAD_FAILURES_ARE_HANDLED,
     /** A job's untimed bulk call runs what its own full pool would refuse. */
     BULK_CALLS_OUTLAST_A_FULL_POOL,
-    /** A job that waits, untimed, for a queued job of its own pool runs it. */
+    /** A job that waits, untimed, for a queued job of its own pool runs it, unless stopped. */
     WAITER_RUNS_JOB,
     /** A job that awaits its own pool's termination is told that it would deadlock. */
     SELF_AWAIT_IS_REFUSED

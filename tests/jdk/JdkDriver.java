@@ -222,7 +222,7 @@ final class JdkDriver implements AutoCloseable {
             .collect(Collectors.joining("", "[", "]"));
     }
 
-    private static String get(Future<String> future, long timeoutNs) {
+    private String get(Future<String> future, long timeoutNs) {
         if (timeoutNs == 0 && !future.isDone())
             return "pending";
         try {
@@ -235,12 +235,15 @@ final class JdkDriver implements AutoCloseable {
         } catch (TimeoutException e) {
             return "pending";
         } catch (InterruptedException e) {
+            if (adapts(Adaptation.STOP_REQUESTS_STAY))
+                Thread.currentThread().interrupt();
             return "stopped";
         }
     }
 
     private String join(Job.Task future) {
-        if (pool.ownsCaller() && adapts(Adaptation.WAITER_RUNS_JOB) && pool.remove(future))
+        boolean mayRun = pool.ownsCaller() && !Thread.currentThread().isInterrupted();
+        if (mayRun && adapts(Adaptation.WAITER_RUNS_JOB) && pool.remove(future))
             pool.runHere(future);
         return get(future, STUCK_NS);
     }
