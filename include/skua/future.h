@@ -9,7 +9,8 @@
  *
  * A thread that is running in a pool, and waits with SKUA_FOREVER for jobs of that pool, runs them
  * itself if they have not started. So a job can wait for the jobs that it submits. Each leaves an
- * entry in the queue, as a cancelled job does: see skua_purge().
+ * entry in the queue, as a cancelled job does (see skua_purge()). If those fill the queue, a
+ * submit with a future from inside the pool runs its job at once.
  */
 #ifndef SKUA_FUTURE_H
 #define SKUA_FUTURE_H

@@ -100,6 +100,12 @@ uint64_t room_live(struct room *room)
     return waiting > 0 ? (uint64_t)waiting : 0;
 }
 
+bool room_is_clogged(struct room *room)
+{
+    return LOAD(room->erased, SEQ_CST) > allowance(room) &&
+           room_live(room) < room->capacity / ROOM_UNIT;
+}
+
 uint64_t room_epoch(struct room *room)
 {
     return LOAD(room->taken, SEQ_CST); /* seq_cst: pairs with take_unit() */

@@ -103,6 +103,9 @@ uint64_t room_waiting(struct room *room);
 /* The same, less the erased ones. */
 uint64_t room_live(struct room *room);
 
+/* Whether, but for erased entries, there would be room. */
+bool room_is_clogged(struct room *room);
+
 /* Changes whenever a unit is taken. */
 uint64_t room_epoch(struct room *room);
 

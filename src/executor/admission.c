@@ -129,6 +129,11 @@ static skua_status apply_policy(struct executor *executor, struct item item, sku
     if (in_bulk && submission->deadline == NEVER && (policy == SKUA_ABORT || policy == SKUA_BLOCK))
         return block(executor, item, NEVER);
 
+    /* A recursion by futures fills the queue with the entries of children that it ran itself. */
+    if (submission->manner != ONLY_TRY && submission->future &&
+        thread_is_inside(&executor->sched) && room_is_clogged(&executor->sched.inbox.room))
+        return block(executor, item, NEVER);
+
     switch (policy) {
     case SKUA_CALLER_RUNS:
     case SKUA_DISCARD:
@@ -181,7 +186,8 @@ static skua_status reject(struct executor *executor, struct item item, skua_stat
         FETCH_ADD(executor->outcomes.refused, 1, RELAXED);
     guests_leave(&executor->sched);
     hand_over(status, future_of(item), submission);
-    return policy == SKUA_CUSTOM ? call_handler(executor, reason, submission) : status;
+    return policy == SKUA_CUSTOM && status != SKUA_OK ? call_handler(executor, reason, submission)
+                                                      : status;
 }
 
 skua_status admission_execute(struct executor *executor, struct item item)
@@ -203,7 +209,7 @@ skua_status admission_submit(struct executor *executor, const struct submission 
             return reject(executor, item, SKUA_NO_RESOURCES, submission);
         record->executor = executor;
         record->spin_ns = executor->sched.spin_ns;
-        record->stop.outer = &executor->stop;
+        record->stop.outer = submission->stop ? submission->stop : &executor->stop;
         record->watcher = submission->watcher;
         item = (struct item){future_marker, record};
     }

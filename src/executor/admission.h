@@ -16,6 +16,7 @@ struct submission {
     skua_future **future; /* may be NULL */
     enum manner manner;
     int64_t deadline;
+    struct stop *stop;       /* around the job's own and inside the pool's; may be NULL */
     struct watcher *watcher; /* not told if a rejection handler takes the job */
 };
 

@@ -11,13 +11,15 @@ struct batch {
     int64_t deadline;
     skua_future **futures;
     size_t submitted;
+    struct stop stop; /* around each job's own */
 };
 
 static skua_status begin(struct batch *batch, const struct bulk *bulk)
 {
-    *batch = (struct batch){bulk, deadline_after(bulk->timeout_ns), NULL, 0};
+    *batch = (struct batch){.bulk = bulk, .deadline = deadline_after(bulk->timeout_ns)};
     if (!bulk->executor)
         return bulk->refusal;
+    batch->stop.outer = &bulk->executor->stop;
     batch->futures = calloc(bulk->count, sizeof(skua_future *));
     return batch->futures ? SKUA_OK : SKUA_NO_RESOURCES;
 }
@@ -31,6 +33,7 @@ static skua_status submit_next(struct batch *batch, struct watcher *watcher)
         .future = &batch->futures[batch->submitted],
         .manner = IN_BULK,
         .deadline = batch->deadline,
+        .stop = &batch->stop,
         .watcher = watcher,
     };
     skua_status status = admission_submit(batch->bulk->executor, &submission);
@@ -99,8 +102,7 @@ struct race {
     ATOMIC(size_t) last;
     ATOMIC(size_t) ended;
     ATOMIC(uint64_t) listeners;
-    ATOMIC(skua_future *) in_hand; /* what the caller runs itself, and so cannot cancel */
-    size_t unwatched;              /* jobs that a rejection handler has passed to another pool */
+    size_t unwatched; /* jobs that a rejection handler has passed to another pool */
 };
 
 struct entrant {
@@ -115,11 +117,9 @@ static void note_end(struct watcher *watcher, skua_job_state outcome)
     struct race *race = entrant->race;
     size_t index = (size_t)(entrant - race->entrants);
     size_t nobody = NOBODY;
-    if (outcome == SKUA_JOB_DONE && CAS(race->winner, nobody, index, SEQ_CST)) {
-        skua_future *in_hand = LOAD(race->in_hand, SEQ_CST);
-        if (in_hand)
-            stop_raise(&in_hand->stop);
-    }
+    /* The caller may be running a loser itself, and cannot cancel that one. */
+    if (outcome == SKUA_JOB_DONE && CAS(race->winner, nobody, index, SEQ_CST))
+        stop_raise(&race->batch.stop);
     STORE(race->last, index, SEQ_CST);
     FETCH_ADD(race->ended, 1, SEQ_CST);
     listeners_notify(&race->listeners);
@@ -169,12 +169,8 @@ static skua_status run_race(struct race *race)
     if (status != SKUA_OK)
         return status;
 
-    for (size_t i = 0; batch->deadline == NEVER && i < batch->submitted; i++) {
-        STORE(race->in_hand, batch->futures[i], SEQ_CST);
-        if (!is_won(race))
-            job_run_if_waiting(batch->futures[i]);
-    }
-    STORE(race->in_hand, NULL, SEQ_CST);
+    for (size_t i = 0; batch->deadline == NEVER && i < batch->submitted && !is_won(race); i++)
+        job_run_if_waiting(batch->futures[i]);
     struct patience patience = {batch->deadline, batch->futures[0]->spin_ns, .stoppable = true};
     return listen_until(is_decided, race, patience);
 }

@@ -155,7 +155,8 @@ bool crew_release(struct lane *worker, int64_t idle_since)
     if (leaves) {
         /* seq_cst: pairs with crew_ensure_worker() and crew_can_grow(). */
         FETCH_SUB(crew->threads, 1, SEQ_CST);
-        leaves = (surplus || room_waiting(&sched->inbox.room) == 0) && inbox_recall(worker);
+        bool needless = surplus || LOAD(sched->inbox.sealed, RELAXED);
+        leaves = (needless || room_waiting(&sched->inbox.room) == 0) && inbox_recall(worker);
         if (!leaves)
             FETCH_ADD(crew->threads, 1, SEQ_CST);
     }
