@@ -10,6 +10,7 @@
 #include <skua/fork.h>
 #include <skua/future.h>
 #include <skua/group.h>
+#include <skua/later.h>
 #include <skua/lifecycle.h>
 #include <skua/loop.h>
 #include <skua/pool.h>

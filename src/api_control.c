@@ -73,7 +73,7 @@ static bool can_shut_down(const skua_pool *pool)
 void skua_shutdown(skua_pool *pool)
 {
     if (can_shut_down(pool))
-        sched_shut_down(&pool->executor.sched);
+        executor_shut_down(&pool->executor);
 }
 
 size_t skua_shutdown_drain(skua_pool *pool, void (*receive)(const skua_job *job, void *arg),

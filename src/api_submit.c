@@ -13,13 +13,18 @@ skua_status skua_execute(skua_pool *pool, int (*fn)(void *), void *arg)
     return status == SKUA_OK ? admission_execute(executor, (struct item){fn, arg}) : status;
 }
 
+static bool is_valid(const skua_job *job)
+{
+    return job && job->fn && job->priority >= SKUA_LOW && job->priority <= SKUA_URGENT;
+}
+
 static skua_status submit(skua_pool *pool, const skua_job *job, skua_future **future,
                           enum manner manner)
 {
     if (future)
         *future = NULL;
     struct executor *executor;
-    skua_status status = job && job->fn ? pool_executor(pool, &executor) : SKUA_INVALID;
+    skua_status status = is_valid(job) ? pool_executor(pool, &executor) : SKUA_INVALID;
     struct submission submission = {.job = job, .future = future, .manner = manner};
     return status == SKUA_OK ? admission_submit(executor, &submission) : status;
 }
@@ -37,6 +42,31 @@ skua_status skua_submit_with(skua_pool *pool, const skua_job *job, skua_future *
 skua_status skua_try_submit(skua_pool *pool, const skua_job *job, skua_future **future)
 {
     return submit(pool, job, future, ONLY_TRY);
+}
+
+static skua_status book(skua_pool *pool, const skua_job *job, const skua_timer *timer,
+                        skua_future *leader, skua_future **future)
+{
+    if (future)
+        *future = NULL;
+    struct executor *executor;
+    skua_status status =
+        is_valid(job) && (timer || leader) ? pool_executor(pool, &executor) : SKUA_INVALID;
+    return status == SKUA_OK ? agenda_add(executor, job, timer, leader, future) : status;
+}
+
+skua_status skua_future_then(skua_future *future, skua_pool *pool, const skua_job *job,
+                             skua_future **next)
+{
+    return book(pool, job, NULL, future, next);
+}
+
+skua_status skua_schedule(skua_pool *pool, const skua_job *job, const skua_timer *timer,
+                          skua_future **future)
+{
+    bool valid = timer && timer->period_ns >= 0 && (unsigned)timer->spacing <= SKUA_FIXED_DELAY &&
+                 (unsigned)timer->at_shutdown <= SKUA_CANCEL_TIMER;
+    return book(pool, job, valid ? timer : NULL, NULL, future);
 }
 
 bool skua_remove(skua_pool *pool, int (*fn)(void *), void *arg)
@@ -59,7 +89,7 @@ static bool prepare_bulk(struct bulk *bulk, skua_pool *pool)
     if (bulk->count > PTRDIFF_MAX / sizeof(skua_job))
         return false;
     for (size_t i = 0; i < bulk->count; i++)
-        if (!bulk->jobs || !bulk->jobs[i].fn)
+        if (!bulk->jobs || !is_valid(&bulk->jobs[i]))
             return false;
     bulk->refusal = pool_executor(pool, &bulk->executor);
     return true;

@@ -13,12 +13,15 @@ skua_sources = files(
   'observe/stats.c',
 
   'executor/admission.c',
+  'executor/agenda.c',
   'executor/await.c',
   'executor/bulk.c',
   'executor/executor.c',
   'executor/failures.c',
   'executor/future.c',
+  'executor/heap.c',
   'executor/job.c',
+  'executor/watch.c',
 
   'parallel/blocks.c',
   'parallel/group.c',
@@ -36,6 +39,7 @@ skua_sources = files(
   'sched/idle.c',
   'sched/inbox.c',
   'sched/lane.c',
+  'sched/levels.c',
   'sched/listen.c',
   'sched/reaper.c',
   'sched/sched.c',

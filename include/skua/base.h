@@ -38,6 +38,15 @@ typedef struct skua_pool skua_pool;
 /** The handle of a submitted job. */
 typedef struct skua_future skua_future;
 
+/** Waiting jobs start by priority, and within one in arrival order. A level that has jobs waiting
+ * gets at least one start in 64. All levels share the queue's capacity. */
+typedef enum skua_priority {
+    SKUA_LOW = -1,
+    SKUA_NORMAL = 0,
+    SKUA_HIGH,
+    SKUA_URGENT
+} skua_priority;
+
 /** A job whose argument the pool should own. Fields that are not set must be zero. */
 typedef struct skua_job {
     /** Returns 0, or a failure code of its own. */
@@ -45,7 +54,8 @@ typedef struct skua_job {
     void *arg;
     /** If not NULL, called once when the job has ended in any way, before its future settles. */
     void (*release)(void *arg);
-    uint64_t reserved_;
+    skua_priority priority;
+    uint32_t reserved_;
 } skua_job;
 
 /** How a call ended. */

@@ -19,7 +19,8 @@ typedef enum skua_policy {
     SKUA_ABORT = 0,      /**< The call returns SKUA_FULL. */
     SKUA_CALLER_RUNS,    /**< The caller runs the job, without the hooks. */
     SKUA_DISCARD,        /**< The job is accepted, and dropped. */
-    SKUA_DISCARD_OLDEST, /**< The oldest waiting job is dropped, or this one if none waits. */
+    SKUA_DISCARD_OLDEST, /**< The oldest of the least urgent jobs is dropped, which may be this one.
+                          */
     SKUA_BLOCK,          /**< The call waits for room. */
     SKUA_CUSTOM          /**< skua_hooks.on_reject decides. */
 } skua_policy;

@@ -25,6 +25,7 @@ SKUA_API skua_pool_state skua_pool_get_state(skua_pool *pool);
 
 /**
  * Refuse every later job, also from the pool's own jobs. Accepted ones still run, and can spawn.
+ * Periodic timers are cancelled, unless they ask to be kept.
  *
  * Does not wait, may be repeated, and does nothing if @p pool is NULL.
  *
@@ -33,7 +34,8 @@ SKUA_API skua_pool_state skua_pool_get_state(skua_pool *pool);
 SKUA_API void skua_shutdown(skua_pool *pool);
 
 /**
- * skua_shutdown(), and take the waiting jobs out, oldest first. Running jobs are left alone.
+ * skua_shutdown(), and take the waiting jobs out, next to run first, and then timers and
+ * follow-ups. Running jobs are left alone.
  *
  * Each is handed to @p receive, on this thread, with @p arg. It is the caller's from then on, and
  * the pool does not call its release callback. If @p receive is NULL, it is released. Either way

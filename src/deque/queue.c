@@ -26,7 +26,7 @@ static uint64_t first_size(size_t capacity)
 }
 
 bool queue_init(struct queue *queue, size_t capacity,
-                void (*retire)(struct queue *, struct retired *, size_t))
+                void (*retire)(void *, struct retired *, size_t), void *retire_arg)
 {
     struct ring *ring = ring_create(first_size(capacity), 0);
     /* relaxed: whoever shares the queue publishes it. */
@@ -34,6 +34,7 @@ bool queue_init(struct queue *queue, size_t capacity,
     STORE(queue->newest, ring, RELAXED);
     queue->first = capacity == SKUA_UNBOUNDED ? NULL : ring;
     queue->retire = retire;
+    queue->retire_arg = retire_arg;
     return ring != NULL;
 }
 
@@ -108,7 +109,7 @@ static void leave_behind(struct queue *queue, struct ring *ended)
     CAS(queue->newest, expected, next, ACQ_REL);
     expected = ended;
     if (CAS(queue->oldest, expected, next, ACQ_REL) && !queue->first)
-        queue->retire(queue, &ended->retired, ended->size * sizeof(struct cell));
+        queue->retire(queue->retire_arg, &ended->retired, ended->size * sizeof(struct cell));
 }
 
 static inline bool take(struct queue *queue, struct item *item, bool only_erased)

@@ -18,12 +18,13 @@ struct queue {
     ATOMIC(struct ring *) oldest;
     ATOMIC(struct ring *) newest;
     struct ring *first; /* of a bounded queue; NULL for an unbounded one */
-    void (*retire)(struct queue *queue, struct retired *ring, size_t bytes);
+    void (*retire)(void *arg, struct retired *ring, size_t bytes);
+    void *retire_arg;
 };
 
 /* False if memory has run out. `retire` is given the rings that an unbounded queue has drained. */
 bool queue_init(struct queue *queue, size_t capacity,
-                void (*retire)(struct queue *, struct retired *, size_t));
+                void (*retire)(void *, struct retired *, size_t), void *retire_arg);
 
 void queue_destroy(struct queue *queue);
 

@@ -35,6 +35,10 @@ static skua_status take_unit(struct room *room, uint64_t reserve, uint64_t refus
 
 skua_status room_take(struct room *room, enum room_limit limit)
 {
+    if (limit == ROOM_OVERDRAWN) {
+        FETCH_ADD(room->taken, ROOM_UNIT, SEQ_CST); /* seq_cst: as in take_unit() */
+        return SKUA_OK;
+    }
     return take_unit(room, limit == ROOM_LENT ? room->capacity : 0, ROOM_CLOSED);
 }
 
@@ -49,7 +53,7 @@ bool room_recall_loan(struct room *room)
 
 void room_default_on_loan(struct room *room)
 {
-    FETCH_ADD(room->taken, ROOM_UNIT, SEQ_CST); /* seq_cst: as in take_unit() */
+    room_take(room, ROOM_OVERDRAWN);
     room_use_loan(room);
     room_depart(room);
 }

@@ -13,28 +13,30 @@ static skua_status give_to_new_worker(struct sched *sched, struct item item, enu
     return crew_grow(sched, bound, item);
 }
 
-static skua_status enqueue(struct sched *sched, struct item item, enum room_limit limit)
+static skua_status enqueue(struct sched *sched, struct item item, skua_priority priority,
+                           enum room_limit limit)
 {
     skua_future *future = future_of(item);
     if (future)
         future_prepare(future, true);
-    return inbox_offer(sched, item, limit, future ? &future->place : NULL);
+    return inbox_offer(sched, item,
+                       &(struct offer){limit, priority, future ? &future->place : NULL});
 }
 
 /* Java's order is a core thread, the queue, an extra thread. Python's, under `grow_first`, is an
  * idle thread, any new thread, the queue. */
-static skua_status admit(struct executor *executor, struct item item)
+static skua_status admit(struct executor *executor, struct item item, skua_priority priority)
 {
     struct sched *sched = &executor->sched;
     struct crew *crew = &sched->crew;
     if (executor->grow_first ? crew_can_grow(crew) : crew_is_below_core(crew)) {
-        if (executor->grow_first && enqueue(sched, item, ROOM_LENT) == SKUA_OK)
+        if (executor->grow_first && enqueue(sched, item, priority, ROOM_LENT) == SKUA_OK)
             return SKUA_OK;
         if (give_to_new_worker(sched, item, executor->grow_first ? UP_TO_MAX : UP_TO_CORE) ==
             SKUA_OK)
             return SKUA_OK;
     }
-    skua_status status = enqueue(sched, item, ROOM_ANY);
+    skua_status status = enqueue(sched, item, priority, ROOM_ANY);
     if (status != SKUA_FULL || !crew_can_grow(crew))
         return status;
     status = give_to_new_worker(sched, item, UP_TO_MAX);
@@ -45,6 +47,7 @@ static skua_status admit(struct executor *executor, struct item item)
 struct attempt {
     struct executor *executor;
     struct item item;
+    skua_priority priority;
     skua_status status;
 };
 
@@ -52,13 +55,14 @@ static bool try_again(void *arg, uint64_t bit)
 {
     struct attempt *attempt = arg;
     listeners_join(&attempt->executor->sched.inbox.room_listeners, bit);
-    attempt->status = admit(attempt->executor, attempt->item);
+    attempt->status = admit(attempt->executor, attempt->item, attempt->priority);
     return attempt->status != SKUA_FULL;
 }
 
-static skua_status wait_for_room(struct executor *executor, struct item item, int64_t deadline)
+static skua_status wait_for_room(struct executor *executor, struct item item,
+                                 skua_priority priority, int64_t deadline)
 {
-    struct attempt attempt = {executor, item, SKUA_FULL};
+    struct attempt attempt = {executor, item, priority, SKUA_FULL};
     struct patience patience = {deadline, executor->sched.spin_ns, .stoppable = true,
                                 .seldom = true};
     skua_status status = listen_until(try_again, &attempt, patience);
@@ -81,11 +85,12 @@ static skua_status deal_with_here(struct executor *executor, struct item item, s
     return accepts ? SKUA_OK : SKUA_SHUTDOWN;
 }
 
-static skua_status block(struct executor *executor, struct item item, int64_t deadline)
+static skua_status block(struct executor *executor, struct item item, skua_priority priority,
+                         int64_t deadline)
 {
     static THREAD_LOCAL unsigned inline_depth;
     if (!thread_is_inside(&executor->sched))
-        return wait_for_room(executor, item, deadline);
+        return wait_for_room(executor, item, priority, deadline);
 
     /* The room that a thread inside the pool waited for might be its own to make. */
     if (inline_depth == MAX_INLINE_DEPTH)
@@ -96,26 +101,29 @@ static skua_status block(struct executor *executor, struct item item, int64_t de
     return status;
 }
 
-static bool drop_oldest(struct executor *executor)
+static bool drop_oldest(struct executor *executor, skua_priority limit)
 {
     if (inbox_purge(&executor->sched))
         return true; /* that may have made room enough */
     struct errand errand;
     errand_begin(&errand, &executor->sched);
     struct item oldest;
-    bool found = inbox_evict(&executor->sched, &oldest);
+    bool found = false;
+    for (int priority = SKUA_LOW; !found && priority <= (int)limit; priority++)
+        found = inbox_evict(&executor->sched, (skua_priority)priority, &oldest);
     if (found)
         job_end(executor, oldest, SKUA_JOB_DROPPED, 0);
     errand_end(&errand);
     return found;
 }
 
-static skua_status replace_oldest(struct executor *executor, struct item item)
+static skua_status replace_oldest(struct executor *executor, struct item item,
+                                  skua_priority priority)
 {
     /* What lies in the queue of a hand-off pool has been handed to a worker already. */
     for (bool dropped = !executor->hands_off; dropped;) {
-        dropped = drop_oldest(executor);
-        skua_status status = admit(executor, item);
+        dropped = drop_oldest(executor, priority);
+        skua_status status = admit(executor, item, priority);
         if (status != SKUA_FULL)
             return status;
     }
@@ -125,24 +133,25 @@ static skua_status replace_oldest(struct executor *executor, struct item item)
 static skua_status apply_policy(struct executor *executor, struct item item, skua_policy policy,
                                 const struct submission *submission)
 {
+    skua_priority priority = submission->job->priority;
     bool in_bulk = submission->manner == IN_BULK;
     if (in_bulk && submission->deadline == NEVER && (policy == SKUA_ABORT || policy == SKUA_BLOCK))
-        return block(executor, item, NEVER);
+        return block(executor, item, priority, NEVER);
 
     /* A recursion by futures fills the queue with the entries of children that it ran itself. */
     if (submission->manner != ONLY_TRY && submission->future &&
         thread_is_inside(&executor->sched) && room_is_clogged(&executor->sched.inbox.room))
-        return block(executor, item, NEVER);
+        return block(executor, item, priority, NEVER);
 
     switch (policy) {
     case SKUA_CALLER_RUNS:
     case SKUA_DISCARD:
         return deal_with_here(executor, item, policy);
     case SKUA_DISCARD_OLDEST:
-        return replace_oldest(executor, item);
+        return replace_oldest(executor, item, priority);
     case SKUA_BLOCK: {
         int64_t deadline = deadline_after(executor->block_timeout_ns);
-        return block(executor, item,
+        return block(executor, item, priority,
                      in_bulk && submission->deadline < deadline ? submission->deadline : deadline);
     }
     default:
@@ -192,7 +201,7 @@ static skua_status reject(struct executor *executor, struct item item, skua_stat
 
 skua_status admission_execute(struct executor *executor, struct item item)
 {
-    skua_status status = admit(executor, item);
+    skua_status status = admit(executor, item, SKUA_NORMAL);
     if (status == SKUA_OK)
         return SKUA_OK;
     skua_job job = {.fn = item.fn, .arg = item.arg};
@@ -204,16 +213,14 @@ skua_status admission_submit(struct executor *executor, const struct submission 
     const skua_job *job = submission->job;
     struct item item = {job->fn, job->arg};
     if (submission->future || job->release) {
-        skua_future *record = future_create(job, submission->future != NULL);
+        skua_future *record = job_record(executor, job, sizeof *record, submission->future != NULL);
         if (!record)
             return reject(executor, item, SKUA_NO_RESOURCES, submission);
-        record->executor = executor;
-        record->spin_ns = executor->sched.spin_ns;
-        record->stop.outer = submission->stop ? submission->stop : &executor->stop;
-        record->watcher = submission->watcher;
+        if (submission->stop)
+            record->stop.outer = submission->stop;
         item = (struct item){future_marker, record};
     }
-    skua_status status = admit(executor, item);
+    skua_status status = admit(executor, item, job->priority);
     return status == SKUA_OK ? hand_over(status, future_of(item), submission)
                              : reject(executor, item, status, submission);
 }

@@ -16,8 +16,7 @@ struct submission {
     skua_future **future; /* may be NULL */
     enum manner manner;
     int64_t deadline;
-    struct stop *stop;       /* around the job's own and inside the pool's; may be NULL */
-    struct watcher *watcher; /* not told if a rejection handler takes the job */
+    struct stop *stop; /* around the job's own and inside the pool's; may be NULL */
 };
 
 skua_status admission_execute(struct executor *executor, struct item item);

@@ -11,17 +11,48 @@ static bool is_over(void *arg, uint64_t bit)
     return future_has_settled(future, bit) || future->process_generation != process_generation;
 }
 
+struct choice {
+    skua_future *const *futures;
+    size_t count;
+    bool may_run;
+    size_t index;
+};
+
+/* Whether one is over, or else is ours to run. A timer's can become so while we wait. */
+static bool any_is_ready(void *arg, uint64_t bit)
+{
+    struct choice *choice = arg;
+    size_t runnable = choice->count;
+    for (choice->index = 0; choice->index < choice->count; choice->index++) {
+        skua_future *future = choice->futures[choice->index];
+        if (future && is_over(future, bit))
+            return true;
+        if (future && choice->may_run && runnable == choice->count && job_can_run_here(future))
+            runnable = choice->index;
+    }
+    choice->index = runnable;
+    return runnable < choice->count;
+}
+
+static skua_status await_choice(struct choice *choice, struct patience patience)
+{
+    choice->may_run = patience.deadline == NEVER;
+    for (;;) {
+        skua_status status = listen_until(any_is_ready, choice, patience);
+        if (status != SKUA_OK || is_over(choice->futures[choice->index], 0))
+            return status;
+        job_run_if_waiting(choice->futures[choice->index]);
+    }
+}
+
 static skua_status await_one(skua_future *future, int64_t deadline)
 {
-    if (is_over(future, 0) || (deadline == NEVER && job_run_if_waiting(future)))
+    if (is_over(future, 0))
         return SKUA_OK;
     /* Whoever has cancelled a job is waiting to get its argument back, and cannot give up. */
-    struct patience patience = {
-        .deadline = deadline,
-        .spin_ns = future->spin_ns,
-        .stoppable = !stop_is_own_raised(&future->stop),
-    };
-    return listen_until(is_over, future, patience);
+    struct patience patience = {deadline, future->spin_ns,
+                                .stoppable = !stop_is_own_raised(&future->stop)};
+    return await_choice(&(struct choice){.futures = &future, .count = 1}, patience);
 }
 
 skua_status skua_future_get(skua_future *future, int64_t timeout_ns, int *code)
@@ -56,24 +87,6 @@ skua_status skua_wait_all(skua_future *const *futures, size_t count, int64_t tim
     return await_all(futures, count, deadline_after(timeout_ns));
 }
 
-struct choice {
-    skua_future *const *futures;
-    size_t count;
-    size_t *index;
-};
-
-static bool any_is_over(void *arg, uint64_t bit)
-{
-    const struct choice *choice = arg;
-    for (size_t i = 0; i < choice->count; i++) {
-        if (choice->futures[i] && is_over(choice->futures[i], bit)) {
-            *choice->index = i;
-            return true;
-        }
-    }
-    return false;
-}
-
 skua_status skua_wait_any(skua_future *const *futures, size_t count, int64_t timeout_ns,
                           size_t *index)
 {
@@ -83,12 +96,11 @@ skua_status skua_wait_any(skua_future *const *futures, size_t count, int64_t tim
     if (!futures || first == count || !index)
         return SKUA_INVALID;
 
-    struct choice choice = {futures, count, index};
+    struct choice choice = {.futures = futures, .count = count};
     struct patience patience = {deadline_after(timeout_ns), futures[first]->spin_ns,
                                 .stoppable = true};
-    if (timeout_ns == SKUA_FOREVER && !any_is_over(&choice, 0))
-        for (size_t i = first; i < count; i++)
-            if (futures[i] && job_run_if_waiting(futures[i]))
-                break;
-    return listen_until(any_is_over, &choice, patience);
+    skua_status status = await_choice(&choice, patience);
+    if (status == SKUA_OK)
+        *index = choice.index;
+    return status;
 }

@@ -24,7 +24,7 @@ static skua_status begin(struct batch *batch, const struct bulk *bulk)
     return batch->futures ? SKUA_OK : SKUA_NO_RESOURCES;
 }
 
-static skua_status submit_next(struct batch *batch, struct watcher *watcher)
+static skua_status submit_next(struct batch *batch)
 {
     if (stop_is_raised(this_thread.stop))
         return SKUA_STOPPED;
@@ -34,7 +34,6 @@ static skua_status submit_next(struct batch *batch, struct watcher *watcher)
         .manner = IN_BULK,
         .deadline = batch->deadline,
         .stop = &batch->stop,
-        .watcher = watcher,
     };
     skua_status status = admission_submit(batch->bulk->executor, &submission);
     if (status == SKUA_OK)
@@ -77,7 +76,7 @@ skua_status bulk_invoke_all(const struct bulk *bulk, skua_outcome *outcomes)
     struct batch batch;
     skua_status status = begin(&batch, bulk);
     while (status == SKUA_OK && batch.submitted < bulk->count)
-        status = is_overdue(&batch) ? SKUA_TIMEOUT : submit_next(&batch, NULL);
+        status = is_overdue(&batch) ? SKUA_TIMEOUT : submit_next(&batch);
     if (status == SKUA_OK)
         status = await_all(batch.futures, batch.submitted, batch.deadline);
     if (status != SKUA_OK)
@@ -102,27 +101,29 @@ struct race {
     ATOMIC(size_t) last;
     ATOMIC(size_t) ended;
     ATOMIC(uint64_t) listeners;
-    size_t unwatched; /* jobs that a rejection handler has passed to another pool */
+    ATOMIC(size_t) watchers_gone;
 };
 
 struct entrant {
     struct watcher watcher;
-    struct race *race; /* NULL once an unwatched job's end has been noted */
-    bool is_reported;  /* to the failure handler */
+    struct race *race;
+    bool is_reported; /* to the failure handler */
 };
 
-static void note_end(struct watcher *watcher, skua_job_state outcome)
+static void note_end(struct watcher *watcher, skua_future *future)
 {
     struct entrant *entrant = CONTAINER_OF(watcher, struct entrant, watcher);
     struct race *race = entrant->race;
     size_t index = (size_t)(entrant - race->entrants);
     size_t nobody = NOBODY;
     /* The caller may be running a loser itself, and cannot cancel that one. */
-    if (outcome == SKUA_JOB_DONE && CAS(race->winner, nobody, index, SEQ_CST))
+    if (skua_future_state(future) == SKUA_JOB_DONE && CAS(race->winner, nobody, index, SEQ_CST))
         stop_raise(&race->batch.stop);
+    skua_future_release(future);
     STORE(race->last, index, SEQ_CST);
     FETCH_ADD(race->ended, 1, SEQ_CST);
     listeners_notify(&race->listeners);
+    FETCH_ADD(race->watchers_gone, 1, SEQ_CST);
 }
 
 static bool is_won(struct race *race)
@@ -134,27 +135,16 @@ static bool is_decided(void *arg, uint64_t bit)
 {
     struct race *race = arg;
     listeners_join(&race->listeners, bit);
-    for (size_t i = 0; race->unwatched > 0 && i < race->batch.submitted; i++) {
-        struct watcher *watcher = &race->entrants[i].watcher;
-        skua_future *future = race->batch.futures[i];
-        if (watcher->notify || !race->entrants[i].race || !future_has_settled(future, bit))
-            continue;
-        note_end(watcher, skua_future_state(future));
-        race->entrants[i].race = NULL;
-        race->unwatched--;
-    }
     return LOAD(race->ended, SEQ_CST) == race->batch.submitted || is_won(race);
 }
 
 static skua_status enter_next(struct race *race)
 {
     size_t index = race->batch.submitted;
-    struct entrant *entrant = &race->entrants[index];
-    *entrant = (struct entrant){{note_end}, race, false};
-    skua_status status = submit_next(&race->batch, &entrant->watcher);
-    if (status == SKUA_OK && race->batch.futures[index]->watcher != &entrant->watcher) {
-        entrant->watcher.notify = NULL;
-        race->unwatched++;
+    skua_status status = submit_next(&race->batch);
+    if (status == SKUA_OK) {
+        race->entrants[index] = (struct entrant){.watcher.notify = note_end, .race = race};
+        watch(race->batch.futures[index], &race->entrants[index].watcher);
     }
     return status;
 }
@@ -191,6 +181,8 @@ skua_status bulk_invoke_any(const struct bulk *bulk, size_t *index, int *code)
     for (size_t i = 0; !has_answer && i < race.batch.submitted; i++)
         race.entrants[i].is_reported = skua_future_state(race.batch.futures[i]) == SKUA_JOB_FAILED;
     call_off(&race.batch);
+    while (LOAD(race.watchers_gone, SEQ_CST) != race.batch.submitted)
+        thread_yield(); /* they follow their futures at once */
     for (size_t i = 0; i < race.batch.submitted; i++)
         if (!race.entrants[i].is_reported)
             future_read(race.batch.futures[i], NULL);

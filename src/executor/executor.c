@@ -13,23 +13,23 @@ static void seal(struct executor *executor)
     STORE(executor->sched.inbox.sealed, true, RELAXED);
 }
 
-/* End each waiting job by calling end(). */
+/* End each waiting job, timer and follow-up by calling end(). */
 static size_t empty_queue(struct executor *executor,
                           void (*end)(struct executor *, struct item, void *), void *arg)
 {
     struct sched *sched = &executor->sched;
     size_t count = 0;
-    /* A producer that got in before the shutdown may be about to queue its job. */
-    while (room_waiting(&sched->inbox.room) > 0) {
+    /* A timer may come due meanwhile, and a producer that got in before the shutdown may be about
+     * to queue its job. */
+    for (;; thread_yield()) {
         struct item job;
-        if (inbox_evict(sched, &job)) {
-            end(executor, job, arg);
-            count++;
-        } else {
-            thread_yield();
-        }
+        for (int priority = SKUA_URGENT; priority >= SKUA_LOW; priority--)
+            for (; inbox_evict(sched, (skua_priority)priority, &job); count++)
+                end(executor, job, arg);
+        count += agenda_clear(executor, true, end, arg);
+        if (room_waiting(&sched->inbox.room) == 0)
+            return count;
     }
-    return count;
 }
 
 static void fail_job(struct executor *executor, struct item job, void *code)
@@ -92,8 +92,10 @@ bool executor_init(struct executor *executor, skua_pool *pool, const skua_config
         .stop_worker = config->hooks.worker_stop ? stop_worker : NULL,
         .ended = terminate,
     };
-    if (sched_init(&executor->sched, config, cpus, &client))
+    if (sched_init(&executor->sched, config, cpus, &client)) {
+        agenda_init(&executor->agenda);
         return true;
+    }
     failures_release(executor->failures);
     return false;
 }
@@ -168,6 +170,15 @@ static size_t drain(struct executor *executor, struct receiver receiver, bool st
     return count;
 }
 
+void executor_shut_down(struct executor *executor)
+{
+    struct errand errand;
+    errand_begin(&errand, &executor->sched);
+    sched_shut_down(&executor->sched);
+    agenda_clear(executor, false, hand_back, &(struct receiver){0});
+    errand_end(&errand);
+}
+
 size_t executor_drain(struct executor *executor, void (*receive)(const skua_job *, void *),
                       void *arg)
 {
@@ -181,11 +192,13 @@ size_t executor_shut_down_now(struct executor *executor)
 
 void executor_destroy(struct executor *executor)
 {
-    sched_shut_down(&executor->sched);
+    executor_shut_down(executor);
     if (executor_await_termination(executor, SKUA_FOREVER) == SKUA_STOPPED) {
         executor_shut_down_now(executor);
         listen_until(has_terminated, executor, (struct patience){.deadline = NEVER});
     }
+    guests_await(&executor->sched);
+    agenda_destroy(&executor->agenda);
     sched_destroy(&executor->sched);
     failures_release(executor->failures);
 }

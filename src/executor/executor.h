@@ -2,6 +2,7 @@
 #ifndef SKUA_EXECUTOR_EXECUTOR_H
 #define SKUA_EXECUTOR_EXECUTOR_H
 
+#include "executor/agenda.h"
 #include "executor/failures.h"
 #include "os/memory.h"
 #include "sched/sched.h"
@@ -34,6 +35,7 @@ struct executor {
     ATOMIC(uint64_t) termination; /* whether it has come, and its listeners */
 
     struct outcomes outcomes;
+    CACHE_ALIGNED struct agenda agenda;
 };
 
 static inline struct executor *executor_of(struct sched *sched)
@@ -49,6 +51,8 @@ bool executor_init(struct executor *executor, skua_pool *pool, const skua_config
 void executor_destroy(struct executor *executor);
 
 skua_pool_state executor_state(struct executor *executor);
+
+void executor_shut_down(struct executor *executor);
 
 size_t executor_drain(struct executor *executor, void (*receive)(const skua_job *, void *),
                       void *arg);

@@ -1,6 +1,7 @@
 #include "executor/future.h"
 
 #include "executor/failures.h"
+#include "executor/watch.h"
 #include "os/process.h"
 #include "sched/listen.h"
 
@@ -8,11 +9,13 @@
 #include <stdlib.h>
 
 enum {
-    STATE = 7,    /* a skua_job_state */
-    CLAIMED = 8,  /* while still SKUA_JOB_WAITING: on its way to being cancelled or dropped */
-    HANDLE = 16,  /* the user has not released it */
-    ENTRY = 32,   /* the queue, or whoever has just taken it out, refers to it */
-    WAS_READ = 64 /* a get has reported its failure */
+    STATE = 7,     /* a skua_job_state */
+    CLAIMED = 8,   /* while still SKUA_JOB_WAITING: on its way to being cancelled or dropped */
+    HANDLE = 16,   /* there is one left */
+    ENTRY = 32,    /* the queue, or whoever has just taken it out, refers to it */
+    WAS_READ = 64, /* a get has reported its failure */
+    WATCHED = 128, /* there is a watcher, or about to be, and it has a handle */
+    NOT_DUE = 256
 };
 
 static bool is_settled(uint64_t word)
@@ -30,9 +33,9 @@ int future_marker(void *future)
     return future != NULL;
 }
 
-skua_future *future_create(const skua_job *job, bool with_handle)
+skua_future *future_create(const skua_job *job, size_t size, bool with_handle)
 {
-    skua_future *future = (skua_future *)malloc(sizeof *future);
+    skua_future *future = (skua_future *)malloc(size);
     if (!future)
         return NULL;
     /* relaxed, here and in future_prepare(): whoever shares the record publishes it. */
@@ -40,8 +43,17 @@ skua_future *future_create(const skua_job *job, bool with_handle)
     STORE(future->stop.word, 0, RELAXED);
     future->job = *job;
     future->process_generation = process_generation;
-    future->watcher = NULL;
+    STORE(future->handles, 1, RELAXED);
+    STORE(future->watchers, NULL, RELAXED);
+    future->is_booked = false;
+    future->is_periodic = false;
     future->failures = NULL;
+    return future;
+}
+
+skua_future *future_retain(skua_future *future)
+{
+    FETCH_ADD(future->handles, 1, RELAXED); /* relaxed: the caller's own keeps it alive */
     return future;
 }
 
@@ -76,12 +88,14 @@ static void let_go(skua_future *future, uint64_t reference)
     free_if_unused(future, FETCH_AND(future->word, ~reference, ACQ_REL) & ~reference);
 }
 
-static bool claim(skua_future *future, uint64_t expected, uint64_t given_up, bool to_run)
+static bool claim(skua_future *future, uint64_t word, uint64_t given_up, bool to_run)
 {
-    /* relaxed: it only picks the claimer, to whom the queue or the handle has shown the record. */
-    while (!CAS(future->word, expected, (expected & ~given_up) | claimed(to_run), RELAXED))
-        if (expected & CLAIMED)
+    /* seq_cst: pairs with future_unclaim(), for the last claimer's writes, and so that a cancel
+     * that finds the job claimed has its stop request seen before the job waits again. */
+    do {
+        if (word & (to_run ? CLAIMED | NOT_DUE : CLAIMED))
             return false;
+    } while (!CAS(future->word, word, (word & ~given_up) | claimed(to_run), SEQ_CST));
     return true;
 }
 
@@ -97,8 +111,34 @@ bool future_claim_entry(struct item item, bool to_run)
 
 bool future_claim(skua_future *future, bool to_run)
 {
+    return claim(future, LOAD(future->word, SEQ_CST), 0, to_run);
+}
+
+void future_unclaim(skua_future *future)
+{
     uint64_t word = LOAD(future->word, RELAXED);
-    return !(word & CLAIMED) && claim(future, word, 0, to_run);
+    while (!CAS(future->word, word, (word & ~(uint64_t)(STATE | CLAIMED)) | NOT_DUE, SEQ_CST))
+        continue;
+}
+
+void future_set_due(skua_future *future, bool due)
+{
+    uint64_t step = due ? (uint64_t)ENTRY - NOT_DUE : (uint64_t)NOT_DUE - ENTRY;
+    uint64_t word = FETCH_ADD(future->word, step, SEQ_CST);
+    if (!future->is_periodic)
+        listeners_ring(word); /* one of them may be the only thread that can run it */
+}
+
+bool future_is_runnable(skua_future *future)
+{
+    /* A periodic job's entry could outlive an inline run, and be taken for the next one's. */
+    return !future->is_periodic && !(LOAD(future->word, SEQ_CST) & (CLAIMED | NOT_DUE));
+}
+
+bool future_expect_watcher(skua_future *future)
+{
+    /* acq_rel: pairs with future_settle(). */
+    return !is_settled(FETCH_OR(future->word, WATCHED, ACQ_REL));
 }
 
 void future_entry_erased(skua_future *future)
@@ -109,13 +149,14 @@ void future_entry_erased(skua_future *future)
 void future_settle(skua_future *future, skua_job_state outcome, int code)
 {
     future->code = code;
-    if (future->watcher)
-        future->watcher->notify(future->watcher, outcome);
     /* relaxed: only the claimer changes the state. seq_cst: pairs with future_has_settled(). */
     uint64_t step = outcome - (LOAD(future->word, RELAXED) & STATE);
     uint64_t word = FETCH_ADD(future->word, step, SEQ_CST) + step;
     listeners_ring(word);
-    free_if_unused(future, word);
+    if (word & WATCHED)
+        watch_notify_all(future);
+    else
+        free_if_unused(future, word);
 }
 
 bool future_has_settled(skua_future *future, uint64_t bit)
@@ -149,6 +190,8 @@ skua_job_state skua_future_state(skua_future *future)
 
 void skua_future_release(skua_future *future)
 {
-    if (future)
+    /* acquire and acq_rel: pair with each other. The last handle needs no count. */
+    if (future &&
+        (LOAD(future->handles, ACQUIRE) == 1 || FETCH_SUB(future->handles, 1, ACQ_REL) == 1))
         let_go(future, HANDLE);
 }

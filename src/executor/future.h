@@ -20,11 +20,7 @@
 
 struct executor;
 struct failures;
-
-/* Told of a job's outcome just before its future settles. */
-struct watcher {
-    void (*notify)(struct watcher *self, skua_job_state outcome);
-};
+struct watcher;
 
 struct skua_future {
     ATOMIC(uint64_t) word;
@@ -32,7 +28,10 @@ struct skua_future {
     struct stop stop;
     int code;
     unsigned process_generation;
-    struct watcher *watcher;
+    ATOMIC(unsigned) handles; /* the user's, and one for each watcher */
+    bool is_booked;           /* see agenda.h */
+    bool is_periodic;
+    ATOMIC(struct watcher *) watchers;
     struct failures *failures; /* once it has failed */
     struct executor *executor;
     int64_t spin_ns;
@@ -47,8 +46,12 @@ static inline skua_future *future_of(struct item item)
     return item.fn == future_marker ? (skua_future *)item.arg : NULL;
 }
 
-/* A record that is claimed by its creator, or NULL. Until it is shared, free() undoes this. */
-skua_future *future_create(const skua_job *job, bool with_handle);
+/* A record at the start of `size` bytes, claimed by its creator, or NULL. Until it is shared,
+ * free() undoes this. */
+skua_future *future_create(const skua_job *job, size_t size, bool with_handle);
+
+/* One more handle, for a caller that has one. */
+skua_future *future_retain(skua_future *future);
 
 /* A future that is dropped, and that any number of callers may hold and release. */
 skua_future *future_dropped(void);
@@ -59,9 +62,22 @@ void future_prepare(skua_future *future, bool queued);
 /* Claim the job whose entry the caller has taken out of the queue, to run it or not. */
 bool future_claim_entry(struct item item, bool to_run);
 
-/* Claim a waiting job where it lies. If the caller then erases the entry, it must say so. */
+/* Claim a waiting job where it lies; to run it, only if it is due.
+ * If the caller then erases the entry, it must say so. */
 bool future_claim(skua_future *future, bool to_run);
 void future_entry_erased(skua_future *future);
+
+/* Give up the claim on a booked job, which is not due. A seq_cst operation, as is the next. */
+void future_unclaim(skua_future *future);
+
+/* Give it an entry, which it is about to get in the queue, or take that back. */
+void future_set_due(skua_future *future, bool due);
+
+/* Whether a waiter could claim it to run it. */
+bool future_is_runnable(skua_future *future);
+
+/* Make the settler look for watchers. False if it is too late. */
+bool future_expect_watcher(skua_future *future);
 
 void future_settle(skua_future *future, skua_job_state outcome, int code);
 

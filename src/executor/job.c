@@ -2,6 +2,25 @@
 
 #include "os/process.h"
 
+skua_future *job_record(struct executor *executor, const skua_job *job, size_t size,
+                        bool with_handle)
+{
+    skua_future *record = future_create(job, size, with_handle);
+    if (record) {
+        record->executor = executor;
+        record->spin_ns = executor->sched.spin_ns;
+        record->stop.outer = &executor->stop;
+    }
+    return record;
+}
+
+static void settle(skua_future *future, skua_job_state outcome, int code)
+{
+    if (future->is_booked)
+        agenda_unbook(future);
+    future_settle(future, outcome, code);
+}
+
 static skua_job job_of(struct item item)
 {
     skua_future *future = future_of(item);
@@ -37,7 +56,7 @@ static void end(struct executor *executor, struct lane *worker, struct item item
         future->failures = failures_retain(executor->failures);
     if (worker)
         inbox_lend_early(worker);
-    future_settle(future, outcome, code);
+    settle(future, outcome, code);
 }
 
 void job_end(struct executor *executor, struct item item, skua_job_state outcome, int code)
@@ -52,7 +71,7 @@ void job_hand_back(struct executor *executor, struct item item,
     skua_job job = job_of(item);
     receive(&job, arg);
     if (future_of(item))
-        future_settle(future_of(item), SKUA_JOB_CANCELLED, 0);
+        settle(future_of(item), SKUA_JOB_CANCELLED, 0);
 }
 
 struct call {
@@ -82,7 +101,10 @@ static inline void run(struct executor *executor, struct lane *worker, struct it
         visit_run(&executor->sched, call_body, &call);
     this_thread.stop = outer;
 
-    end(executor, worker, item, call.code == 0 ? SKUA_JOB_DONE : SKUA_JOB_FAILED, call.code);
+    if (call.code == 0 && future_of(item) && future_of(item)->is_periodic)
+        agenda_repeat(future_of(item));
+    else
+        end(executor, worker, item, call.code == 0 ? SKUA_JOB_DONE : SKUA_JOB_FAILED, call.code);
     if (with_hooks && hooks->after_job)
         hooks->after_job(&call.job, call.code, hooks->arg);
     if (with_hooks)
@@ -120,7 +142,8 @@ static bool withdraw(skua_future *future, bool to_run)
     struct executor *executor = future->executor;
     struct errand errand;
     errand_begin(&errand, &executor->sched); /* F2 */
-    if (inbox_erase(&executor->sched.inbox, &future->place))
+    bool queued = !future->is_booked || !agenda_take_out(future);
+    if (queued && inbox_erase(&executor->sched.inbox, future->job.priority, &future->place))
         future_entry_erased(future);
     if (to_run)
         inbox_purge(&executor->sched); /* the worker that would pass the entry may be this one */
@@ -134,12 +157,16 @@ static bool withdraw(skua_future *future, bool to_run)
     return true;
 }
 
-bool job_run_if_waiting(skua_future *future)
+bool job_can_run_here(skua_future *future)
 {
     /* The executor may be gone, so this uses only its address. */
-    return skua_future_state(future) == SKUA_JOB_WAITING &&
-           thread_is_inside(&future->executor->sched) && !stop_is_raised(this_thread.stop) &&
-           withdraw(future, true);
+    return future_is_runnable(future) && thread_is_inside(&future->executor->sched) &&
+           !stop_is_raised(this_thread.stop);
+}
+
+bool job_run_if_waiting(skua_future *future)
+{
+    return job_can_run_here(future) && withdraw(future, true);
 }
 
 bool skua_future_remove(skua_future *future)
@@ -151,7 +178,6 @@ bool skua_future_cancel(skua_future *future)
 {
     if (!future)
         return false;
-    bool removed = withdraw(future, false);
-    stop_raise(&future->stop);
-    return removed;
+    stop_raise(&future->stop); /* first: a periodic job that is running looks before it repeats */
+    return withdraw(future, false);
 }

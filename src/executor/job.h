@@ -5,6 +5,10 @@
 #include "executor/executor.h"
 #include "executor/future.h"
 
+/* future_create(), for a job of this pool. */
+skua_future *job_record(struct executor *executor, const skua_job *job, size_t size,
+                        bool with_handle);
+
 void job_run_on_worker(struct lane *worker, struct item item);
 
 enum runner {
@@ -25,8 +29,11 @@ void job_hand_back(struct executor *executor, struct item item,
 /* Cancel the oldest waiting job that is just this function and argument. */
 bool job_remove(struct executor *executor, struct item item);
 
-/* Run the job of `future` now, if it is waiting in a pool that this thread is running in, and
- * the caller has not been asked to stop. */
+/* Whether the job of `future` is waiting in a pool that this thread is running in, and the caller
+ * has not been asked to stop. */
+bool job_can_run_here(skua_future *future);
+
+/* Run it now, if so. */
 bool job_run_if_waiting(skua_future *future);
 
 #endif

@@ -12,6 +12,9 @@
 
 #define THREAD_NAME_SIZE 16
 
+/* For a thread that runs none of the program's code. Its thread-local storage still needs room. */
+#define SERVICE_STACK ((size_t)8 << 20)
+
 /* Start a thread that blocks asynchronous signals from birth. False if there is none to be had. */
 bool thread_start(pthread_t *thread, size_t stack_size, void *(*entry)(void *), void *arg);
 

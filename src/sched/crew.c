@@ -188,6 +188,7 @@ void crew_check_end(struct sched *sched)
     pthread_mutex_lock(&sched->lock);
     bool ends = !LOAD(crew->ended, RELAXED) && LOAD(crew->threads, RELAXED) == 0 &&
                 crew->leaving == 0 && room_waiting(&sched->inbox.room) == 0 &&
+                LOAD(sched->guests.bookings, SEQ_CST) == 0 &&
                 LOAD(sched->guests.errands, SEQ_CST) == 0;
     if (ends)
         STORE(crew->ended, true, RELAXED);
@@ -217,7 +218,7 @@ bool crew_is_idle(struct sched *sched)
         bool running = crew_count_active(sched) > 0 || LOAD(sched->guests.errands, SEQ_CST) > 0;
         bool steady = room_epoch(room) == epoch;
         pthread_mutex_unlock(&sched->lock);
-        if (running || (waiting && queue_has_items(&sched->inbox.queue)))
+        if (running || (waiting && levels_have_items(&sched->inbox.levels)))
             return false;
         if (!waiting && steady)
             return true;

@@ -15,6 +15,7 @@
 struct guests {
     CACHE_ALIGNED ATOMIC(uint64_t) word;
     ATOMIC(size_t) errands;
+    ATOMIC(size_t) bookings; /* accepted jobs that may come due later. They keep it from ending. */
 };
 
 void guests_enter(struct sched *sched);

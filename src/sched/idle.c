@@ -125,7 +125,7 @@ bool idle_is_crowded(struct sched *sched)
 
 static void look_again(struct sched *sched, uint64_t word)
 {
-    if (jobs_need_worker(word) && queue_has_items(&sched->inbox.queue))
+    if (jobs_need_worker(word) && levels_have_items(&sched->inbox.levels))
         wake_worker(sched, false);
     else if (tasks_need_worker(sched, word) && idle_confirm_forking(sched))
         wake_worker(sched, true);

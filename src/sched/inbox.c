@@ -3,15 +3,16 @@
 #include "os/memory.h"
 #include "sched/sched.h"
 
-static void retire_ring(struct queue *queue, struct retired *ring, size_t bytes)
+static void retire_ring(void *inbox, struct retired *ring, size_t bytes)
 {
-    reaper_add(&CONTAINER_OF(queue, struct sched, inbox.queue)->reaper, ring, bytes);
+    reaper_add(&CONTAINER_OF(inbox, struct sched, inbox)->reaper, ring, bytes);
 }
 
 bool inbox_init(struct inbox *inbox, size_t capacity)
 {
     room_init(&inbox->room, capacity);
-    return queue_init(&inbox->queue, capacity, retire_ring);
+    inbox->levels.capacity = capacity;
+    return queue_init(&inbox->levels.normal, capacity, retire_ring, inbox);
 }
 
 void inbox_wake_producers(struct inbox *inbox)
@@ -37,19 +38,19 @@ void inbox_destroy(struct inbox *inbox)
      * which every submit would have to check. */
     while (!room_is_deserted(&inbox->room))
         thread_yield();
-    queue_destroy(&inbox->queue);
+    levels_destroy(&inbox->levels);
 }
 
-skua_status inbox_offer(struct sched *sched, struct item job, enum room_limit limit,
-                        struct place *place)
+skua_status inbox_offer(struct sched *sched, struct item job, const struct offer *offer)
 {
     struct inbox *inbox = &sched->inbox;
-    skua_status status = room_take(&inbox->room, limit);
+    skua_status status = room_take(&inbox->room, offer->limit);
     if (status != SKUA_OK)
         return status;
 
+    struct queue *queue = levels_provide(&inbox->levels, offer->priority);
     /* No worker leaves while we hold room, so the job is queued only when it is sure to run. */
-    if (crew_ensure_worker(sched) && queue_push(&inbox->queue, job, place)) {
+    if (queue && crew_ensure_worker(sched) && queue_push(queue, job, offer->place)) {
         idle_announce_job(sched);
     } else {
         status = SKUA_NO_RESOURCES;
@@ -67,23 +68,22 @@ static void note_passed(struct sched *sched)
     listeners_notify(&sched->crew.idle_listeners); /* it may have been taken for a job */
 }
 
-/* The oldest job that is still to be had. Its room is the caller's to give back. */
-static bool claim_oldest(struct sched *sched, struct item *job, bool to_run)
+/* Whether an entry just taken out is a job to be had. If so its room is the caller's to return. */
+static bool claim(struct sched *sched, struct item job, bool to_run)
 {
-    while (queue_take(&sched->inbox.queue, job)) {
-        if (!job->fn)
-            note_passed(sched);
-        else if (job->fn != sched->client.claimed_fn || sched->client.claim(*job, to_run))
-            return true;
-    }
+    if (job.fn)
+        return job.fn != sched->client.claimed_fn || sched->client.claim(job, to_run);
+    note_passed(sched);
     return false;
 }
 
 bool inbox_take(struct lane *worker, struct item *job)
 {
     struct inbox *inbox = &worker->sched->inbox;
-    if (LOAD(inbox->sealed, RELAXED) || !claim_oldest(worker->sched, job, true))
-        return false;
+    do {
+        if (LOAD(inbox->sealed, RELAXED) || !levels_take(&inbox->levels, job))
+            return false;
+    } while (!claim(worker->sched, *job, true));
     /* relaxed: crew_is_idle() reads it after the room, whose change below publishes it. */
     STORE(worker->has_job, true, RELAXED);
     if (worker->lending) {
@@ -106,7 +106,7 @@ void inbox_lend(struct lane *worker)
 
 void inbox_lend_early(struct lane *worker)
 {
-    if (!worker->lending && !queue_has_items(&worker->sched->inbox.queue))
+    if (!worker->lending && !levels_have_items(&worker->sched->inbox.levels))
         inbox_lend(worker);
 }
 
@@ -117,17 +117,20 @@ bool inbox_recall(struct lane *worker)
     return !worker->lending;
 }
 
-bool inbox_evict(struct sched *sched, struct item *job)
+bool inbox_evict(struct sched *sched, skua_priority priority, struct item *job)
 {
-    if (!claim_oldest(sched, job, false))
-        return false;
+    struct queue *queue = levels_find(&sched->inbox.levels, priority);
+    do {
+        if (!queue || !queue_take(queue, job))
+            return false;
+    } while (!claim(sched, *job, false));
     give_room(&sched->inbox);
     return true;
 }
 
-bool inbox_erase(struct inbox *inbox, const struct place *place)
+bool inbox_erase(struct inbox *inbox, skua_priority priority, const struct place *place)
 {
-    bool erased = queue_erase(&inbox->queue, place);
+    bool erased = queue_erase(levels_find(&inbox->levels, priority), place);
     if (!erased || room_note_erased(&inbox->room))
         give_room(inbox);
     return erased;
@@ -135,7 +138,11 @@ bool inbox_erase(struct inbox *inbox, const struct place *place)
 
 bool inbox_remove(struct inbox *inbox, struct item job)
 {
-    bool erased = queue_erase_first(&inbox->queue, job);
+    bool erased = false;
+    for (int priority = SKUA_URGENT; !erased && priority >= SKUA_LOW; priority--) {
+        struct queue *queue = levels_find(&inbox->levels, (skua_priority)priority);
+        erased = queue && queue_erase_first(queue, job);
+    }
     if (erased && room_note_erased(&inbox->room))
         give_room(inbox);
     return erased;
@@ -144,7 +151,10 @@ bool inbox_remove(struct inbox *inbox, struct item job)
 bool inbox_purge(struct sched *sched)
 {
     bool any = false;
-    for (; queue_drop_erased(&sched->inbox.queue); any = true)
-        note_passed(sched);
+    for (int priority = SKUA_URGENT; priority >= SKUA_LOW; priority--) {
+        struct queue *queue = levels_find(&sched->inbox.levels, (skua_priority)priority);
+        for (; queue && queue_drop_erased(queue); any = true)
+            note_passed(sched);
+    }
     return any;
 }

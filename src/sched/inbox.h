@@ -2,13 +2,13 @@
 #ifndef SKUA_SCHED_INBOX_H
 #define SKUA_SCHED_INBOX_H
 
-#include "deque/queue.h"
 #include "deque/room.h"
 #include "sched/lane.h"
+#include "sched/levels.h"
 
 struct inbox {
     struct room room;
-    CACHE_ALIGNED struct queue queue;
+    CACHE_ALIGNED struct levels levels;
     ATOMIC(bool) sealed; /* workers take nothing more. relaxed: a late take is a lost race */
     ATOMIC(uint64_t) room_listeners; /* producers that wait (listen.h) */
 };
@@ -20,11 +20,15 @@ void inbox_close(struct inbox *inbox);
 /* Waits for producers that have yet to return. */
 void inbox_destroy(struct inbox *inbox);
 
-/* Queue a job, within `limit`, and see that a worker comes for it: SKUA_OK, SKUA_FULL,
- * SKUA_SHUTDOWN or SKUA_NO_RESOURCES. `place` is as for queue_push(). Lock-free unless it must wake
- * or start a worker. */
-skua_status inbox_offer(struct sched *sched, struct item job, enum room_limit limit,
-                        struct place *place);
+struct offer {
+    enum room_limit limit;
+    skua_priority priority;
+    struct place *place; /* as for queue_push() */
+};
+
+/* Queue a job, and see that a worker comes for it: SKUA_OK, SKUA_FULL, SKUA_SHUTDOWN or
+ * SKUA_NO_RESOURCES. Lock-free unless it must wake or start a worker. */
+skua_status inbox_offer(struct sched *sched, struct item job, const struct offer *offer);
 
 /* Make waiting producers try again. What has changed must have been stored with seq_cst. */
 void inbox_wake_producers(struct inbox *inbox);
@@ -45,12 +49,12 @@ bool inbox_recall(struct lane *worker);
 
 /* --- Errands, which take jobs out so that no worker runs them --- */
 
-/* The oldest waiting job. */
-bool inbox_evict(struct sched *sched, struct item *job);
+/* The oldest waiting job of `priority`. */
+bool inbox_evict(struct sched *sched, skua_priority priority, struct item *job);
 
 /* Give back the room of a job that the caller has claimed where it lies. False if somebody has
  * taken its entry out, and so will fail to claim it. */
-bool inbox_erase(struct inbox *inbox, const struct place *place);
+bool inbox_erase(struct inbox *inbox, skua_priority priority, const struct place *place);
 
 /* Erase the oldest entry that equals `job`, which needs no claim. */
 bool inbox_remove(struct inbox *inbox, struct item job);

@@ -1,8 +1,5 @@
 #include "sched/reaper.h"
 
-/* The host's thread-local storage comes out of this too. */
-#define REAPER_STACK ((size_t)8 << 20)
-
 void reaper_init(struct reaper *reaper, const char *pool_name)
 {
     pthread_mutex_init(&reaper->lock, NULL);
@@ -51,7 +48,7 @@ void reaper_add(struct reaper *reaper, struct retired *retired, size_t weight)
         if (reaper->joinable)
             thread_join(reaper->thread); /* it has only to return */
         /* If there is no thread to be had, the next addition tries again. */
-        reaper->running = thread_start(&reaper->thread, REAPER_STACK, reap, reaper);
+        reaper->running = thread_start(&reaper->thread, SERVICE_STACK, reap, reaper);
         reaper->joinable = reaper->running;
     }
     pthread_mutex_unlock(&reaper->lock);

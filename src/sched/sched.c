@@ -33,7 +33,6 @@ void sched_shut_down(struct sched *sched)
 
 void sched_destroy(struct sched *sched)
 {
-    guests_await(sched);
     inbox_destroy(&sched->inbox);
     reaper_destroy(&sched->reaper);
     visitors_destroy(&sched->visitors);

@@ -51,7 +51,7 @@ bool sched_init(struct sched *sched, const skua_config *config, unsigned cpus,
 /* Refuse new jobs, and let the workers exit as they run out of work. */
 void sched_shut_down(struct sched *sched);
 
-/* After the client has been told `ended`: wait for whoever is still inside, and free everything. */
+/* Free everything, once the client has been told `ended` and guests_await() has returned. */
 void sched_destroy(struct sched *sched);
 
 #endif

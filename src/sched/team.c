@@ -119,7 +119,7 @@ void team_close(struct team *team)
 bool team_is_called_away(struct team *team)
 {
     struct lane *lane = this_thread.current;
-    return lane->outermost_team == team && queue_has_items(&lane->sched->inbox.queue);
+    return lane->outermost_team == team && levels_have_items(&lane->sched->inbox.levels);
 }
 
 uint64_t team_vacancy(struct team *team)

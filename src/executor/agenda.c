@@ -1,0 +1,275 @@
+#include "executor/agenda.h"
+
+#include "executor/job.h"
+#include "os/clock.h"
+
+/* How soon a due job tries again if there is no thread or memory for it. */
+#define RETRY_DELAY (10 * MILLISECOND)
+
+struct booking {
+    skua_future future; /* first, so that freeing it frees all */
+    skua_timer timer;
+    int64_t due;
+    size_t position;
+    struct watcher watcher; /* of a follow-up's leader */
+    struct booking *next_cleared;
+};
+
+static struct booking *booking_of(skua_future *future)
+{
+    return CONTAINER_OF(future, struct booking, future);
+}
+
+static struct item item_of(struct booking *booking)
+{
+    return (struct item){future_marker, &booking->future};
+}
+
+static struct booking *earliest(const struct agenda *agenda)
+{
+    return CONTAINER_OF(agenda->heap.entries[0].position, struct booking, position);
+}
+
+static bool ends_at_shutdown(const struct booking *booking)
+{
+    return booking->timer.at_shutdown == SKUA_CANCEL_TIMER ||
+           (booking->timer.at_shutdown == SKUA_KEEP_IF_ONE_SHOT && booking->timer.period_ns > 0);
+}
+
+/* Move a job that is out of the heap into the queue. False if that failed. Under the lock. */
+static bool enqueue(struct executor *executor, struct booking *booking)
+{
+    skua_future *future = &booking->future;
+    future_set_due(future, true);
+    struct offer offer = {ROOM_OVERDRAWN, future->job.priority, &future->place};
+    if (inbox_offer(&executor->sched, item_of(booking), &offer) == SKUA_OK)
+        return true;
+    future_set_due(future, false);
+    return false;
+}
+
+static void *keep_time(void *arg)
+{
+    struct executor *executor = arg;
+    struct agenda *agenda = &executor->agenda;
+    thread_name_self(executor->sched.crew.name, "timer");
+    for (;;) {
+        uint32_t ticket = doorbell_ticket(&agenda->bell);
+        pthread_mutex_lock(&agenda->lock);
+        bool finished = agenda->finished;
+        int64_t now = clock_now();
+        int64_t due = agenda->heap.count > 0 ? agenda->heap.entries[0].due : NEVER;
+        if (due <= now) {
+            struct booking *booking = earliest(agenda);
+            heap_remove(&agenda->heap, &booking->position);
+            if (!enqueue(executor, booking))
+                heap_insert(&agenda->heap, &booking->position, now + RETRY_DELAY);
+        }
+        pthread_mutex_unlock(&agenda->lock);
+        if (finished)
+            return NULL;
+        if (due > now)
+            doorbell_wait(&agenda->bell, ticket, due);
+    }
+}
+
+void agenda_init(struct agenda *agenda)
+{
+    pthread_mutex_init(&agenda->lock, NULL);
+}
+
+void agenda_destroy(struct agenda *agenda)
+{
+    pthread_mutex_lock(&agenda->lock);
+    agenda->finished = true;
+    pthread_mutex_unlock(&agenda->lock);
+    doorbell_ring(&agenda->bell);
+    if (agenda->has_thread)
+        thread_join(agenda->thread);
+    free(agenda->heap.entries);
+    pthread_mutex_destroy(&agenda->lock);
+}
+
+static bool ensure_thread(struct executor *executor)
+{
+    struct agenda *agenda = &executor->agenda;
+    if (!agenda->has_thread)
+        agenda->has_thread = thread_start(&agenda->thread, SERVICE_STACK, keep_time, executor);
+    return agenda->has_thread;
+}
+
+static void insert(struct agenda *agenda, struct booking *booking)
+{
+    heap_insert(&agenda->heap, &booking->position, booking->due);
+    if (booking->position == 0 && booking->due != NEVER)
+        doorbell_ring(&agenda->bell);
+}
+
+/* Give a claimed job up again, to wait for its due time, or else end it. */
+static void put_back(struct booking *booking, bool is_due)
+{
+    skua_future *future = &booking->future;
+    struct executor *executor = future->executor;
+    struct inbox *inbox = &executor->sched.inbox;
+    skua_job_state outcome = SKUA_JOB_CANCELLED;
+    pthread_mutex_lock(&executor->agenda.lock);
+    future_unclaim(future);
+    /* Each of these comes before a look for the job, which either finds it or is seen here. */
+    bool called_off = stop_is_raised(&future->stop) || LOAD(inbox->sealed, RELAXED) ||
+                      (room_is_closed(&inbox->room) && ends_at_shutdown(booking));
+    bool placed = !called_off;
+    if (placed && !is_due) {
+        insert(&executor->agenda, booking);
+    } else if (placed && !enqueue(executor, booking)) {
+        booking->due = clock_now() + RETRY_DELAY;
+        outcome = SKUA_JOB_DROPPED;
+        placed = ensure_thread(executor);
+        if (placed)
+            insert(&executor->agenda, booking);
+    }
+    bool ours = !placed && future_claim(future, false);
+    if (!placed && !ours)
+        heap_insert(&executor->agenda.heap, &booking->position, NEVER); /* for its canceller */
+    pthread_mutex_unlock(&executor->agenda.lock);
+    if (ours)
+        job_end(executor, item_of(booking), outcome, 0);
+}
+
+void agenda_repeat(skua_future *future)
+{
+    struct booking *booking = booking_of(future);
+    int64_t period = booking->timer.period_ns;
+    int64_t now = clock_now();
+    int64_t last = booking->due;
+    if (booking->timer.spacing == SKUA_FIXED_DELAY)
+        last = now;
+    else if (booking->timer.spacing == SKUA_FIXED_RATE)
+        last = now - (now - last) % period;
+    booking->due = clock_after(last, period);
+    put_back(booking, false);
+}
+
+static void follow(struct watcher *watcher, skua_future *leader)
+{
+    struct booking *booking = CONTAINER_OF(watcher, struct booking, watcher);
+    skua_future *future = &booking->future;
+    if (future_claim(future, false)) { /* or else its pool may be gone */
+        struct errand errand;
+        errand_begin(&errand, &future->executor->sched);
+        agenda_take_out(future);
+        int code;
+        if (future_read(leader, &code) == SKUA_OK)
+            put_back(booking, true);
+        else
+            job_end(future->executor, item_of(booking), skua_future_state(leader), code);
+        errand_end(&errand);
+    }
+    skua_future_release(leader);
+    skua_future_release(future);
+}
+
+static skua_status book(struct executor *executor, struct booking *booking)
+{
+    struct agenda *agenda = &executor->agenda;
+    struct sched *sched = &executor->sched;
+    skua_status status = SKUA_OK;
+    pthread_mutex_lock(&agenda->lock);
+    /* seq_cst: pairs with crew_check_end(). Either we see the shutdown, or it sees the booking. */
+    size_t booked = FETCH_ADD(sched->guests.bookings, 1, SEQ_CST) + 1;
+    if (room_is_closed(&sched->inbox.room))
+        status = SKUA_SHUTDOWN;
+    else if (!heap_reserve(&agenda->heap, booked) ||
+             (booking->due != NEVER && !ensure_thread(executor)))
+        status = SKUA_NO_RESOURCES;
+    if (status == SKUA_OK)
+        insert(agenda, booking);
+    else
+        FETCH_SUB(sched->guests.bookings, 1, SEQ_CST);
+    pthread_mutex_unlock(&agenda->lock);
+    return status;
+}
+
+skua_status agenda_add(struct executor *executor, const skua_job *job, const skua_timer *timer,
+                       skua_future *leader, skua_future **future)
+{
+    skua_future *record = job_record(executor, job, sizeof(struct booking), true);
+    if (!record)
+        return SKUA_NO_RESOURCES;
+    struct booking *booking = booking_of(record);
+    booking->timer = timer ? *timer : (skua_timer){0};
+    booking->due = timer ? clock_after(clock_now(), timer->delay_ns) : NEVER;
+    record->is_booked = true;
+    record->is_periodic = booking->timer.period_ns > 0;
+    future_unclaim(record);
+
+    struct errand errand; /* its end sees to a pool that a refused booking kept from ending */
+    errand_begin(&errand, &executor->sched);
+    skua_status status = book(executor, booking);
+    if (status != SKUA_OK)
+        FETCH_ADD(executor->outcomes.refused, 1, RELAXED);
+    errand_end(&errand);
+    if (status != SKUA_OK) {
+        free(booking);
+        return status;
+    }
+
+    if (leader) {
+        booking->watcher = (struct watcher){.notify = follow, .may_recurse = true};
+        future_retain(record); /* for follow() */
+        watch(leader, &booking->watcher);
+    }
+    if (future)
+        *future = record;
+    else
+        skua_future_release(record);
+    return SKUA_OK;
+}
+
+bool agenda_take_out(skua_future *future)
+{
+    struct agenda *agenda = &future->executor->agenda;
+    struct booking *booking = booking_of(future);
+    pthread_mutex_lock(&agenda->lock);
+    bool in_heap = booking->position != NOT_IN_HEAP;
+    if (in_heap)
+        heap_remove(&agenda->heap, &booking->position);
+    pthread_mutex_unlock(&agenda->lock);
+    return in_heap;
+}
+
+void agenda_unbook(skua_future *future)
+{
+    struct executor *executor = future->executor;
+    pthread_mutex_lock(&executor->agenda.lock);
+    /* seq_cst: pairs with crew_check_end(), which the caller's leaving will reach. */
+    heap_reserve(&executor->agenda.heap, FETCH_SUB(executor->sched.guests.bookings, 1, SEQ_CST));
+    pthread_mutex_unlock(&executor->agenda.lock);
+}
+
+size_t agenda_clear(struct executor *executor, bool all,
+                    void (*end)(struct executor *, struct item, void *), void *arg)
+{
+    struct agenda *agenda = &executor->agenda;
+    struct booking *cleared = NULL;
+    struct booking *kept = NULL;
+    struct booking **ends[] = {&kept, &cleared};
+    pthread_mutex_lock(&agenda->lock);
+    while (agenda->heap.count > 0) {
+        struct booking *booking = earliest(agenda);
+        heap_remove(&agenda->heap, &booking->position);
+        bool claimed = (all || ends_at_shutdown(booking)) && future_claim(&booking->future, false);
+        booking->next_cleared = NULL;
+        *ends[claimed] = booking;
+        ends[claimed] = &booking->next_cleared;
+    }
+    for (; kept; kept = kept->next_cleared)
+        insert(agenda, kept);
+    pthread_mutex_unlock(&agenda->lock);
+
+    size_t count = 0;
+    for (struct booking *next; cleared; cleared = next, count++) {
+        next = cleared->next_cleared;
+        end(executor, item_of(cleared), arg);
+    }
+    return count;
+}

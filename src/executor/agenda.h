@@ -1,0 +1,57 @@
+/* agenda.h: jobs that have been accepted but are not due yet: timers and follow-ups.
+ *
+ * They wait in a heap, a follow-up with no due time, and move to the queue when they are due. Their
+ * futures are claimed as any other's (F1), so a cancel races with the rest in the usual way.
+ *
+ * A1  A job moves into the heap, and from there into the queue, only under the agenda's lock. So a
+ *     claimer that has passed through the lock knows where the job is.
+ * A2  From its acceptance to its end a job is booked, which keeps its pool from ending and keeps a
+ *     place for it in the heap.
+ */
+#ifndef SKUA_EXECUTOR_AGENDA_H
+#define SKUA_EXECUTOR_AGENDA_H
+
+#include "executor/heap.h"
+#include "executor/watch.h"
+#include "os/doorbell.h"
+#include "os/thread.h"
+
+#include <skua/later.h>
+
+struct agenda {
+    pthread_mutex_t lock; /* guards all but the bell. Taken before the scheduler's. */
+    struct heap heap;
+    bool has_thread;
+    bool finished;
+    pthread_t thread;
+    struct doorbell bell;
+};
+
+void agenda_init(struct agenda *agenda);
+
+/* After the pool has terminated. */
+void agenda_destroy(struct agenda *agenda);
+
+/* Accept a timer, or if `timer` is NULL a job that follows `leader`. */
+skua_status agenda_add(struct executor *executor, const skua_job *job, const skua_timer *timer,
+                       skua_future *leader, skua_future **future);
+
+/* --- For the claimer of a job whose record says `is_booked` --- */
+
+/* Take it out of the heap. False if it has moved to the queue. */
+bool agenda_take_out(skua_future *future);
+
+/* After a periodic job has returned 0: give it up, to wait for its next run. */
+void agenda_repeat(skua_future *future);
+
+/* It is ending. The caller is a worker or on an errand. */
+void agenda_unbook(skua_future *future);
+
+/* --- On an errand, after the shutdown --- */
+
+/* Claim every job in the heap, or only those that a shutdown cancels, and call end() on each, in
+ * the order in which they were due. Returns how many. */
+size_t agenda_clear(struct executor *executor, bool all,
+                    void (*end)(struct executor *, struct item, void *), void *arg);
+
+#endif
