@@ -75,6 +75,15 @@ Test(self_wait, recursive_jobs_finish)
     }
 }
 
+Test(self_wait, dead_entries_behind_a_waiting_job_refuse_no_child)
+{
+    skua_pool *pool = open_pool_with(shape(1, 1, 32));
+    int n = 18;
+    in_job(pool, fibonacci, &n);
+    CHECK(n == 2584);
+    close_pool(pool);
+}
+
 static int nest(void *depth)
 {
     int level = (*(int *)depth)++;
