@@ -134,6 +134,21 @@ static void execute(job_fn *job, void *arg)
     require("skua_execute", skua_execute(pool, job, arg));
 }
 
+static void *submit(job_fn *job, void *arg)
+{
+    skua_future *future;
+    require("skua_submit", skua_submit(pool, job, arg, &future));
+    return future;
+}
+
+static int get(void *future)
+{
+    int code;
+    require("skua_future_get", skua_future_get(future, SKUA_FOREVER, &code));
+    skua_future_release(future);
+    return code;
+}
+
 struct contestant this_contestant(void)
 {
     return (struct contestant){
@@ -149,5 +164,7 @@ struct contestant this_contestant(void)
         .sort = sort,
         .group = group,
         .execute = execute,
+        .submit = submit,
+        .get = get,
     };
 }
