@@ -4,29 +4,15 @@
 
 #include <assert.h>
 
-struct plain_body {
-    void (*body)(size_t begin, size_t end, void *arg);
-    void *arg;
-};
-
-static int call_plain_body(size_t begin, size_t end, size_t participant, void *arg)
-{
-    (void)participant;
-    const struct plain_body *plain = arg;
-    plain->body(begin, end, plain->arg);
-    return 0;
-}
-
 void skua_for(skua_pool *pool, size_t begin, size_t end,
               void (*body)(size_t begin, size_t end, void *arg), void *arg)
 {
     assert(body && "skua_for: body is NULL");
-    struct plain_body plain = {body, arg};
     struct loop_spec spec = {
         .begin = begin,
         .end = end,
-        .body = call_plain_body,
-        .arg = &plain,
+        .plain_body = body,
+        .arg = arg,
         .identity = (uintptr_t)body,
         .options = SKUA_LOOP_OPTIONS_INIT,
     };

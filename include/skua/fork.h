@@ -21,17 +21,22 @@ SKUA_API SKUA_COLD_ __attribute__((returns_nonnull)) skua_slot_ *skua_find_slot_
 SKUA_API SKUA_COLD_ skua_slot_ *skua_finish_spawn_(skua_slot_ *after);
 SKUA_API SKUA_COLD_ const void *skua_finish_sync_(skua_slot_ *after);
 
-SKUA_INLINE_ skua_slot_ *skua_push_(void (*run)(void *), const void *args, size_t size)
+/* The slot whose payload the caller fills in before skua_push_(). */
+SKUA_INLINE_ skua_slot_ *skua_next_slot_(void)
 {
     skua_slot_ *place = skua_port_v1_.cursor;
     if (SKUA_UNLIKELY_(!place))
         place = skua_find_slot_();
-    place->run = run;
-    __builtin_memcpy(place->payload, args, size);
-    place++;
-    if (SKUA_UNLIKELY_(!skua_port_push_(&skua_port_v1_, place)))
-        place = skua_finish_spawn_(place);
     return place;
+}
+
+SKUA_INLINE_ skua_slot_ *skua_push_(skua_slot_ *place, void (*run)(void *))
+{
+    skua_slot_ *after = place + 1;
+    place->run = run;
+    if (SKUA_UNLIKELY_(!skua_port_push_(&skua_port_v1_, after)))
+        after = skua_finish_spawn_(after);
+    return after;
 }
 
 /* NULL if the caller is to run the task, or else the result that a thief left. */
@@ -77,9 +82,12 @@ SKUA_API void skua_run(skua_pool *pool, void (*fn)(void *), void *arg);
  */
 SKUA_FAST_ void skua_spawn(skua_task *task, void (*fn)(void *), void *arg)
 {
-    skua_call_ call = {fn, arg};
-    task->after_ = skua_push_(skua_run_call_, &call, sizeof call);
-    task->call_ = call;
+    skua_slot_ *place = skua_next_slot_();
+    __builtin_memcpy(place->payload + offsetof(skua_call_, fn), &fn, sizeof fn);
+    __builtin_memcpy(place->payload + offsetof(skua_call_, arg), &arg, sizeof arg);
+    task->after_ = skua_push_(place, skua_run_call_);
+    task->call_.fn = fn;
+    task->call_.arg = arg;
 }
 
 /**

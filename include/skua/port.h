@@ -11,7 +11,7 @@
 
 #define SKUA_INLINE_ static inline __attribute__((always_inline, unused))
 #define SKUA_COLD_ __attribute__((cold))
-#define SKUA_UNLIKELY_(condition) __builtin_expect(!!(condition), 0)
+#define SKUA_UNLIKELY_(condition) __builtin_expect_with_probability(!!(condition), 0, 1.0)
 
 /* The model checker supplies its own versions of these. */
 #ifndef SKUA_SHARED_
@@ -74,7 +74,7 @@ SKUA_INLINE_ bool skua_port_pop_(skua_port_ *port, skua_slot_ *after)
     /* release: deque_force() may read this value and hand out the slots below it. */
     SKUA_PUBLISH_(port->cursor, after - 1);
     SKUA_IN_ORDER_(); /* as in skua_port_push_() */
-    return (uintptr_t)after > SKUA_LOAD_(port->floor);
+    return !SKUA_UNLIKELY_((uintptr_t)after <= SKUA_LOAD_(port->floor));
 }
 
 SKUA_END_

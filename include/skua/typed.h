@@ -69,9 +69,11 @@
 #define SKUA_DEFINE_SPAWN_(result, name, params)                                           \
     SKUA_INLINE_ SKUA_MUST_CHECK name##_task name##_spawn(SKUA_EACH_(SKUA_PARAM_, params)) \
     {                                                                                      \
-        name##_args_ skua_args_ = {SKUA_EACH_(SKUA_NAME_, params)};                        \
-        name##_task skua_task_ = {skua_push_(name##_run_, &skua_args_, sizeof skua_args_), \
-                                  skua_args_};                                             \
+        typedef name##_args_ skua_layout_;                                                 \
+        skua_slot_ *skua_place_ = skua_next_slot_();                                       \
+        SKUA_EACH_(SKUA_STORE_, params)                                                    \
+        name##_task skua_task_ = {skua_push_(skua_place_, name##_run_),                    \
+                                  {SKUA_EACH_(SKUA_NAME_, params)}};                       \
         return skua_task_;                                                                 \
     }                                                                                      \
     static inline result name(SKUA_EACH_(SKUA_PARAM_, params))
@@ -116,6 +118,14 @@
 #define SKUA_FIELD_A_(type, name)    type name; SKUA_FIELD_
 #define SKUA_FIELD_END_
 #define SKUA_FIELD_A_END_
+
+#define SKUA_STORE_(type, name)      SKUA_STORE_ONE_(type, name) SKUA_STORE_A_
+#define SKUA_STORE_A_(type, name)    SKUA_STORE_ONE_(type, name) SKUA_STORE_
+#define SKUA_STORE_END_
+#define SKUA_STORE_A_END_
 /* clang-format on */
+
+#define SKUA_STORE_ONE_(type, name) \
+    __builtin_memcpy(skua_place_->payload + offsetof(skua_layout_, name), &(name), sizeof(type));
 
 #endif

@@ -112,13 +112,14 @@ static void leave_behind(struct queue *queue, struct ring *ended)
         queue->retire(queue->retire_arg, &ended->retired, ended->size * sizeof(struct cell));
 }
 
-static inline bool take(struct queue *queue, struct item *item, bool only_erased)
+static inline bool take(struct queue *queue, struct item *item, bool only_erased,
+                        struct bookmark *bookmark)
 {
     begin_reading(queue);
     enum ring_view view;
     for (;;) {
         struct ring *ring = LOAD(queue->oldest, ACQUIRE);
-        view = ring_take(ring, item, only_erased);
+        view = ring_take(ring, item, only_erased, bookmark);
         if (view != RING_ENDED)
             break;
         leave_behind(queue, ring);
@@ -127,15 +128,15 @@ static inline bool take(struct queue *queue, struct item *item, bool only_erased
     return view == RING_READY;
 }
 
-bool queue_take(struct queue *queue, struct item *item)
+bool queue_take(struct queue *queue, struct item *item, struct bookmark *bookmark)
 {
-    return take(queue, item, false);
+    return take(queue, item, false, bookmark);
 }
 
 bool queue_drop_erased(struct queue *queue)
 {
     struct item erased;
-    return take(queue, &erased, true);
+    return take(queue, &erased, true, NULL);
 }
 
 bool queue_erase(struct queue *queue, const struct place *place)

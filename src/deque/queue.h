@@ -31,8 +31,8 @@ void queue_destroy(struct queue *queue);
 /* False if the queue had to grow and could not. See ring_push() for `place` and the ordering. */
 bool queue_push(struct queue *queue, struct item item, struct place *place);
 
-/* An erased item comes out with no function. */
-bool queue_take(struct queue *queue, struct item *item);
+/* An erased item comes out with no function. See ring_take() for `bookmark`. */
+bool queue_take(struct queue *queue, struct item *item, struct bookmark *bookmark);
 
 /* Take the oldest item only if it is erased. */
 bool queue_drop_erased(struct queue *queue);

@@ -1,5 +1,6 @@
 #include "deque/ring.h"
 
+#include "os/cache.h"
 #include "os/memory.h"
 
 enum {
@@ -12,6 +13,13 @@ enum {
 };
 
 #define LAP (UINT64_C(1) << LAP_SHIFT)
+
+/* Consumers with a bookmark move the shared hint only this often. */
+#define HEAD_STRIDE 8
+
+/* The other side has the cells ahead in its cache. This far on, they arrive in time. */
+#define LOOKAHEAD 32
+#define GLIMPSE 7
 
 static struct cell *cell_of(struct ring *ring, uint64_t ticket)
 {
@@ -99,6 +107,7 @@ bool ring_push(struct ring *ring, struct item item, bool close, struct place *pl
         } else if (CAS(cell->state, state, state | CLAIMED | BUSY, SEQ_CST)) {
             /* seq_cst: a consumer that stops at this ticket must have missed the later ones. */
             STORE(ring->tail, ticket + 1, RELEASE);
+            cache_claim(cell_of(ring, ticket + LOOKAHEAD));
             if (place) {
                 struct place here = {ring, ring->serial, ticket};
                 *place = here;
@@ -121,9 +130,13 @@ static enum ring_view look_from(struct ring *ring, uint64_t ticket)
     }
 }
 
-enum ring_view ring_take(struct ring *ring, struct item *item, bool only_erased)
+enum ring_view ring_take(struct ring *ring, struct item *item, bool only_erased,
+                         struct bookmark *bookmark)
 {
     uint64_t ticket = LOAD(ring->head, ACQUIRE);
+    if (bookmark && bookmark->place.ring == ring && bookmark->place.serial == ring->serial &&
+        precedes(ticket, bookmark->place.ticket))
+        ticket = bookmark->place.ticket;
     for (;;) {
         uint64_t state = catch_up(ring, &ticket);
         struct cell *cell = cell_of(ring, ticket);
@@ -139,11 +152,24 @@ enum ring_view ring_take(struct ring *ring, struct item *item, bool only_erased)
         item->fn = state & ERASED ? NULL : LOAD(cell->fn, RELAXED);
         item->arg = LOAD(cell->arg, RELAXED);
         /* seq_cst: pairs with catch_up(). Our reads of the item come before the next write. */
-        if (CAS(cell->state, state, passed(ring, state), SEQ_CST)) {
-            STORE(ring->head, ++ticket, RELEASE);
-            if (state & READY)
-                return RING_READY;
+        if (!CAS(cell->state, state, passed(ring, state), SEQ_CST)) {
+            cache_back_off();
+            continue;
         }
+        cache_claim(cell_of(ring, ticket + LOOKAHEAD));
+        if (++ticket % HEAD_STRIDE == 0 || !bookmark)
+            STORE(ring->head, ticket, RELEASE);
+        if (bookmark) {
+            struct cell *soon = cell_of(ring, ticket + GLIMPSE);
+            bookmark->overtaken = bookmark->place.ticket + 1 != ticket;
+            bookmark->place.ring = ring;
+            bookmark->place.serial = ring->serial;
+            bookmark->place.ticket = ticket;
+            bookmark->upcoming.fn = LOAD(soon->fn, RELAXED);
+            bookmark->upcoming.arg = LOAD(soon->arg, RELAXED);
+        }
+        if (state & READY)
+            return RING_READY;
     }
 }
 

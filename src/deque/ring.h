@@ -45,6 +45,13 @@ struct place {
     uint64_t ticket;
 };
 
+/* Where a consumer left off, and a glimpse of what it may take soon, good only for prefetching. */
+struct bookmark {
+    struct place place;
+    struct item upcoming;
+    bool overtaken; /* another consumer came between its last two takes */
+};
+
 enum ring_view {
     RING_READY, /* there is an item */
     RING_EMPTY,
@@ -59,8 +66,10 @@ struct ring *ring_create(uint64_t size, uint64_t first_lap);
  * may go on to look for sleepers. */
 bool ring_push(struct ring *ring, struct item item, bool close, struct place *place);
 
-/* An erased item comes out with no function. With `only_erased`, any other counts as the end. */
-enum ring_view ring_take(struct ring *ring, struct item *item, bool only_erased);
+/* An erased item comes out with no function. With `only_erased`, any other counts as the end.
+ * A consumer that keeps a `bookmark` spares the shared hint most writes. */
+enum ring_view ring_take(struct ring *ring, struct item *item, bool only_erased,
+                         struct bookmark *bookmark);
 
 /* False if the item has been taken or erased already. */
 bool ring_erase(struct ring *ring, uint64_t ticket);

@@ -1,5 +1,7 @@
 #include "deque/room.h"
 
+#include "os/cache.h"
+
 /* More than memory can hold, and well short of the counters' wrap. */
 #define ENDLESS_CAPACITY (ROOM_MAX_CAPACITY * 4)
 
@@ -20,7 +22,7 @@ static skua_status take_unit(struct room *room, uint64_t reserve, uint64_t refus
     /* seq_cst: `taken` pairs with room_close() and room_waiting(), and `granted` with the three
      * givers. `granted_seen` passes on what those acquired; a stale store only costs a reload. */
     uint64_t taken = LOAD(room->taken, SEQ_CST);
-    do {
+    for (;;) {
         if (taken & refusing_flags)
             return SKUA_SHUTDOWN;
         if (!precedes(units(taken) + reserve, LOAD(room->granted_seen, ACQUIRE))) {
@@ -29,8 +31,11 @@ static skua_status take_unit(struct room *room, uint64_t reserve, uint64_t refus
                 return SKUA_FULL;
             STORE(room->granted_seen, granted, RELEASE);
         }
-    } while (!CAS(room->taken, taken, taken + ROOM_UNIT, SEQ_CST));
-    return SKUA_OK;
+        if (CAS(room->taken, taken, taken + ROOM_UNIT, SEQ_CST))
+            return SKUA_OK;
+        cache_back_off();
+        taken = LOAD(room->taken, SEQ_CST);
+    }
 }
 
 skua_status room_take(struct room *room, enum room_limit limit)
@@ -108,6 +113,17 @@ bool room_is_clogged(struct room *room)
 {
     return LOAD(room->erased, SEQ_CST) > allowance(room) &&
            room_live(room) < room->capacity / ROOM_UNIT;
+}
+
+uint64_t room_granted(struct room *room)
+{
+    return units(LOAD(room->granted, RELAXED));
+}
+
+bool room_would_answer(struct room *room)
+{
+    uint64_t taken = LOAD(room->taken, RELAXED);
+    return (taken & ROOM_CLOSED) || precedes(units(taken), room_granted(room));
 }
 
 uint64_t room_epoch(struct room *room)

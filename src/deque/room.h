@@ -107,6 +107,11 @@ uint64_t room_live(struct room *room);
 /* Whether, but for erased entries, there would be room. */
 bool room_is_clogged(struct room *room);
 
+/* Hints for a producer that is biding its time: a count that rises by ROOM_UNIT for each unit given
+ * back, and whether room_take() would say anything but SKUA_FULL. */
+uint64_t room_granted(struct room *room);
+bool room_would_answer(struct room *room);
+
 /* Changes whenever a unit is taken. */
 uint64_t room_epoch(struct room *room);
 

@@ -2,6 +2,7 @@
 
 #include "executor/job.h"
 #include "os/clock.h"
+#include "sched/throttle.h"
 
 /* How many jobs a thread may nest on its stack because it met its own pool's full queue. */
 #define MAX_INLINE_DEPTH 64
@@ -63,9 +64,11 @@ static skua_status wait_for_room(struct executor *executor, struct item item,
                                  skua_priority priority, int64_t deadline)
 {
     struct attempt attempt = {executor, item, priority, SKUA_FULL};
-    struct patience patience = {deadline, executor->sched.spin_ns, .stoppable = true,
-                                .seldom = true};
-    skua_status status = listen_until(try_again, &attempt, patience);
+    while (throttle_wait(&executor->sched, deadline, priority <= SKUA_NORMAL))
+        if (try_again(&attempt, 0))
+            return attempt.status;
+    skua_status status =
+        listen_until(try_again, &attempt, (struct patience){deadline, .stoppable = true});
     return status == SKUA_OK ? attempt.status : status;
 }
 

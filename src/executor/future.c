@@ -23,6 +23,11 @@ static bool is_settled(uint64_t word)
     return (word & STATE) >= SKUA_JOB_DONE;
 }
 
+static bool is_unused(uint64_t word)
+{
+    return is_settled(word) && !(word & (HANDLE | ENTRY));
+}
+
 static uint64_t claimed(bool to_run)
 {
     return CLAIMED | (to_run ? SKUA_JOB_RUNNING : SKUA_JOB_WAITING);
@@ -73,7 +78,7 @@ void future_prepare(skua_future *future, bool queued)
 /* F3. Every change that can lead here is acq_rel at least, and pairs with the others. */
 static void free_if_unused(skua_future *future, uint64_t word)
 {
-    if (!is_settled(word) || (word & (HANDLE | ENTRY)))
+    if (!is_unused(word))
         return;
     if (future->failures) {
         if (!(word & WAS_READ))
@@ -85,7 +90,11 @@ static void free_if_unused(skua_future *future, uint64_t word)
 
 static void let_go(skua_future *future, uint64_t reference)
 {
-    free_if_unused(future, FETCH_AND(future->word, ~reference, ACQ_REL) & ~reference);
+    /* acquire: the last one to let go need not write the word. */
+    uint64_t word = LOAD(future->word, ACQUIRE) & ~reference;
+    if (!is_unused(word))
+        word = FETCH_AND(future->word, ~reference, ACQ_REL) & ~reference;
+    free_if_unused(future, word);
 }
 
 static bool claim(skua_future *future, uint64_t word, uint64_t given_up, bool to_run)

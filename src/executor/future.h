@@ -23,14 +23,16 @@ struct failures;
 struct watcher;
 
 struct skua_future {
+    /* All that a worker touches comes first. */
     ATOMIC(uint64_t) word;
     skua_job job;
-    struct stop stop;
     int code;
-    unsigned process_generation;
-    ATOMIC(unsigned) handles; /* the user's, and one for each watcher */
-    bool is_booked;           /* see agenda.h */
+    bool is_booked; /* see agenda.h */
     bool is_periodic;
+
+    ATOMIC(unsigned) handles; /* the user's, and one for each watcher */
+    unsigned process_generation;
+    struct stop stop;
     ATOMIC(struct watcher *) watchers;
     struct failures *failures; /* once it has failed */
     struct executor *executor;

@@ -1,6 +1,7 @@
 #include "parallel/group.h"
 
 #include "os/memory.h"
+#include "parallel/pace.h"
 #include "sched/search.h"
 #include "sched/team.h"
 
@@ -189,6 +190,7 @@ skua_group *group_create(struct sched *sched, void (*release)(void *arg))
         free(group);
         return NULL;
     }
+    team_delay(team, HAND_OVER_NS);
     group->team = team;
     group->owner = &this_thread;
     group->release = release;

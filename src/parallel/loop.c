@@ -28,7 +28,7 @@ struct seat {
 };
 
 struct loop {
-    struct loop_spec spec;
+    CACHE_ALIGNED struct loop_spec spec; /* apart from the caller's stack, which it keeps writing */
     size_t unit;
     uint32_t units;
     struct pace pace;
@@ -60,8 +60,8 @@ static uint32_t cut(struct range range, uint32_t size)
 
 /* Take up to `size` units from the front of our own seat. Near the end of the range, leave half
  * for a thief, so that everyone finishes together. */
-static bool take_piece(const struct loop *loop, struct seat *seat, uint32_t size,
-                       struct range *piece)
+static inline bool take_piece(const struct loop *loop, struct seat *seat, uint32_t size,
+                              struct range *piece)
 {
     uint64_t word = LOAD(seat->range, SEQ_CST);
     while (word) {
@@ -77,6 +77,26 @@ static bool take_piece(const struct loop *loop, struct seat *seat, uint32_t size
     return false;
 }
 
+/* About the middle of `range`: if there is one nearby, a half, quarter or eighth of the whole loop.
+ * A loop that runs again then divides at the same points, and its data stays in the same caches. */
+static uint32_t middle_of(const struct loop *loop, struct range range)
+{
+    uint32_t length = range.end - range.first;
+    uint32_t middle = range.first + length / 2;
+    for (struct range part = {0, loop->units}; part.end - part.first > length / 2 && length > 1;) {
+        uint32_t point = cut(part, (part.end - part.first) / 2);
+        if ((point > middle ? point - middle : middle - point) < length / 8)
+            return point;
+        if (point > middle)
+            part.end = point;
+        else
+            part.first = point;
+        if (part.end - part.first < 2)
+            break;
+    }
+    return cut(range, length / 2);
+}
+
 /* Move the back half of another seat's range into our own, which is empty. */
 static bool steal_half(struct loop *loop, size_t thief)
 {
@@ -86,7 +106,7 @@ static bool steal_half(struct loop *loop, size_t thief)
         uint64_t word = LOAD(victim->range, SEQ_CST);
         while (word) {
             struct range range = unpack(word);
-            uint32_t middle = cut(range, (range.end - range.first) / 2);
+            uint32_t middle = middle_of(loop, range);
             if (CAS(victim->range, word, pack(range.first, middle), SEQ_CST)) {
                 STORE(loop->seats[thief].range, pack(middle, range.end), SEQ_CST);
                 team_advertise(loop->team);
@@ -115,12 +135,21 @@ static void end_early(struct loop *loop, int code)
         CAS(loop->code, none, code, RELAXED);
 }
 
-static void run_piece(struct loop *loop, size_t participant, struct range piece)
+static void call_body(struct loop *loop, size_t begin, size_t end, size_t participant)
+{
+    const struct loop_spec *spec = &loop->spec;
+    if (spec->body)
+        end_early(loop, spec->body(begin, end, participant, spec->arg));
+    else
+        spec->plain_body(begin, end, spec->arg);
+}
+
+static inline void run_piece(struct loop *loop, size_t participant, struct range piece)
 {
     const struct loop_spec *spec = &loop->spec;
     size_t begin = spec->begin + piece.first * loop->unit;
     size_t end = piece.end == loop->units ? spec->end : spec->begin + piece.end * loop->unit;
-    end_early(loop, spec->body(begin, end, participant, spec->arg));
+    call_body(loop, begin, end, participant);
 
     /* relaxed: only the seat's holder writes it, and progress need not be exact. */
     struct seat *seat = &loop->seats[participant];
@@ -189,12 +218,13 @@ static void help(void *work)
 /* A loop that should be over in a moment gets a few large pieces, for as long as nobody joins. */
 static void run_brief(struct loop *loop, struct range piece)
 {
-    int64_t start = clock_now();
+    int64_t start = loop->pace.timed ? clock_now() : 0;
     do
         run_piece(loop, 0, piece);
     while (LOAD(loop->seats_used, RELAXED) == 1 && LOAD(loop->code, RELAXED) == 0 &&
            take_piece(loop, loop->seats, loop->pace.longest, &piece));
-    loop->seats->busy_ns += clock_now() - start;
+    if (loop->pace.timed)
+        loop->seats->busy_ns += clock_now() - start;
 }
 
 static void own_share(void *work)
@@ -216,7 +246,7 @@ static void run_alone(void *work)
 {
     struct loop *loop = work;
     if (!loop->spec.options.progress) {
-        end_early(loop, loop->spec.body(loop->spec.begin, loop->spec.end, 0, loop->spec.arg));
+        call_body(loop, loop->spec.begin, loop->spec.end, 0);
         return;
     }
     struct seat seat = {.range = pack(0, loop->units)};
@@ -230,8 +260,7 @@ static void run_in_team(struct loop *loop)
 {
     loop->pace = pace_for(loop->spec.identity, loop->units, loop->seat_count);
     loop->seats = loop->team->storage;
-    if (loop->pace.known && !loop->pace.brief)
-        team_hurry(loop->team);
+    team_delay(loop->team, loop->pace.delay_ns);
     /* The lowest index is the caller's, however long the wake-up below may take. */
     loop->pace.brief &= !loop->spec.options.progress;
     loop->opening = loop->pace.brief ? cut((struct range){0, loop->units}, loop->pace.longest) : 1;
@@ -247,8 +276,8 @@ static void run_in_team(struct loop *loop)
         STORE(loop->seats[i].units_done, 0, RELAXED);
     }
     team_close(loop->team);
-    if (LOAD(loop->code, RELAXED) == 0)
-        pace_learn(loop->spec.identity, loop->units, busy_ns);
+    if (busy_ns > 0 && LOAD(loop->code, RELAXED) == 0)
+        pace_learn(&loop->pace, loop->spec.identity, loop->units, busy_ns);
 }
 
 skua_loop_options loop_options(const skua_loop_options *given)
@@ -279,7 +308,12 @@ int loop_run(struct sched *sched, const struct loop_spec *spec)
 {
     if (spec->begin >= spec->end)
         return 0;
-    struct loop loop = {.spec = *spec, .seats_used = 1, .progress_due = NEVER};
+    struct loop loop; /* field by field: clearing it would cost a brief loop a tenth more */
+    loop.spec = *spec;
+    loop.team = NULL;
+    loop.progress_due = NEVER;
+    STORE(loop.seats_used, 1, RELAXED);
+    STORE(loop.code, 0, RELAXED);
     divide_into_units(&loop);
     size_t participants = loop_participants(sched, &spec->options);
     loop.seat_count = participants < loop.units ? participants : loop.units;

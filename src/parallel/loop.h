@@ -15,6 +15,7 @@ struct loop_spec {
     size_t begin;
     size_t end;
     int (*body)(size_t begin, size_t end, size_t participant, void *arg);
+    void (*plain_body)(size_t begin, size_t end, void *arg); /* if there is no `body` */
     void *arg;
     /* The user's own function, under which the cost of an item is remembered. */
     uintptr_t identity;

@@ -2,10 +2,17 @@
 
 #include "os/atomics.h"
 #include "os/clock.h"
+#include "os/thread.h"
 
 /* Below this, a second thread costs a loop about as much as it saves. */
-#define BRIEF_LOOP_NS (3 * MICROSECOND)
+#define BRIEF_LOOP_NS (2 * HAND_OVER_NS)
 #define BRIEF_LOOP_PIECES 4
+#define LOOPS_PER_TIMING 8
+
+/* Sharing a loop moves its data between caches, and can make a brief one look this much longer. So
+ * one in every few of those is tried as brief. */
+#define DOUBTFUL_LOOP_NS (4 * BRIEF_LOOP_NS)
+#define LOOPS_PER_TRIAL 64
 
 /* Pieces aim to be at least this long on average, which keeps their cost near one percent, */
 #define CHEAP_PIECE_NS (3 * MICROSECOND)
@@ -46,18 +53,31 @@ static uint32_t at_least_one(uint64_t size)
     return size > 0 ? (uint32_t)size : 1;
 }
 
+/* True one time in `period`, in no pattern that a program's loops could fall in step with. */
+static bool is_sampled(uint32_t period)
+{
+    static THREAD_LOCAL uint32_t state;
+    state = state * 1664525 + 1013904223;
+    return state < UINT32_MAX / period;
+}
+
 struct pace pace_for(uintptr_t body, uint32_t units, size_t participants)
 {
     uint64_t cost = recall(body);
     uint32_t quarter = at_least_one(((uint64_t)units + BRIEF_LOOP_PIECES - 1) / BRIEF_LOOP_PIECES);
-    if (cost > 0 && cost * units < BRIEF_LOOP_NS * TICKS_PER_NS)
-        return (struct pace){quarter, quarter, .brief = true, .known = true};
+    uint64_t expected_ns = cost * units / TICKS_PER_NS;
+    if (cost > 0 && expected_ns < DOUBTFUL_LOOP_NS) {
+        bool timed = is_sampled(expected_ns < BRIEF_LOOP_NS ? LOOPS_PER_TIMING : LOOPS_PER_TRIAL);
+        if (timed || expected_ns < BRIEF_LOOP_NS)
+            return (struct pace){quarter, quarter, true, timed, 2 * BRIEF_LOOP_NS};
+    }
 
     uint64_t longest = units / (participants * PIECES_PER_PARTICIPANT);
     uint64_t cheap = cost > 0 ? CHEAP_PIECE_NS * TICKS_PER_NS / cost : 0;
     if (cheap > longest)
         longest = cheap < quarter ? cheap : quarter;
-    return (struct pace){at_least_one(longest), at_least_one(cheap / GROWTH), .known = cost > 0};
+    return (struct pace){at_least_one(longest), at_least_one(cheap), .timed = true,
+                         .delay_ns = cost > 0 ? 0 : HAND_OVER_NS};
 }
 
 uint32_t pace_next(const struct pace *pace, uint32_t size, int64_t elapsed_ns)
@@ -68,7 +88,7 @@ uint32_t pace_next(const struct pace *pace, uint32_t size, int64_t elapsed_ns)
     return next < pace->longest ? at_least_one(next) : pace->longest;
 }
 
-void pace_learn(uintptr_t body, uint32_t units, int64_t busy_ns)
+void pace_learn(const struct pace *pace, uintptr_t body, uint32_t units, int64_t busy_ns)
 {
     uint64_t cost = (uint64_t)busy_ns * TICKS_PER_NS / units + 1;
     if (cost > UINT32_MAX)
@@ -76,8 +96,9 @@ void pace_learn(uintptr_t body, uint32_t units, int64_t busy_ns)
     uint64_t known = recall(body);
     if (cost * 4 > known * 3 && cost * 2 < known * 3)
         return; /* close enough: leave the cache line shared */
-    /* One body may stand for brief and long loops alike, and only too long a piece does harm. */
-    if (cost < known / 2)
-        cost = known / 2;
+    if (!pace->brief && cost < known / 2)
+        cost = known / 2; /* one body may stand for brief and long loops alike */
+    else if (pace->brief && cost > known * 3 / 2 && busy_ns < DOUBTFUL_LOOP_NS)
+        cost = known * 3 / 2 + 1; /* it may have been an interrupt */
     STORE(memory[place(body)], (uint64_t)hash(body) << 32 | cost, RELAXED);
 }

@@ -12,12 +12,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Joining a team, taking work and leaving move a dozen cache lines between cores. */
+#define HAND_OVER_NS 2500
+
 /* For one loop. Sizes are in units. */
 struct pace {
     uint32_t longest;  /* so that a clump of costly items is spread over many pieces */
     uint32_t shortest; /* towards the end of a range, where pieces shrink */
     bool brief;        /* likely to end before help could arrive */
-    bool known;
+    bool timed;        /* reading the clock is a third of a brief loop's cost, so most go without */
+    int64_t delay_ns;  /* for team_delay() */
 };
 
 struct pace pace_for(uintptr_t body, uint32_t units, size_t participants);
@@ -26,6 +30,6 @@ struct pace pace_for(uintptr_t body, uint32_t units, size_t participants);
 uint32_t pace_next(const struct pace *pace, uint32_t size, int64_t elapsed_ns);
 
 /* Remember that `units` took `busy_ns`, summed over all participants. */
-void pace_learn(uintptr_t body, uint32_t units, int64_t busy_ns);
+void pace_learn(const struct pace *pace, uintptr_t body, uint32_t units, int64_t busy_ns);
 
 #endif

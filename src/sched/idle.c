@@ -118,6 +118,11 @@ bool idle_confirm_forking(struct sched *sched)
     return true;
 }
 
+size_t idle_count_awake(struct sched *sched)
+{
+    return (size_t)(read_word(sched) & COUNT_MASK);
+}
+
 bool idle_is_crowded(struct sched *sched)
 {
     return running(read_word(sched)) > crew_width(&sched->crew);

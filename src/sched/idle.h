@@ -70,6 +70,8 @@ bool idle_is_forking(struct sched *sched);
 /* The same, after a scan that clears FORKING if it can. */
 bool idle_confirm_forking(struct sched *sched);
 
+size_t idle_count_awake(struct sched *sched);
+
 /* Whether more threads are running than fork/join should use. */
 bool idle_is_crowded(struct sched *sched);
 

@@ -1,5 +1,6 @@
 #include "sched/inbox.h"
 
+#include "os/cache.h"
 #include "os/memory.h"
 #include "sched/sched.h"
 
@@ -29,6 +30,7 @@ static void give_room(struct inbox *inbox)
 void inbox_close(struct inbox *inbox)
 {
     room_close(&inbox->room);
+    listeners_notify(&inbox->nappers);
     inbox_wake_producers(inbox);
 }
 
@@ -81,9 +83,14 @@ bool inbox_take(struct lane *worker, struct item *job)
 {
     struct inbox *inbox = &worker->sched->inbox;
     do {
-        if (LOAD(inbox->sealed, RELAXED) || !levels_take(&inbox->levels, job))
+        if (LOAD(inbox->sealed, RELAXED) || !levels_take(&inbox->levels, job, &worker->bookmark))
             return false;
     } while (!claim(worker->sched, *job, true));
+    const struct item *upcoming = &worker->bookmark.upcoming;
+    if (upcoming->fn == worker->sched->client.claimed_fn) {
+        cache_claim(upcoming->arg);
+        cache_claim((const char *)upcoming->arg + CLAIMED_BYTES - 1);
+    }
     /* relaxed: crew_is_idle() reads it after the room, whose change below publishes it. */
     STORE(worker->has_job, true, RELAXED);
     if (worker->lending) {
@@ -121,7 +128,7 @@ bool inbox_evict(struct sched *sched, skua_priority priority, struct item *job)
 {
     struct queue *queue = levels_find(&sched->inbox.levels, priority);
     do {
-        if (!queue || !queue_take(queue, job))
+        if (!queue || !queue_take(queue, job, NULL))
             return false;
     } while (!claim(sched, *job, false));
     give_room(&sched->inbox);

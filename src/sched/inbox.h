@@ -11,6 +11,11 @@ struct inbox {
     CACHE_ALIGNED struct levels levels;
     ATOMIC(bool) sealed; /* workers take nothing more. relaxed: a late take is a lost race */
     ATOMIC(uint64_t) room_listeners; /* producers that wait (listen.h) */
+
+    /* See throttle.h */
+    CACHE_ALIGNED ATOMIC(bool) is_watched;
+    ATOMIC(uint64_t) nappers;
+    ATOMIC(size_t) sitting_out;
 };
 
 bool inbox_init(struct inbox *inbox, size_t capacity);

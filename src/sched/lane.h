@@ -52,6 +52,9 @@ struct lane {
     struct tally tally;
     size_t number;
     struct item first_job;
+    size_t streak;               /* jobs since it was last idle */
+    unsigned until_pause;        /* see throttle.h */
+    struct bookmark bookmark;    /* in the injection queue */
     struct team *outermost_team; /* which it helps with nothing else on its stack */
     pthread_t thread;
 };

@@ -83,7 +83,7 @@ bool levels_take_among_all(struct levels *levels, struct item *item)
             chosen = lower;
         else if (LOAD(others->passed_over[chosen], RELAXED) != 0)
             STORE(others->passed_over[chosen], 0, RELAXED);
-        if (queue_take(queue_at(levels, chosen), item))
+        if (queue_take(queue_at(levels, chosen), item, NULL))
             return true;
     }
     return false;

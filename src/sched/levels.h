@@ -42,10 +42,10 @@ static inline bool levels_in_use(struct levels *levels)
 }
 
 /* The oldest item of the most urgent level, or of one that has been passed over for too long. */
-static inline bool levels_take(struct levels *levels, struct item *item)
+static inline bool levels_take(struct levels *levels, struct item *item, struct bookmark *bookmark)
 {
     return levels_in_use(levels) ? levels_take_among_all(levels, item)
-                                 : queue_take(&levels->normal, item);
+                                 : queue_take(&levels->normal, item, bookmark);
 }
 
 static inline bool levels_have_items(struct levels *levels)

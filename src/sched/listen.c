@@ -55,8 +55,6 @@ skua_status listen_until(bool (*check)(void *arg, uint64_t bit), void *arg,
                 idle_sleep_aside(bell, ticket, patience.deadline);
             spin.now = clock_now();
         } else {
-            if (patience.seldom)
-                spin.next_yield = spin.now;
             spin_turn(&spin);
         }
         if (check(arg, 0))

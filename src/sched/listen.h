@@ -22,7 +22,6 @@ struct patience {
     int64_t deadline;
     int64_t spin_ns;
     bool stoppable; /* by the caller's own stop request */
-    bool seldom;    /* checks are costly to others, so yield the CPU before each */
 };
 
 /* Wait until check() is true: SKUA_OK, SKUA_TIMEOUT or SKUA_STOPPED. It must pass `bit`, which is 0

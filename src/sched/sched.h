@@ -13,6 +13,9 @@
 
 #include <skua/pool.h>
 
+/* How much of the argument of a job that needs a claim its worker is going to touch. */
+#define CLAIMED_BYTES 48
+
 /* How the scheduler calls up into the submit layer. Never under a lock. */
 struct sched_client {
     /* A job with this function counts only if claim() agrees, once it is out of the queue. */

@@ -6,7 +6,7 @@
 /* A pass takes cache lines from owners that are busy with work too small to share. While that goes
  * on, the gap between passes doubles, within these bounds. */
 #define SHORTEST_GAP 250
-#define LONGEST_GAP (8 * MICROSECOND)
+#define LONGEST_GAP (16 * MICROSECOND)
 
 static uint32_t next_random(struct lane *lane)
 {
@@ -77,7 +77,7 @@ static enum search_result make_pass(struct search *search, struct loot *loot)
 
 bool search_try(struct search *search, struct loot *loot)
 {
-    if (search->spin.now < search->next_pass)
+    if (!search_is_due(search))
         return false;
     search->result = make_pass(search, loot);
     if (search->result == SEARCH_PENDING) {

@@ -38,6 +38,11 @@ static inline struct search search_begin(struct lane *lane, struct claim claim)
     return (struct search){.lane = lane, .claim = claim, .spin = spin_begin()};
 }
 
+static inline bool search_is_due(const struct search *search)
+{
+    return search->spin.now >= search->next_pass;
+}
+
 /* Make one pass, from a random victim on, unless the last one was too recent. */
 bool search_try(struct search *search, struct loot *loot);
 

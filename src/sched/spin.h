@@ -3,10 +3,8 @@
 #define SKUA_SCHED_SPIN_H
 
 #include "os/clock.h"
-#include "os/thread.h"
 
-/* With more threads than CPUs, whoever we wait for may be waiting for our CPU. */
-#define YIELD_INTERVAL (2 * MICROSECOND)
+#include <stdbool.h>
 
 struct spin {
     int64_t now;
@@ -14,27 +12,16 @@ struct spin {
     int64_t next_yield;
 };
 
-static inline struct spin spin_begin(void)
-{
-    int64_t now = clock_now();
-    return (struct spin){now, now, now + YIELD_INTERVAL};
-}
+struct spin spin_begin(void);
+
+void spin_turn(struct spin *spin);
+
+/* Offer the CPU to others, and then spin out the rest of `span`. */
+void spin_for(struct spin *spin, int64_t span);
 
 static inline bool spin_exceeds(const struct spin *spin, int64_t span)
 {
     return spin->now - spin->since >= span;
-}
-
-static inline void spin_turn(struct spin *spin)
-{
-    bool yields = spin->now >= spin->next_yield;
-    if (yields)
-        thread_yield();
-    else
-        thread_pause();
-    spin->now = clock_now();
-    if (yields)
-        spin->next_yield = spin->now + YIELD_INTERVAL;
 }
 
 #endif

@@ -1,5 +1,6 @@
 #include "sched/team.h"
 
+#include "os/cache.h"
 #include "os/clock.h"
 #include "os/memory.h"
 #include "sched/sched.h"
@@ -9,9 +10,7 @@
 #define HELPER UINT64_C(2)
 #define USE (UINT64_C(1) << 18)
 
-/* Joining, splitting and leaving move about a dozen cache lines. Work that ends sooner than that
- * is only slowed by help. */
-#define RIPENING (2 * MICROSECOND)
+#define WORK_BYTES (3 * CACHE_LINE)
 
 static size_t helpers(uint64_t word)
 {
@@ -64,9 +63,9 @@ struct team *team_open(struct lane *lane, size_t max_helpers, size_t storage_siz
     return team;
 }
 
-void team_hurry(struct team *team)
+void team_delay(struct team *team, int64_t delay_ns)
 {
-    STORE(team->ripe_at, 1, RELAXED); /* relaxed: a hint */
+    STORE(team->ripe_at, -delay_ns, RELAXED); /* relaxed: a hint */
 }
 
 /* Every access to the word from here on is seq_cst. Setting WANTED pairs with team_vacancy() and
@@ -131,16 +130,26 @@ uint64_t team_vacancy(struct team *team)
 
 bool team_is_ripe(struct team *team, int64_t now)
 {
-    /* relaxed: a hint. The exchange keeps us from overwriting team_hurry(). */
+    /* relaxed: a hint. */
     int64_t ripe_at = LOAD(team->ripe_at, RELAXED);
-    if (ripe_at == 0 && CAS(team->ripe_at, ripe_at, now + RIPENING, RELAXED))
+    if (ripe_at < 0) {
+        CAS(team->ripe_at, ripe_at, now - ripe_at, RELAXED);
         return false;
+    }
     return now >= ripe_at;
 }
 
 bool team_join(struct team *team, uint64_t vacancy)
 {
-    return CAS(team->word, vacancy, vacancy + HELPER, SEQ_CST);
+    cache_fetch(&team->scope, sizeof team->scope);
+    if (!CAS(team->word, vacancy, vacancy + HELPER, SEQ_CST))
+        return false;
+    /* All this is in the owner's cache, and would otherwise arrive one line at a time. */
+    cache_fetch(team->work, WORK_BYTES);
+    for (size_t offset = 0; offset < team->storage_size && offset < 2 * CACHE_LINE;
+         offset += CACHE_LINE)
+        cache_claim((char *)team->storage + offset);
+    return true;
 }
 
 void team_help(struct lane *lane, struct team *team)

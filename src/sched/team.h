@@ -18,16 +18,17 @@
 struct team {
     ATOMIC(uint64_t) word; /* the use's number, the count of helpers, WANTED */
     ATOMIC(size_t) max_helpers;
-    ATOMIC(int64_t) ripe_at; /* when threads may join; 0 until the first one has seen the team */
+    ATOMIC(int64_t)
+        ripe_at; /* when threads may join; until one has seen the team, minus the delay */
     ATOMIC(struct team *) next;
     void (*help)(void *work);
     void *work;
+    void *storage;
+    size_t storage_size;
 
     CACHE_ALIGNED struct scope scope; /* its `waiter` is the owner */
     struct enclosure enclosure;
     struct team *next_spare;
-    void *storage;
-    size_t storage_size;
 };
 
 /* --- The owner --- */
@@ -39,9 +40,9 @@ struct team {
 struct team *team_open(struct lane *lane, size_t max_helpers, size_t storage_size,
                        void (*help)(void *), void *work);
 
-/* Let helpers join at once. They would otherwise wait to see whether the work outlasts a
- * hand-over. */
-void team_hurry(struct team *team);
+/* Make threads wait this long after they first see the team, in case it ends before their help
+ * would pay. The default is 0. */
+void team_delay(struct team *team, int64_t delay_ns);
 
 /* Call own_share(work) in the team's scope, and again whenever help is wanted or the time that
  * `*due` then holds has come, until the team is finished. */

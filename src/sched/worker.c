@@ -1,8 +1,10 @@
 #include "sched/worker.h"
 
+#include "os/cache.h"
 #include "os/pin.h"
 #include "sched/sched.h"
 #include "sched/search.h"
+#include "sched/throttle.h"
 
 #include <stdio.h>
 
@@ -22,6 +24,7 @@ static void sleep_until_needed(struct lane *lane, int64_t idle_since)
     lane_switch(lane);
 
     inbox_lend(lane); /* a steal that failed may have recalled the loan */
+    listeners_notify(&lane->sched->inbox.nappers);
     idle_park(lane);
     for (;;) {
         uint32_t ticket = doorbell_ticket(&lane->bell);
@@ -49,6 +52,7 @@ static bool await_work(struct lane *lane, struct work *work)
     struct sched *sched = lane->sched;
     struct search search = search_begin(lane, any_work);
     int64_t idle_since = search.spin.now;
+    throttle_pause(lane, &search.spin);
     for (;;) {
         if (crew_is_above_max(&sched->crew) && crew_release(lane, idle_since))
             return false;
@@ -56,8 +60,9 @@ static bool await_work(struct lane *lane, struct work *work)
         if (try_job(lane, work))
             return true;
 
-        bool crowded = idle_is_crowded(sched);
-        if (crowded || !idle_is_forking(sched))
+        /* Visitors write the idle word twice for each loop, so it too is read only for a pass. */
+        bool crowded = search_is_due(&search) && idle_is_crowded(sched);
+        if (crowded || (search_is_due(&search) && !idle_is_forking(sched)))
             search.result = SEARCH_NOTHING;
         else if (search_try(&search, &work->loot))
             return true;
@@ -106,9 +111,10 @@ static bool take_next(struct lane *lane, struct work *work)
 {
     if (crew_is_above_max(&lane->sched->crew))
         return false;
+    cache_claim(&lane->sched->inbox.room.granted);
     if (work->job.fn)
         return try_loot(lane, work) || try_job(lane, work);
-    return try_job(lane, work) || (!idle_is_crowded(lane->sched) && try_loot(lane, work));
+    return try_job(lane, work); /* or else it looks for tasks as a searcher, so as to wake nobody */
 }
 
 static void work_while_there_is_any(struct lane *lane, struct work *work)
@@ -116,7 +122,10 @@ static void work_while_there_is_any(struct lane *lane, struct work *work)
     struct sched *sched = lane->sched;
     do {
         if (work->job.fn) {
-            sched->client.run_job(lane, work->job);
+            if (lane->streak++ > 0 && lane->bookmark.overtaken)
+                throttle_run_contended(lane, work->job);
+            else
+                sched->client.run_job(lane, work->job);
         } else {
             lane->outermost_team = work->loot.team;
             search_run(lane, &work->loot);

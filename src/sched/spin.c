@@ -1,0 +1,47 @@
+#include "sched/spin.h"
+
+#include "os/thread.h"
+
+/* With more threads than CPUs, whoever we wait for may be waiting for our CPU. But a yield leaves
+ * us blind for most of a microsecond, so a thread that finds itself alone yields ever less often.
+ */
+#define SHORTEST_INTERVAL (2 * MICROSECOND)
+#define MOST_DOUBLINGS 4
+
+/* A yield that takes longer than this has run another thread. */
+#define LONE_YIELD (2 * MICROSECOND)
+
+static THREAD_LOCAL unsigned lone_yields;
+
+struct spin spin_begin(void)
+{
+    int64_t now = clock_now();
+    return (struct spin){now, now, now + (SHORTEST_INTERVAL << lone_yields)};
+}
+
+void spin_turn(struct spin *spin)
+{
+    if (spin->now < spin->next_yield) {
+        thread_pause();
+        spin->now = clock_now();
+        return;
+    }
+    int64_t before = spin->now;
+    thread_yield();
+    spin->now = clock_now();
+    if (spin->now - before > LONE_YIELD)
+        lone_yields = 0;
+    else if (lone_yields < MOST_DOUBLINGS)
+        lone_yields++;
+    spin->next_yield = spin->now + (SHORTEST_INTERVAL << lone_yields);
+}
+
+void spin_for(struct spin *spin, int64_t span)
+{
+    int64_t end = spin->now + span;
+    if (span >= SHORTEST_INTERVAL)
+        spin->next_yield = spin->now;
+    do
+        spin_turn(spin);
+    while (spin->now < end);
+}

@@ -1,0 +1,110 @@
+#include "sched/throttle.h"
+
+#include "sched/sched.h"
+
+/* A batch takes this long to form for each job of capacity, up to that of a deep queue. */
+#define BATCH_NS_PER_JOB 8
+#define DEEP_QUEUE 512
+
+/* A pause only adds delay to a producer that waits for each result. So it is tried now and then,
+ * and kept up only while it leads to long streaks. */
+#define WORTHWHILE_STREAK 12
+#define IDLES_PER_TRIAL 64
+
+/* About what it costs to take a job from under another core. */
+#define TINY_JOB_NS 150
+#define BATCHES_TO_SIT_OUT 8
+
+/* A shorter sleep would be mostly the kernel's timer slack. */
+#define SHORTEST_NAP (50 * MICROSECOND)
+#define LONGEST_NAP MILLISECOND
+
+static int64_t batch_ns(const struct sched *sched)
+{
+    size_t capacity = sched->inbox.levels.capacity;
+    int64_t span = (int64_t)(capacity < DEEP_QUEUE ? capacity : DEEP_QUEUE) * BATCH_NS_PER_JOB;
+    return span < sched->spin_ns ? span : sched->spin_ns;
+}
+
+void throttle_pause(struct lane *worker, struct spin *spin)
+{
+    size_t streak = worker->streak;
+    worker->streak = 0;
+    if (streak >= WORTHWHILE_STREAK || (streak > 0 && worker->until_pause-- == 0)) {
+        worker->until_pause = IDLES_PER_TRIAL;
+        inbox_lend(worker);
+        spin_for(spin, batch_ns(worker->sched));
+    }
+}
+
+void throttle_run_contended(struct lane *worker, struct item job)
+{
+    struct sched *sched = worker->sched;
+    int64_t start = clock_now();
+    sched->client.run_job(worker, job);
+    struct spin spin = spin_begin();
+    if (spin.now - start >= TINY_JOB_NS || !levels_have_items(&sched->inbox.levels))
+        return;
+    /* Somebody has to stay. relaxed: it only picks who. */
+    if (FETCH_ADD(sched->inbox.sitting_out, 1, RELAXED) + 1 < idle_count_awake(sched))
+        spin_for(&spin, BATCHES_TO_SIT_OUT * batch_ns(sched));
+    FETCH_SUB(sched->inbox.sitting_out, 1, RELAXED);
+    worker->streak = 0; /* the next take is overtaken in any case */
+}
+
+static bool should_wake(void *arg, uint64_t bit)
+{
+    struct inbox *inbox = arg;
+    listeners_join(&inbox->nappers, bit);
+    return room_waiting(&inbox->room) == 0 || room_is_closed(&inbox->room);
+}
+
+static void nap(struct inbox *inbox, int64_t span, int64_t deadline)
+{
+    int64_t until = clock_now() + (span < LONGEST_NAP ? span : LONGEST_NAP);
+    listen_until(should_wake, inbox,
+                 (struct patience){until < deadline ? until : deadline, .stoppable = true});
+}
+
+/* Spin until there is room, or some has come and gone. Returns the time that a job takes to leave
+ * the queue, or a negative one if none did. */
+static int64_t watch(struct sched *sched, int64_t deadline)
+{
+    struct room *room = &sched->inbox.room;
+    struct spin spin = spin_begin();
+    uint64_t before = room_granted(room);
+    while (!spin_exceeds(&spin, sched->spin_ns) && spin.now < deadline &&
+           !stop_is_raised(this_thread.stop)) {
+        spin_for(&spin, batch_ns(sched));
+        int64_t freed = (int64_t)((room_granted(room) - before) / ROOM_UNIT);
+        if (freed > 0)
+            return freed < (int64_t)(sched->inbox.levels.capacity / 4)
+                       ? (spin.now - spin.since) / freed
+                       : 0;
+        if (room_would_answer(room))
+            return 0;
+    }
+    return -1;
+}
+
+bool throttle_wait(struct sched *sched, int64_t deadline, bool may_nap)
+{
+    struct inbox *inbox = &sched->inbox;
+    size_t half = inbox->levels.capacity / 2;
+    /* relaxed: it only picks who spins. */
+    bool is_watcher = !EXCHANGE(inbox->is_watched, true, RELAXED);
+    if (!is_watcher && may_nap && half >= DEEP_QUEUE / 2) {
+        nap(inbox, LONGEST_NAP, deadline);
+        return clock_now() < deadline && !stop_is_raised(this_thread.stop);
+    }
+    int64_t job_ns = watch(sched, deadline);
+    if (is_watcher)
+        STORE(inbox->is_watched, false, RELAXED);
+
+    /* Spinning on beside slow jobs would take a CPU from them. */
+    int64_t span =
+        job_ns < LONGEST_NAP && half < (size_t)LONGEST_NAP ? job_ns * (int64_t)half : LONGEST_NAP;
+    if (job_ns > 0 && half > 0 && may_nap && span >= SHORTEST_NAP)
+        nap(inbox, span, deadline);
+    return job_ns >= 0;
+}
