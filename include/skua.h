@@ -6,6 +6,7 @@
 
 #include <skua/base.h>
 #include <skua/bulk.h>
+#include <skua/completions.h>
 #include <skua/config.h>
 #include <skua/fork.h>
 #include <skua/future.h>
@@ -18,6 +19,7 @@
 #include <skua/sort.h>
 #include <skua/stats.h>
 #include <skua/stop.h>
+#include <skua/stream.h>
 #include <skua/submit.h>
 #include <skua/tiles.h>
 #include <skua/typed.h>

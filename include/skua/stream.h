@@ -1,0 +1,127 @@
+/** @file skua/stream.h
+ * An ordered map over an endless stream: items are mapped in parallel, and delivered in the order
+ * of their pushes.
+ *
+ * One thread creates the stream, pushes, flushes and destroys it, and every delivery happens on
+ * that thread, inside those pushes and flushes. Idle workers go on mapping while it is away, in a
+ * read for instance; flush first if results must not wait for the next input.
+ *
+ * A stream ends at its first failure in input order, at its deadline, or when it is cancelled. The
+ * items before a failed one are still delivered, and no later one is. Maps that are running then
+ * see skua_stop_requested(), and those that have not started are skipped.
+ */
+#ifndef SKUA_STREAM_H
+#define SKUA_STREAM_H
+
+#include <skua/base.h>
+
+SKUA_BEGIN_
+
+typedef struct skua_stream skua_stream;
+
+/** What a stream does. Start from SKUA_STREAM_CONFIG_INIT and set the fields that you need. */
+typedef struct skua_stream_config {
+    size_t size_;
+
+    /** Work on an item in place, on any thread. Returns 0, or a failure code. Maps may run one
+     * after another, so they must not wait for each other. Required. */
+    int (*map)(void *item, void *scratch, void *arg);
+    /** Receive a mapped item. Returns 0, or a failure code. Required. */
+    int (*deliver)(void *item, void *arg);
+    /** Called once for each accepted item, on the creator's thread, after its delivery or instead
+     * of it. Default: NULL. */
+    void (*release)(void *item, void *arg);
+    /** Passed to every callback. */
+    void *arg;
+
+    /** A push copies this many bytes, and the callbacks are given the copy, aligned for any
+     * standard type. Default: 0, to pass them the pushed pointer itself. */
+    size_t item_size;
+    /** At most this many items are pushed and not yet released, mapped ones included. Items of a
+     * microsecond need the default, and large ones only a few for each thread. Default: SKUA_AUTO,
+     * for 128 for each thread. */
+    size_t window;
+    /** At most this many threads map at once, the creator among them. Default: 0, for no limit. */
+    size_t max_participants;
+
+    /** `scratch` has this many bytes, zeroed at first and kept from map to map. No two maps that
+     * run at the same time have the same one. Default: 0. */
+    size_t scratch_size;
+    /** Called by skua_stream_destroy() for each scratch that a map was given. Default: NULL. */
+    void (*release_scratch)(void *scratch, void *arg);
+
+    /** The deadline, counted from creation. It is noticed between maps and while the creator
+     * waits. Default: SKUA_FOREVER. */
+    int64_t timeout_ns;
+} skua_stream_config;
+
+/** The default settings. */
+#define SKUA_STREAM_CONFIG_INIT                                                                    \
+    {                                                                                              \
+        sizeof(skua_stream_config), NULL, NULL, NULL, NULL, 0, SKUA_AUTO, 0, 0, NULL, SKUA_FOREVER \
+    }
+
+/**
+ * Create a stream whose maps run in @p pool, and store it in @p stream, or NULL on failure.
+ *
+ * Its items take no room in the pool's queue, and are never refused by its policy. The caller
+ * counts as running in the pool until it destroys the stream, which it must do before the task,
+ * body or job that it is in returns. @p config is copied.
+ *
+ * Threads: any, including workers of @p pool.
+ *
+ * @retval SKUA_OK           The stream is ready.
+ * @retval SKUA_INVALID      @p stream, @p config, `map` or `deliver` is NULL, `window` is 0, or
+ *                           @p config did not start from SKUA_STREAM_CONFIG_INIT.
+ * @retval SKUA_NO_RESOURCES There is not enough memory.
+ */
+SKUA_API SKUA_MUST_CHECK skua_status skua_stream_create(skua_stream **stream, skua_pool *pool,
+                                                        const skua_stream_config *config);
+
+/**
+ * Deliver the items that are ready, and add @p item. While the window is full, help to map.
+ *
+ * Unless the status is SKUA_OK, @p item is still the caller's. If the stream has ended,
+ * skua_stream_flush() releases the other items and gives the failure code.
+ *
+ * Threads: the stream's creator, and not from its callbacks.
+ * Ordering: the caller's earlier writes are visible to the map, and the map's to the delivery.
+ *
+ * @retval SKUA_OK        The item was accepted.
+ * @retval SKUA_FAILED    A map or a delivery has returned a failure code.
+ * @retval SKUA_TIMEOUT   The deadline has passed.
+ * @retval SKUA_CANCELLED skua_stream_cancel() was called.
+ * @retval SKUA_STOPPED   The creator was asked to stop, which has ended the stream.
+ * @retval SKUA_INVALID   @p stream is NULL or another thread's, or @p item is NULL and must be
+ *                        copied.
+ * @retval SKUA_DEADLOCK  The caller is inside a callback of this stream.
+ */
+SKUA_API SKUA_MUST_CHECK skua_status skua_stream_push(skua_stream *stream, void *item);
+
+/**
+ * Help until every item has been released. After SKUA_OK all were delivered, and more may follow.
+ *
+ * Threads, ordering and statuses: as skua_stream_push().
+ *
+ * @param code If not NULL, receives the failure code, or 0.
+ */
+SKUA_API SKUA_MUST_CHECK skua_status skua_stream_flush(skua_stream *stream, int *code);
+
+/**
+ * End @p stream, unless it is NULL or has ended. This does not wait.
+ *
+ * Threads: any, until the stream is destroyed.
+ */
+SKUA_API void skua_stream_cancel(skua_stream *stream);
+
+/**
+ * Cancel @p stream, wait for its running maps, release what is left and free it. Nothing more is
+ * delivered, so flush first. Does nothing if it is NULL.
+ *
+ * Threads: as skua_stream_push().
+ */
+SKUA_API void skua_stream_destroy(skua_stream *stream);
+
+SKUA_END_
+
+#endif
