@@ -1,7 +1,12 @@
 project(
   'skua',
   'c',
-  version: '0.1.0',
+  version: run_command(
+    'awk',
+    '/^#define SKUA_VERSION_(MAJOR|MINOR|PATCH) / { printf "%s%s", dot, $3; dot = "." }',
+    'include/skua/version.h',
+    check: true,
+  ).stdout(),
   meson_version: '>= 1.0.0',
   default_options: [
     'c_std=c11',
@@ -17,6 +22,7 @@ add_project_arguments('-D_GNU_SOURCE', language: 'c')
 
 subdir('include')
 subdir('src')
+subdir('packaging')
 
 if not meson.is_subproject()
   foreach part : ['examples', 'tests', 'bench']

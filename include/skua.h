@@ -23,5 +23,6 @@
 #include <skua/submit.h>
 #include <skua/tiles.h>
 #include <skua/typed.h>
+#include <skua/version.h>
 
 #endif

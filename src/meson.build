@@ -9,6 +9,7 @@ skua_sources = files(
   'default_pool.c',
   'pool.c',
   'status.c',
+  'version.c',
 
   'observe/stats.c',
 
@@ -80,34 +81,24 @@ skua_needs = [dependency('ck'), dependency('liburcu-bp'), dependency('threads')]
 # Workers of the default pool and thread-exit handlers outlive a dlclose().
 stay_loaded = ['-Wl,-z,nodelete']
 
-skua_libraries = both_libraries(
-  'skua',
-  skua_sources,
-  include_directories: [public_includes, private_includes],
-  dependencies: skua_needs,
-  gnu_symbol_visibility: 'hidden',
-  link_args: stay_loaded,
-  version: meson.project_version(),
-  install: true,
-)
+skua_compilation = {
+  'sources': skua_sources,
+  'include_directories': [public_includes, private_includes],
+  'dependencies': skua_needs,
+  'gnu_symbol_visibility': 'hidden',
+  'pic': true,
+}
 
-skua_dep = declare_dependency(
-  link_with: skua_libraries.get_shared_lib(),
-  include_directories: public_includes,
-)
+# The library as separate objects, whose internal names tests can call and wrap. What is installed
+# is made from these, in packaging/.
+skua_objects = static_library('skua-objects', kwargs: skua_compilation)
+
 skua_static_dep = declare_dependency(
-  link_with: skua_libraries.get_static_lib(),
+  link_with: skua_objects,
   include_directories: public_includes,
   link_args: stay_loaded,
 )
 skua_internal_dep = declare_dependency(
   include_directories: private_includes,
   dependencies: [skua_static_dep, skua_needs],
-)
-meson.override_dependency('skua', skua_dep)
-
-import('pkgconfig').generate(
-  skua_libraries.get_shared_lib(),
-  description: 'A lock-free work-stealing runtime for C',
-  libraries_private: stay_loaded,
 )

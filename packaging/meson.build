@@ -1,0 +1,109 @@
+# The installed libraries, and the files by which build systems find them.
+
+soversion = meson.project_version().split('.')[0]
+
+prelink = [find_program('prelink'), '@INPUT@', '@OUTPUT@', find_program('objcopy')]
+prelink += cc.cmd_array() + get_option('c_args') + (get_option('b_lto') ? ['-flto'] : [])
+prelink += cc.get_supported_link_arguments(
+  '-fno-sanitize=all', # the program brings the runtime
+  '-flinker-output=nolto-rel', # objcopy needs machine code
+  '-Wl,--force-group-allocation', # a later link must not discard what a local symbol points at
+)
+
+skua_libraries = both_libraries(
+  'skua',
+  custom_target(input: skua_objects, output: 'skua.o', command: prelink),
+  dependencies: skua_needs,
+  link_args: [stay_loaded, '-Wl,--version-script=' + meson.current_source_dir() / 'skua.map'],
+  link_depends: 'skua.map',
+  version: meson.project_version(),
+  soversion: soversion,
+  install: true,
+)
+
+# Meson
+
+skua_dep = declare_dependency(
+  link_with: skua_libraries.get_shared_lib(),
+  include_directories: public_includes,
+)
+archive_dep = declare_dependency(
+  link_with: skua_libraries.get_static_lib(),
+  include_directories: public_includes,
+  link_args: stay_loaded,
+)
+# The first also serves a project that does not say which kind it wants.
+foreach static : get_option('default_library') == 'static' ? [true, false] : [false, true]
+  meson.override_dependency('skua', static ? archive_dep : skua_dep, static: static)
+endforeach
+
+# pkg-config
+
+pkgconfig = import('pkgconfig')
+description = 'A lock-free work-stealing runtime for C'
+
+pkgconfig.generate(
+  skua_libraries.get_shared_lib(),
+  description: description,
+  libraries_private: stay_loaded,
+)
+
+# Where both libraries are installed, -lskua means the shared one, even with pkg-config --static.
+pkgconfig.generate(
+  name: 'skua-static',
+  description: description + ', linked statically',
+  libraries: ['-L${libdir}', '-l:libskua.a', skua_needs, stay_loaded],
+)
+
+# CMake. Meson's own module for these files would need CMake at build time.
+
+libdir = get_option('prefix') / get_option('libdir')
+foreach name : ['skua-config.cmake', 'skua-config-version.cmake']
+  configure_file(
+    input: name + '.in',
+    output: name,
+    format: 'cmake@',
+    configuration: {
+      'libdir': libdir,
+      'includedir': get_option('prefix') / get_option('includedir'),
+      'version': meson.project_version(),
+      'soversion': soversion,
+    },
+    install_dir: libdir / 'cmake' / 'skua',
+  )
+endforeach
+
+# ThreadSanitizer has to see Skua's atomics to know how a program's tasks are ordered.
+
+sanitize = ['-fsanitize=thread']
+tsan = get_option('tsan').disable_auto_if(meson.is_subproject())
+tsan = tsan.require(get_option('b_sanitize') == 'none', error_message: 'b_sanitize is set')
+tsan = tsan.require(
+  tsan.allowed() and cc.has_multi_link_arguments(sanitize),
+  error_message: 'the compiler cannot link with -fsanitize=thread',
+)
+if tsan.allowed()
+  tsan_objects = static_library(
+    'skua-tsan-objects',
+    c_args: sanitize + cc.get_supported_arguments('-Wno-tsan'),
+    kwargs: skua_compilation,
+  )
+  skua_tsan = static_library(
+    'skua-tsan',
+    custom_target(input: tsan_objects, output: 'skua-tsan.o', command: prelink),
+    dependencies: skua_needs,
+    install: true,
+  )
+  skua_tsan_dep = declare_dependency(
+    link_with: skua_tsan,
+    include_directories: public_includes,
+    compile_args: sanitize,
+    link_args: sanitize + stay_loaded,
+  )
+  pkgconfig.generate(
+    skua_tsan,
+    description: description + ', for programs under ThreadSanitizer',
+    extra_cflags: sanitize,
+    libraries: sanitize + stay_loaded,
+  )
+endif
