@@ -15,7 +15,8 @@ skua_status skua_execute(skua_pool *pool, int (*fn)(void *), void *arg)
 
 static bool is_valid(const skua_job *job)
 {
-    return job && job->fn && job->priority >= SKUA_LOW && job->priority <= SKUA_URGENT;
+    return job && job->fn && job->priority >= SKUA_LOW && job->priority <= SKUA_URGENT &&
+           job->reserved_ == 0;
 }
 
 static skua_status submit(skua_pool *pool, const skua_job *job, skua_future **future,
@@ -64,7 +65,8 @@ skua_status skua_future_then(skua_future *future, skua_pool *pool, const skua_jo
 skua_status skua_schedule(skua_pool *pool, const skua_job *job, const skua_timer *timer,
                           skua_future **future)
 {
-    bool valid = timer && timer->period_ns >= 0 && (unsigned)timer->spacing <= SKUA_FIXED_DELAY &&
+    bool valid = timer && timer->reserved_ == 0 && timer->period_ns >= 0 &&
+                 (unsigned)timer->spacing <= SKUA_FIXED_DELAY &&
                  (unsigned)timer->at_shutdown <= SKUA_CANCEL_TIMER;
     return book(pool, job, valid ? timer : NULL, NULL, future);
 }

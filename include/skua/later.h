@@ -2,8 +2,8 @@
  * Work that happens later: when a future settles, or when a time has come.
  *
  * A follow-up or a timer is accepted at once, and takes no room until it is due. It then joins the
- * queue even if that is full, or the pool is shut down, so no policy refuses it; other submitters
- * find less room until it has started. A pool does not terminate while it has one, and
+ * queue even if that is full, or the pool is shut down, so no policy refuses or drops it; other
+ * submitters find less room until it has started. A pool does not terminate while it has one, and
  * skua_shutdown_now() and skua_shutdown_drain() take them out with the waiting jobs.
  */
 #ifndef SKUA_LATER_H
@@ -27,6 +27,7 @@ SKUA_BEGIN_
  *
  * @retval SKUA_OK           The callback has been or will be called.
  * @retval SKUA_INVALID      @p future or @p callback is NULL.
+ * @retval SKUA_SHUTDOWN     The job belongs to the parent of this forked process.
  * @retval SKUA_NO_RESOURCES There is not enough memory.
  */
 SKUA_API SKUA_MUST_CHECK skua_status skua_future_on_done(
@@ -37,7 +38,8 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_future_on_done(
  *
  * If @p future fails, is cancelled or is dropped, the job does not run: it is released and ends in
  * the same way, with the same code. @p next may be NULL, and @p future may be released at any time.
- * A thread in a pool that waits for @p next does not run the job of @p future: wait for that first.
+ * A thread in a pool that waits for @p next does not run the job of @p future: wait for both.
+ * If the job is due and the pool can start no thread at all, it is dropped.
  *
  * Threads: any.
  * Ordering: the first job's writes are visible to the second.
@@ -55,7 +57,7 @@ typedef enum skua_spacing {
     SKUA_FIXED_DELAY          /**< A period after the end of the last run. */
 } skua_spacing;
 
-/** What skua_shutdown() does to a timer. */
+/** What skua_shutdown() does to a timer. A run that is in the queue already still takes place. */
 typedef enum skua_at_shutdown {
     SKUA_KEEP_IF_ONE_SHOT = 0,
     SKUA_KEEP_TIMER, /**< The pool does not terminate until the timer has ended. */
@@ -78,6 +80,7 @@ typedef struct skua_timer {
  *
  * Timers that are due together start in the order of their due times, and then of their calls. A
  * periodic one ends when a run fails or when it is cancelled, and is released once, at that end.
+ * A waiter never runs a periodic one itself.
  * Cancelling removes a timer at once. A pool's first timer starts a thread, `<name>-timer`.
  *
  * Threads: any.

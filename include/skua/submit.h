@@ -55,8 +55,8 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_try_submit(skua_pool *pool, const skua
                                                      skua_future **future);
 
 /**
- * Cancel the oldest waiting job that has this @p fn and @p arg, and neither a future nor a release
- * callback. It searches the queue; skua_future_remove() takes constant time.
+ * Cancel the oldest waiting job that has this @p fn and @p arg, and no future, release callback or
+ * priority. It searches the queue; skua_future_remove() takes constant time.
  *
  * Threads: any.
  *

@@ -104,33 +104,49 @@ static skua_status block(struct executor *executor, struct item item, skua_prior
     return status;
 }
 
+/* Drop the oldest of the least urgent jobs, up to `limit`. Timers and follow-ups are spared. */
 static bool drop_oldest(struct executor *executor, skua_priority limit)
 {
-    if (inbox_purge(&executor->sched))
-        return true; /* that may have made room enough */
-    struct errand errand;
-    errand_begin(&errand, &executor->sched);
-    struct item oldest;
-    bool found = false;
-    for (int priority = SKUA_LOW; !found && priority <= (int)limit; priority++)
-        found = inbox_evict(&executor->sched, (skua_priority)priority, &oldest);
-    if (found)
-        job_end(executor, oldest, SKUA_JOB_DROPPED, 0);
-    errand_end(&errand);
-    return found;
+    for (int priority = SKUA_LOW; priority <= (int)limit;) {
+        struct item oldest;
+        if (!inbox_evict(&executor->sched, (skua_priority)priority, &oldest)) {
+            priority++;
+        } else if (future_of(oldest) && future_of(oldest)->is_booked) {
+            agenda_spare(future_of(oldest));
+            if (priority == SKUA_URGENT)
+                break;
+        } else {
+            job_end(executor, oldest, SKUA_JOB_DROPPED, 0);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether due timers have taken the queue so far past its capacity that no drop would make room. */
+static bool is_overdrawn(struct sched *sched)
+{
+    return LOAD(sched->guests.bookings, RELAXED) > 0 && !room_is_closed(&sched->inbox.room) &&
+           room_live(&sched->inbox.room) > sched->inbox.levels.capacity;
 }
 
 static skua_status replace_oldest(struct executor *executor, struct item item,
                                   skua_priority priority)
 {
+    struct sched *sched = &executor->sched;
+    struct errand errand;
+    errand_begin(&errand, sched);
+    skua_status status = SKUA_FULL;
     /* What lies in the queue of a hand-off pool has been handed to a worker already. */
-    for (bool dropped = !executor->hands_off; dropped;) {
-        dropped = drop_oldest(executor, priority);
-        skua_status status = admit(executor, item, priority);
-        if (status != SKUA_FULL)
-            return status;
+    for (bool progress = !executor->hands_off; progress && status == SKUA_FULL;) {
+        bool purged = inbox_purge(sched); /* that may make room enough */
+        bool dropped = !purged && drop_oldest(executor, priority);
+        status = dropped && is_overdrawn(sched) ? enqueue(sched, item, priority, ROOM_OVERDRAWN)
+                                                : admit(executor, item, priority);
+        progress = purged || dropped;
     }
-    return deal_with_here(executor, item, SKUA_DISCARD);
+    errand_end(&errand);
+    return status == SKUA_FULL ? deal_with_here(executor, item, SKUA_DISCARD) : status;
 }
 
 static skua_status apply_policy(struct executor *executor, struct item item, skua_policy policy,
@@ -215,7 +231,7 @@ skua_status admission_submit(struct executor *executor, const struct submission 
 {
     const skua_job *job = submission->job;
     struct item item = {job->fn, job->arg};
-    if (submission->future || job->release) {
+    if (submission->future || job->release || job->priority != SKUA_NORMAL) {
         skua_future *record = job_record(executor, job, sizeof *record, submission->future != NULL);
         if (!record)
             return reject(executor, item, SKUA_NO_RESOURCES, submission);

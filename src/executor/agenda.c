@@ -9,6 +9,7 @@
 struct booking {
     skua_future future; /* first, so that freeing it frees all */
     skua_timer timer;
+    skua_priority priority; /* as given: see agenda_spare() */
     int64_t due;
     size_t position;
     struct watcher watcher; /* of a follow-up's leader */
@@ -41,8 +42,16 @@ static bool enqueue(struct executor *executor, struct booking *booking)
 {
     skua_future *future = &booking->future;
     future_set_due(future, true);
-    struct offer offer = {ROOM_OVERDRAWN, future->job.priority, &future->place};
-    if (inbox_offer(&executor->sched, item_of(booking), &offer) == SKUA_OK)
+    struct sched *sched = &executor->sched;
+    struct offer offer = {ROOM_LENT, future->job.priority, &future->place};
+    if (inbox_offer(sched, item_of(booking), &offer) == SKUA_OK)
+        return true;
+    /* No worker is idle. Start one where a submit would have. */
+    bool up_to_max = executor->grow_first || executor->hands_off;
+    if (up_to_max ? crew_can_grow(&sched->crew) : crew_is_below_core(&sched->crew))
+        crew_grow(sched, up_to_max ? UP_TO_MAX : UP_TO_CORE, (struct item){0});
+    offer.limit = ROOM_OVERDRAWN;
+    if (inbox_offer(sched, item_of(booking), &offer) == SKUA_OK)
         return true;
     future_set_due(future, false);
     return false;
@@ -146,7 +155,15 @@ void agenda_repeat(skua_future *future)
     else if (booking->timer.spacing == SKUA_FIXED_RATE)
         last = now - (now - last) % period;
     booking->due = clock_after(last, period);
+    future->job.priority = booking->priority;
     put_back(booking, false);
+}
+
+void agenda_spare(skua_future *future)
+{
+    /* It was next in line, and eviction comes to this level last. */
+    future->job.priority = SKUA_URGENT;
+    put_back(booking_of(future), true);
 }
 
 static void follow(struct watcher *watcher, skua_future *leader)
@@ -192,12 +209,15 @@ static skua_status book(struct executor *executor, struct booking *booking)
 skua_status agenda_add(struct executor *executor, const skua_job *job, const skua_timer *timer,
                        skua_future *leader, skua_future **future)
 {
+    if (leader && future_is_orphaned(leader))
+        return SKUA_SHUTDOWN;
     skua_future *record = job_record(executor, job, sizeof(struct booking), true);
     if (!record)
         return SKUA_NO_RESOURCES;
     struct booking *booking = booking_of(record);
     booking->timer = timer ? *timer : (skua_timer){0};
     booking->due = timer ? clock_after(clock_now(), timer->delay_ns) : NEVER;
+    booking->priority = job->priority;
     record->is_booked = true;
     record->is_periodic = booking->timer.period_ns > 0;
     future_unclaim(record);

@@ -44,6 +44,9 @@ bool agenda_take_out(skua_future *future);
 /* After a periodic job has returned 0: give it up, to wait for its next run. */
 void agenda_repeat(skua_future *future);
 
+/* It was due, and has been evicted to make room. Queue it again, where it is out of the way. */
+void agenda_spare(skua_future *future);
+
 /* It is ending. The caller is a worker or on an errand. */
 void agenda_unbook(skua_future *future);
 

@@ -168,6 +168,11 @@ void future_settle(skua_future *future, skua_job_state outcome, int code)
         free_if_unused(future, word);
 }
 
+bool future_is_orphaned(skua_future *future)
+{
+    return future->process_generation != process_generation && !future_has_settled(future, 0);
+}
+
 bool future_has_settled(skua_future *future, uint64_t bit)
 {
     return is_settled(listeners_join(&future->word, bit));

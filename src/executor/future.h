@@ -83,6 +83,9 @@ bool future_expect_watcher(skua_future *future);
 
 void future_settle(skua_future *future, skua_job_state outcome, int code);
 
+/* Whether it is pending in the parent of this forked process, and so will never settle here. */
+bool future_is_orphaned(skua_future *future);
+
 /* Whether it has settled, having asked to be woken when it does (listen.h). */
 bool future_has_settled(skua_future *future, uint64_t bit);
 

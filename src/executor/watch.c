@@ -85,6 +85,8 @@ skua_status skua_future_on_done(skua_future *future,
 {
     if (!future || !callback)
         return SKUA_INVALID;
+    if (future_is_orphaned(future))
+        return SKUA_SHUTDOWN;
     struct callback *record = (struct callback *)malloc(sizeof *record);
     if (!record)
         return SKUA_NO_RESOURCES;
