@@ -39,7 +39,7 @@ typedef struct skua_stream_config {
     size_t item_size;
     /** At most this many items are pushed and not yet released, mapped ones included. Items of a
      * microsecond need the default, and large ones only a few for each thread. Default: SKUA_AUTO,
-     * for 128 for each thread. */
+     * for 256 for each thread. */
     size_t window;
     /** At most this many threads map at once, the creator among them. Default: 0, for no limit. */
     size_t max_participants;
