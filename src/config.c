@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #define DEFAULT_CAPACITY 1024
+#define DEFAULT_SPARES 64
 #define DEFAULT_STACK ((size_t)8 << 20)
 #define MIN_STACK ((size_t)64 << 10)
 #define MAX_STACK ((size_t)16 << 30)
@@ -59,6 +60,8 @@ static const char *find_objection(const skua_config *config)
         return "max_threads: must be at most 65536";
     if (config->max_threads < config->core_threads)
         return "max_threads: must be at least core_threads";
+    if (config->spare_threads > SKUA_MAX_THREADS)
+        return "spare_threads: must be at most 65536";
     if (config->queue_capacity > ROOM_MAX_CAPACITY && config->queue_capacity != SKUA_UNBOUNDED)
         return "queue_capacity: must be at most 2^40, or SKUA_UNBOUNDED";
     if (config->spin_ns < 0)
@@ -106,6 +109,12 @@ const char *config_resolve(const skua_config *given, enum bad_environment bad_en
             return "SKUA_THREADS: must be a whole number from 1 to 65536";
         config->core_threads = threads < config->max_threads ? threads : config->max_threads;
     }
+    if (config->self_sizing && config->max_threads == SKUA_AUTO)
+        return "self_sizing: needs max_threads";
+    config->timing |= config->self_sizing;
+    config->grow_first |= config->self_sizing;
+    config->spare_threads =
+        or_default(config->spare_threads, config->max_threads == SKUA_AUTO ? DEFAULT_SPARES : 0);
     config->max_threads =
         or_default(config->max_threads, config->core_threads > 0 ? config->core_threads : 1);
     config->queue_capacity = or_default(config->queue_capacity, DEFAULT_CAPACITY);

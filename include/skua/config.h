@@ -94,19 +94,29 @@ typedef struct skua_config {
     /** SKUA_SIGNAL() of each asynchronous signal that workers leave unblocked. Default: none. */
     uint64_t open_signals;
     skua_hooks hooks;
+    /** How many threads beyond max_threads may stand in for workers that are in skua_blocking().
+     * Default: 64, or none if max_threads is set. */
+    size_t spare_threads;
+    /** Measure how long jobs wait, run, compute and block: see skua/stats.h. */
+    bool timing;
+    /** Follow skua_pool_advise() between core_threads and max_threads, which must be set. It
+     * implies timing and grow_first. */
+    bool self_sizing;
+    uint8_t reserved_[6];
 } skua_config;
 
 #define SKUA_CONFIG_MAGIC_ 0x61756b73U
 
 /** The default config. One that was made any other way is SKUA_INVALID. */
-#define SKUA_CONFIG_INIT                                                                          \
-    {                                                                                             \
-        SKUA_CONFIG_MAGIC_, sizeof(skua_config), SKUA_AUTO, SKUA_AUTO, SKUA_AUTO,                 \
-            INT64_C(60000000000), 50000, SKUA_FOREVER, SKUA_AUTO, NULL, SKUA_ABORT, false, false, \
-            false, NULL, 0, 0,                                                                    \
-        {                                                                                         \
-            NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL                                        \
-        }                                                                                         \
+#define SKUA_CONFIG_INIT                                                                           \
+    {                                                                                              \
+        SKUA_CONFIG_MAGIC_, sizeof(skua_config), SKUA_AUTO, SKUA_AUTO, SKUA_AUTO,                  \
+            INT64_C(60000000000), 50000, SKUA_FOREVER, SKUA_AUTO, NULL, SKUA_ABORT, false, false,  \
+            false, NULL, 0, 0, {NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL}, SKUA_AUTO, false, \
+            false,                                                                                 \
+        {                                                                                          \
+            0                                                                                      \
+        }                                                                                          \
     }
 
 /**

@@ -1,6 +1,7 @@
 #include "deque/ring.h"
 
 #include "os/cache.h"
+#include "os/clock.h"
 #include "os/memory.h"
 
 enum {
@@ -40,7 +41,46 @@ static uint64_t passed(const struct ring *ring, uint64_t state)
 
 static void dispose(struct retired *retired)
 {
-    free(CONTAINER_OF(retired, struct ring, retired));
+    struct ring *ring = CONTAINER_OF(retired, struct ring, retired);
+    free(LOAD(ring->stamps, RELAXED)); /* relaxed: no other thread is left */
+    free(ring);
+}
+
+static struct stamp *stamps_of(struct ring *ring)
+{
+    return LOAD(ring->stamps, ACQUIRE); /* acquire: pairs with ring_keep_stamps() */
+}
+
+void ring_keep_stamps(struct ring *ring)
+{
+    if (stamps_of(ring))
+        return;
+    struct stamp *none = NULL;
+    struct stamp *made = (struct stamp *)memory_lines(ring->size * sizeof *made);
+    /* release: pairs with stamps_of(). */
+    if (made && !CAS(ring->stamps, none, made, RELEASE))
+        free(made);
+}
+
+void ring_drop_stamps(struct ring *ring)
+{
+    /* relaxed: no other thread is left. */
+    for (; ring; ring = LOAD(ring->next, RELAXED))
+        free(EXCHANGE(ring->stamps, NULL, RELAXED));
+}
+
+/* relaxed, here and below: a stamp is published and protected like its cell's item. */
+static void write_stamp(struct ring *ring, uint64_t ticket)
+{
+    struct stamp *stamps = stamps_of(ring);
+    if (stamps)
+        STORE(stamps[ticket & (ring->size - 1)].time, clock_now(), RELAXED);
+}
+
+static int64_t read_stamp(struct ring *ring, uint64_t ticket)
+{
+    struct stamp *stamps = stamps_of(ring);
+    return stamps ? LOAD(stamps[ticket & (ring->size - 1)].time, RELAXED) : 0;
 }
 
 struct ring *ring_create(uint64_t size, uint64_t first_lap)
@@ -74,8 +114,10 @@ static uint64_t catch_up(struct ring *ring, uint64_t *ticket)
 }
 
 /* Write the item into a cell that we have claimed. False if a consumer has passed it (R2). */
-static bool fill(struct cell *cell, uint64_t state, uint64_t ticket, struct item item)
+static bool fill(struct ring *ring, uint64_t state, uint64_t ticket, struct item item)
 {
+    struct cell *cell = cell_of(ring, ticket);
+    write_stamp(ring, ticket);
     /* relaxed: the exchanges below publish these, or order them before the next writer's. */
     STORE(cell->fn, item.fn, RELAXED);
     STORE(cell->arg, item.arg, RELAXED);
@@ -90,6 +132,10 @@ static bool fill(struct cell *cell, uint64_t state, uint64_t ticket, struct item
 
 bool ring_push(struct ring *ring, struct item item, bool close, struct place *place)
 {
+    /* acquire: pairs with the exchange that links the successor. */
+    if (close && stamps_of(ring))
+        ring_keep_stamps(LOAD(ring->next, ACQUIRE));
+
     /* acquire and release, on both hints: pair with each other, so that the cells are at least as
      * new as the hint. A late store may move a hint back, which only costs time. */
     uint64_t ticket = LOAD(ring->tail, ACQUIRE);
@@ -112,7 +158,7 @@ bool ring_push(struct ring *ring, struct item item, bool close, struct place *pl
                 struct place here = {ring, ring->serial, ticket};
                 *place = here;
             }
-            if (!(state & BUSY) && fill(cell, state | CLAIMED | BUSY, ticket, item))
+            if (!(state & BUSY) && fill(ring, state | CLAIMED | BUSY, ticket, item))
                 return true;
         }
     }
@@ -151,6 +197,8 @@ enum ring_view ring_take(struct ring *ring, struct item *item, bool only_erased,
         /* relaxed: if a later lap has overwritten these, the exchange fails. */
         item->fn = state & ERASED ? NULL : LOAD(cell->fn, RELAXED);
         item->arg = LOAD(cell->arg, RELAXED);
+        if (bookmark)
+            bookmark->stamp = read_stamp(ring, ticket);
         /* seq_cst: pairs with catch_up(). Our reads of the item come before the next write. */
         if (!CAS(cell->state, state, passed(ring, state), SEQ_CST)) {
             cache_back_off();

@@ -28,10 +28,16 @@ struct cell {
     ATOMIC(void *) arg;
 };
 
+/* When a cell was filled. Kept apart, so that rings that nobody times stay dense. */
+struct stamp {
+    ATOMIC(int64_t) time;
+};
+
 struct ring {
     uint64_t size;
     uint64_t serial; /* its position in a chain */
     ATOMIC(struct ring *) next;
+    ATOMIC(struct stamp *) stamps; /* one for each cell, or NULL */
     struct retired retired;
     CACHE_ALIGNED ATOMIC(uint64_t) tail;
     CACHE_ALIGNED ATOMIC(uint64_t) head;
@@ -49,6 +55,7 @@ struct place {
 struct bookmark {
     struct place place;
     struct item upcoming;
+    int64_t stamp;  /* when the last item was pushed; 0 if its ring keeps no stamps */
     bool overtaken; /* another consumer came between its last two takes */
 };
 
@@ -60,6 +67,12 @@ enum ring_view {
 
 /* A ring of `size` cells, a power of two, or NULL. `first_lap` is 0 except in tests of the wrap. */
 struct ring *ring_create(uint64_t size, uint64_t first_lap);
+
+/* Note the time of each push into an unused ring and its successors, as far as memory allows. */
+void ring_keep_stamps(struct ring *ring);
+
+/* Before a chain of rings is freed other than by retiring them. `ring` may be NULL. */
+void ring_drop_stamps(struct ring *ring);
 
 /* False if the ring is full or closed. With `close`, a full ring is closed, for good. `place`, if
  * not NULL, is filled in before the item is published. That is a seq_cst operation, so the caller

@@ -5,6 +5,10 @@
 /* More than memory can hold, and well short of the counters' wrap. */
 #define ENDLESS_CAPACITY (ROOM_MAX_CAPACITY * 4)
 
+/* See room_watch_peak() */
+#define EXACT_PEAK_JOBS 1024
+#define PEAK_SLACK 15
+
 static uint64_t units(uint64_t counter)
 {
     return counter & ~(ROOM_UNIT - 1);
@@ -91,13 +95,35 @@ bool room_is_closed(struct room *room)
     return LOAD(room->taken, SEQ_CST) & ROOM_CLOSED;
 }
 
+static int64_t count_waiting(const struct room *room, uint64_t taken, uint64_t granted)
+{
+    uint64_t loans = granted % ROOM_UNIT * ROOM_UNIT;
+    return (int64_t)(units(taken) - units(granted) + room->capacity + loans) / (int64_t)ROOM_UNIT;
+}
+
 uint64_t room_waiting(struct room *room)
 {
     /* seq_cst: pairs with take_unit(). Reading `taken` last makes a race count too many. */
     uint64_t granted = LOAD(room->granted, SEQ_CST);
     uint64_t taken = LOAD(room->taken, SEQ_CST);
-    uint64_t loans = granted % ROOM_UNIT * ROOM_UNIT;
-    return (units(taken) - units(granted) + room->capacity + loans) / ROOM_UNIT;
+    return (uint64_t)count_waiting(room, taken, granted);
+}
+
+void room_note_peak(struct room *room)
+{
+    /* acquire: keeps `taken` first, so that a race counts too few. The rest orders nothing. */
+    uint64_t taken = LOAD(room->taken, ACQUIRE);
+    int64_t waiting = count_waiting(room, taken, LOAD(room->granted, RELAXED));
+    waiting = waiting > 0 ? waiting : 0;
+    uint64_t peak = LOAD(room->peak, RELAXED);
+    while ((int64_t)peak < waiting)
+        if (CAS(room->peak, peak, (uint64_t)waiting, RELAXED))
+            peak = (uint64_t)waiting;
+
+    uint64_t headroom = peak - (uint64_t)waiting;
+    if (headroom < PEAK_SLACK && taken / ROOM_UNIT >= EXACT_PEAK_JOBS)
+        headroom = PEAK_SLACK;
+    STORE(room->peak_due, taken + headroom * ROOM_UNIT, RELAXED);
 }
 
 uint64_t room_live(struct room *room)

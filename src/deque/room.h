@@ -37,6 +37,8 @@ struct room {
     CACHE_ALIGNED ATOMIC(uint64_t) taken;
     ATOMIC(uint64_t) granted_seen;
     ATOMIC(uint64_t) departed; /* units whose takers have stopped touching the pool */
+    ATOMIC(uint64_t) peak;     /* the most jobs that have waited */
+    ATOMIC(uint64_t) peak_due; /* until `taken` is past this, there can be no new peak */
 
     CACHE_ALIGNED ATOMIC(uint64_t) granted;
     ATOMIC(int64_t) erased; /* briefly negative if an entry is passed before it is noted */
@@ -106,6 +108,17 @@ uint64_t room_live(struct room *room);
 
 /* Whether, but for erased entries, there would be room. */
 bool room_is_clogged(struct room *room);
+
+void room_note_peak(struct room *room);
+
+/* After queueing a job. It reads the consumers' line only when the peak may have been passed, and
+ * after the first 1024 jobs for at most one in 16: the peak may then be up to 15 too low. */
+static inline void room_watch_peak(struct room *room)
+{
+    /* relaxed: statistics order nothing. */
+    if (precedes(LOAD(room->peak_due, RELAXED), LOAD(room->taken, RELAXED)))
+        room_note_peak(room);
+}
 
 /* Hints for a producer that is biding its time: a count that rises by ROOM_UNIT for each unit given
  * back, and whether room_take() would say anything but SKUA_FULL. */

@@ -1,6 +1,7 @@
 #include "executor/job.h"
 
 #include "os/process.h"
+#include "sched/span.h"
 
 skua_future *job_record(struct executor *executor, const skua_job *job, size_t size,
                         bool with_handle)
@@ -95,10 +96,12 @@ static inline void run(struct executor *executor, struct lane *worker, struct it
     this_thread.stop = future_of(item) ? &future_of(item)->stop : &executor->stop;
     if (with_hooks && hooks->before_job)
         hooks->before_job(&call.job, hooks->arg);
+    struct span span = span_begin(&executor->sched, ACTIVITY_JOB, (uintptr_t)call.job.fn);
     if (worker)
         call_body(&call);
     else
         visit_run(&executor->sched, call_body, &call);
+    span_end(span);
     this_thread.stop = outer;
 
     if (call.code == 0 && future_of(item) && future_of(item)->is_periodic)

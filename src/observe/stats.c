@@ -14,10 +14,10 @@ static void gather_from_crew(struct sched *sched, skua_stats *stats, struct tall
     stats->waiting_jobs = room_live(&sched->inbox.room);
     stats->active_jobs = crew_count_active(sched);
 
-    tally_add(tally, &crew->departed);
+    tally_add(tally, &crew->departed, 0);
     struct table_scan scan = table_scan(&sched->table, 0);
     for (struct lane *lane; (lane = table_next(&scan));)
-        tally_add(tally, &lane->tally);
+        tally_add(tally, &lane->tally, 0);
     pthread_mutex_unlock(&sched->lock);
 }
 
@@ -35,7 +35,7 @@ skua_stats stats_gather(struct executor *executor)
         .unread_failures = failures_count(executor->failures),
     };
     struct tally tally = {0};
-    tally_add(&tally, &outcomes->tally);
+    tally_add(&tally, &outcomes->tally, 0);
     gather_from_crew(&executor->sched, &stats, &tally);
     stats.completed = tally.completed;
     stats.done = tally.done;

@@ -9,18 +9,37 @@
 /* A failed start costs some microseconds, and every outermost spawn would try it again. */
 #define THIEF_RETRY_INTERVAL (10 * MILLISECOND)
 
+static size_t least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static void update_max(struct crew *crew)
+{
+    size_t max = crew->asked_max;
+    if (crew->chosen > 0) {
+        size_t core = LOAD(crew->core, RELAXED);
+        max = crew->chosen = least(crew->chosen > core ? crew->chosen : core, max);
+    }
+    max += least(crew->blocked, crew->spare_cap);
+    STORE(crew->max, least(max, SKUA_MAX_THREADS), SEQ_CST); /* seq_cst: see crew_can_grow() */
+}
+
 static void set_sizes(struct crew *crew, size_t core, size_t max)
 {
-    size_t usable = crew->cpus < max ? crew->cpus : max;
+    size_t usable = least(crew->cpus, max);
     STORE(crew->core, core, RELAXED);
-    /* seq_cst: see crew_can_grow() and crew_width(). */
-    STORE(crew->max, max, SEQ_CST);
+    crew->asked_max = max;
+    update_max(crew);
+    /* seq_cst: see crew_width(). */
     STORE(crew->width, usable > core ? usable : core, SEQ_CST);
 }
 
 void crew_init(struct crew *crew, const skua_config *config, unsigned cpus)
 {
     crew->cpus = cpus;
+    crew->spare_cap = config->spare_threads;
+    crew->chosen = config->self_sizing ? cpus : 0;
     set_sizes(crew, config->core_threads, config->max_threads);
     STORE(crew->keep_alive_ns, config->keep_alive_ns, RELAXED);
     STORE(crew->core_timeout, config->core_timeout, RELAXED);
@@ -91,7 +110,7 @@ bool crew_resize(struct sched *sched, size_t core, size_t max)
     pthread_mutex_lock(&sched->lock);
     size_t old_core = LOAD(crew->core, RELAXED);
     core = core == SKUA_AUTO ? old_core : core;
-    max = max == SKUA_AUTO ? LOAD(crew->max, RELAXED) : max;
+    max = max == SKUA_AUTO ? crew->asked_max : max;
     bool valid = max >= 1 && core <= max && max <= SKUA_MAX_THREADS;
     if (valid) {
         set_sizes(crew, core, max);
@@ -105,6 +124,33 @@ bool crew_resize(struct sched *sched, size_t core, size_t max)
     inbox_wake_producers(&sched->inbox);
     idle_look_again(sched);
     return valid;
+}
+
+void crew_choose_size(struct sched *sched, size_t size)
+{
+    struct crew *crew = &sched->crew;
+    pthread_mutex_lock(&sched->lock);
+    crew->chosen = size;
+    update_max(crew);
+    if (crew_is_above_max(crew))
+        idle_ring_sleepers(sched);
+    uint64_t waiting = room_live(&sched->inbox.room);
+    while (waiting > 0 && crew_can_grow(crew) && start_worker(sched, (struct item){0}))
+        waiting--;
+    pthread_mutex_unlock(&sched->lock);
+    inbox_wake_producers(&sched->inbox);
+}
+
+void crew_count_blocked(struct sched *sched, bool enters)
+{
+    struct crew *crew = &sched->crew;
+    pthread_mutex_lock(&sched->lock);
+    crew->blocked = enters ? crew->blocked + 1 : crew->blocked - 1;
+    update_max(crew);
+    idle_set_blocking(sched, crew->blocked > 0);
+    pthread_mutex_unlock(&sched->lock);
+    if (enters)
+        inbox_wake_producers(&sched->inbox); /* they may start a thread now */
 }
 
 void crew_set_keep_alive(struct sched *sched, int64_t keep_alive_ns, bool core_timeout)
@@ -162,7 +208,7 @@ bool crew_release(struct lane *worker, int64_t idle_since)
     }
     if (leaves) {
         table_remove(&sched->table, worker);
-        tally_add(&crew->departed, &worker->tally);
+        tally_add(&crew->departed, &worker->tally, 0);
         crew->leaving++;
     }
     pthread_mutex_unlock(&sched->lock);

@@ -14,7 +14,7 @@
 struct crew {
     CACHE_ALIGNED ATOMIC(size_t) threads;
     ATOMIC(size_t) core;
-    ATOMIC(size_t) max;
+    ATOMIC(size_t) max; /* in force: the chosen size or the asked maximum, and the spares */
     ATOMIC(size_t) width;
     ATOMIC(int64_t) keep_alive_ns;
     ATOMIC(bool) core_timeout;
@@ -22,14 +22,18 @@ struct crew {
     ATOMIC(bool) ended;
     ATOMIC(uint64_t) idle_listeners; /* of crew_is_idle(); not under the lock */
 
+    size_t asked_max;
+    size_t chosen;  /* by self-sizing, within the core size and the asked maximum; or 0 */
+    size_t blocked; /* workers in blocking regions */
     size_t leaving; /* no longer among the threads, but not yet departed */
     size_t peak_threads;
     size_t ever_started;
     int64_t next_thief_start; /* after a failure, spawns do not retry before this time */
-    struct tally departed;    /* what workers that have left had counted */
+    struct tally departed;    /* what lanes that have left had counted */
 
     /* Constant */
     size_t cpus;
+    size_t spare_cap;
     size_t stack_size;
     uint64_t open_signals;
     struct affinity affinity;
@@ -41,6 +45,12 @@ void crew_init(struct crew *crew, const skua_config *config, unsigned cpus);
 
 /* Set the core and maximum sizes; SKUA_AUTO keeps one. False if they would be invalid. */
 bool crew_resize(struct sched *sched, size_t core, size_t max);
+
+/* Use `size` threads, as far as the core size and the asked maximum allow. For a worker to call. */
+void crew_choose_size(struct sched *sched, size_t size);
+
+/* A worker enters or leaves a blocking region. On entering it must then look for work. */
+void crew_count_blocked(struct sched *sched, bool enters);
 
 void crew_set_keep_alive(struct sched *sched, int64_t keep_alive_ns, bool core_timeout);
 
@@ -80,7 +90,7 @@ skua_status crew_grow(struct sched *sched, enum crew_bound bound, struct item jo
 /* Start a worker if there is none. False if there still is none. The caller holds room. */
 bool crew_ensure_worker(struct sched *sched);
 
-/* Start a searching worker for tasks, if one can be had. Under the lock. */
+/* Start a searching worker, if one can be had. Under the lock. */
 void crew_start_thief(struct sched *sched);
 
 /* When a worker that has had no work since `idle_since` should leave. It may be NEVER. */

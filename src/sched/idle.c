@@ -9,7 +9,8 @@
 #define SEARCHING (UINT64_C(1) << 18)
 #define SLEEPERS (UINT64_C(1) << 36) /* the list is not empty */
 #define FORKING (UINT64_C(1) << 37)
-#define VISITOR (UINT64_C(1) << 38)
+#define BLOCKING (UINT64_C(1) << 38)
+#define VISITOR (UINT64_C(1) << 39)
 
 static uint64_t read_word(struct sched *sched)
 {
@@ -26,15 +27,16 @@ static size_t running(uint64_t word)
     return (size_t)(word & COUNT_MASK) + (word >= VISITOR);
 }
 
-static bool jobs_need_worker(uint64_t word)
-{
-    return searchers(word) == 0 && (word & SLEEPERS);
-}
-
 static bool tasks_need_worker(struct sched *sched, uint64_t word)
 {
     return searchers(word) == 0 && running(word) < crew_width(&sched->crew) &&
            ((word & SLEEPERS) || crew_can_grow(&sched->crew));
+}
+
+static inline bool jobs_need_worker(struct sched *sched, uint64_t word)
+{
+    return (word & (SLEEPERS | BLOCKING)) && searchers(word) == 0 &&
+           ((word & SLEEPERS) || tasks_need_worker(sched, word));
 }
 
 /* Take a worker off the list of sleepers and count it as a searcher. Under the lock. */
@@ -55,7 +57,7 @@ static void wake_worker(struct sched *sched, bool for_tasks)
 {
     pthread_mutex_lock(&sched->lock);
     uint64_t word = read_word(sched);
-    bool needed = for_tasks ? tasks_need_worker(sched, word) : jobs_need_worker(word);
+    bool needed = for_tasks ? tasks_need_worker(sched, word) : jobs_need_worker(sched, word);
     struct lane *sleeper = needed ? sched->idle.sleepers : NULL;
     if (sleeper) {
         /* Ring outside the lock, which the sleeper may soon want. By then it could have retired. */
@@ -73,7 +75,7 @@ static void wake_worker(struct sched *sched, bool for_tasks)
 
 void idle_announce_job(struct sched *sched)
 {
-    if (jobs_need_worker(read_word(sched)))
+    if (jobs_need_worker(sched, read_word(sched)))
         wake_worker(sched, false);
 }
 
@@ -130,7 +132,7 @@ bool idle_is_crowded(struct sched *sched)
 
 static void look_again(struct sched *sched, uint64_t word)
 {
-    if (jobs_need_worker(word) && levels_have_items(&sched->inbox.levels))
+    if (jobs_need_worker(sched, word) && levels_have_items(&sched->inbox.levels))
         wake_worker(sched, false);
     else if (tasks_need_worker(sched, word) && idle_confirm_forking(sched))
         wake_worker(sched, true);
@@ -148,12 +150,14 @@ static void lower(struct sched *sched, uint64_t counts)
 
 void idle_step_in(struct lane *lane)
 {
-    FETCH_ADD(lane->sched->idle.word, lane->is_worker ? AWAKE : VISITOR, SEQ_CST);
+    if (lane->regions == 0)
+        FETCH_ADD(lane->sched->idle.word, lane->is_worker ? AWAKE : VISITOR, SEQ_CST);
 }
 
 void idle_step_out(struct lane *lane)
 {
-    lower(lane->sched, lane->is_worker ? AWAKE : VISITOR);
+    if (lane->regions == 0)
+        lower(lane->sched, lane->is_worker ? AWAKE : VISITOR);
 }
 
 void idle_count_newcomer(struct sched *sched, bool searching)
@@ -171,6 +175,14 @@ void idle_uncount_newcomer(struct sched *sched, bool searching)
         summon(&sched->idle, sleeper);
         doorbell_ring(&sleeper->bell);
     }
+}
+
+void idle_set_blocking(struct sched *sched, bool blocking)
+{
+    if (blocking)
+        FETCH_OR(sched->idle.word, BLOCKING, SEQ_CST);
+    else
+        FETCH_AND(sched->idle.word, ~BLOCKING, SEQ_CST);
 }
 
 void idle_begin_search(struct sched *sched)

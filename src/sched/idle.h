@@ -12,6 +12,8 @@
  *     and a quiet deque's next push takes the slow path, which reads the word.
  * I5  FORKING is clear only if every deque is quiet and no team wants help. It may be wrongly set.
  *     It spares a pool that runs only jobs from ever scanning its lanes.
+ * I6  While a worker is in a blocking region, BLOCKING is set. Then a queued job, like a task,
+ * starts a worker if there is no sleeper and fewer threads than the width are running.
  */
 #ifndef SKUA_SCHED_IDLE_H
 #define SKUA_SCHED_IDLE_H
@@ -35,13 +37,16 @@ void idle_announce_tasks(struct sched *sched, const struct scope *scope);
 
 /* --- A worker's or visitor's changes of state --- */
 
-/* Count a lane's thread as running. */
+/* Count a lane's thread as running, or not. In a blocking region it stays counted out. */
 void idle_step_in(struct lane *lane);
 void idle_step_out(struct lane *lane);
 
 /* Count a worker that is about to start, or take that back. Under the lock. */
 void idle_count_newcomer(struct sched *sched, bool searching);
 void idle_uncount_newcomer(struct sched *sched, bool searching);
+
+/* Whether any worker is in a blocking region (I6). Under the lock. */
+void idle_set_blocking(struct sched *sched, bool blocking);
 
 void idle_begin_search(struct sched *sched);
 

@@ -9,11 +9,10 @@ static void retire_ring(void *inbox, struct retired *ring, size_t bytes)
     reaper_add(&CONTAINER_OF(inbox, struct sched, inbox)->reaper, ring, bytes);
 }
 
-bool inbox_init(struct inbox *inbox, size_t capacity)
+bool inbox_init(struct inbox *inbox, size_t capacity, bool stamped)
 {
     room_init(&inbox->room, capacity);
-    inbox->levels.capacity = capacity;
-    return queue_init(&inbox->levels.normal, capacity, retire_ring, inbox);
+    return levels_init(&inbox->levels, capacity, stamped, retire_ring, inbox);
 }
 
 void inbox_wake_producers(struct inbox *inbox)
@@ -54,6 +53,7 @@ skua_status inbox_offer(struct sched *sched, struct item job, const struct offer
     /* No worker leaves while we hold room, so the job is queued only when it is sure to run. */
     if (queue && crew_ensure_worker(sched) && queue_push(queue, job, offer->place)) {
         idle_announce_job(sched);
+        room_watch_peak(&inbox->room);
     } else {
         status = SKUA_NO_RESOURCES;
         give_room(inbox);

@@ -18,7 +18,8 @@ struct inbox {
     ATOMIC(size_t) sitting_out;
 };
 
-bool inbox_init(struct inbox *inbox, size_t capacity);
+/* With `stamped`, a worker finds in its bookmark when the job that it has taken was queued. */
+bool inbox_init(struct inbox *inbox, size_t capacity, bool stamped);
 
 void inbox_close(struct inbox *inbox);
 

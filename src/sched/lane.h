@@ -32,6 +32,7 @@ struct lane {
     CACHE_ALIGNED struct sched *sched;
     struct lane *next_held; /* by the same thread */
     size_t holds;
+    size_t regions; /* the blocking regions that it is in */
     size_t table_index;
     uint64_t random;
     struct scope root;
@@ -39,6 +40,7 @@ struct lane {
     struct team *spare_teams;
     struct team *last_team;
     struct retired retired;
+    struct tally tally;
 
     /* A visitor's */
     ATOMIC(bool) taken;
@@ -49,7 +51,6 @@ struct lane {
     bool is_worker;
     bool lending; /* see room.h */
     ATOMIC(bool) has_job;
-    struct tally tally;
     size_t number;
     struct item first_job;
     size_t streak;               /* jobs since it was last idle */

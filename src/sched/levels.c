@@ -12,6 +12,31 @@ struct other_levels {
     CACHE_ALIGNED ATOMIC(unsigned) passed_over[LEVEL_COUNT];
 };
 
+/* relaxed, here and below: nobody else has the queue. */
+static bool open_queue(struct queue *queue, const struct levels *levels,
+                       void (*retire)(void *, struct retired *, size_t), void *retire_arg)
+{
+    if (!queue_init(queue, levels->capacity, retire, retire_arg))
+        return false;
+    if (levels->stamped)
+        ring_keep_stamps(LOAD(queue->oldest, RELAXED));
+    return true;
+}
+
+static void close_queue(struct queue *queue)
+{
+    ring_drop_stamps(queue->first ? queue->first : LOAD(queue->oldest, RELAXED));
+    queue_destroy(queue);
+}
+
+bool levels_init(struct levels *levels, size_t capacity, bool stamped,
+                 void (*retire)(void *, struct retired *, size_t), void *retire_arg)
+{
+    levels->capacity = capacity;
+    levels->stamped = stamped;
+    return open_queue(&levels->normal, levels, retire, retire_arg);
+}
+
 struct queue *levels_find(struct levels *levels, skua_priority priority)
 {
     if (priority == SKUA_NORMAL)
@@ -24,7 +49,7 @@ struct queue *levels_find(struct levels *levels, skua_priority priority)
 static void free_others(struct other_levels *others)
 {
     for (int level = 0; others && level < LEVEL_COUNT; level++)
-        queue_destroy(&others->queues[level]);
+        close_queue(&others->queues[level]);
     free(others);
 }
 
@@ -37,7 +62,7 @@ struct queue *levels_provide_other(struct levels *levels, skua_priority priority
     bool whole = made != NULL;
     for (int level = 0; whole && level < LEVEL_COUNT; level++)
         whole = level + SKUA_LOW == SKUA_NORMAL ||
-                queue_init(&made->queues[level], levels->capacity, levels->normal.retire,
+                open_queue(&made->queues[level], levels, levels->normal.retire,
                            levels->normal.retire_arg);
     /* seq_cst: pairs with levels_in_use(). */
     struct other_levels *none = NULL;
@@ -48,7 +73,7 @@ struct queue *levels_provide_other(struct levels *levels, skua_priority priority
 
 void levels_destroy(struct levels *levels)
 {
-    queue_destroy(&levels->normal);
+    close_queue(&levels->normal);
     free_others(LOAD(levels->others, RELAXED)); /* relaxed: no other thread is left */
 }
 
@@ -71,7 +96,7 @@ bool levels_any_has_items(struct levels *levels)
     return next_with_items(levels, LEVEL_COUNT) >= 0;
 }
 
-bool levels_take_among_all(struct levels *levels, struct item *item)
+bool levels_take_among_all(struct levels *levels, struct item *item, int64_t *stamp)
 {
     struct other_levels *others = LOAD(levels->others, ACQUIRE);
     for (int chosen; (chosen = next_with_items(levels, LEVEL_COUNT)) >= 0;) {
@@ -83,8 +108,13 @@ bool levels_take_among_all(struct levels *levels, struct item *item)
             chosen = lower;
         else if (LOAD(others->passed_over[chosen], RELAXED) != 0)
             STORE(others->passed_over[chosen], 0, RELAXED);
-        if (queue_take(queue_at(levels, chosen), item, NULL))
+        struct bookmark blank = {0}; /* a kept one might name another level's ring */
+        if (queue_take(queue_at(levels, chosen), item, levels->stamped ? &blank : NULL)) {
+            if (lower >= 0 && !item->fn) /* an erased entry does not use up the level's turn */
+                STORE(others->passed_over[chosen], PATIENCE - 1, RELAXED);
+            *stamp = blank.stamp;
             return true;
+        }
     }
     return false;
 }

@@ -17,7 +17,12 @@ struct levels {
     struct queue normal;
     ATOMIC(struct other_levels *) others;
     size_t capacity;
+    bool stamped; /* see ring_keep_stamps() */
 };
+
+/* As queue_init(). */
+bool levels_init(struct levels *levels, size_t capacity, bool stamped,
+                 void (*retire)(void *, struct retired *, size_t), void *retire_arg);
 
 /* The queue of `priority`, or NULL if it has never been needed. */
 struct queue *levels_find(struct levels *levels, skua_priority priority);
@@ -32,7 +37,7 @@ static inline struct queue *levels_provide(struct levels *levels, skua_priority 
 
 void levels_destroy(struct levels *levels);
 
-bool levels_take_among_all(struct levels *levels, struct item *item);
+bool levels_take_among_all(struct levels *levels, struct item *item, int64_t *stamp);
 bool levels_any_has_items(struct levels *levels);
 
 static inline bool levels_in_use(struct levels *levels)
@@ -44,7 +49,7 @@ static inline bool levels_in_use(struct levels *levels)
 /* The oldest item of the most urgent level, or of one that has been passed over for too long. */
 static inline bool levels_take(struct levels *levels, struct item *item, struct bookmark *bookmark)
 {
-    return levels_in_use(levels) ? levels_take_among_all(levels, item)
+    return levels_in_use(levels) ? levels_take_among_all(levels, item, &bookmark->stamp)
                                  : queue_take(&levels->normal, item, bookmark);
 }
 

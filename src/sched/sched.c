@@ -6,7 +6,7 @@
 bool sched_init(struct sched *sched, const skua_config *config, unsigned cpus,
                 const struct sched_client *client)
 {
-    if (!inbox_init(&sched->inbox, config->queue_capacity))
+    if (!inbox_init(&sched->inbox, config->queue_capacity, config->timing))
         return false;
     barrier_setup();
     sched->client = *client;

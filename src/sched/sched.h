@@ -16,6 +16,8 @@
 /* How much of the argument of a job that needs a claim its worker is going to touch. */
 #define CLAIMED_BYTES 48
 
+struct observer;
+
 /* How the scheduler calls up into the submit layer. Never under a lock. */
 struct sched_client {
     /* A job with this function counts only if claim() agrees, once it is out of the queue. */
@@ -32,6 +34,7 @@ struct sched_client {
 
 struct sched {
     struct sched_client client;
+    struct observer *observer; /* for the callbacks that it installs */
     int64_t spin_ns;
     unsigned process_generation;
     struct table table;

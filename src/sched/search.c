@@ -1,6 +1,7 @@
 #include "sched/search.h"
 
 #include "sched/sched.h"
+#include "sched/span.h"
 #include "sched/team.h"
 
 /* A pass takes cache lines from owners that are busy with work too small to share. While that goes
@@ -99,7 +100,12 @@ static void run_stolen(struct lane *lane, const struct loot *loot)
 {
     slot *task = loot->task;
     scope_init(lane->spare_scopes, loot->scope, loot->scope->context, loot->victim, task);
+    count_up(&lane->tally.steals, 1);
+
+    span_end(span_begin(lane->sched, ACTIVITY_STEAL, (uintptr_t)task->run));
+    struct span span = span_begin(lane->sched, ACTIVITY_TASK, (uintptr_t)task->run);
     lane_run_scoped(lane, task->run, task->payload);
+    span_end(span);
 
     rcu_enter(); /* once the task is done, its owner may leave and its lane be retired */
     slot_finish(task);

@@ -8,6 +8,13 @@ struct tally {
     ATOMIC(uint64_t) completed;
     ATOMIC(uint64_t) done;
     ATOMIC(uint64_t) failed;
+    ATOMIC(uint64_t) steals;
+    ATOMIC(uint64_t) joins; /* of teams */
+    ATOMIC(uint64_t) parks;
+    ATOMIC(uint64_t) wakeups;
+    /* The time spent busy. During a busy spell, that less the spell's start: a negative number, so
+     * that one load tells a reader both. */
+    ATOMIC(int64_t) busy_clock;
 };
 
 /* For a count that only the caller writes. */
@@ -16,11 +23,35 @@ static inline void count_up(ATOMIC(uint64_t) *count, uint64_t amount)
     STORE(*count, LOAD(*count, RELAXED) + amount, RELAXED);
 }
 
-static inline void tally_add(struct tally *sum, struct tally *part)
+static inline void tally_begin_busy(struct tally *tally, int64_t now)
+{
+    STORE(tally->busy_clock, LOAD(tally->busy_clock, RELAXED) - now, RELAXED);
+}
+
+static inline int64_t tally_busy_ns(struct tally *tally, int64_t now)
+{
+    int64_t clock = LOAD(tally->busy_clock, RELAXED);
+    if (clock >= 0)
+        return clock;
+    return clock + now > 0 ? clock + now : 0;
+}
+
+static inline void tally_end_busy(struct tally *tally, int64_t now)
+{
+    STORE(tally->busy_clock, tally_busy_ns(tally, now), RELAXED);
+}
+
+/* `now` matters only if `part` is busy. */
+static inline void tally_add(struct tally *sum, struct tally *part, int64_t now)
 {
     count_up(&sum->completed, LOAD(part->completed, RELAXED));
     count_up(&sum->done, LOAD(part->done, RELAXED));
     count_up(&sum->failed, LOAD(part->failed, RELAXED));
+    count_up(&sum->steals, LOAD(part->steals, RELAXED));
+    count_up(&sum->joins, LOAD(part->joins, RELAXED));
+    count_up(&sum->parks, LOAD(part->parks, RELAXED));
+    count_up(&sum->wakeups, LOAD(part->wakeups, RELAXED));
+    STORE(sum->busy_clock, LOAD(sum->busy_clock, RELAXED) + tally_busy_ns(part, now), RELAXED);
 }
 
 #endif

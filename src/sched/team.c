@@ -4,6 +4,7 @@
 #include "os/clock.h"
 #include "os/memory.h"
 #include "sched/sched.h"
+#include "sched/span.h"
 #include "sched/wait.h"
 
 #define WANTED UINT64_C(1)
@@ -101,10 +102,12 @@ void team_finish(struct team *team, void (*own_share)(void *), const int64_t *du
 {
     struct lane *lane = team->scope.waiter;
     struct lane *previous = lane_switch(lane);
+    struct span span = span_begin(lane->sched, ACTIVITY_TEAM, 0);
     do {
         lane_run_in(lane, &team->scope, own_share, team->work);
         wait_helping(lane, (struct claim){team, scope_depth(&team->scope)}, needs_owner, *due);
     } while (LOAD(team->word, SEQ_CST) % USE != 0);
+    span_end(span);
     lane_switch(previous);
 }
 
@@ -155,7 +158,10 @@ bool team_join(struct team *team, uint64_t vacancy)
 void team_help(struct lane *lane, struct team *team)
 {
     struct lane *owner = team->scope.waiter;
+    count_up(&lane->tally.joins, 1);
+    struct span span = span_begin(lane->sched, ACTIVITY_TEAM, 0);
     lane_run_in(lane, &team->scope, team->help, team->work);
+    span_end(span);
 
     rcu_enter(); /* once we have left, the owner may too, and its lane be retired */
     uint64_t word = FETCH_SUB(team->word, HELPER, SEQ_CST) - HELPER;

@@ -19,7 +19,7 @@ struct team {
     ATOMIC(uint64_t) word; /* the use's number, the count of helpers, WANTED */
     ATOMIC(size_t) max_helpers;
     ATOMIC(int64_t)
-        ripe_at; /* when threads may join; until one has seen the team, minus the delay */
+    ripe_at; /* when threads may join; until one has seen the team, minus the delay */
     ATOMIC(struct team *) next;
     void (*help)(void *work);
     void *work;

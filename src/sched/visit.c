@@ -50,6 +50,7 @@ static void give_lane_back(struct lane *lane)
     }
     pthread_mutex_lock(&sched->lock);
     table_remove(&sched->table, lane);
+    tally_add(&sched->crew.departed, &lane->tally, 0);
     pthread_mutex_unlock(&sched->lock);
     reaper_add(&sched->reaper, &lane->retired, sizeof *lane + lane->deque.chunks.bytes);
 }
@@ -90,6 +91,7 @@ void visit_drop(struct lane *lane)
 
     struct sched *sched = lane->sched;
     idle_step_out(lane);
+    lane->regions = 0;
     give_lane_back(lane);
     guests_leave(sched);
 }

@@ -4,6 +4,7 @@
 #include "os/pin.h"
 #include "sched/sched.h"
 #include "sched/search.h"
+#include "sched/span.h"
 #include "sched/throttle.h"
 
 #include <stdio.h>
@@ -16,6 +17,19 @@ struct work {
     struct loot loot;
 };
 
+/* False if the worker is due to leave instead. */
+static bool await_summons(struct lane *lane, int64_t idle_since)
+{
+    for (;;) {
+        uint32_t ticket = doorbell_ticket(&lane->bell);
+        /* acquire: pairs with summon(). */
+        if (LOAD(lane->summoned, ACQUIRE))
+            return true;
+        if (!doorbell_wait(&lane->bell, ticket, crew_deadline(&lane->sched->crew, idle_since)))
+            return false;
+    }
+}
+
 /* Sleep until summoned, or until the worker is due to leave. */
 static void sleep_until_needed(struct lane *lane, int64_t idle_since)
 {
@@ -25,17 +39,14 @@ static void sleep_until_needed(struct lane *lane, int64_t idle_since)
 
     inbox_lend(lane); /* a steal that failed may have recalled the loan */
     listeners_notify(&lane->sched->inbox.nappers);
+    struct span span = span_begin(lane->sched, ACTIVITY_PARK, 0);
     idle_park(lane);
-    for (;;) {
-        uint32_t ticket = doorbell_ticket(&lane->bell);
-        /* acquire: pairs with summon(). */
-        if (LOAD(lane->summoned, ACQUIRE))
-            return;
-        if (!doorbell_wait(&lane->bell, ticket, crew_deadline(&lane->sched->crew, idle_since))) {
-            idle_unpark(lane);
-            return;
-        }
-    }
+    count_up(&lane->tally.parks, 1);
+    if (await_summons(lane, idle_since))
+        count_up(&lane->tally.wakeups, 1);
+    else
+        idle_unpark(lane);
+    span_end(span);
 }
 
 static bool try_job(struct lane *lane, struct work *work)
@@ -52,20 +63,21 @@ static bool await_work(struct lane *lane, struct work *work)
     struct sched *sched = lane->sched;
     struct search search = search_begin(lane, any_work);
     int64_t idle_since = search.spin.now;
+    tally_end_busy(&lane->tally, idle_since);
     throttle_pause(lane, &search.spin);
     for (;;) {
         if (crew_is_above_max(&sched->crew) && crew_release(lane, idle_since))
             return false;
         inbox_lend(lane);
         if (try_job(lane, work))
-            return true;
+            break;
 
         /* Visitors write the idle word twice for each loop, so it too is read only for a pass. */
         bool crowded = search_is_due(&search) && idle_is_crowded(sched);
         if (crowded || (search_is_due(&search) && !idle_is_forking(sched)))
             search.result = SEARCH_NOTHING;
         else if (search_try(&search, &work->loot))
-            return true;
+            break;
 
         if (search.result == SEARCH_NOTHING &&
             search.spin.now >= crew_deadline(&sched->crew, idle_since)) {
@@ -79,6 +91,8 @@ static bool await_work(struct lane *lane, struct work *work)
             spin_turn(&search.spin);
         }
     }
+    tally_begin_busy(&lane->tally, search.spin.now);
+    return true;
 }
 
 static void put_job_down(struct lane *lane)
@@ -166,8 +180,10 @@ static bool settle_in(struct lane *lane)
 static void serve(struct lane *lane)
 {
     struct work work = {.job = lane->first_job};
-    if (work.job.fn)
+    if (work.job.fn) {
+        tally_begin_busy(&lane->tally, clock_now());
         work_while_there_is_any(lane, &work);
+    }
     while (await_work(lane, &work)) {
         idle_end_search(lane->sched);
         work_while_there_is_any(lane, &work);
@@ -187,8 +203,8 @@ static void leave(struct lane *lane, bool started)
     crew_depart(sched);
 
     /* A stack is worth a reaper, unless the pool's destruction will soon see to it. */
-    bool closing = LOAD(sched->crew.closing, RELAXED);
-    reaper_add(&sched->reaper, &lane->retired, closing ? sizeof *lane : REAPER_THRESHOLD);
+    bool ending = LOAD(sched->crew.closing, RELAXED) && LOAD(sched->guests.bookings, RELAXED) == 0;
+    reaper_add(&sched->reaper, &lane->retired, ending ? sizeof *lane : REAPER_THRESHOLD);
     guests_leave(sched);
 }
 

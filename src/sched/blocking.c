@@ -1,0 +1,40 @@
+#include "sched/blocking.h"
+
+#include "sched/span.h"
+
+static void make_way(struct lane *lane)
+{
+    if (lane->is_worker)
+        crew_count_blocked(lane->sched, true);
+    idle_step_out(lane); /* which looks for work that a spare could do */
+}
+
+static void come_back(struct lane *lane)
+{
+    idle_step_in(lane);
+    if (lane->is_worker)
+        crew_count_blocked(lane->sched, false);
+}
+
+int blocking_run(int (*fn)(void *), void *arg)
+{
+    for (struct lane *lane = this_thread.held; lane; lane = lane->next_held) {
+        if (lane->regions == 0)
+            make_way(lane);
+        lane->regions++;
+    }
+
+    struct lane *current = this_thread.current;
+    struct span span = {0};
+    if (current)
+        span = span_begin(current->sched, ACTIVITY_BLOCKING, (uintptr_t)fn);
+    int code = fn(arg);
+    if (current)
+        span_end(span);
+
+    /* A group may have made the thread enter or leave a pool meanwhile. */
+    for (struct lane *lane = this_thread.held; lane; lane = lane->next_held)
+        if (lane->regions > 0 && --lane->regions == 0)
+            come_back(lane);
+    return code;
+}
