@@ -25,6 +25,7 @@ model_options = ['b_sanitize=none', 'b_ndebug=false', 'debug=false']
 
 seam = static_library(
   'seam',
+  'seam/locals.cpp',
   'seam/main.cpp',
   'seam/memory.cpp',
   'seam/os.cpp',
@@ -52,4 +53,4 @@ foreach name : models
   )
 endforeach
 
-subdir('idle')
+subdir('pool')

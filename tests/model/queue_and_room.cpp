@@ -6,7 +6,7 @@
  * have completed up to 12 calls or have finished. Schedules and stale reads are sampled, not
  * enumerated.
  */
-#include "idle/stall.hpp"
+#include "pool/stall.hpp"
 
 #define SEGMENT_CELLS 2
 #define SPARE_CELLS 0
@@ -108,9 +108,11 @@ struct traffic : freezing {
     unsigned misses = 0;
     struct retired *drained[model::max_threads] = {}; /* by the thread that unlinked them */
     bool took_erased[model::max_threads] = {};        /* in its last take */
+    bookmark bookmarks[model::max_threads] = {};
+    unsigned bookmark_users = model::random(1 << parties); /* a bit for each thread */
     unsigned clock = 0;
 
-    static void retire(struct queue *, struct retired *ring, size_t)
+    static void retire(void *, struct retired *ring, size_t)
     {
         struct retired *&list = static_cast<traffic *>(current)->drained[model::thread_index()];
         ring->next = list;
@@ -129,7 +131,7 @@ struct traffic : freezing {
     {
         static constexpr uint64_t wraps[] = {0, UINT64_C(1) << (63 - LAP_SHIFT),
                                              UINT64_C(1) << (64 - LAP_SHIFT), UINT64_C(1) << 63};
-        MODEL_CHECK(queue_init(&queue, capacity, retire));
+        MODEL_CHECK(queue_init(&queue, capacity, retire, nullptr));
         if (model::random(4) == 0)
             return;
         uint64_t size = 2U << model::random(2);
@@ -155,8 +157,13 @@ struct traffic : freezing {
         unsigned began = ++clock;
         item got = {};
         bool found = model::random(4) != 0 || queue_has_items(&queue);
-        found = found && queue_take(&queue, &got);
-        took_erased[model::thread_index()] = !got.fn;
+        unsigned me = model::thread_index();
+        bookmark *mark = bookmark_users >> me & 1 ? &bookmarks[me] : nullptr;
+        if (mark && mark->place.ring == queue.oldest &&
+            precedes(queue.oldest->head, mark->place.ticket))
+            MODEL_REACHED("a bookmark is ahead of the shared hint");
+        found = found && queue_take(&queue, &got, mark);
+        took_erased[me] = !got.fn;
         if (found) {
             auto *p = static_cast<parcel *>(got.arg);
             MODEL_CHECK(p && !p->taken.ended && (!got.fn || got.fn == item_of(p).fn));
@@ -289,7 +296,7 @@ struct room_keeps_the_first_ring_enough : traffic {
     {
         size_t capacity = 1 + model::random(2);
         room_init(&room, capacity);
-        MODEL_CHECK(queue_init(&queue, capacity, retire));
+        MODEL_CHECK(queue_init(&queue, capacity, retire, nullptr));
     }
 
     bool take_and_give()
@@ -342,6 +349,8 @@ struct room_is_exact : freezing {
     unsigned unclaimed = 0; /* of those */
     unsigned loans = 0;
     unsigned recalls = 0; /* under way */
+    unsigned overdrafts = 0;
+    bool may_overdraw = model::random(4) == 0;
     bool closed = false;
     bool pool = false; /* stands for all that an admitted producer touches */
 
@@ -355,7 +364,7 @@ struct room_is_exact : freezing {
 
     void check_bound()
     {
-        MODEL_CHECK(waiting <= capacity + loans);
+        MODEL_CHECK(waiting <= capacity + loans + overdrafts);
         end_call();
     }
 
@@ -375,19 +384,34 @@ struct room_is_exact : freezing {
             check_full(usable);
         if (status == SKUA_OK) {
             MODEL_CHECK(!closed && waiting < usable + loans);
-            waiting++;
-            unclaimed++;
-            check_bound();
-            model::step();
-            model::reads(&pool);
-            room_depart(&room);
+            enter();
         }
+    }
+
+    void enter()
+    {
+        waiting++;
+        unclaimed++;
+        check_bound();
+        model::step();
+        model::reads(&pool);
+        room_depart(&room);
+    }
+
+    /* A timer that has come due. Later offers must still find the room exact. */
+    void overdraw()
+    {
+        MODEL_CHECK(room_take(&room, ROOM_OVERDRAWN) == SKUA_OK);
+        if (waiting >= capacity + loans)
+            MODEL_REACHED("a full room is overdrawn");
+        overdrafts++;
+        enter();
     }
 
     void produce(unsigned) override
     {
         for (unsigned i = 0; i < 4; i++) {
-            offer();
+            may_overdraw &&model::random(3) == 0 ? overdraw() : offer();
             uint64_t counted = room_waiting(&room);
             MODEL_CHECK(counted >= waiting && counted <= 32);
             end_call();
@@ -438,6 +462,11 @@ MODEL(room_is_exact, parties, 15000);
 
 struct room_closes : room_is_exact {
     ATOMIC(unsigned) workers_left = parties - producers;
+
+    room_closes()
+    {
+        may_overdraw = false; /* a booking keeps its pool from being freed */
+    }
 
     void consume() override
     {

@@ -14,16 +14,12 @@
 #ifndef MODEL_SEAM_HPP
 #define MODEL_SEAM_HPP
 
+#include "seam/macros.h"
 #include "seam/model.hpp"
 
 #include <cstdlib>
 #include <cstring>
 #include <pthread.h>
-
-/* --- os/atomics.h --- */
-
-#define ATOMIC(type) type
-#define CACHE_ALIGNED
 
 #define RELAXED model::order::relaxed
 #define ACQUIRE model::order::acquire
@@ -31,32 +27,15 @@
 #define ACQ_REL model::order::acq_rel
 #define SEQ_CST model::order::seq_cst
 
-#define LOAD(word, order) model::load(MODEL_SITE(load, "LOAD(" #word ")", order), word)
-#define STORE(word, value, order) \
-    model::store(MODEL_SITE(store, "STORE(" #word ")", order), word, value)
-#define CAS(word, expected, desired, order) \
-    model::cas(MODEL_SITE(update, "CAS(" #word ")", order), word, expected, desired)
-
-#define MODEL_UPDATE(text, word, how, value, order) \
-    model::update(MODEL_SITE(update, text, order), word, model::change::how, value)
-#define EXCHANGE(word, value, order) MODEL_UPDATE("EXCHANGE(" #word ")", word, set, value, order)
-#define FETCH_ADD(word, value, order) MODEL_UPDATE("FETCH_ADD(" #word ")", word, add, value, order)
-#define FETCH_SUB(word, value, order) MODEL_UPDATE("FETCH_SUB(" #word ")", word, sub, value, order)
-#define FETCH_OR(word, value, order) MODEL_UPDATE("FETCH_OR(" #word ")", word, bit_or, value, order)
-#define FETCH_AND(word, value, order) \
-    MODEL_UPDATE("FETCH_AND(" #word ")", word, bit_and, value, order)
-
-/* --- skua/port.h --- */
-
-#define SKUA_SHARED_(type) type
-#define SKUA_OWN_(word) (word)
-#define SKUA_PUBLISH_(word, value) \
-    model::store(MODEL_SITE(sinking_store, "PUBLISH(" #word ")", RELEASE), word, value)
-#define SKUA_IN_ORDER_() model::compiler_fence(MODEL_SITE(fence, "IN_ORDER()", SEQ_CST))
-#define SKUA_LOAD_(word) LOAD(word, RELAXED)
+#define MODEL_LOAD(site, word) model::load(site, word)
+#define MODEL_STORE(site, word, value) model::store(site, word, value)
+#define MODEL_CAS(site, word, expected, desired) model::cas(site, word, expected, desired)
+#define MODEL_UPDATE(site, word, how, value) model::update(site, word, model::change::how, value)
+#define MODEL_COMPILER_FENCE(site) model::compiler_fence(site)
 
 /* --- src/os: seam/os.cpp defines what these declare, and compiles the real pin.c --- */
 
+extern "C" {
 #include "os/barrier.h"
 #include "os/clock.h"
 #include "os/doorbell.h"
@@ -64,6 +43,7 @@
 #include "os/pin.h"
 #include "os/rcu.h"
 #include "os/thread.h"
+}
 
 #define barrier_all_threads() model::membarrier(MODEL_SITE(fence, "barrier_all_threads()", SEQ_CST))
 #define free(block) model::free_block(block)

@@ -22,7 +22,7 @@ static struct room room;
 static _Atomic(struct retired *) retired_rings;
 static atomic_size_t retired_count;
 
-static void retire(struct queue *from, struct retired *ring, size_t bytes)
+static void retire(void *from, struct retired *ring, size_t bytes)
 {
     CHECK(from == &queue && bytes > 0);
     ring->next = atomic_exchange(&retired_rings, ring);
@@ -33,7 +33,7 @@ static void set_up(size_t capacity)
 {
     room = (struct room){0};
     room_init(&room, capacity);
-    cr_assert(queue_init(&queue, capacity, retire));
+    cr_assert(queue_init(&queue, capacity, retire, &queue));
     retired_count = 0;
 }
 
@@ -83,7 +83,7 @@ static void take_in_order(size_t from, size_t to)
 {
     for (size_t number = from; number < to; number++) {
         struct item item;
-        CHECK(queue_has_items(&queue) && queue_take(&queue, &item));
+        CHECK(queue_has_items(&queue) && queue_take(&queue, &item, NULL));
         CHECK(number_of(item) == number);
         room_give(&room);
     }
@@ -92,7 +92,7 @@ static void take_in_order(size_t from, size_t to)
 static bool is_empty(void)
 {
     struct item item;
-    return !queue_take(&queue, &item) && !queue_has_items(&queue);
+    return !queue_take(&queue, &item, NULL) && !queue_has_items(&queue);
 }
 
 static size_t rings_held(void)
@@ -204,10 +204,66 @@ Test(queue, erased_items_keep_their_turn_and_lose_their_function)
     cr_assert_not(queue_drop_erased(&queue));
 
     take_in_order(1, last);
-    cr_assert(queue_take(&queue, &item));
+    cr_assert(queue_take(&queue, &item, NULL));
     cr_assert(item.fn == NULL && item.arg == numbered(last).arg);
     cr_assert_not(queue_erase(&queue, &first), "its ring is retired");
     tear_down();
+}
+
+static void take_with(struct bookmark *bookmark, size_t expected)
+{
+    struct item item;
+    CHECK(queue_take(&queue, &item, bookmark) && number_of(item) == expected);
+}
+
+Test(queue, a_bookmark_spares_the_hint_and_tells_of_other_consumers)
+{
+    set_up(1000);
+    struct bookmark mine = {0};
+    for (size_t number = 0; number < 100; number++)
+        CHECK(offer(number));
+    take_with(&mine, 0);
+    take_with(&mine, 1);
+    cr_assert_eq(queue.oldest->head, 0);
+    cr_assert_not(mine.overtaken);
+    cr_assert_gt(number_of(mine.upcoming), 1);
+
+    take_with(NULL, 2);
+    take_with(&mine, 3);
+    cr_assert(mine.overtaken);
+    for (size_t number = 4; number < 100; number++)
+        take_with(&mine, number);
+    cr_assert_not(mine.overtaken);
+    cr_assert_gt(queue.oldest->head, 90);
+    cr_assert(is_empty());
+    tear_down();
+}
+
+Test(queue, a_bookmark_of_a_freed_ring_is_ignored_by_a_ring_at_the_same_address)
+{
+    set_up(1000);
+    struct bookmark stale = {.place = {queue.oldest, queue.oldest->serial + 1, 2}};
+    for (size_t number = 0; number < 4; number++)
+        CHECK(offer(number));
+    take_with(&stale, 0);
+    tear_down();
+}
+
+Test(room, an_overdraft_enters_a_full_or_closed_room_and_is_paid_back_first)
+{
+    room_init(&room, 1);
+    cr_assert_eq(room_take(&room, ROOM_ANY), SKUA_OK);
+    cr_assert_eq(room_take(&room, ROOM_OVERDRAWN), SKUA_OK);
+    cr_assert_eq(room_waiting(&room), 2);
+    room_give(&room);
+    cr_assert_eq(room_take(&room, ROOM_ANY), SKUA_FULL);
+    room_give(&room);
+    cr_assert_eq(room_take(&room, ROOM_ANY), SKUA_OK);
+
+    room_close(&room);
+    cr_assert_eq(room_take(&room, ROOM_OVERDRAWN), SKUA_OK);
+    cr_assert(room_is_closed(&room));
+    cr_assert_eq(room_waiting(&room), 2);
 }
 
 Test(room, erased_entries_give_room_back_up_to_an_allowance)
@@ -314,18 +370,18 @@ Test(ring, a_full_ring_stays_open_unless_it_is_closed)
     struct item item;
     cr_assert(ring_push(ring, numbered(0), true, NULL) && ring_push(ring, numbered(1), true, NULL));
     cr_assert_not(ring_push(ring, numbered(2), false, NULL));
-    cr_assert_eq(ring_take(ring, &item, false), RING_READY);
+    cr_assert_eq(ring_take(ring, &item, false, NULL), RING_READY);
     cr_assert(ring_push(ring, numbered(2), false, NULL));
 
     cr_assert_not(ring_push(ring, numbered(3), true, NULL));
     for (size_t number = 1; number <= 2; number++) {
         cr_assert_eq(ring_peek(ring), RING_READY);
-        cr_assert_eq(ring_take(ring, &item, false), RING_READY);
+        cr_assert_eq(ring_take(ring, &item, false, NULL), RING_READY);
         cr_assert_eq(number_of(item), number);
         cr_assert_not(ring_push(ring, numbered(3), false, NULL));
     }
     cr_assert_eq(ring_peek(ring), RING_ENDED);
-    cr_assert_eq(ring_take(ring, &item, false), RING_ENDED);
+    cr_assert_eq(ring_take(ring, &item, false, NULL), RING_ENDED);
     free(ring);
 }
 
@@ -359,10 +415,11 @@ static void *consume(void *unused)
 {
     size_t at_least[PRODUCERS] = {0};
     bool lending = false;
+    struct bookmark bookmark = {0};
     gate_meet(&traffic.start, PRODUCERS + CONSUMERS);
     while (atomic_load_explicit(&traffic.taken, memory_order_relaxed) < traffic.total) {
         struct item item;
-        if (!queue_take(&queue, &item)) {
+        if (!queue_take(&queue, &item, &bookmark)) {
             if (!lending)
                 room_lend(&room);
             lending = true;

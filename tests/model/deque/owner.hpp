@@ -141,6 +141,7 @@ class owner
             (skua_port_pop_(port, task.place + 1) || deque_take_back(deque, task.place))) {
             w.run(task);
             task.synced = true;
+            note_holes_at_edge();
             return;
         }
         task.awaited = true;
@@ -151,6 +152,21 @@ class owner
         MODEL_CHECK(task.place->payload[0] == w.result_of(task));
         deque_release(deque, task.place);
         task.synced = true;
+    }
+
+    void note_holes_at_edge() const
+    {
+        if (!port->cursor && precedes(deque->top, deque->split) &&
+            deque->split % CHUNK_SLOTS == 0 && !has_unsynced_at(deque->split - 1))
+            MODEL_REACHED("a hole stays under the edge of a chunk");
+    }
+
+    bool has_unsynced_at(uint64_t index) const
+    {
+        for (unsigned i = 0; i < w.task_count; i++)
+            if (w.tasks[i].index == index && !w.tasks[i].synced)
+                return true;
+        return false;
     }
 
     void await(slot *stolen)

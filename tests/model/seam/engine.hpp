@@ -15,6 +15,9 @@ void fence_with_each_thread();
 
 void reset_os();
 
+/* After every point at which another thread may have run. */
+void resume_thread_locals();
+
 } // namespace model
 
 #endif

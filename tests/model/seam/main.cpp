@@ -5,8 +5,8 @@
  *
  *     SKUA_TEST_SEED=N         repeat the runs of that seed
  *     SKUA_TEST_LONG=1         30 times as many runs
- *     SKUA_MODEL_EFFORT=N      N times as many runs
- *     SKUA_MODEL_WEAKEN=LINE   apply one line of that list, and stop at the first failure
+ *     SKUA_MODEL_EFFORT=N      N times as many runs; N may be a fraction
+ *     SKUA_MODEL_WEAKEN=LINE   apply one line of that list, or "nothing"; stop at the first failure
  */
 #include "engine.hpp"
 
@@ -25,7 +25,7 @@ namespace model
 namespace
 {
 
-constexpr uint64_t long_effort = 30;
+constexpr double long_effort = 30;
 constexpr int usage_error = 2;
 
 std::vector<plan> &plans()
@@ -84,15 +84,15 @@ std::map<std::string, weakening> weakenings()
     return all;
 }
 
-uint64_t number_from(const char *variable, uint64_t otherwise)
+long double number_from(const char *variable, long double otherwise)
 {
     const char *text = std::getenv(variable);
     if (!text || !*text)
         return otherwise;
     char *rest = nullptr;
-    uint64_t number = std::strtoull(text, &rest, 0);
-    if (*rest) {
-        std::fprintf(stderr, "%s is not a number: %s\n", variable, text);
+    long double number = std::strtold(text, &rest);
+    if (*rest || !(number >= 0 && number < 0x1p64)) {
+        std::fprintf(stderr, "%s is not a number from 0 to 2^64: %s\n", variable, text);
         std::exit(usage_error);
     }
     return number;
@@ -145,17 +145,17 @@ bool report_goals()
 int run(const std::vector<std::string> &names)
 {
     const char *weakened = std::getenv("SKUA_MODEL_WEAKEN");
-    if (weakened)
+    if (weakened && std::strcmp(weakened, "nothing") != 0)
         weaken(weakened);
-    uint64_t seed = number_from("SKUA_TEST_SEED", std::random_device()());
-    uint64_t effort =
-        number_from("SKUA_MODEL_EFFORT", number_from("SKUA_TEST_LONG", 0) ? long_effort : 1);
+    auto seed = static_cast<uint64_t>(number_from("SKUA_TEST_SEED", std::random_device()()));
+    long double effort =
+        number_from("SKUA_MODEL_EFFORT", number_from("SKUA_TEST_LONG", 0) > 0 ? long_effort : 1);
     std::printf("# SKUA_TEST_SEED=%" PRIu64 "\n", seed);
 
     bool passed = true;
     for (const plan &entry : plans_named(names)) {
-        passed &=
-            report(explore(entry, entry.runs * std::max<uint64_t>(effort, 1), seed), entry.name);
+        auto runs = static_cast<uint64_t>(entry.runs * effort);
+        passed &= report(explore(entry, std::max<uint64_t>(runs, 1), seed), entry.name);
         if (weakened && !passed)
             break;
     }

@@ -52,6 +52,9 @@ unsigned random(unsigned bound);
 
 unsigned thread_index();
 
+/* Make the caller a new thread, as far as the C source's thread-local variables go. */
+void clear_thread_locals();
+
 /* For this run, let a seq_cst load miss a seq_cst store that ran before it, wherever C11 does. Not
  * for a scenario whose checks take the order of running to be the order of events. */
 void allow_early_seq_cst_loads();

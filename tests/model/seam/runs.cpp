@@ -105,6 +105,7 @@ void hold_back(unsigned turns)
 {
     for (; turns > 0; turns--)
         rl::ctx().sched();
+    resume_thread_locals();
 }
 
 } // namespace
@@ -140,6 +141,7 @@ void yield()
 {
     count_step();
     rl::ctx().yield(1, RL_INFO);
+    resume_thread_locals();
 }
 
 bool sleep(const void *key, bool timed)
@@ -147,6 +149,7 @@ bool sleep(const void *key, bool timed)
     note("sleeps");
     runners[thread_index()].sleeps_on = key;
     rl::ctx().park_current_thread(timed, false, false, RL_INFO);
+    resume_thread_locals();
     bool woken = runners[thread_index()].sleeps_on == nullptr;
     runners[thread_index()].sleeps_on = nullptr;
     return woken;

@@ -4,7 +4,9 @@
 
 #include "threads.hpp"
 
+extern "C" {
 #include "sched/sched.h"
+}
 
 #include <functional>
 
@@ -14,6 +16,7 @@ struct work {
     event started;
     event finished;
     skua_task task = {};
+    skua_priority priority = SKUA_NORMAL;
     char argument = 0;
     char result = 0;
 
@@ -102,10 +105,16 @@ struct pool_scenario : hosting_scenario {
             sched, [](void *call) { (*static_cast<std::function<void()> *>(call))(); }, &body);
     }
 
+    skua_status enqueue(work &job)
+    {
+        struct offer offer = {ROOM_ANY, job.priority, nullptr};
+        return inbox_offer(sched, job.as_job(), &offer);
+    }
+
     /* As the submit layer does it, for a pool that has all its core threads. */
     skua_status admit(work &job)
     {
-        skua_status status = inbox_offer(sched, job.as_job(), ROOM_ANY, nullptr);
+        skua_status status = enqueue(job);
         if (status == SKUA_FULL && crew_can_grow(&sched->crew))
             status = crew_grow(sched, UP_TO_MAX, job.as_job());
         return status;
@@ -129,7 +138,7 @@ struct pool_scenario : hosting_scenario {
         return status;
     }
 
-    void create()
+    virtual void build()
     {
         struct sched_client calls = {};
         calls.run_job = [](struct lane *, item job) { job.fn(job.arg); };
@@ -139,6 +148,21 @@ struct pool_scenario : hosting_scenario {
         };
         sched = static_cast<struct sched *>(model::allocate_block(sizeof *sched));
         MODEL_CHECK(sched_init(sched, &config, model::max_threads, &calls));
+    }
+
+    virtual void destroy()
+    {
+        if (!ended)
+            sched_shut_down(sched);
+        acquire(ended);
+        guests_await(sched);
+        sched_destroy(sched);
+        free(sched);
+    }
+
+    void create()
+    {
+        build();
         for (unsigned i = 0; i < prestarted; i++)
             MODEL_CHECK(crew_grow(sched, UP_TO_CORE, {}) == SKUA_OK);
         maybe_settle();
@@ -153,11 +177,7 @@ struct pool_scenario : hosting_scenario {
         if (me != 0)
             return;
         await_last_use();
-        if (!ended)
-            sched_shut_down(sched);
-        acquire(ended);
-        sched_destroy(sched);
-        free(sched);
+        destroy();
     }
 };
 

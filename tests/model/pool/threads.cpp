@@ -1,8 +1,10 @@
 /* threads.cpp: the rest of src/os, on the checker's fixed set of threads. */
 #include "threads.hpp"
 
+extern "C" {
 #include "os/affinity.h"
 #include "os/process.h"
+}
 
 unsigned process_generation;
 
@@ -20,7 +22,7 @@ template <class function> void live(function body)
     hosting_scenario &self = scenario();
     unsigned me = model::thread_index();
     self.ports[me] = static_cast<skua_port_ *>(model::allocate_block(sizeof(skua_port_)));
-    self.states[me] = {};
+    model::clear_thread_locals();
     self.farewells[me] = nullptr;
     self.odds[me] = 40 * model::random(4);
     body();
@@ -96,11 +98,6 @@ void hosting_scenario::thread(unsigned me)
 skua_port_ *port_of_this_thread()
 {
     return scenario().ports[model::thread_index()];
-}
-
-thread_state *state_of_this_thread()
-{
-    return &scenario().states[model::thread_index()];
 }
 
 bool thread_start(pthread_t *thread, size_t, void *(*entry)(void *), void *arg)

@@ -8,10 +8,12 @@
  * Callers and work block, outside the library, until some other work has started. So a lost wake-up
  * is a deadlock, and endless spinning is a livelock.
  */
-#include "idle/pool.hpp"
+#include "pool.hpp"
 
+extern "C" {
 #include "sched/fork.h"
 #include "sched/team.h"
+}
 
 #include <iterator>
 
@@ -36,6 +38,9 @@ struct jobs_wake_two_sleepers : pool_scenario {
         config.queue_capacity = model::random(2) ? 2 : SKUA_UNBOUNDED;
         jobs[0].body = [this] { jobs[1].started.await(); };
         jobs[1].body = [this] { jobs[0].started.await(); };
+        for (work &job : jobs) /* the first of another priority makes the other queues */
+            if (model::random(4) == 0)
+                job.priority = model::random(2) ? SKUA_LOW : SKUA_URGENT;
     }
 
     void use(unsigned me) override
@@ -107,7 +112,7 @@ struct cancelling_wakes_a_blocked_producer : pool_scenario {
         maybe_settle();
         item entry = victim.as_job();
         MODEL_CHECK(model::random(2) ? inbox_remove(&sched->inbox, entry)
-                                     : inbox_evict(sched, &entry));
+                                     : inbox_evict(sched, SKUA_NORMAL, &entry));
     }
 
     void after() override
@@ -224,6 +229,8 @@ struct last_worker_leaves : pool_scenario {
         config.max_threads = 1 + model::random(2);
         config.queue_capacity = model::random(3);
         config.keep_alive_ns = 0;
+        if (model::random(8) == 0)
+            threads = clients + 1;
     }
 
     void use(unsigned me) override
@@ -259,8 +266,7 @@ struct failed_start_wakes_a_sleeper : pool_scenario {
             MODEL_CHECK(crew_grow(sched, UP_TO_CORE, {}) == SKUA_NO_RESOURCES);
             return;
         }
-        await(sched->inbox.room_listeners,
-              [this] { return inbox_offer(sched, job.as_job(), ROOM_ANY, nullptr) == SKUA_OK; });
+        await(sched->inbox.room_listeners, [this] { return enqueue(job) == SKUA_OK; });
         job.finished.await();
     }
 };

@@ -2,9 +2,12 @@
 #ifndef MODEL_THREADS_HPP
 #define MODEL_THREADS_HPP
 
-#include "prelude.hpp"
+#include "bridge.h"
+#include "stall.hpp"
 
+extern "C" {
 #include "sched/lane.h"
+}
 
 /* Something that happens once. Waiting for it orders no memory, and has no time-out: a lost
  * wake-up leaves every thread blocked, which fails the run. */
@@ -36,7 +39,6 @@ struct hosting_scenario : model::stalling_scenario {
     bool refused = false; /* a start has failed */
     unsigned clients_done = 0;
     skua_port_ *ports[model::max_threads] = {};
-    thread_state states[model::max_threads] = {};
     void (*farewells[model::max_threads])() = {};
 
     virtual void client(unsigned me) = 0;

@@ -1,0 +1,61 @@
+/* bridge.h: how the C source of a whole pool calls the checker, and what both sides agree on. */
+#ifndef MODEL_BRIDGE_H
+#define MODEL_BRIDGE_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The smallest sizes at which a few tasks or jobs cross from one block into the next. */
+#define CHUNK_SLOTS 4
+#define SEGMENT_CELLS 2
+#define SPARE_CELLS 2
+#define ROOM_SPARE_ERASED 0
+
+/* Other threads follow pointers to a port, so each needs an address of its own. This turns the
+ * declaration of the variable into that of a function. */
+#define skua_port_v1_ (*port_of_this_thread())
+#define tls_model(kind) unused
+
+/* The checker's threads are fibres. seam/locals.cpp gives each its own copy of a section. */
+#ifdef __cplusplus
+#define __thread
+#else
+#define __thread __attribute__((section("model_locals")))
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A model::site before main() has enlisted it. */
+struct bridge_site {
+    const char *file;
+    int line;
+    const char *function;
+    const char *text;
+    int kind;
+    int strength;
+    void *enlisted;
+};
+
+uint64_t bridge_load(struct bridge_site *where, const void *word, size_t size);
+void bridge_store(struct bridge_site *where, void *word, size_t size, uint64_t value);
+uint64_t bridge_update(struct bridge_site *where, void *word, size_t size, int how, uint64_t value);
+bool bridge_cas(struct bridge_site *where, void *word, size_t size, uint64_t *expected,
+                uint64_t desired);
+void bridge_compiler_fence(struct bridge_site *where);
+bool bridge_membarrier(struct bridge_site *where);
+
+void *bridge_resize(void *block, size_t size);
+void bridge_free(void *block);
+int bridge_lock(pthread_mutex_t *mutex);
+int bridge_unlock(pthread_mutex_t *mutex);
+int64_t bridge_clock(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,54 @@
+# bridge.cpp answers the instrumentation of GCC, not that of Clang.
+if cpp.get_id() != 'gcc'
+  subdir_done()
+endif
+
+fs = import('fs')
+modelled_sources = []
+foreach source : skua_sources
+  if fs.name(fs.parent(source)) in ['deque', 'sched', 'executor']
+    modelled_sources += source
+  endif
+endforeach
+
+pool_includes = include_directories('.', '..')
+# The scheduler's headers leave the casts of void pointers implicit.
+lenient = ['-fpermissive', '-w']
+pool_options = model_options + ['optimization=1']
+
+modelled_pool = static_library(
+  'pool',
+  modelled_sources,
+  'bridge.cpp',
+  'threads.cpp',
+  c_args: [
+    '-include', meson.current_source_dir() / 'seam.h',
+    '-fsanitize=thread',
+    '--param=tsan-instrument-func-entry-exit=0',
+    '-w',
+  ],
+  cpp_args: lenient,
+  include_directories: pool_includes,
+  dependencies: model_dep,
+  override_options: pool_options,
+  build_by_default: false,
+)
+
+foreach name : ['future', 'idle']
+  test(
+    'model-' + name,
+    executable(
+      name,
+      name + '.cpp',
+      cpp_args: lenient,
+      include_directories: pool_includes,
+      link_with: [modelled_pool, seam],
+      dependencies: model_dep,
+      override_options: pool_options,
+      build_by_default: false,
+    ),
+    protocol: 'tap',
+    suite: 'model',
+    timeout: 1800,
+  )
+endforeach
