@@ -337,6 +337,10 @@ struct cancel_wakes_a_running_job : future_scenario {
             maybe_settle();
             model::writes(&reason);
             play({cancels});
+        } else {
+            maybe_settle();
+            if (stop_is_own_raised(&job.future->stop))
+                model::reads(&reason);
         }
         play({gets, nothing});
     }
@@ -363,7 +367,7 @@ struct cancel_meets_a_repeat : future_scenario {
     {
         skua_job described = job.as_job();
         skua_timer timer = {};
-        timer.period_ns = MICROSECOND;
+        timer.period_ns = model::random(2) ? MICROSECOND : SKUA_FOREVER; /* no second chance */
         MODEL_CHECK(agenda_add(executor, &described, &timer, nullptr, &job.future) == SKUA_OK);
     }
 
@@ -381,7 +385,7 @@ struct cancel_meets_a_repeat : future_scenario {
         play({gets});
     }
 };
-MODEL(cancel_meets_a_repeat, 5, 2000);
+MODEL(cancel_meets_a_repeat, 5, 4000);
 
 /* The leader's settler claims the follow-up, gives it up again and queues it. */
 struct follow_up_meets_cancel : future_scenario {

@@ -34,7 +34,7 @@ modelled_pool = static_library(
   build_by_default: false,
 )
 
-foreach name : ['future', 'idle']
+foreach name : ['future', 'jobs', 'tasks']
   test(
     'model-' + name,
     executable(

@@ -5,6 +5,7 @@
 #include "threads.hpp"
 
 extern "C" {
+#include "sched/fork.h"
 #include "sched/sched.h"
 }
 
@@ -75,6 +76,7 @@ struct pool_scenario : hosting_scenario {
         config.keep_alive_ns = SKUA_FOREVER;
         config.spin_ns = model::random(3) == 0 ? 8 * MICROSECOND : 0;
         config.name = "model";
+        config.timing = model::random(4) == 0;
         if (model::random(2) == 0)
             model::allow_early_seq_cst_loads();
     }
@@ -180,5 +182,11 @@ struct pool_scenario : hosting_scenario {
         destroy();
     }
 };
+
+/* Each program has one unit that includes this. */
+slot *skua_find_slot_(void)
+{
+    return fork_find_slot(pool_scenario::self().sched);
+}
 
 #endif

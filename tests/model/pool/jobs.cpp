@@ -1,7 +1,7 @@
-/* Parking and waking, with the whole of the shipped src/sched and src/deque.
+/* Parking and waking for jobs, with the whole of the shipped src/sched and src/deque.
  *
  * Bounds: five threads, of which one or two are callers and the others are workers or the reaper.
- * Up to four jobs, six tasks, or one team. Each run creates, shuts down and frees its pool. A
+ * Up to four jobs. Each run creates, shuts down and frees its pool. A
  * thread may be stalled before any atomic operation until all the others sleep. Schedules and stale
  * reads are sampled, not enumerated.
  *
@@ -11,21 +11,11 @@
 #include "pool.hpp"
 
 extern "C" {
-#include "sched/fork.h"
-#include "sched/team.h"
-}
-
-#include <iterator>
-
-slot *skua_find_slot_(void)
-{
-    return fork_find_slot(pool_scenario::self().sched);
+#include "sched/blocking.h"
 }
 
 namespace
 {
-
-/* --- Jobs --- */
 
 /* Each job needs the other to start, so both workers must come (I1, I2). The pool is destroyed as
  * soon as they have run, perhaps before the second producer has returned. */
@@ -335,241 +325,44 @@ struct destroy_meets_shutdown : pool_scenario {
 };
 MODEL(destroy_meets_shutdown, 5, 1000);
 
-/* --- Tasks --- */
+/* The only worker blocks, twice, until a job has run. The first spare may still be leaving when
+ * the second is needed (I6). */
+struct blocked_worker_gets_a_spare : pool_scenario {
+    work blocker;
+    work jobs[2];
 
-/* A visitor spawns, syncs in any order, enters nested scopes, and falls silent until all its tasks
- * have started (P2, I3 to I5). */
-struct tasks_wake_sleepers : pool_scenario {
-    work tasks[6];
-    unsigned spawned = 0;
-
-    tasks_wake_sleepers()
+    blocked_worker_gets_a_spare()
     {
-        config.core_threads = config.max_threads = 2 + model::random(2);
-        model::os.has_membarrier = model::random(8) != 0;
-    }
-
-    virtual void fall_silent()
-    {
-        if (skua_port_v1_.ceiling != 0)
-            MODEL_REACHED("an owner falls silent with its fast path open");
-        for (unsigned i = 0; i < spawned; i++)
-            tasks[i].started.await();
-    }
-
-    void improvise(unsigned moves)
-    {
-        work *unsynced[std::extent_v<decltype(tasks)>];
-        unsigned count = 0;
-        auto sync_any = [&] {
-            work *&chosen = unsynced[model::random(count)];
-            chosen->sync();
-            chosen = unsynced[--count];
-        };
-        for (; moves > 0; moves--) {
-            unsigned move = count == 0 ? 0 : model::random(8);
-            if (move < 3 && spawned < std::size(tasks)) {
-                unsynced[count] = &tasks[spawned++];
-                unsynced[count++]->spawn();
-            } else if (move == 3 || move == 4) {
-                sync_any();
-            } else if (move == 5) {
-                visit([&] { improvise(1); });
-            } else {
-                fall_silent();
+        config.core_threads = config.max_threads = prestarted = 1;
+        config.spare_threads = 1;
+        config.queue_capacity = model::random(3);
+        blocker.body = [this] {
+            for (work &job : jobs) {
                 maybe_settle();
+                blocking_run(await_job, &job);
             }
+        };
+    }
+
+    static int await_job(void *job)
+    {
+        static_cast<work *>(job)->finished.await();
+        return 0;
+    }
+
+    void use(unsigned) override
+    {
+        MODEL_CHECK(admit_or_block(blocker) == SKUA_OK);
+        blocker.started.await();
+        for (work &job : jobs) {
+            maybe_settle();
+            MODEL_CHECK(admit_or_block(job) == SKUA_OK);
         }
-        fall_silent();
-        while (count > 0)
-            sync_any();
-    }
-
-    void use(unsigned) override
-    {
-        if (model::random(4) == 0)
-            improvise(4); /* an implicit visit, which ends with each last sync */
-        else
-            visit([this] { improvise(6); });
+        blocker.finished.await();
+        if (sched->crew.ever_started > 2)
+            MODEL_REACHED("a spare leaves between two blocking regions");
     }
 };
-MODEL(tasks_wake_sleepers, 5, 4000);
-
-/* The last worker leaves against a spawn, which must then start another. */
-struct tasks_start_workers : tasks_wake_sleepers {
-    tasks_start_workers()
-    {
-        config.core_threads = prestarted = 0;
-        config.max_threads = 2;
-        config.keep_alive_ns = 0;
-    }
-
-    /* Without a thread to be had, nothing is promised (P15). */
-    void on_refused_start() override
-    {
-        for (work &task : tasks)
-            model::wake(&task.started);
-    }
-
-    void fall_silent() override
-    {
-        for (unsigned i = 0; i < spawned; i++)
-            while (!tasks[i].started.happened && !refused)
-                model::sleep(&tasks[i].started);
-    }
-};
-MODEL(tasks_start_workers, 5, 1000);
-
-/* The second task needs a second thief, for which the width has space only once another thread has
- * stopped running (I3): a worker that ends its job, or the owner that sleeps in its sync. */
-struct tasks_wait_for_width : pool_scenario {
-    work job;
-    work tasks[2];
-
-    tasks_wait_for_width()
-    {
-        config.core_threads = config.max_threads = 2 + model::random(2);
-        tasks[0].body = [this] { tasks[1].started.await(); };
-    }
-
-    void use(unsigned) override
-    {
-        MODEL_CHECK(admit(job) == SKUA_OK);
-        visit([this] {
-            tasks[0].spawn();
-            tasks[1].spawn();
-            tasks[0].started.await();
-            tasks[0].sync();
-            tasks[1].sync();
-        });
-    }
-};
-MODEL(tasks_wait_for_width, 5, 1500);
-
-/* --- Waiters --- */
-
-/* Each task spawns the next and blocks until it has started. There are no threads to spare, so the
- * last one is left to a waiter (P4), and every result is handed to one that may be asleep. */
-struct waiters_wake_for_their_work : pool_scenario {
-    work chain[4];
-    work bystander;
-    unsigned length = 2 + model::random(3);
-
-    waiters_wake_for_their_work()
-    {
-        config.core_threads = config.max_threads = 3;
-        prestarted = length == 2 ? 1 : 2;
-        threads = 1 + prestarted;
-        for (unsigned i = 1; i < length; i++)
-            chain[i - 1].body = [this, i] { hand_on(chain[i]); };
-    }
-
-    void hand_on(work &next)
-    {
-        bystander.started.await(); /* a waiter need not reach what lies behind a stranger */
-        maybe_settle();
-        if (sched->idle.sleeping_waiters > 1)
-            MODEL_REACHED("a task is spawned while two waiters sleep");
-        next.spawn();
-        next.started.await();
-        next.sync();
-    }
-
-    void use(unsigned) override
-    {
-        visit([this] {
-            chain[0].spawn();
-            bystander.spawn(); /* so that the sync below is of a buried task */
-            chain[0].started.await();
-            if (model::random(2) == 0 || length == 2) {
-                bystander.sync();
-                chain[0].sync();
-            } else {
-                chain[0].sync();
-                bystander.sync();
-            }
-        });
-    }
-};
-MODEL(waiters_wake_for_their_work, 5, 2000);
-
-/* A spawn that wakes a waiter wakes no worker. But the second task here needs one. */
-struct waiter_passes_its_wake_up_on : pool_scenario {
-    work parent;
-    work children[2];
-
-    waiter_passes_its_wake_up_on()
-    {
-        config.core_threads = config.max_threads = 3;
-        children[0].body = [this] { children[1].started.await(); };
-        parent.body = [this] {
-            maybe_settle();
-            for (work &child : children)
-                child.spawn();
-            children[1].started.await();
-            for (work &child : children)
-                child.sync();
-        };
-    }
-
-    void use(unsigned) override
-    {
-        parent.spawn();
-        parent.started.await();
-        parent.sync();
-    }
-};
-MODEL(waiter_passes_its_wake_up_on, 5, 1000);
-
-/* A helper must come for the first piece. It makes a second, which only the owner can take. */
-struct team_wakes_helper_and_owner : pool_scenario {
-    work pieces[2];
-    ATOMIC(work *) on_offer = nullptr;
-    struct team *team = nullptr;
-
-    team_wakes_helper_and_owner()
-    {
-        pieces[0].body = [this] {
-            maybe_settle();
-            offer(pieces[1]);
-            pieces[1].started.await();
-            maybe_settle();
-        };
-    }
-
-    void offer(work &piece)
-    {
-        model::writes(&piece.argument);
-        STORE(on_offer, &piece, SEQ_CST);
-        team_advertise(team);
-    }
-
-    static void share(void *arg)
-    {
-        auto &self = *static_cast<team_wakes_helper_and_owner *>(arg);
-        do {
-            while (work *piece = EXCHANGE(self.on_offer, nullptr, SEQ_CST))
-                piece->run();
-            team_withdraw(self.team);
-        } while (LOAD(self.on_offer, SEQ_CST));
-    }
-
-    void use(unsigned) override
-    {
-        visit([this] {
-            team = team_open(this_thread.current, 1, 0, share, this);
-            offer(pieces[0]);
-            pieces[0].started.await();
-            const int64_t due = NEVER;
-            team_finish(team, share, &due);
-            team_close(team);
-            for (work &piece : pieces) {
-                MODEL_CHECK(piece.finished.happened);
-                model::reads(&piece.result);
-            }
-        });
-    }
-};
-MODEL(team_wakes_helper_and_owner, 5, 2000);
+MODEL(blocked_worker_gets_a_spare, 5, 2000);
 
 } // namespace
