@@ -4,7 +4,10 @@
 library_packages=(gcc libc6-dev meson ninja-build pkgconf libck-dev liburcu-dev)
 demo_packages=("${library_packages[@]}" libjansson-dev libssl-dev)
 peer_packages=(g++ libtbb-dev libomp-dev libpthreadpool-dev libglib2.0-dev)
-lint_packages=(clang clang-format clang-tidy shellcheck)
+adapter_packages=(libfftw3-dev libjxl-dev libmpich-dev mpich iproute2 python3)
+example_packages=(zlib1g-dev libssl-dev libuv1-dev pigz time)
+packaging_packages=(abigail-tools build-essential cmake debhelper doxygen git man-db xz-utils)
+lint_packages=(clang clang-format clang-tidy shellcheck mypy)
 test_packages=(libcriterion-dev libclang-rt-dev relacy-dev default-jdk-headless jq)
 
 # install_packages PACKAGE...: silent, and needs no privileges, when all are there.
@@ -40,5 +43,6 @@ install_demo_packages() {
 
 install_developer_packages() {
     install_packages "${demo_packages[@]}" "${peer_packages[@]}" "${lint_packages[@]}" \
-        "${test_packages[@]}"
+        "${adapter_packages[@]}" "${test_packages[@]}" "${example_packages[@]}" \
+        "${packaging_packages[@]}"
 }

@@ -4,6 +4,16 @@ if is_variable('psort')
   test('psort', find_program('psort.sh'), args: psort, protocol: 'tap', suite: 'examples', timeout: 120)
 endif
 
+foreach name, programs : {'pgz': ['pgz'], 'treesum': ['treesum'], 'hashd': ['hashd', 'hashd_load']}
+  if is_variable(name)
+    arguments = []
+    foreach program : programs
+      arguments += get_variable(program)
+    endforeach
+    test(name, find_program(name + '.sh'), args: arguments, protocol: 'tap', suite: 'examples', timeout: 120)
+  endif
+endforeach
+
 # A sanitized library runs only in a program that was built with the same sanitizers.
 if get_option('b_sanitize') == 'none'
   test(
