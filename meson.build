@@ -25,6 +25,7 @@ subdir('src')
 subdir('packaging')
 
 if not meson.is_subproject()
+  subdir('man')
   foreach part : ['examples', 'tests', 'bench']
     if not get_option(part).disabled()
       subdir(part)
