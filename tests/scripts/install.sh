@@ -1,64 +1,56 @@
 #!/usr/bin/env bash
-# Install Skua in a scratch folder as a user would, and build against it by pkg-config alone.
+# Release the source tree as it stands, install it in each supported way, and use it from outside.
 set -uo pipefail
-# shellcheck source=tests/scripts/tap.sh
-source "$(dirname "$0")/tap.sh"
 cd "$(dirname "$0")/../.." || exit
+source tests/scripts/tap.sh
+source tests/install/routes.sh
+source tests/install/debian.sh
+source tests/install/interface.sh
+source tests/install/manual.sh
 
-prefix=$scratch/prefix
-export PKG_CONFIG_PATH=$prefix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
-
-installs() {
-    meson setup "$scratch/build" --prefix "$prefix" --libdir lib -Dauto_features=disabled &&
-        meson install -C "$scratch/build"
-} >"$scratch/install.log"
-
-# builds_and_sorts PROGRAM FLAGS: enough lines that other threads take part.
-builds_and_sorts() {
-    local flags
-    read -ra flags <<<"$2"
-    cc -O2 examples/psort.c "${flags[@]}" -o "$1" &&
-        seq -w 100000 -1 1 | timeout 60 "$1" - | cmp - <(seq -w 100000)
+# check_with PROGRAM NAME COMMAND...: skipped if the optional PROGRAM is missing.
+check_with() {
+    if command -v "$1" >/dev/null; then
+        check "${@:2}"
+    else
+        skip "$2" "needs $1"
+    fi
 }
 
-needs_shared_skua() {
-    [[ $(readelf --dynamic "$1") == *"[libskua.so."* ]]
-}
+check "meson dist makes an archive" quietly makes_archive
+check "the archive builds and installs" quietly installs_from_archive
+if ((failures > 0)); then
+    finish
+    exit
+fi
 
-links_shared() {
-    builds_and_sorts "$scratch/shared" "$(pkg-config --cflags --libs skua) -Wl,-rpath,$prefix/lib" &&
-        needs_shared_skua "$scratch/shared"
-}
+check "pkg-config: shared" links_shared "$prefix/lib"
+check "pkg-config: static, with liburcu shared" links_static "$prefix/lib"
+check "pkg-config --static names all that libskua.a needs" links_by_private_fields
+check "pkg-config: ThreadSanitizer" links_sanitized "$prefix/lib"
+check_with cmake "CMake finds an installation that has been moved" quietly cmake_finds_moved_prefix
+check "Meson builds a wrap, shared and static, with only ck and liburcu" quietly builds_as_subproject
+check_debian_packages
 
-links_static() {
-    local flags
-    flags=$(pkg-config --static --cflags --libs skua) &&
-        builds_and_sorts "$scratch/static" "${flags/-lskua/-l:libskua.a}" &&
-        ! needs_shared_skua "$scratch/static"
-}
-
-exports_only_its_own_names() {
-    local names
-    names=$(nm --dynamic --defined-only --format=just-symbols "$prefix/lib/libskua.so") &&
-        ! grep -iv '^skua_' <<<"$names"
-}
-
-# headers_stand_alone COMPILER LANGUAGE STANDARD
-headers_stand_alone() {
-    local header
-    for header in "$prefix"/include/skua.h "$prefix"/include/skua/*.h; do
-        printf '#include <%s>\nint main(void) { return 0; }\n' "${header#"$prefix/include/"}" |
-            "$1" -x "$2" -std="$3" -Wall -Wextra -Wpedantic -Werror -fsyntax-only \
-                -I"$prefix/include" - || return
+check "the SONAME has the major version" has_soname
+check "the shared library exports only versioned skua_ names" exports_only_versioned_names
+check "the static libraries define the same names, and no others" archives_define_the_same_names
+check "each function of the headers is exported" declared_functions_are_exported
+if [[ -e packaging/abi/$(uname -m).abi ]]; then
+    check_with abidiff "the ABI is the recorded one" scripts/abi check "$prefix/lib/libskua.so"
+else
+    skip "the ABI is the recorded one" "there is no record for $(uname -m)"
+fi
+check "no struct that can grow ends in padding" growing_structs_end_in_a_field
+for compiler in gcc clang; do
+    for standard in c11 c2x c++17; do
+        check "each header stands alone: $compiler, $standard" headers_stand_alone $compiler $standard
     done
-}
+done
 
-check "meson install" installs
-((failures == 0)) || cat "$scratch/install.log" >&2
-check "a program links to the shared library" links_shared
-check "a program links to the static library" links_static
-check "the shared library exports only skua_ names" exports_only_its_own_names
-check "each header is valid C11" headers_stand_alone cc c c11
-check "each header is valid C++17" headers_stand_alone c++ c++ c++17
+check_with doxygen "each public function has a manual page" functions_have_pages
+check_with doxygen "skua(7) leads to each topic, and to nothing missing" overview_matches_pages
+check_with man "the manual renders without warnings" pages_render
+check "the program in skua(7) runs" overview_example_runs
 
 finish

@@ -20,6 +20,12 @@ check() {
     fi
 }
 
+# skip NAME REASON: a test that cannot run here.
+skip() {
+    checks=$((checks + 1))
+    echo "ok $checks - $1 # SKIP $2"
+}
+
 # The last command of a script. One that checked nothing has failed.
 finish() {
     echo "1..$checks"
