@@ -67,7 +67,8 @@ SKUA_API skua_job_state skua_future_state(skua_future *future);
  */
 SKUA_API bool skua_future_cancel(skua_future *future);
 
-/** skua_future_cancel(), except that a running job is left alone. */
+/** skua_future_cancel(), except that a running job is left alone. So is a timer or follow-up that
+ * is just then moving into the queue. */
 SKUA_API bool skua_future_remove(skua_future *future);
 
 /**

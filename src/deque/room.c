@@ -48,6 +48,8 @@ skua_status room_take(struct room *room, enum room_limit limit)
         FETCH_ADD(room->taken, ROOM_UNIT, SEQ_CST); /* seq_cst: as in take_unit() */
         return SKUA_OK;
     }
+    if (limit == ROOM_EXCHANGED)
+        return take_unit(room, 0 - ENDLESS_CAPACITY * ROOM_UNIT, ROOM_CLOSED);
     return take_unit(room, limit == ROOM_LENT ? room->capacity : 0, ROOM_CLOSED);
 }
 

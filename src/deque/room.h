@@ -48,8 +48,9 @@ struct room {
 
 enum room_limit {
     ROOM_ANY,
-    ROOM_LENT,     /* only if an idle worker will take the job at once */
-    ROOM_OVERDRAWN /* even if it is full or closed: the job was accepted earlier */
+    ROOM_LENT,      /* only if an idle worker will take the job at once */
+    ROOM_EXCHANGED, /* even if it is full: the caller has evicted a job for this one */
+    ROOM_OVERDRAWN  /* even if it is full or closed: the job was accepted earlier */
 };
 
 void room_init(struct room *room, size_t capacity);

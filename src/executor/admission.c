@@ -126,7 +126,7 @@ static bool drop_oldest(struct executor *executor, skua_priority limit)
 /* Whether due timers have taken the queue so far past its capacity that no drop would make room. */
 static bool is_overdrawn(struct sched *sched)
 {
-    return LOAD(sched->guests.bookings, RELAXED) > 0 && !room_is_closed(&sched->inbox.room) &&
+    return LOAD(sched->guests.bookings, RELAXED) > 0 &&
            room_live(&sched->inbox.room) > sched->inbox.levels.capacity;
 }
 
@@ -141,7 +141,7 @@ static skua_status replace_oldest(struct executor *executor, struct item item,
     for (bool progress = !executor->hands_off; progress && status == SKUA_FULL;) {
         bool purged = inbox_purge(sched); /* that may make room enough */
         bool dropped = !purged && drop_oldest(executor, priority);
-        status = dropped && is_overdrawn(sched) ? enqueue(sched, item, priority, ROOM_OVERDRAWN)
+        status = dropped && is_overdrawn(sched) ? enqueue(sched, item, priority, ROOM_EXCHANGED)
                                                 : admit(executor, item, priority);
         progress = purged || dropped;
     }
