@@ -5,6 +5,7 @@
 #define SKUA_H
 
 #include <skua/base.h>
+#include <skua/bindings.h>
 #include <skua/bulk.h>
 #include <skua/completions.h>
 #include <skua/config.h>
@@ -16,12 +17,14 @@
 #include <skua/loop.h>
 #include <skua/pool.h>
 #include <skua/reduce.h>
+#include <skua/sizing.h>
 #include <skua/sort.h>
 #include <skua/stats.h>
 #include <skua/stop.h>
 #include <skua/stream.h>
 #include <skua/submit.h>
 #include <skua/tiles.h>
+#include <skua/trace.h>
 #include <skua/typed.h>
 #include <skua/version.h>
 

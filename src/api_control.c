@@ -1,7 +1,5 @@
-/* api_control.c: the calls that steer, stop and inspect a running pool. */
+/* api_control.c: the calls that steer and stop a running pool. */
 #include "config.h"
-#include "observe/stats.h"
-#include "os/sized.h"
 #include "pool.h"
 
 skua_status skua_pool_resize(skua_pool *pool, size_t core_threads, size_t max_threads)
@@ -45,16 +43,6 @@ size_t skua_pool_prestart(skua_pool *pool, size_t count)
     while (started < count && crew_grow(&executor->sched, UP_TO_CORE, (struct item){0}) == SKUA_OK)
         started++;
     return started;
-}
-
-void skua_pool_stats_sized(skua_pool *pool, skua_stats *stats, size_t size)
-{
-    struct executor *executor;
-    memset(stats, 0, size);
-    if (pool_executor(pool, &executor) != SKUA_OK)
-        return;
-    skua_stats gathered = stats_gather(executor);
-    sized_copy(stats, size, &gathered, sizeof gathered);
 }
 
 skua_pool_state skua_pool_get_state(skua_pool *pool)

@@ -1,10 +1,12 @@
 skua_sources = files(
   'api_algorithms.c',
+  'api_bindings.c',
   'api_control.c',
   'api_fork.c',
   'api_inline.c',
   'api_loop.c',
   'api_stream.c',
+  'api_observe.c',
   'api_submit.c',
   'config.c',
   'default_pool.c',
@@ -12,7 +14,17 @@ skua_sources = files(
   'status.c',
   'version.c',
 
+  'observe/governor.c',
+  'observe/histogram.c',
+  'observe/meter.c',
+  'observe/observer.c',
+  'observe/prometheus.c',
+  'observe/readout.c',
+  'observe/sizing.c',
   'observe/stats.c',
+  'observe/tape.c',
+  'observe/text.c',
+  'observe/trace.c',
 
   'executor/admission.c',
   'executor/agenda.c',
@@ -25,6 +37,7 @@ skua_sources = files(
   'executor/heap.c',
   'executor/job.c',
   'executor/stream.c',
+  'executor/stream_window.c',
   'executor/watch.c',
 
   'parallel/blocks.c',
@@ -74,11 +87,13 @@ skua_sources = files(
   'os/clock.c',
   'os/cpu_count.c',
   'os/doorbell.c',
+  'os/identity.c',
   'os/memory.c',
   'os/pin.c',
   'os/process.c',
   'os/rcu.c',
   'os/thread.c',
+  'os/usage.c',
 )
 
 private_includes = include_directories('.')

@@ -3,11 +3,13 @@
 #define SKUA_SRC_POOL_H
 
 #include "executor/executor.h"
+#include "observe/observer.h"
 #include "os/memory.h"
 #include "os/process.h"
 
 struct skua_pool {
     struct executor executor;
+    struct observer observer;
 };
 
 /* From a config that config_resolve() has accepted. NULL if memory has run out. */

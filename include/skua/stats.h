@@ -6,7 +6,26 @@
 
 #include <skua/config.h>
 
+#include <stdio.h>
+
 SKUA_BEGIN_
+
+/** A distribution of times. The percentiles are within 7%, and the rest is exact. */
+typedef struct skua_times {
+    uint64_t count;
+    int64_t total_ns;
+    int64_t p50_ns;
+    int64_t p99_ns;
+    int64_t max_ns;
+} skua_times;
+
+/** Where the time of a sample of the jobs went. The three times add up to their wall time. */
+typedef struct skua_usage {
+    uint64_t jobs;
+    int64_t compute_ns;  /**< On a CPU. */
+    int64_t cpu_wait_ns; /**< Ready to run, but waiting for a CPU. */
+    int64_t blocked_ns;  /**< Asleep: for I/O, a lock or a time. */
+} skua_usage;
 
 /** A snapshot. Its counts agree with each other whenever the pool is quiet. */
 typedef struct skua_stats {
@@ -38,7 +57,36 @@ typedef struct skua_stats {
     uint64_t refused;         /**< Jobs that the pool did not accept. */
     uint64_t caller_ran;      /**< Of the done and failed, those run under SKUA_CALLER_RUNS. */
     uint64_t unread_failures; /**< Of the failed, those that went to the failure handler. */
+
+    size_t cpus; /**< Those that the pool could use when it was created. */
+    /** The most threads for now: max_threads or what self-sizing has chosen, and any spares. */
+    size_t thread_limit;
+    size_t blocked_threads; /**< Workers that are in skua_blocking(). */
+    /** After a pool's first 1024 jobs, a new peak may be recorded up to 15 too low. */
+    size_t peak_waiting_jobs;
+
+    uint64_t steals;  /**< Tasks that ran on another thread than their spawner. */
+    uint64_t joins;   /**< Times that a thread came to help with a loop or a group. */
+    uint64_t parks;   /**< Times that a worker went to sleep for lack of work. */
+    uint64_t wakeups; /**< Of those, the ones that ended because there was work. */
+    int64_t busy_ns;  /**< The time that workers, past and present, have had work in hand. */
+
+    /* With skua_config.timing, of the jobs that workers took. Otherwise zero. */
+    skua_times queue_time;
+    skua_times run_time;
+    skua_usage sampled;
 } skua_stats;
+
+/** One worker's share of the fields of these names in skua_stats. */
+typedef struct skua_worker_stats {
+    size_t number; /**< As in its thread's name. */
+    uint64_t completed;
+    uint64_t steals;
+    uint64_t joins;
+    uint64_t parks;
+    uint64_t wakeups;
+    int64_t busy_ns;
+} skua_worker_stats;
 
 /** skua_pool_stats() for a struct of @p size bytes, which bindings call. */
 SKUA_API void skua_pool_stats_sized(skua_pool *pool, skua_stats *stats, size_t size);
@@ -54,6 +102,43 @@ static inline skua_stats skua_pool_stats(skua_pool *pool)
     skua_pool_stats_sized(pool, &stats, sizeof stats);
     return stats;
 }
+
+/** skua_pool_workers() for structs of @p size bytes, which bindings call. */
+SKUA_API size_t skua_pool_workers_sized(skua_pool *pool, skua_worker_stats *workers,
+                                        size_t capacity, size_t size);
+
+/**
+ * Describe up to @p capacity of the present workers of @p pool, in no particular order.
+ *
+ * Threads: any.
+ *
+ * @return How many workers there are, which may be more than @p capacity.
+ */
+static inline size_t skua_pool_workers(skua_pool *pool, skua_worker_stats *workers, size_t capacity)
+{
+    return skua_pool_workers_sized(pool, workers, capacity, sizeof *workers);
+}
+
+/**
+ * Write a snapshot of @p pool to @p out as a table for people, and flush it.
+ *
+ * Threads: any.
+ *
+ * @retval SKUA_OK           It has been written.
+ * @retval SKUA_INVALID      @p out is NULL.
+ * @retval SKUA_FAILED       The stream is in error. `errno` says why.
+ * @retval SKUA_SHUTDOWN     The pool was inherited through fork().
+ * @retval SKUA_NO_RESOURCES There is not enough memory.
+ */
+SKUA_API skua_status skua_write_table(skua_pool *pool, FILE *out);
+
+/**
+ * Write snapshots of @p count pools to @p out as one page of Prometheus text, and flush it.
+ *
+ * Threads and statuses: as skua_write_table(). It is also SKUA_INVALID if @p pools is NULL, or two
+ * of them have the same name, which is their label.
+ */
+SKUA_API skua_status skua_write_prometheus(skua_pool *const *pools, size_t count, FILE *out);
 
 SKUA_END_
 

@@ -7,6 +7,7 @@ peer_packages=(g++ libtbb-dev libomp-dev libpthreadpool-dev libglib2.0-dev)
 adapter_packages=(libfftw3-dev libjxl-dev libmpich-dev mpich iproute2 python3)
 example_packages=(zlib1g-dev libssl-dev libuv1-dev pigz time)
 packaging_packages=(abigail-tools build-essential cmake debhelper doxygen git man-db xz-utils)
+observe_packages=(prometheus systemtap-sdt-dev gnuplot-nox)
 lint_packages=(clang clang-format clang-tidy shellcheck mypy)
 test_packages=(libcriterion-dev libclang-rt-dev relacy-dev default-jdk-headless jq)
 
@@ -44,5 +45,6 @@ install_demo_packages() {
 install_developer_packages() {
     install_packages "${demo_packages[@]}" "${peer_packages[@]}" "${lint_packages[@]}" \
         "${adapter_packages[@]}" "${test_packages[@]}" "${example_packages[@]}" \
+        "${observe_packages[@]}" \
         "${packaging_packages[@]}"
 }

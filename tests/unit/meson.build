@@ -52,3 +52,4 @@ endforeach
 
 subdir('sched')
 subdir('executor')
+subdir('observe')

@@ -1,0 +1,47 @@
+/** @file skua/trace.h
+ * A timeline of every pool in the process, as Chrome trace JSON, which Perfetto opens.
+ *
+ * Setting `SKUA_TRACE=file` in the environment starts one when the first pool is created.
+ */
+#ifndef SKUA_TRACE_H
+#define SKUA_TRACE_H
+
+#include <skua/base.h>
+
+SKUA_BEGIN_
+
+/**
+ * Create or replace the file at @p path, and start recording.
+ *
+ * Each thread keeps up to @p events_per_thread events (SKUA_AUTO: 65,536) of 40 bytes until they
+ * are written, and counts those that it has to drop. They are written, leaving the file whole, when
+ * a pool is destroyed, on skua_trace_flush() and skua_trace_stop(), and at exit.
+ *
+ * Threads: any.
+ *
+ * @retval SKUA_OK           Recording has begun.
+ * @retval SKUA_INVALID      @p path is NULL, @p events_per_thread is not from 1 to 2^24, or a
+ *                           timeline is being recorded already.
+ * @retval SKUA_FAILED       The file cannot be written, or cannot seek. `errno` says why.
+ * @retval SKUA_NO_RESOURCES There is not enough memory.
+ * @retval SKUA_SHUTDOWN     This is a forked child of a process that has recorded a timeline.
+ */
+SKUA_API SKUA_MUST_CHECK skua_status skua_trace_start(const char *path, size_t events_per_thread);
+
+/**
+ * Write the events that have ended so far, which makes room for more.
+ *
+ * Threads: any.
+ *
+ * @retval SKUA_OK      The file is whole.
+ * @retval SKUA_INVALID No timeline is being recorded.
+ * @retval SKUA_FAILED  This write or an earlier one failed. `errno` says why.
+ */
+SKUA_API skua_status skua_trace_flush(void);
+
+/** skua_trace_flush(), and then stop recording and close the file. */
+SKUA_API skua_status skua_trace_stop(void);
+
+SKUA_END_
+
+#endif

@@ -1,0 +1,24 @@
+/* text.h: writing names and numbers, whatever the name's bytes and the program's locale. */
+#ifndef SKUA_OBSERVE_TEXT_H
+#define SKUA_OBSERVE_TEXT_H
+
+#include <skua/base.h>
+#include <stdio.h>
+
+/* fprintf(). An error stays in the stream, for text_finish(). */
+__attribute__((format(printf, 2, 3))) void text_put(FILE *out, const char *format, ...);
+
+/* `text` as a string in quotes that JSON and Prometheus both read, and a terminal only shows. Each
+ * byte that is not UTF-8, and each control character but the newline, becomes U+FFFD. */
+void text_put_quoted(FILE *out, const char *text);
+
+/* Whether text_put_quoted() writes the same for both. */
+bool text_quotes_alike(const char *a, const char *b);
+
+/* value / 10^decimals. The value is not negative. */
+void text_put_fixed(FILE *out, int64_t value, int decimals);
+
+/* Flush: SKUA_OK, or SKUA_FAILED if any write has failed. */
+skua_status text_finish(FILE *out);
+
+#endif

@@ -1,0 +1,210 @@
+/* The file is whole after each write: new events replace its closing lines, which follow again. */
+#include "observe/trace.h"
+
+#include "observe/tape.h"
+#include "observe/text.h"
+#include "os/process.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <skua/trace.h>
+#include <stdlib.h>
+
+#define DEFAULT_EVENTS 65536
+#define MICROSECONDS_DECIMALS 3
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Under the lock. */
+static struct timeline {
+    FILE *file; /* NULL while none is being recorded */
+    int64_t origin;
+    off_t events_end;
+    uint64_t dropped;
+    int error; /* the first */
+    bool reported;
+} timeline;
+
+/* One more than the generation of the process that has used the lock, or 0. A forked child keeps
+ * away from a lock that may be held, and a file that is its parent's. relaxed: a pool's events come
+ * after the store, and before its destruction. */
+static ATOMIC(unsigned) user;
+
+static bool is_ours(void)
+{
+    return LOAD(user, RELAXED) == process_generation + 1;
+}
+
+static void put_thread(const struct identity *thread)
+{
+    text_put(timeline.file, ",\n{\"pid\":%ld,\"tid\":%ld,", thread->process, thread->thread);
+}
+
+static void put_thread_name(const struct identity *thread)
+{
+    put_thread(thread);
+    text_put(timeline.file, "\"ph\":\"M\",\"name\":\"thread_name\",\"args\":{\"name\":");
+    text_put_quoted(timeline.file, thread->name);
+    text_put(timeline.file, "}}");
+}
+
+static void put_event(const struct identity *thread, const struct event *event)
+{
+    static const char *const names[] = {
+        [ACTIVITY_JOB] = "job",   [ACTIVITY_STEAL] = "steal", [ACTIVITY_TASK] = "task",
+        [ACTIVITY_TEAM] = "loop", [ACTIVITY_PARK] = "park",   [ACTIVITY_BLOCKING] = "blocking",
+    };
+    FILE *out = timeline.file;
+    /* It may have begun during an earlier timeline. */
+    int64_t start = event->start > timeline.origin ? event->start : timeline.origin;
+    put_thread(thread);
+    text_put(out, "\"name\":\"%s\",\"ts\":", names[event->activity]);
+    text_put_fixed(out, start - timeline.origin, MICROSECONDS_DECIMALS);
+    if (event->activity == ACTIVITY_STEAL) {
+        text_put(out, ",\"ph\":\"i\"");
+    } else {
+        text_put(out, ",\"ph\":\"X\",\"dur\":");
+        text_put_fixed(out, event->end > start ? event->end - start : 0, MICROSECONDS_DECIMALS);
+    }
+    text_put(out, ",\"args\":{\"pool\":");
+    text_put_quoted(out, event->pool);
+    if (event->subject)
+        text_put(out, ",\"function\":\"0x%" PRIxPTR "\"", event->subject);
+    text_put(out, "}}");
+}
+
+static void note_failure(bool failed)
+{
+    if (failed && timeline.error == 0)
+        timeline.error = errno ? errno : EIO;
+}
+
+static skua_status outcome(void)
+{
+    if (timeline.error == 0)
+        return SKUA_OK;
+    errno = timeline.error;
+    return SKUA_FAILED;
+}
+
+static skua_status put_closing(void)
+{
+    timeline.events_end = ftello(timeline.file);
+    note_failure(timeline.events_end < 0);
+    text_put(timeline.file, "\n],\"otherData\":{\"dropped_events\":%" PRIu64 "}}\n",
+             timeline.dropped);
+    note_failure(text_finish(timeline.file) != SKUA_OK);
+    return outcome();
+}
+
+static skua_status write_events(void)
+{
+    note_failure(fseeko(timeline.file, timeline.events_end, SEEK_SET) != 0);
+    timeline.dropped += tapes_read((struct tape_reader){put_thread_name, put_event});
+    return put_closing();
+}
+
+static skua_status close_file(void)
+{
+    note_failure(fclose(timeline.file) != 0);
+    timeline.file = NULL;
+    return outcome();
+}
+
+static skua_status begin(const char *path, size_t capacity)
+{
+    static bool writes_at_exit;
+    if (!writes_at_exit && atexit(trace_write_out) != 0)
+        return SKUA_NO_RESOURCES;
+    writes_at_exit = true;
+
+    timeline = (struct timeline){.file = fopen(path, "we"), .origin = clock_now()};
+    if (!timeline.file)
+        return SKUA_FAILED;
+    text_put(timeline.file,
+             "{\"traceEvents\":[\n{\"pid\":%ld,\"ph\":\"M\",\"name\":\"process_name\","
+             "\"args\":{\"name\":\"Skua\"}}",
+             identity_of_caller().process);
+    if (put_closing() == SKUA_OK && tapes_start(capacity))
+        return SKUA_OK;
+    return close_file() == SKUA_OK ? SKUA_NO_RESOURCES : SKUA_FAILED;
+}
+
+skua_status skua_trace_start(const char *path, size_t events_per_thread)
+{
+    size_t capacity = events_per_thread == SKUA_AUTO ? DEFAULT_EVENTS : events_per_thread;
+    if (!path || capacity == 0 || capacity > TAPE_MAX_EVENTS)
+        return SKUA_INVALID;
+    unsigned nobody = 0;
+    if (!CAS(user, nobody, process_generation + 1, RELAXED) && !is_ours())
+        return SKUA_SHUTDOWN;
+    pthread_mutex_lock(&lock);
+    skua_status status = timeline.file ? SKUA_INVALID : begin(path, capacity);
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+static skua_status if_recording(skua_status (*step)(void))
+{
+    if (!is_ours())
+        return SKUA_INVALID;
+    pthread_mutex_lock(&lock);
+    skua_status status = timeline.file ? step() : SKUA_INVALID;
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+skua_status skua_trace_flush(void)
+{
+    return if_recording(write_events);
+}
+
+static skua_status finish(void)
+{
+    tapes_stop();
+    write_events();
+    return close_file();
+}
+
+skua_status skua_trace_stop(void)
+{
+    return if_recording(finish);
+}
+
+static skua_status write_or_report(void)
+{
+    if (write_events() != SKUA_OK && !timeline.reported) {
+        timeline.reported = true;
+        perror("skua: cannot write the timeline");
+    }
+    return outcome();
+}
+
+void trace_write_out(void)
+{
+    if_recording(write_or_report);
+}
+
+static void start_from_environment(void)
+{
+    const char *path = secure_getenv("SKUA_TRACE");
+    if (!path || !*path)
+        return;
+    skua_status status = skua_trace_start(path, SKUA_AUTO);
+    if (status != SKUA_FAILED && status != SKUA_NO_RESOURCES)
+        return;
+    int error = status == SKUA_FAILED ? errno : ENOMEM;
+    text_put(stderr, "skua: SKUA_TRACE: cannot write ");
+    text_put_quoted(stderr, path);
+    text_put(stderr, ": ");
+    errno = error;
+    perror(NULL);
+}
+
+void trace_follow_environment(void)
+{
+    static ATOMIC(bool) looked; /* relaxed: it only picks who looks */
+    /* A forked child would replace its parent's file. */
+    if (process_generation == 0 && !EXCHANGE(looked, true, RELAXED))
+        start_from_environment();
+}

@@ -1,0 +1,189 @@
+/* trace.c: the timeline, read back with a strict JSON parser. */
+#include "unit/executor/probe.h"
+
+#include <criterion/criterion.h>
+#include <errno.h>
+#include <jansson.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define BAD "\xef\xbf\xbd"
+
+static char path[] = "/tmp/skua-trace-XXXXXX";
+
+static void make_file(void)
+{
+    CHECK(close(mkstemp(path)) == 0);
+}
+
+static void remove_file(void)
+{
+    unlink(path);
+}
+
+TestSuite(trace, .init = make_file, .fini = remove_file);
+
+static json_t *load(void)
+{
+    json_error_t error;
+    json_t *trace = json_load_file(path, JSON_REJECT_DUPLICATES, &error);
+    if (!trace)
+        FAIL("line %d: %s", error.line, error.text);
+    return trace;
+}
+
+static size_t count_events(const char *name, const char *pool)
+{
+    json_t *trace = load();
+    json_t *events = json_object_get(trace, "traceEvents");
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(events); i++) {
+        const char *its_name;
+        const char *its_pool = "";
+        CHECK(json_unpack(json_array_get(events, i), "{s:s, s:{s?s}}", "name", &its_name, "args",
+                          "pool", &its_pool) == 0);
+        count += strcmp(its_name, name) == 0 && strcmp(its_pool, pool) == 0;
+    }
+    json_decref(trace);
+    return count;
+}
+
+static size_t count_dropped(void)
+{
+    json_t *trace = load();
+    int dropped;
+    CHECK(json_unpack(trace, "{s:{s:i}}", "otherData", "dropped_events", &dropped) == 0);
+    json_decref(trace);
+    return (size_t)dropped;
+}
+
+static void run_jobs(skua_pool *pool, size_t jobs)
+{
+    for (size_t i = 0; i < jobs; i++)
+        give_job(pool, do_nothing, NULL);
+    idle_stats(pool);
+}
+
+static void run_pool(const char *name, size_t jobs)
+{
+    skua_config config = skua_config_fixed(2);
+    config.name = name;
+    skua_pool *pool = open_pool_with(config);
+    run_jobs(pool, jobs);
+    close_pool(pool);
+}
+
+static void fork_and_block(void *counter)
+{
+    struct theft theft = {0};
+    have_stolen(&theft, count_task, counter);
+    skua_sync(&theft.task);
+    skua_blocking(do_nothing, NULL);
+}
+
+Test(trace, holds_each_kind_of_event_once_the_pool_is_destroyed)
+{
+    skua_pool *pool = open_pool(2);
+    run_jobs(pool, 5); /* too early */
+    CHECK(skua_trace_start(path, SKUA_AUTO) == SKUA_OK);
+    CHECK(count_events("job", "skua") == 0);
+    unsigned counter = 0;
+    run_as_job(pool, fork_and_block, &counter);
+    check_loop(pool, 1000);
+    await_sleepers(2);
+    close_pool(pool);
+
+    CHECK(count_events("job", "skua") == 1 && count_events("blocking", "skua") == 1);
+    CHECK(count_events("steal", "skua") == 1 && count_events("task", "skua") == 1);
+    CHECK(count_events("loop", "skua") >= 1 && count_events("park", "skua") >= 2);
+    CHECK(count_events("thread_name", "") == 3 && count_dropped() == 0);
+}
+
+Test(trace, keeps_any_name_as_text)
+{
+    const char *names[][2] = {
+        {"\"},{\\\n\xc3\xa9\xf0\x9f\x90\xa6", "\"},{\\\n\xc3\xa9\xf0\x9f\x90\xa6"},
+        {"\x1b[0m\x7f\xc2\x9b", BAD "[0m" BAD BAD BAD},
+        {"\xff\x80\xc0\xaf-\xe2\x82", BAD BAD BAD BAD "-" BAD BAD},
+        {"\xed\xa0\x80\xf4\x90\x80\x80", BAD BAD BAD BAD BAD BAD BAD},
+        {"twelve-bytes\xe2\x82\xac", "twelve-bytes\xe2\x82\xac"}, /* cut in a thread's name */
+    };
+    CHECK(skua_trace_start(path, 100) == SKUA_OK);
+    for (size_t i = 0; i < LENGTH(names); i++)
+        run_pool(names[i][0], 3);
+    for (size_t i = 0; i < LENGTH(names); i++)
+        CHECK(count_events("job", names[i][1]) == 3);
+}
+
+Test(trace, counts_what_it_drops_and_has_room_again_after_a_flush)
+{
+    CHECK(skua_trace_start(path, 10) == SKUA_OK);
+    skua_config config = skua_config_single();
+    config.spin_ns = SKUA_FOREVER; /* so that jobs are the only events */
+    skua_pool *pool = open_pool_with(config);
+    for (size_t round = 1; round <= 3; round++) {
+        run_jobs(pool, 25);
+        CHECK(skua_trace_flush() == SKUA_OK);
+        CHECK(count_events("job", "skua") == 10 * round && count_dropped() == 15 * round);
+    }
+    CHECK(skua_trace_stop() == SKUA_OK);
+    run_jobs(pool, 5);
+    CHECK(skua_trace_start(path, 20) == SKUA_OK);
+    run_jobs(pool, 25);
+    close_pool(pool);
+    CHECK(count_events("job", "skua") == 20 && count_dropped() == 5);
+}
+
+Test(trace, loses_nothing_to_flushes_while_threads_record)
+{
+    CHECK(skua_trace_start(path, SKUA_AUTO) == SKUA_OK);
+    skua_pool *pool = open_pool_with(skua_config_fixed(4));
+    for (int i = 0; i < 2000; i++) {
+        give_job(pool, do_nothing, NULL);
+        CHECK(i % 50 != 0 || skua_trace_flush() == SKUA_OK);
+    }
+    close_pool(pool);
+    CHECK(count_events("job", "skua") == 2000);
+}
+
+Test(trace, says_why_it_cannot_start)
+{
+    CHECK(skua_trace_start("/dev/null/trace", SKUA_AUTO) == SKUA_FAILED && errno == ENOTDIR);
+    CHECK(skua_trace_start("/dev/full", SKUA_AUTO) == SKUA_FAILED && errno == ENOSPC);
+    CHECK(skua_trace_start(NULL, 1) == SKUA_INVALID && skua_trace_start(path, 0) == SKUA_INVALID);
+    CHECK(skua_trace_start(path, SIZE_MAX) == SKUA_INVALID);
+    CHECK(skua_trace_flush() == SKUA_INVALID && skua_trace_stop() == SKUA_INVALID);
+    CHECK(skua_trace_start(path, 1) == SKUA_OK);
+    CHECK(skua_trace_start(path, 1) == SKUA_INVALID);
+}
+
+Test(trace, reports_a_write_that_fails_later)
+{
+    CHECK(skua_trace_start(path, SKUA_AUTO) == SKUA_OK);
+    skua_pool *pool = open_pool(1);
+    run_jobs(pool, 100);
+    struct rlimit usual;
+    CHECK(getrlimit(RLIMIT_FSIZE, &usual) == 0 && signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
+    CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1000, usual.rlim_max}) == 0);
+    skua_status flushed = skua_trace_flush();
+    CHECK(setrlimit(RLIMIT_FSIZE, &usual) == 0 && flushed == SKUA_FAILED);
+    CHECK(skua_trace_stop() == SKUA_FAILED && errno == EFBIG);
+    close_pool(pool);
+}
+
+Test(trace, is_left_alone_by_a_forked_child)
+{
+    CHECK(skua_trace_start(path, SKUA_AUTO) == SKUA_OK);
+    run_pool("parent", 2);
+    pid_t child = fork();
+    if (child == 0) {
+        run_pool("child", 2);
+        _exit(skua_trace_start(path, 1) != SKUA_SHUTDOWN);
+    }
+    int status;
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+    CHECK(count_events("job", "parent") == 2 && count_events("job", "child") == 0);
+}
