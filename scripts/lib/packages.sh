@@ -8,6 +8,7 @@ adapter_packages=(libfftw3-dev libjxl-dev libmpich-dev mpich iproute2 python3)
 example_packages=(zlib1g-dev libssl-dev libuv1-dev pigz time)
 packaging_packages=(abigail-tools build-essential cmake debhelper doxygen git man-db xz-utils)
 observe_packages=(prometheus systemtap-sdt-dev gnuplot-nox)
+hostile_packages=(valgrind gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 lint_packages=(clang clang-format clang-tidy shellcheck mypy)
 test_packages=(libcriterion-dev libclang-rt-dev relacy-dev default-jdk-headless jq)
 
@@ -46,5 +47,5 @@ install_developer_packages() {
     install_packages "${demo_packages[@]}" "${peer_packages[@]}" "${lint_packages[@]}" \
         "${adapter_packages[@]}" "${test_packages[@]}" "${example_packages[@]}" \
         "${observe_packages[@]}" \
-        "${packaging_packages[@]}"
+        "${packaging_packages[@]}" "${hostile_packages[@]}"
 }
