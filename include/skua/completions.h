@@ -31,6 +31,7 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_completions_create(skua_completions **
  *
  * @retval SKUA_OK           It has arrived or will arrive, once.
  * @retval SKUA_INVALID      @p queue or @p future is NULL.
+ * @retval SKUA_SHUTDOWN     The job belongs to the parent of this forked process.
  * @retval SKUA_NO_RESOURCES There is not enough memory.
  */
 SKUA_API SKUA_MUST_CHECK skua_status skua_completions_add(skua_completions *queue,

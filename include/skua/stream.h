@@ -41,7 +41,8 @@ typedef struct skua_stream_config {
      * microsecond need the default, and large ones only a few for each thread. Default: SKUA_AUTO,
      * for 256 for each thread. */
     size_t window;
-    /** At most this many threads map at once, the creator among them. Default: 0, for no limit. */
+    /** At most this many threads map at once, the creator among them. Default: 0, for the
+     * pool's width at creation, and one to stand in for the creator while it waits. */
     size_t max_participants;
 
     /** `scratch` has this many bytes, zeroed at first and kept from map to map. No two maps that
@@ -71,8 +72,9 @@ typedef struct skua_stream_config {
  * Threads: any, including workers of @p pool.
  *
  * @retval SKUA_OK           The stream is ready.
- * @retval SKUA_INVALID      @p stream, @p config, `map` or `deliver` is NULL, `window` is 0, or
- *                           @p config did not start from SKUA_STREAM_CONFIG_INIT.
+ * @retval SKUA_INVALID      @p stream, @p config, `map` or `deliver` is NULL, `window` is 0, it or
+ *                           a size is above 2^30, or @p config did not start from
+ *                           SKUA_STREAM_CONFIG_INIT.
  * @retval SKUA_NO_RESOURCES There is not enough memory.
  */
 SKUA_API SKUA_MUST_CHECK skua_status skua_stream_create(skua_stream **stream, skua_pool *pool,

@@ -111,7 +111,7 @@ skua_status skua_completions_add(skua_completions *queue, skua_future *future, v
     skua_status status = future ? usability(queue) : SKUA_INVALID;
     if (status != SKUA_OK)
         return status;
-    if (future->process_generation != process_generation && !future_has_settled(future, 0))
+    if (future_is_orphaned(future))
         return SKUA_SHUTDOWN;
     struct completion *completion = (struct completion *)malloc(sizeof *completion);
     if (!completion)

@@ -1,9 +1,6 @@
-/* The calls are raw, because those of libc could cancel a thread that holds a lock. */
 #include "os/beacon.h"
 
-#include <stdint.h>
 #include <sys/eventfd.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 int beacon_open(void)
@@ -13,14 +10,18 @@ int beacon_open(void)
 
 void beacon_set(int beacon, bool lit)
 {
-    /* A write adds to the count, and a read empties it. The only failure is to be so already. */
-    uint64_t count = 1;
-    if (beacon != NO_BEACON)
-        syscall(lit ? SYS_write : SYS_read, beacon, &count, sizeof count);
+    if (beacon == NO_BEACON)
+        return;
+    /* A write adds to the count, and a read empties it. Either fails only if it was not needed. */
+    eventfd_t count;
+    if (lit)
+        eventfd_write(beacon, 1);
+    else
+        eventfd_read(beacon, &count);
 }
 
 void beacon_close(int beacon)
 {
     if (beacon != NO_BEACON)
-        syscall(SYS_close, beacon);
+        close(beacon);
 }

@@ -9,7 +9,7 @@
 /* A dark one, or NO_BEACON with errno set. */
 int beacon_open(void);
 
-/* These never block, are not cancellation points, and do nothing to NO_BEACON. */
+/* These never block, and do nothing to NO_BEACON. */
 void beacon_set(int beacon, bool lit);
 void beacon_close(int beacon);
 
