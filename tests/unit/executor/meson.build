@@ -3,14 +3,19 @@ executor_tests = [
   'admission',
   'bulk',
   'cancel',
+  'completions',
+  'follow_ups',
   'futures',
   'hooks',
   'lifecycle',
   'memory',
+  'priorities',
   'rejection',
   'self_wait',
   'sizing',
+  'stream',
   'threads',
+  'timers',
 ]
 
 probe_dep = declare_dependency(
