@@ -72,7 +72,7 @@ static void confine_to_one_cpu(void)
 {
     cpu_set_t cpus;
     CPU_ZERO(&cpus);
-    CPU_SET(sched_getcpu(), &cpus);
+    CPU_SET((size_t)sched_getcpu(), &cpus);
     CHECK(sched_setaffinity(0, sizeof cpus, &cpus) == 0);
 }
 
