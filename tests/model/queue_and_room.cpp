@@ -138,6 +138,8 @@ struct traffic : freezing {
         free(queue.oldest);
         queue.oldest = queue.newest = ring_create(size, wraps[model::random(4)] / size - 1);
         queue.first = queue.first ? queue.oldest : nullptr;
+        if (model::random(4) == 0)
+            ring_keep_stamps(queue.oldest);
     }
 
     bool push(parcel *p)
@@ -236,6 +238,7 @@ struct traffic : freezing {
         check_history();
         for (struct retired *&list : drained)
             dispose_of(list);
+        ring_drop_stamps(queue.first ? queue.first : queue.oldest);
         queue_destroy(&queue);
     }
 };

@@ -266,6 +266,16 @@ Test(room, an_overdraft_enters_a_full_or_closed_room_and_is_paid_back_first)
     cr_assert_eq(room_waiting(&room), 2);
 }
 
+Test(room, an_exchange_enters_a_full_room_but_not_a_closed_one)
+{
+    room_init(&room, 0);
+    cr_assert_eq(room_take(&room, ROOM_EXCHANGED), SKUA_OK);
+    cr_assert_eq(room_take(&room, ROOM_EXCHANGED), SKUA_OK);
+    room_close(&room);
+    cr_assert_eq(room_take(&room, ROOM_EXCHANGED), SKUA_SHUTDOWN);
+    cr_assert_eq(room_waiting(&room), 2);
+}
+
 Test(room, erased_entries_give_room_back_up_to_an_allowance)
 {
     room_init(&room, 3);

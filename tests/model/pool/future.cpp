@@ -1,4 +1,4 @@
-/* The states of a future, with the whole of the shipped src/executor on its scheduler.
+/* The states of a future, with the shipped submit layer on its scheduler.
  *
  * Bounds: five threads, of which two or three hold a handle and the others are workers, the timer
  * or the reaper. One job, or one and its follow-up, or up to three runs of a periodic one. The pool

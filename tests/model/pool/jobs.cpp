@@ -49,6 +49,33 @@ struct jobs_wake_two_sleepers : pool_scenario {
 };
 MODEL(jobs_wake_two_sleepers, 5, 3000);
 
+/* The second job may make the queues of the other priorities, just as the only worker parks. */
+struct job_meets_a_parking_worker : pool_scenario {
+    work jobs[2];
+    bool overlap = model::random(2);
+    event last_is_in;
+
+    job_meets_a_parking_worker()
+    {
+        config.core_threads = config.max_threads = prestarted = 1;
+        config.spin_ns = 0;
+        jobs[1].priority = model::random(2) ? SKUA_NORMAL : SKUA_URGENT;
+        if (overlap)
+            jobs[0].body = [this] { last_is_in.await(); };
+    }
+
+    void use(unsigned) override
+    {
+        MODEL_CHECK(admit(jobs[0]) == SKUA_OK);
+        (overlap ? jobs[0].started : jobs[0].finished).await();
+        MODEL_CHECK(admit(jobs[1]) == SKUA_OK);
+        last_is_in.raise();
+        jobs[1].finished.await();
+        await(sched->crew.idle_listeners, [this] { return crew_is_idle(sched); });
+    }
+};
+MODEL(job_meets_a_parking_worker, 5, 2000);
+
 struct room_wakes_blocked_producers : pool_scenario {
     work jobs[2][2];
 
@@ -221,6 +248,8 @@ struct last_worker_leaves : pool_scenario {
         config.keep_alive_ns = 0;
         if (model::random(8) == 0)
             threads = clients + 1;
+        if (model::random(2) == 0)
+            jobs[0][1].limit = ROOM_OVERDRAWN;
     }
 
     void use(unsigned me) override
@@ -324,6 +353,49 @@ struct destroy_meets_shutdown : pool_scenario {
     }
 };
 MODEL(destroy_meets_shutdown, 5, 1000);
+
+/* There is no worker, whose exit would look for the end once more, or order any memory. */
+struct errand_meets_shutdown : pool_scenario {
+    errand_meets_shutdown()
+    {
+        clients = 2;
+        prestarted = 0;
+    }
+
+    /* As a timer does it. */
+    void hold_a_booking()
+    {
+        FETCH_ADD(sched->guests.bookings, 1, SEQ_CST);
+        if (!room_is_closed(&sched->inbox.room)) {
+            stall();
+            MODEL_CHECK(!ended);
+        }
+        run_errand([this] { FETCH_SUB(sched->guests.bookings, 1, SEQ_CST); });
+    }
+
+    void run_errand(std::function<void()> body)
+    {
+        errand own;
+        errand_begin(&own, sched);
+        body();
+        errand_end(&own);
+    }
+
+    void use(unsigned me) override
+    {
+        if (me == 1) {
+            model::random(2) ? hold_a_booking() : run_errand([this] { maybe_settle(); });
+            return;
+        }
+        for (unsigned turns = model::random(4); turns > 0; turns--)
+            model::yield();
+        if (model::random(2) == 0)
+            await(sched->crew.idle_listeners, [this] { return crew_is_idle(sched); });
+        sched_shut_down(sched);
+        acquire(ended);
+    }
+};
+MODEL(errand_meets_shutdown, 5, 3000);
 
 /* The only worker blocks, twice, until a job has run. The first spare may still be leaving when
  * the second is needed (I6). */

@@ -6,7 +6,8 @@ endif
 fs = import('fs')
 modelled_sources = []
 foreach source : skua_sources
-  if fs.name(fs.parent(source)) in ['deque', 'sched', 'executor']
+  in_layer = fs.name(fs.parent(source)) in ['deque', 'sched', 'executor']
+  if in_layer and fs.stem(source) not in ['bulk', 'completions', 'stream', 'stream_window']
     modelled_sources += source
   endif
 endforeach

@@ -18,6 +18,7 @@ struct work {
     event finished;
     skua_task task = {};
     skua_priority priority = SKUA_NORMAL;
+    room_limit limit = ROOM_ANY;
     char argument = 0;
     char result = 0;
 
@@ -109,7 +110,7 @@ struct pool_scenario : hosting_scenario {
 
     skua_status enqueue(work &job)
     {
-        struct offer offer = {ROOM_ANY, job.priority, nullptr};
+        struct offer offer = {job.limit, job.priority, nullptr};
         return inbox_offer(sched, job.as_job(), &offer);
     }
 

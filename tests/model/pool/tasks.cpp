@@ -125,6 +125,32 @@ struct tasks_wait_for_width : pool_scenario {
 };
 MODEL(tasks_wait_for_width, 5, 1500);
 
+/* The pool is one thread wide, until a resize that races with the spawn. */
+struct widening_meets_a_spawn : pool_scenario {
+    work task;
+
+    widening_meets_a_spawn()
+    {
+        clients = 2;
+        config.core_threads = config.max_threads = 1;
+        prestarted = 0;
+    }
+
+    void use(unsigned me) override
+    {
+        if (me == 1) {
+            task.spawn();
+            task.started.await();
+            task.sync();
+            return;
+        }
+        for (unsigned turns = model::random(16); turns > 0; turns--)
+            model::yield();
+        MODEL_CHECK(crew_resize(sched, 2, 2));
+    }
+};
+MODEL(widening_meets_a_spawn, 5, 1500);
+
 /* A task is spawned before or inside a blocking region, which waits for it. */
 struct blocked_worker_leaves_a_task : pool_scenario {
     work job;
@@ -173,6 +199,7 @@ struct visitors_trade_lanes : pool_scenario {
     void use(unsigned me) override
     {
         for (work &task : tasks[me]) {
+            maybe_settle();
             task.spawn();
             if (model::random(2) == 0)
                 task.started.await();
@@ -291,10 +318,15 @@ struct team_wakes_helper_and_owner : pool_scenario {
         } while (LOAD(self.on_offer, SEQ_CST));
     }
 
+    virtual void warm_up()
+    {
+        maybe_settle();
+    }
+
     void use(unsigned) override
     {
         visit([this] {
-            maybe_settle();
+            warm_up();
             struct team *outer = nullptr; /* so that ours is second in the lane's list */
             if (model::random(2) == 0)
                 outer = team_open(this_thread.current, 1, 0, share, this);
@@ -313,6 +345,29 @@ struct team_wakes_helper_and_owner : pool_scenario {
         });
     }
 };
-MODEL(team_wakes_helper_and_owner, 5, 2000);
+MODEL(team_wakes_helper_and_owner, 5, 1500);
+
+/* FORKING is still set, so advertising only loads the idle word, just as the only worker parks. */
+struct team_meets_a_parking_worker : team_wakes_helper_and_owner {
+    work task;
+
+    team_meets_a_parking_worker()
+    {
+        prestarted = 1;
+        threads = clients + prestarted;
+        config.spin_ns = 0;
+        pieces[0].body = [this] { offer(pieces[1]); };
+    }
+
+    void warm_up() override
+    {
+        task.spawn();
+        task.finished.await();
+        for (unsigned turns = model::random(8); turns > 0; turns--)
+            model::yield();
+        task.sync();
+    }
+};
+MODEL(team_meets_a_parking_worker, 5, 3000);
 
 } // namespace
