@@ -176,6 +176,20 @@ static enum ring_view look_from(struct ring *ring, uint64_t ticket)
     }
 }
 
+static void move_bookmark(struct bookmark *bookmark, struct ring *ring, uint64_t next,
+                          int64_t stamp)
+{
+    struct cell *soon = cell_of(ring, next + GLIMPSE);
+    bookmark->overtaken = bookmark->place.ticket + 1 != next;
+    bookmark->place.ring = ring;
+    bookmark->place.serial = ring->serial;
+    bookmark->place.ticket = next;
+    bookmark->stamp = stamp;
+    /* relaxed: only a hint. */
+    bookmark->upcoming.fn = LOAD(soon->fn, RELAXED);
+    bookmark->upcoming.arg = LOAD(soon->arg, RELAXED);
+}
+
 enum ring_view ring_take(struct ring *ring, struct item *item, bool only_erased,
                          struct bookmark *bookmark)
 {
@@ -197,8 +211,7 @@ enum ring_view ring_take(struct ring *ring, struct item *item, bool only_erased,
         /* relaxed: if a later lap has overwritten these, the exchange fails. */
         item->fn = state & ERASED ? NULL : LOAD(cell->fn, RELAXED);
         item->arg = LOAD(cell->arg, RELAXED);
-        if (bookmark)
-            bookmark->stamp = read_stamp(ring, ticket);
+        int64_t stamp = read_stamp(ring, ticket);
         /* seq_cst: pairs with catch_up(). Our reads of the item come before the next write. */
         if (!CAS(cell->state, state, passed(ring, state), SEQ_CST)) {
             cache_back_off();
@@ -207,15 +220,8 @@ enum ring_view ring_take(struct ring *ring, struct item *item, bool only_erased,
         cache_claim(cell_of(ring, ticket + LOOKAHEAD));
         if (++ticket % HEAD_STRIDE == 0 || !bookmark)
             STORE(ring->head, ticket, RELEASE);
-        if (bookmark) {
-            struct cell *soon = cell_of(ring, ticket + GLIMPSE);
-            bookmark->overtaken = bookmark->place.ticket + 1 != ticket;
-            bookmark->place.ring = ring;
-            bookmark->place.serial = ring->serial;
-            bookmark->place.ticket = ticket;
-            bookmark->upcoming.fn = LOAD(soon->fn, RELAXED);
-            bookmark->upcoming.arg = LOAD(soon->arg, RELAXED);
-        }
+        if (bookmark)
+            move_bookmark(bookmark, ring, ticket, stamp);
         if (state & READY)
             return RING_READY;
     }

@@ -77,6 +77,17 @@ static size_t decide(struct governor *governor, struct showing showing, size_t a
     return nearer(advice, last, size);
 }
 
+static uint64_t turned_away(const skua_stats *stats)
+{
+    return stats->refused + stats->dropped + stats->caller_ran;
+}
+
+static bool has_backlog(const skua_stats *stats, const skua_stats *since)
+{
+    return (stats->waiting_jobs > 0 && since->waiting_jobs > 0) ||
+           turned_away(stats) > turned_away(since);
+}
+
 size_t governor_review(struct governor *governor, const skua_stats *stats, size_t size, int64_t now)
 {
     const skua_stats *since = &governor->window;
@@ -95,7 +106,7 @@ size_t governor_review(struct governor *governor, const skua_stats *stats, size_
                                   advice.wait_ns + advice.compute_ns};
         size_t core = stats->core_threads;
         chosen = decide(governor, showing, advice.threads > core ? advice.threads : core,
-                        stats->waiting_jobs > 0 && since->waiting_jobs > 0, now);
+                        has_backlog(stats, since), now);
     }
     governor->settling = chosen != size;
     if (governor->settling)

@@ -4,7 +4,7 @@
  *     not used to judge the new one.
  * G2  It ignores advice within a dead band around the size, and moves only if two windows in a row
  *     agree on the direction. Then it takes the more cautious of the two.
- * G3  It grows only while jobs are waiting.
+ * G3  It grows only while jobs are waiting, or being turned away.
  * G4  Jobs that queue for one lock or device block for longer the more threads there are, so the
  *     advice would rise without end. Growth that bought no throughput is taken back, and the size
  *     stays capped until the jobs change, or for a time that doubles whenever this recurs.

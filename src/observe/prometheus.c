@@ -80,35 +80,35 @@ struct line {
 /* Up to where further labels go. */
 static void begin_line(struct line line, const char *suffix)
 {
-    text_put(line.out, "skua_%s%s{pool=", line.series->name, suffix);
+    TEXT_PUT(line.out, "skua_%s%s{pool=", line.series->name, suffix);
     text_put_quoted(line.out, line.snapshot->observer->name);
-    text_put(line.out, "%s", line.series->labels);
+    TEXT_PUT(line.out, "%s", line.series->labels);
 }
 
 static void end_with_count(struct line line, uint64_t count)
 {
-    text_put(line.out, "} %" PRIu64 "\n", count);
+    TEXT_PUT(line.out, "} %" PRIu64 "\n", count);
 }
 
 static void end_with_time(struct line line, int64_t ns)
 {
-    text_put(line.out, "} ");
+    TEXT_PUT(line.out, "} ");
     text_put_fixed(line.out, ns, SECONDS_DECIMALS);
-    text_put(line.out, "\n");
+    TEXT_PUT(line.out, "\n");
 }
 
 static void put_histogram(struct line line, struct histogram *histogram)
 {
     for (int64_t bound = FIRST_BOUND; bound <= LAST_BOUND; bound *= 4) {
         begin_line(line, "_bucket");
-        text_put(line.out, ",le=\"");
+        TEXT_PUT(line.out, ",le=\"");
         text_put_fixed(line.out, bound - 1, SECONDS_DECIMALS);
-        text_put(line.out, "\"");
+        TEXT_PUT(line.out, "\"");
         end_with_count(line, histogram_count_below(histogram, bound));
     }
     skua_times times = histogram_summary(histogram);
     begin_line(line, "_bucket");
-    text_put(line.out, ",le=\"+Inf\"");
+    TEXT_PUT(line.out, ",le=\"+Inf\"");
     end_with_count(line, times.count);
     begin_line(line, "_sum");
     end_with_time(line, times.total_ns);
@@ -120,7 +120,7 @@ static void put_workers(struct line line)
 {
     for (size_t i = 0; i < line.snapshot->worker_count; i++) {
         begin_line(line, "");
-        text_put(line.out, ",worker=\"%zu\"", line.snapshot->workers[i].number);
+        TEXT_PUT(line.out, ",worker=\"%zu\"", line.snapshot->workers[i].number);
         end_with_time(line, line.snapshot->workers[i].busy_ns);
     }
 }
@@ -151,7 +151,7 @@ static void put_heading(FILE *out, const struct series *series)
         [TIME_COUNTER] = "counter", [HISTOGRAM] = "histogram", [WORKERS_BUSY] = "counter",
     };
     if (series->help)
-        text_put(out, "# HELP skua_%s %s\n# TYPE skua_%s %s\n", series->name, series->help,
+        TEXT_PUT(out, "# HELP skua_%s %s\n# TYPE skua_%s %s\n", series->name, series->help,
                  series->name, types[series->kind]);
 }
 

@@ -1,18 +1,9 @@
 #include "observe/text.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <string.h>
 
 #define REPLACEMENT "\xef\xbf\xbd"
-
-void text_put(FILE *out, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vfprintf(out, format, arguments);
-    va_end(arguments);
-}
 
 /* The length of the character at `text`, or 0 if it is malformed or a control character. */
 static int printable_length(const unsigned char *text)
@@ -79,7 +70,7 @@ void text_put_fixed(FILE *out, int64_t value, int decimals)
     int64_t one = 1;
     for (int i = 0; i < decimals; i++)
         one *= 10;
-    text_put(out, "%" PRId64 ".%0*" PRId64, value / one, decimals, value % one);
+    TEXT_PUT(out, "%" PRId64 ".%0*" PRId64, value / one, decimals, value % one);
 }
 
 skua_status text_finish(FILE *out)

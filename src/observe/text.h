@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 /* fprintf(). An error stays in the stream, for text_finish(). */
-__attribute__((format(printf, 2, 3))) void text_put(FILE *out, const char *format, ...);
+#define TEXT_PUT(...) ((void)fprintf(__VA_ARGS__))
 
 /* `text` as a string in quotes that JSON and Prometheus both read, and a terminal only shows. Each
  * byte that is not UTF-8, and each control character but the newline, becomes U+FFFD. */

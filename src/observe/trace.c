@@ -37,15 +37,15 @@ static bool is_ours(void)
 
 static void put_thread(const struct identity *thread)
 {
-    text_put(timeline.file, ",\n{\"pid\":%ld,\"tid\":%ld,", thread->process, thread->thread);
+    TEXT_PUT(timeline.file, ",\n{\"pid\":%ld,\"tid\":%ld,", thread->process, thread->thread);
 }
 
 static void put_thread_name(const struct identity *thread)
 {
     put_thread(thread);
-    text_put(timeline.file, "\"ph\":\"M\",\"name\":\"thread_name\",\"args\":{\"name\":");
+    TEXT_PUT(timeline.file, "\"ph\":\"M\",\"name\":\"thread_name\",\"args\":{\"name\":");
     text_put_quoted(timeline.file, thread->name);
-    text_put(timeline.file, "}}");
+    TEXT_PUT(timeline.file, "}}");
 }
 
 static void put_event(const struct identity *thread, const struct event *event)
@@ -58,19 +58,19 @@ static void put_event(const struct identity *thread, const struct event *event)
     /* It may have begun during an earlier timeline. */
     int64_t start = event->start > timeline.origin ? event->start : timeline.origin;
     put_thread(thread);
-    text_put(out, "\"name\":\"%s\",\"ts\":", names[event->activity]);
+    TEXT_PUT(out, "\"name\":\"%s\",\"ts\":", names[event->activity]);
     text_put_fixed(out, start - timeline.origin, MICROSECONDS_DECIMALS);
     if (event->activity == ACTIVITY_STEAL) {
-        text_put(out, ",\"ph\":\"i\"");
+        TEXT_PUT(out, ",\"ph\":\"i\"");
     } else {
-        text_put(out, ",\"ph\":\"X\",\"dur\":");
+        TEXT_PUT(out, ",\"ph\":\"X\",\"dur\":");
         text_put_fixed(out, event->end > start ? event->end - start : 0, MICROSECONDS_DECIMALS);
     }
-    text_put(out, ",\"args\":{\"pool\":");
+    TEXT_PUT(out, ",\"args\":{\"pool\":");
     text_put_quoted(out, event->pool);
     if (event->subject)
-        text_put(out, ",\"function\":\"0x%" PRIxPTR "\"", event->subject);
-    text_put(out, "}}");
+        TEXT_PUT(out, ",\"function\":\"0x%" PRIxPTR "\"", event->subject);
+    TEXT_PUT(out, "}}");
 }
 
 static void note_failure(bool failed)
@@ -91,7 +91,7 @@ static skua_status put_closing(void)
 {
     timeline.events_end = ftello(timeline.file);
     note_failure(timeline.events_end < 0);
-    text_put(timeline.file, "\n],\"otherData\":{\"dropped_events\":%" PRIu64 "}}\n",
+    TEXT_PUT(timeline.file, "\n],\"otherData\":{\"dropped_events\":%" PRIu64 "}}\n",
              timeline.dropped);
     note_failure(text_finish(timeline.file) != SKUA_OK);
     return outcome();
@@ -121,7 +121,7 @@ static skua_status begin(const char *path, size_t capacity)
     timeline = (struct timeline){.file = fopen(path, "we"), .origin = clock_now()};
     if (!timeline.file)
         return SKUA_FAILED;
-    text_put(timeline.file,
+    TEXT_PUT(timeline.file,
              "{\"traceEvents\":[\n{\"pid\":%ld,\"ph\":\"M\",\"name\":\"process_name\","
              "\"args\":{\"name\":\"Skua\"}}",
              identity_of_caller().process);
@@ -194,9 +194,9 @@ static void start_from_environment(void)
     if (status != SKUA_FAILED && status != SKUA_NO_RESOURCES)
         return;
     int error = status == SKUA_FAILED ? errno : ENOMEM;
-    text_put(stderr, "skua: SKUA_TRACE: cannot write ");
+    TEXT_PUT(stderr, "skua: SKUA_TRACE: cannot write ");
     text_put_quoted(stderr, path);
-    text_put(stderr, ": ");
+    TEXT_PUT(stderr, ": ");
     errno = error;
     perror(NULL);
 }

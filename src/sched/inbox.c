@@ -87,7 +87,7 @@ bool inbox_take(struct lane *worker, struct item *job)
             return false;
     } while (!claim(worker->sched, *job, true));
     const struct item *upcoming = &worker->bookmark.upcoming;
-    if (upcoming->fn == worker->sched->client.claimed_fn) {
+    if (upcoming->fn == worker->sched->client.claimed_fn && upcoming->arg) { /* it may be torn */
         cache_claim(upcoming->arg);
         cache_claim((const char *)upcoming->arg + CLAIMED_BYTES - 1);
     }

@@ -55,9 +55,8 @@ static void free_others(struct other_levels *others)
 
 struct queue *levels_provide_other(struct levels *levels, skua_priority priority)
 {
-    struct queue *queue = levels_find(levels, priority);
-    if (queue)
-        return queue;
+    if (levels_in_use(levels))
+        return levels_find(levels, priority);
     struct other_levels *made = (struct other_levels *)memory_lines(sizeof *made);
     bool whole = made != NULL;
     for (int level = 0; whole && level < LEVEL_COUNT; level++)
@@ -96,7 +95,7 @@ bool levels_any_has_items(struct levels *levels)
     return next_with_items(levels, LEVEL_COUNT) >= 0;
 }
 
-bool levels_take_among_all(struct levels *levels, struct item *item, int64_t *stamp)
+bool levels_take_among_all(struct levels *levels, struct item *item, struct bookmark *bookmark)
 {
     struct other_levels *others = LOAD(levels->others, ACQUIRE);
     for (int chosen; (chosen = next_with_items(levels, LEVEL_COUNT)) >= 0;) {
@@ -112,7 +111,8 @@ bool levels_take_among_all(struct levels *levels, struct item *item, int64_t *st
         if (queue_take(queue_at(levels, chosen), item, levels->stamped ? &blank : NULL)) {
             if (lower >= 0 && !item->fn) /* an erased entry does not use up the level's turn */
                 STORE(others->passed_over[chosen], PATIENCE - 1, RELAXED);
-            *stamp = blank.stamp;
+            *bookmark = (struct bookmark){0};
+            bookmark->stamp = blank.stamp;
             return true;
         }
     }

@@ -37,7 +37,7 @@ static inline struct queue *levels_provide(struct levels *levels, skua_priority 
 
 void levels_destroy(struct levels *levels);
 
-bool levels_take_among_all(struct levels *levels, struct item *item, int64_t *stamp);
+bool levels_take_among_all(struct levels *levels, struct item *item, struct bookmark *bookmark);
 bool levels_any_has_items(struct levels *levels);
 
 static inline bool levels_in_use(struct levels *levels)
@@ -49,7 +49,7 @@ static inline bool levels_in_use(struct levels *levels)
 /* The oldest item of the most urgent level, or of one that has been passed over for too long. */
 static inline bool levels_take(struct levels *levels, struct item *item, struct bookmark *bookmark)
 {
-    return levels_in_use(levels) ? levels_take_among_all(levels, item, &bookmark->stamp)
+    return levels_in_use(levels) ? levels_take_among_all(levels, item, bookmark)
                                  : queue_take(&levels->normal, item, bookmark);
 }
 

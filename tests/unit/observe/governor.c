@@ -158,6 +158,21 @@ Test(self_sizing, grows_shrinks_and_then_sleeps_without_a_timer)
     close_pool(pool);
 }
 
+Test(self_sizing, grows_without_a_queue_too)
+{
+    size_t cpus = skua_cpu_count();
+    const skua_policy policies[] = {SKUA_DISCARD, SKUA_BLOCK};
+    for (size_t i = 0; i < LENGTH(policies); i++) {
+        skua_config config = skua_config_cached(2 * cpus);
+        config.self_sizing = true;
+        config.policy = policies[i];
+        skua_pool *pool = open_pool_with(config);
+        POLL_UNTIL(skua_execute(pool, nap, NULL) == SKUA_OK &&
+                   skua_pool_stats(pool).peak_threads == 2 * cpus);
+        close_pool(pool);
+    }
+}
+
 Test(self_sizing, needs_a_maximum)
 {
     skua_config config = SKUA_CONFIG_INIT;

@@ -115,7 +115,7 @@ Test(timing, outlives_workers_and_keeps_their_stop_hook)
     skua_pool *pool = open_timed(config);
     for (unsigned round = 1; round <= 20; round++) {
         in_job(pool, do_nothing, NULL);
-        POLL_UNTIL(stops == round);
+        POLL_UNTIL(atomic_load(&stops) == round);
     }
     CHECK(idle_stats(pool).run_time.count == 20);
     close_pool(pool);
