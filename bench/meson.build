@@ -44,7 +44,9 @@ harness = declare_dependency(
 )
 runner = static_library('runner', 'harness/runner.c')
 
+subdir('adapters')
 subdir('contestants')
+subdir('streams')
 
 roster = []
 programs = []
@@ -112,3 +114,5 @@ test(
   is_parallel: false,
   timeout: 120,
 )
+
+subdir('sizing')
