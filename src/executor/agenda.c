@@ -196,6 +196,7 @@ static skua_status book(struct executor *executor, struct booking *booking)
     if (room_is_closed(&sched->inbox.room))
         status = SKUA_SHUTDOWN;
     else if (!heap_reserve(&agenda->heap, booked) ||
+             !levels_provide(&sched->inbox.levels, booking->priority) ||
              (booking->due != NEVER && !ensure_thread(executor)))
         status = SKUA_NO_RESOURCES;
     if (status == SKUA_OK)

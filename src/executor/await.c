@@ -87,9 +87,14 @@ skua_status await_all(skua_future *const *futures, size_t count, int64_t deadlin
     return status;
 }
 
+static bool is_array(skua_future *const *futures, size_t count)
+{
+    return futures ? count <= PTRDIFF_MAX / sizeof(skua_future *) : count == 0;
+}
+
 skua_status skua_wait_all(skua_future *const *futures, size_t count, int64_t timeout_ns)
 {
-    if (!futures && count > 0)
+    if (!is_array(futures, count))
         return SKUA_INVALID;
     return await_all(futures, count, deadline_after(timeout_ns));
 }
@@ -97,10 +102,12 @@ skua_status skua_wait_all(skua_future *const *futures, size_t count, int64_t tim
 skua_status skua_wait_any(skua_future *const *futures, size_t count, int64_t timeout_ns,
                           size_t *index)
 {
+    if (!is_array(futures, count) || !index)
+        return SKUA_INVALID;
     size_t first = 0;
-    while (futures && first < count && !futures[first])
+    while (first < count && !futures[first])
         first++;
-    if (!futures || first == count || !index)
+    if (first == count)
         return SKUA_INVALID;
 
     struct choice choice = {.futures = futures, .count = count, .awaited = count};
