@@ -2,7 +2,7 @@
 
 soversion = meson.project_version().split('.')[0]
 
-prelink = [find_program('prelink'), '@INPUT@', '@OUTPUT@', find_program('objcopy')]
+prelink = [find_program('prelink'), '@INPUT@', '@OUTPUT@']
 prelink += cc.cmd_array() + get_option('c_args') + (get_option('b_lto') ? ['-flto'] : [])
 prelink += cc.get_supported_link_arguments(
   '-fno-sanitize=all', # the program brings the runtime

@@ -18,6 +18,7 @@ serves_programs() {
     local relocate=--define-variable=prefix=$1/usr
     links_shared "$libdir" "$relocate" &&
         links_static "$libdir" "$relocate" &&
+        links_sanitized "$libdir" "$relocate" &&
         builds_with_cmake -DCMAKE_PREFIX_PATH="$1/usr"
 }
 
