@@ -113,7 +113,8 @@ int main(void)
         clients[i] = (struct client){i == TASKS ? soak_tasks : soak_jobs, NULL, rng_split(&rng), 0};
 
     /* The first half warms up. */
-    size_t most_while_warming = 0, least_afterwards = SIZE_MAX;
+    size_t most_while_warming = 0;
+    size_t least_afterwards = SIZE_MAX;
     for (unsigned period = 1; period <= PERIODS; period++) {
         size_t bytes = run_period(pools, clients, &rng, start_ns, period);
         if (period <= PERIODS / 2 && bytes > most_while_warming)

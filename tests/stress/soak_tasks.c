@@ -32,7 +32,8 @@ static void grow_tree(void *arg)
     struct tree *tree = arg;
     if (tree->depth == 0)
         return;
-    struct tree left = {tree->depth - 1, 0}, right = left;
+    struct tree left = {tree->depth - 1, 0};
+    struct tree right = left;
     skua_join(grow_tree, &left, grow_tree, &right);
     tree->spawns += 1 + left.spawns + right.spawns;
 }
