@@ -88,7 +88,7 @@ void lane_run_in(struct lane *lane, struct scope *scope, void (*fn)(void *), voi
     struct scope *outer = lane_scope(lane);
     struct context own = context_swap(scope->context);
     deque_relabel(&lane->deque, scope);
-    fn(arg);
+    lane_call(lane, fn, arg);
     deque_relabel(&lane->deque, outer);
     context_swap(own);
 }

@@ -14,6 +14,7 @@
 #include "sched/scope.h"
 #include "sched/tally.h"
 
+#include <assert.h>
 #include <skua/fork.h>
 
 struct sched;
@@ -111,6 +112,20 @@ static inline struct context context_swap(struct context context)
     this_thread.enclosure = context.enclosure;
     this_thread.stop = context.stop;
     return previous;
+}
+
+/* Call fn(arg), which must sync what it spawns. The lane must be current. */
+static inline void lane_call(struct lane *lane, void (*fn)(void *), void *arg)
+{
+#ifdef NDEBUG
+    (void)lane;
+    fn(arg);
+#else
+    uint64_t unsynced = deque_unsynced(&lane->deque);
+    fn(arg);
+    assert(deque_unsynced(&lane->deque) == unsynced &&
+           "a missing skua_sync in a task, a loop's body or skua_run");
+#endif
 }
 
 /* Make sure that lane_run_scoped() has a scope to use. False if memory has run out. */

@@ -57,6 +57,7 @@ static void give_lane_back(struct lane *lane)
 
 static void await_port_unpinned(void)
 {
+    assert(!this_thread.current && "a thread exits with a missing skua_sync, or inside a pool");
     pin_wait(&skua_port_v1_);
 }
 
@@ -111,7 +112,7 @@ void visit_run(struct sched *sched, void (*fn)(void *), void *arg)
         scope_init(lane->spare_scopes, lane_scope(lane), context_current(), NULL, NULL);
         lane_run_scoped(lane, fn, arg);
     } else {
-        fn(arg);
+        lane_call(lane, fn, arg);
     }
     this_thread.enclosure = enclosure.outer;
     lane_switch(previous);

@@ -140,6 +140,9 @@ static void work_while_there_is_any(struct lane *lane, struct work *work)
                 throttle_run_contended(lane, work->job);
             else
                 sched->client.run_job(lane, work->job);
+            assert(deque_unsynced(&lane->deque) == 0 && "a missing skua_sync in a job");
+            assert(this_thread.held == lane && lane->holds == 1 &&
+                   "a missing skua_group_destroy or skua_stream_destroy in a job");
         } else {
             lane->outermost_team = work->loot.team;
             search_run(lane, &work->loot);
