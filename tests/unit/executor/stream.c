@@ -207,16 +207,25 @@ Test(stream, delivers_all_before_a_failure_anywhere_in_a_batch)
     close_pool(pool);
 }
 
+static void *open_gate_when_the_creator_sleeps(void *arg)
+{
+    await_sleepers(3); /* with the second map, and the worker that has nothing to do */
+    gate_open(&gate);
+    return arg;
+}
+
 Test(stream, asks_later_maps_to_stop_when_a_delivery_fails)
 {
     skua_pool *pool = open_pool(3);
+    CHECK(skua_pool_prestart(pool, 3) == 3);
     open_stream(pool, squares(4));
     gated = undeliverable = 0;
     sleeping = 1;
     CHECK(push(2) == SKUA_OK);
     POLL_UNTIL(begun == 2);
-    gate_open(&gate);
+    pthread_t opener = launch(open_gate_when_the_creator_sleeps, NULL);
     close_stream(SKUA_FAILED);
+    await(opener);
     CHECK(code == -7 && delivered == 1);
     close_pool(pool);
 }

@@ -334,7 +334,7 @@ static void receive_in_order(const skua_job *job, void *next)
     job->release(job->arg);
 }
 
-Test(timers, are_drained_by_due_time_and_then_by_arrival)
+static void check_drain_order(bool shut_down_first)
 {
     skua_pool *pool = open_pool(1);
     struct probe probes[40] = {0};
@@ -342,11 +342,18 @@ Test(timers, are_drained_by_due_time_and_then_by_arrival)
         after(pool, &probes[i], SKUA_FOREVER);
     for (size_t i = 20; i-- > 0;)
         after(pool, &probes[i], DAY * (int64_t)(i + 1));
-    skua_shutdown(pool);
+    if (shut_down_first)
+        skua_shutdown(pool);
     struct probe *next = probes;
     CHECK(skua_shutdown_drain(pool, receive_in_order, (void *)&next) == LENGTH(probes));
     close_pool(pool);
     expect_all(probes, LENGTH(probes), SKUA_CANCELLED);
+}
+
+Test(timers, are_drained_by_due_time_and_then_by_arrival)
+{
+    check_drain_order(false);
+    check_drain_order(true);
 }
 
 static int wait_for_a_timer(void *arg)
