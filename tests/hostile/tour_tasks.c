@@ -1,0 +1,202 @@
+#include "tour.h"
+
+#include "support/check.h"
+
+enum {
+    CHILDREN = 600, /* more than two chunks of a deque */
+    SIDE = 64,
+    ITEMS = SIDE * SIDE,
+    WIDE = 2 * SKUA_SMALL_VALUE_BYTES / sizeof(size_t),
+    MEMBERS = 40
+};
+
+static void check_each_is_one(const unsigned char *marks, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        CHECK(marks[i] == 1);
+}
+
+/* --- Fork/join --- */
+
+static void mark(void *cell)
+{
+    ++*(unsigned char *)cell;
+}
+
+SKUA_TASK(int, fib, (int, n))
+{
+    if (n < 2)
+        return n;
+    fib_task child = fib_spawn(n - 1);
+    int rest = fib(n - 2);
+    return rest + fib_sync(child);
+}
+
+static void fork_and_join(void *unused)
+{
+    (void)unused;
+    unsigned char marks[CHILDREN] = {0};
+    skua_task tasks[CHILDREN];
+    for (size_t i = 0; i < CHILDREN; i++)
+        skua_spawn(&tasks[i], mark, &marks[i]);
+    CHECK(fib(12) == 144);
+    for (size_t i = 0; i < CHILDREN; i++)
+        skua_sync(&tasks[i * 7 % CHILDREN]);
+    check_each_is_one(marks, CHILDREN);
+}
+
+/* --- Loops --- */
+
+static void mark_range(size_t begin, size_t end, void *marks)
+{
+    for (size_t i = begin; i < end; i++)
+        mark((unsigned char *)marks + i);
+}
+
+static int mark_tile(skua_tile tile, size_t participant, void *marks)
+{
+    (void)participant;
+    for (size_t row = tile.row_begin; row < tile.row_end; row++)
+        skua_for(NULL, row * SIDE + tile.column_begin, row * SIDE + tile.column_end, mark_range,
+                 marks);
+    return 0;
+}
+
+static void loop_in_loops(skua_pool *pool)
+{
+    unsigned char marks[ITEMS] = {0};
+    skua_tile area = {0, SIDE, 0, SIDE};
+    CHECK(skua_for_tiles(pool, area, 8, SIDE / 2, mark_tile, marks, NULL) == 0);
+    check_each_is_one(marks, ITEMS);
+}
+
+/* --- Algorithms, on values so large that they need memory --- */
+
+static void add_range(size_t begin, size_t end, void *value, void *unused)
+{
+    (void)unused;
+    *(size_t *)value += end - begin;
+}
+
+static void add_value(void *value, const void *next, void *unused)
+{
+    (void)unused;
+    *(size_t *)value += *(const size_t *)next;
+}
+
+static void check_prefix(size_t begin, size_t end, void *prefix, void *marks)
+{
+    CHECK(*(size_t *)prefix == begin);
+    add_range(begin, end, prefix, NULL);
+    mark_range(begin, end, marks);
+}
+
+static void reduce_and_scan(skua_pool *pool)
+{
+    static const size_t zero[WIDE];
+    skua_reducer count = {sizeof zero, zero, add_range, add_value};
+    size_t total[WIDE];
+    if (GRANTED(skua_reduce(pool, 0, ITEMS, &count, NULL, total, NULL)))
+        CHECK(total[0] == ITEMS);
+    unsigned char marks[ITEMS] = {0};
+    if (GRANTED(skua_scan(pool, 0, ITEMS, &count, check_prefix, marks, total, NULL)))
+        check_each_is_one(marks, ITEMS);
+}
+
+static int compare_keys(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    return *(const int *)a - *(const int *)b;
+}
+
+static void sort(skua_pool *pool)
+{
+    int keys[ITEMS];
+    for (int i = 0; i < ITEMS; i++)
+        keys[i] = i * 1001 % ITEMS;
+    skua_sort(pool, keys, ITEMS, sizeof *keys, compare_keys, NULL);
+    for (int i = 0; i < ITEMS; i++)
+        CHECK(keys[i] == i);
+}
+
+/* --- Groups --- */
+
+struct member {
+    unsigned char *run;
+    unsigned char *release;
+    char too_large_for_a_slot[64];
+};
+
+static int run_member(void *member)
+{
+    mark(((struct member *)member)->run);
+    return 0;
+}
+
+static void release_member(void *member)
+{
+    mark(((struct member *)member)->release);
+}
+
+static void run_group(skua_pool *pool)
+{
+    skua_group *group;
+    if (!GRANTED(skua_group_create(&group, pool, release_member)))
+        return;
+    unsigned char runs[MEMBERS] = {0};
+    unsigned char releases[MEMBERS] = {0};
+    for (size_t i = 0; i < MEMBERS; i++) {
+        struct member member = {.run = &runs[i], .release = &releases[i]};
+        size_t size = i % 8 == 0 ? sizeof member : offsetof(struct member, too_large_for_a_slot);
+        skua_group_spawn(group, run_member, &member, size);
+    }
+    CHECK(skua_group_wait(group, NULL) == SKUA_OK);
+    skua_group_destroy(group);
+    check_each_is_one(runs, MEMBERS);
+    check_each_is_one(releases, MEMBERS);
+}
+
+/* --- The ordered map --- */
+
+static int double_item(void *item, void *scratch, void *unused)
+{
+    (void)unused;
+    ++*(size_t *)scratch;
+    *(size_t *)item *= 2;
+    return 0;
+}
+
+static int check_order(void *item, void *delivered)
+{
+    CHECK(*(size_t *)item == 2 * (*(size_t *)delivered)++);
+    return 0;
+}
+
+static void map_in_order(skua_pool *pool)
+{
+    size_t delivered = 0;
+    skua_stream_config config = SKUA_STREAM_CONFIG_INIT;
+    config.map = double_item;
+    config.deliver = check_order;
+    config.arg = &delivered;
+    config.item_size = config.scratch_size = sizeof(size_t);
+    config.window = MEMBERS;
+    skua_stream *stream;
+    if (!GRANTED(skua_stream_create(&stream, pool, &config)))
+        return;
+    for (size_t i = 0; i < CHILDREN; i++)
+        CHECK(skua_stream_push(stream, &i) == SKUA_OK);
+    CHECK(skua_stream_flush(stream, NULL) == SKUA_OK);
+    skua_stream_destroy(stream);
+    CHECK(delivered == CHILDREN);
+}
+
+void tour_tasks(skua_pool *pool)
+{
+    skua_run(pool, fork_and_join, NULL);
+    loop_in_loops(pool);
+    reduce_and_scan(pool);
+    sort(pool);
+    run_group(pool);
+    map_in_order(pool);
+}
