@@ -53,7 +53,7 @@ skua_status skua_write_table(skua_pool *pool, FILE *out)
 
 skua_status skua_write_prometheus(skua_pool *const *pools, size_t count, FILE *out)
 {
-    if (!pools || !out)
+    if (!pools || !out || count > PTRDIFF_MAX / sizeof(skua_pool *))
         return SKUA_INVALID;
     struct snapshot *snapshots = calloc(count > 0 ? count : 1, sizeof *snapshots);
     if (!snapshots)

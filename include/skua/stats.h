@@ -62,7 +62,8 @@ typedef struct skua_stats {
     /** The most threads for now: max_threads or what self-sizing has chosen, and any spares. */
     size_t thread_limit;
     size_t blocked_threads; /**< Workers that are in skua_blocking(). */
-    /** After a pool's first 1024 jobs, a new peak may be recorded up to 15 too low. */
+    /** Like waiting_jobs, it counts jobs that an idle worker is about to take. After a pool's first
+     * 1024 jobs, it may be up to 15 too low. */
     size_t peak_waiting_jobs;
 
     uint64_t steals;  /**< Tasks that ran on another thread than their spawner. */
@@ -135,8 +136,8 @@ SKUA_API skua_status skua_write_table(skua_pool *pool, FILE *out);
 /**
  * Write snapshots of @p count pools to @p out as one page of Prometheus text, and flush it.
  *
- * Threads and statuses: as skua_write_table(). It is also SKUA_INVALID if @p pools is NULL, or two
- * of them have the same name, which is their label.
+ * Threads and statuses: as skua_write_table(). It is also SKUA_INVALID if @p pools is NULL, no array
+ * could have @p count of them, or two have the same name, which is their label.
  */
 SKUA_API skua_status skua_write_prometheus(skua_pool *const *pools, size_t count, FILE *out);
 

@@ -111,6 +111,7 @@ Test(stats, writers_report_a_full_disk_and_twin_names)
     CHECK(skua_write_table(pools[0], full) == SKUA_FAILED);
     CHECK(skua_write_table(pools[0], NULL) == SKUA_INVALID);
     CHECK(skua_write_prometheus(NULL, 1, full) == SKUA_INVALID);
+    CHECK(skua_write_prometheus(pools, SIZE_MAX / 2, full) == SKUA_INVALID);
     (void)fclose(full);
     close_pool(pools[0]);
     close_pool(pools[1]);
