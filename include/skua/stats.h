@@ -136,8 +136,8 @@ SKUA_API skua_status skua_write_table(skua_pool *pool, FILE *out);
 /**
  * Write snapshots of @p count pools to @p out as one page of Prometheus text, and flush it.
  *
- * Threads and statuses: as skua_write_table(). It is also SKUA_INVALID if @p pools is NULL, no array
- * could have @p count of them, or two have the same name, which is their label.
+ * Threads and statuses: as skua_write_table(). It is also SKUA_INVALID if @p pools is NULL, no
+ * array could have @p count of them, or two have the same name, which is their label.
  */
 SKUA_API skua_status skua_write_prometheus(skua_pool *const *pools, size_t count, FILE *out);
 
