@@ -29,12 +29,16 @@ struct jobs_wake_two_sleepers : pool_scenario {
         jobs[0].body = [this] { jobs[1].started.await(); };
         jobs[1].body = [this] { jobs[0].started.await(); };
         for (work &job : jobs) /* the first of another priority makes the other queues */
-            if (model::random(4) == 0)
+            if (model::random(2) == 0)
                 job.priority = model::random(2) ? SKUA_LOW : SKUA_URGENT;
     }
 
     void use(unsigned me) override
     {
+        if (model::random(4) == 0) {
+            stall();
+            inbox_purge(sched); /* which looks at queues that the other producer may have made */
+        }
         if (sched->idle.sleepers && sched->idle.sleepers->next_sleeper)
             MODEL_REACHED("a job arrives while two workers sleep");
         MODEL_CHECK(admit(jobs[me]) == SKUA_OK);
