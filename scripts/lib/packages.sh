@@ -7,7 +7,7 @@ peer_packages=(g++ libtbb-dev libomp-dev libpthreadpool-dev libglib2.0-dev)
 adapter_packages=(libfftw3-dev libjxl-dev libmpich-dev mpich iproute2 python3)
 example_packages=(zlib1g-dev libssl-dev libuv1-dev pigz time)
 packaging_packages=(abigail-tools build-essential cmake debhelper doxygen git man-db xz-utils)
-observe_packages=(prometheus systemtap-sdt-dev gnuplot-nox)
+observe_packages=(systemtap-sdt-dev gnuplot-nox)
 hostile_packages=(valgrind gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 lint_packages=(clang clang-format clang-tidy shellcheck mypy)
 test_packages=(libcriterion-dev libclang-rt-dev relacy-dev default-jdk-headless jq)
@@ -37,6 +37,34 @@ install_packages() {
     "${apt[@]}" update || echo "Could not update every package list; trying with those at hand."
     "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" >/dev/null ||
         die "could not install: ${missing[*]}"
+}
+
+# unpack_packages ROOT ARCHITECTURE PACKAGE...: with an apt state of its own, so that the system
+# stays as it is. It needs no privileges.
+unpack_packages() {
+    local root=$1 state=$1/apt package
+    [[ -e $root/unpacked ]] && return
+    mkdir -p "$state/lists/partial" "$state/cache"
+    : >"$state/status"
+    local apt=(apt-get -qq -o APT::Architecture="$2" -o APT::Architectures="$2"
+        -o Dir::State="$state" -o Dir::State::Lists="$state/lists"
+        -o Dir::State::status="$state/status" -o Dir::Cache="$state/cache"
+        -o Acquire::Languages=none -o APT::Sandbox::User="$(id --user --name)")
+    "${apt[@]}" update && (cd "$state" && "${apt[@]}" download "${@:3}") || return
+    for package in "$state"/*.deb; do
+        dpkg-deb --extract "$package" "$root" || return
+    done
+    rm -rf "$state"
+    : >"$root/unpacked"
+}
+
+# provide_promtool FOLDER. Installing its package would start a Prometheus server.
+provide_promtool() {
+    local root
+    command -v promtool >/dev/null && return
+    root=$(realpath --canonicalize-missing "$1")
+    unpack_packages "$root" "$(dpkg --print-architecture)" prometheus || return
+    PATH+=:$root/usr/bin
 }
 
 install_demo_packages() {

@@ -44,7 +44,7 @@ void queue_destroy(struct queue *queue)
     struct ring *ring = queue->first ? queue->first : LOAD(queue->oldest, RELAXED);
     while (ring) {
         struct ring *next = LOAD(ring->next, RELAXED);
-        free(ring);
+        ring->retired.dispose(&ring->retired);
         ring = next;
     }
 }

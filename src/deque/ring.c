@@ -62,13 +62,6 @@ void ring_keep_stamps(struct ring *ring)
         free(made);
 }
 
-void ring_drop_stamps(struct ring *ring)
-{
-    /* relaxed: no other thread is left. */
-    for (; ring; ring = LOAD(ring->next, RELAXED))
-        free(EXCHANGE(ring->stamps, NULL, RELAXED));
-}
-
 /* relaxed, here and below: a stamp is published and protected like its cell's item. */
 static void write_stamp(struct ring *ring, uint64_t ticket)
 {

@@ -71,8 +71,6 @@ struct ring *ring_create(uint64_t size, uint64_t first_lap);
 /* Note the time of each push into an unused ring and its successors, as far as memory allows. */
 void ring_keep_stamps(struct ring *ring);
 
-/* Before a chain of rings is freed other than by retiring them. `ring` may be NULL. */
-void ring_drop_stamps(struct ring *ring);
 
 /* False if the ring is full or closed. With `close`, a full ring is closed, for good. `place`, if
  * not NULL, is filled in before the item is published. That is a seq_cst operation, so the caller

@@ -23,12 +23,6 @@ static bool open_queue(struct queue *queue, const struct levels *levels,
     return true;
 }
 
-static void close_queue(struct queue *queue)
-{
-    ring_drop_stamps(queue->first ? queue->first : LOAD(queue->oldest, RELAXED));
-    queue_destroy(queue);
-}
-
 bool levels_init(struct levels *levels, size_t capacity, bool stamped,
                  void (*retire)(void *, struct retired *, size_t), void *retire_arg)
 {
@@ -49,7 +43,7 @@ struct queue *levels_find(struct levels *levels, skua_priority priority)
 static void free_others(struct other_levels *others)
 {
     for (int level = 0; others && level < LEVEL_COUNT; level++)
-        close_queue(&others->queues[level]);
+        queue_destroy(&others->queues[level]);
     free(others);
 }
 
@@ -72,7 +66,7 @@ struct queue *levels_provide_other(struct levels *levels, skua_priority priority
 
 void levels_destroy(struct levels *levels)
 {
-    close_queue(&levels->normal);
+    queue_destroy(&levels->normal);
     free_others(LOAD(levels->others, RELAXED)); /* relaxed: no other thread is left */
 }
 

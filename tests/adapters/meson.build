@@ -32,11 +32,7 @@ if criterion_dep.found()
         link_whole: unit_main,
         dependencies: [criterion_dep, support_dep, needs],
       ),
-      args: ['--tap', '--jobs=1'],
-      protocol: 'tap',
-      env: unit_env,
-      suite: 'unit',
-      timeout: 300,
+      kwargs: criterion_test,
     )
   endforeach
 endif

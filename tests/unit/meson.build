@@ -20,6 +20,14 @@ unit_env = {
   'UBSAN_OPTIONS': 'halt_on_error=1:abort_on_error=1:print_stacktrace=1',
 }
 
+criterion_test = {
+  'args': ['--tap', '--jobs=1'], # Meson runs the programs in parallel
+  'protocol': 'tap',
+  'env': unit_env,
+  'suite': 'unit',
+  'timeout': 300, # a backstop: main.c limits each test
+}
+
 # These can make the library's allocations fail.
 algorithm_rig_dep = declare_dependency(
   link_whole: static_library(
@@ -42,11 +50,7 @@ foreach name : unit_tests + algorithm_tests
       link_whole: unit_main,
       dependencies: [criterion_dep, skua_internal_dep, support_dep, rig],
     ),
-    args: ['--tap', '--jobs=1'], # Meson runs the programs in parallel
-    protocol: 'tap',
-    env: unit_env,
-    suite: 'unit',
-    timeout: 300, # a backstop: main.c limits each test
+    kwargs: criterion_test,
   )
 endforeach
 

@@ -33,10 +33,6 @@ foreach name, source : executor_programs
   test(
     name,
     executable(name, source, link_whole: unit_main, dependencies: [criterion_dep, probe_dep]),
-    args: ['--tap', '--jobs=1'],
-    protocol: 'tap',
-    env: unit_env,
-    suite: 'unit',
-    timeout: 300,
+    kwargs: criterion_test,
   )
 endforeach

@@ -18,11 +18,7 @@ test(
     link_whole: unit_main,
     dependencies: [criterion_dep, jansson_dep, probe_dep, skua_internal_dep],
   ),
-  args: ['--tap', '--jobs=1'],
-  protocol: 'tap',
-  env: unit_env,
-  suite: 'unit',
-  timeout: 300,
+  kwargs: criterion_test,
 )
 
 test(

@@ -56,10 +56,6 @@ foreach name, program : sched_programs
       link_whole: unit_main,
       dependencies: [criterion_dep, program[1]],
     ),
-    args: ['--tap', '--jobs=1'],
-    protocol: 'tap',
-    env: unit_env,
-    suite: 'unit',
-    timeout: 300,
+    kwargs: criterion_test,
   )
 endforeach

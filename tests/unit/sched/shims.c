@@ -46,6 +46,13 @@ long __real_syscall(long number, ...);
 skua_slot_ *__real_skua_finish_spawn_(skua_slot_ *after);
 const void *__real_skua_finish_sync_(skua_slot_ *after);
 
+__typeof__(__real_aligned_alloc) __wrap_aligned_alloc;
+__typeof__(__real_pthread_create) __wrap_pthread_create;
+__typeof__(__real_pthread_mutex_lock) __wrap_pthread_mutex_lock;
+__typeof__(__real_syscall) __wrap_syscall;
+__typeof__(__real_skua_finish_spawn_) __wrap_skua_finish_spawn_;
+__typeof__(__real_skua_finish_sync_) __wrap_skua_finish_sync_;
+
 void *__wrap_aligned_alloc(size_t alignment, size_t size)
 {
     return grants(&memory_supply) ? __real_aligned_alloc(alignment, size) : NULL;
