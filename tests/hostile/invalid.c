@@ -163,6 +163,7 @@ Test(invalid, reports)
     EXPECT_INVALID(skua_little_solve(NULL));
     EXPECT_INVALID(skua_advise(NULL, NULL, 1, 0, NULL));
     for (const size_t *size = absurd_sizes; *size; size++) {
+        EXPECT_INVALID(skua_write_prometheus(&pool, *size, stderr));
         EXPECT_INVALID(skua_trace_start("/dev/null", *size));
     }
 }

@@ -44,6 +44,7 @@ hostile_tests = {
   'invalid': {},
   'misuse': {'stepped': true},
   'signals': {'wraps': ['clock_gettime', 'syscall']},
+  'tangles': {'wraps': ['sched_getaffinity']},
 }
 
 foreach name, needs : hostile_tests
