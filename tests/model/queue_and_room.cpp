@@ -238,7 +238,6 @@ struct traffic : freezing {
         check_history();
         for (struct retired *&list : drained)
             dispose_of(list);
-        ring_drop_stamps(queue.first ? queue.first : queue.oldest);
         queue_destroy(&queue);
     }
 };
