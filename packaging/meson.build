@@ -3,7 +3,8 @@
 soversion = meson.project_version().split('.')[0]
 
 prelink = [find_program('prelink'), '@INPUT@', '@OUTPUT@']
-prelink += cc.cmd_array() + get_option('c_args') + (get_option('b_lto') ? ['-flto'] : [])
+prelink += cc.cmd_array() + get_option('c_args') + (whole_program or get_option('b_lto') ? ['-flto'] : [])
+prelink += whole_program ? ['-flto-partition=one'] : []
 prelink += cc.get_supported_link_arguments(
   '-fno-sanitize=all', # the program brings the runtime
   '-flinker-output=nolto-rel', # objcopy needs machine code

@@ -112,12 +112,19 @@ skua_compilation = {
 
 # The library as separate objects, whose internal names tests can call and wrap. What is installed
 # is made from these, in packaging/.
-skua_objects = static_library('skua-objects', kwargs: skua_compilation)
+# A job passes through a dozen small functions in four layers, so that is optimised as a whole. Only
+# GCC can put both forms in one object.
+whole_program = cc.get_id() == 'gcc' and get_option('optimization') in ['2', '3'] and not get_option('b_lto')
+skua_objects = static_library(
+  'skua-objects',
+  c_args: whole_program ? ['-flto', '-ffat-lto-objects'] : [],
+  kwargs: skua_compilation,
+)
 
 skua_static_dep = declare_dependency(
   link_with: skua_objects,
   include_directories: public_includes,
-  link_args: stay_loaded,
+  link_args: stay_loaded + (whole_program ? ['-fno-lto'] : []),
 )
 skua_internal_dep = declare_dependency(
   include_directories: private_includes,

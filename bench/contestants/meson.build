@@ -1,6 +1,11 @@
 # A contestant has a name, a summary and sources. It is built if all that it `uses` is found;
 # otherwise skua-bench skips it and says what it `needs`.
 
+installed_static_dep = declare_dependency(
+  link_with: skua_libraries.get_static_lib(),
+  include_directories: public_includes,
+)
+
 absent = dependency('', required: false)
 
 # glibc's adaptive mutex spins briefly before it sleeps, which makes the pool two to three times as
@@ -96,7 +101,7 @@ contestants += {
 
 foreach form : [
   ['skua', 'Skua, with typed tasks', 'skua.c', skua_dep],
-  ['skua-static', 'the same, linked statically', 'skua.c', skua_static_dep],
+  ['skua-static', 'the same, linked statically', 'skua.c', installed_static_dep],
   ['skua-join', 'Skua, with skua_join', 'skua_join.c', skua_dep],
   ['skua-spawn', 'Skua, with skua_spawn and skua_sync', 'skua_spawn.c', skua_dep],
 ]

@@ -35,7 +35,7 @@ void run_advice(const struct settings *settings)
            (double)advice_of(32 * cpus, pure, duration).threads, (double)cpus, (double)cpus);
 
     double expected = (double)formula * SECOND / (double)(job.wait_ns + job.compute_ns);
-    report("jobs a second at the formula's size", capacity_of(formula, job, 2 * duration),
+    report("jobs a second at the formula's size", capacity_of(formula, job, 10 * duration),
            0.9 * expected, 1.1 * expected);
 }
 

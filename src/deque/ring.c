@@ -172,13 +172,15 @@ static enum ring_view look_from(struct ring *ring, uint64_t ticket)
 static void move_bookmark(struct bookmark *bookmark, struct ring *ring, uint64_t next,
                           int64_t stamp)
 {
-    struct cell *soon = cell_of(ring, next + GLIMPSE);
     bookmark->overtaken = bookmark->place.ticket + 1 != next;
     bookmark->place.ring = ring;
     bookmark->place.serial = ring->serial;
     bookmark->place.ticket = next;
     bookmark->stamp = stamp;
+    if (!bookmark->looks_ahead)
+        return;
     /* relaxed: only a hint. */
+    struct cell *soon = cell_of(ring, next + GLIMPSE);
     bookmark->upcoming.fn = LOAD(soon->fn, RELAXED);
     bookmark->upcoming.arg = LOAD(soon->arg, RELAXED);
 }

@@ -55,8 +55,9 @@ struct place {
 struct bookmark {
     struct place place;
     struct item upcoming;
-    int64_t stamp;  /* when the last item was pushed; 0 if its ring keeps no stamps */
-    bool overtaken; /* another consumer came between its last two takes */
+    bool looks_ahead; /* set by the consumer, if it wants the glimpse */
+    int64_t stamp;    /* when the last item was pushed; 0 if its ring keeps no stamps */
+    bool overtaken;   /* another consumer came between its last two takes */
 };
 
 enum ring_view {
@@ -70,7 +71,6 @@ struct ring *ring_create(uint64_t size, uint64_t first_lap);
 
 /* Note the time of each push into an unused ring and its successors, as far as memory allows. */
 void ring_keep_stamps(struct ring *ring);
-
 
 /* False if the ring is full or closed. With `close`, a full ring is closed, for good. `place`, if
  * not NULL, is filled in before the item is published. That is a seq_cst operation, so the caller

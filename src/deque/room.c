@@ -125,6 +125,9 @@ void room_note_peak(struct room *room)
     uint64_t headroom = peak - (uint64_t)waiting;
     if (headroom < PEAK_SLACK && taken / ROOM_UNIT >= EXACT_PEAK_JOBS)
         headroom = PEAK_SLACK;
+    /* A busy queue soon reaches its capacity, and then there is nothing more to learn. */
+    if (taken / ROOM_UNIT >= EXACT_PEAK_JOBS && (peak + PEAK_SLACK) * ROOM_UNIT >= room->capacity)
+        headroom = ROOM_MAX_CAPACITY;
     STORE(room->peak_due, taken + headroom * ROOM_UNIT, RELAXED);
 }
 

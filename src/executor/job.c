@@ -33,8 +33,9 @@ static skua_job job_of(struct item item)
     ((worker) ? count_up(&(worker)->tally.field, 1) \
               : (void)FETCH_ADD((executor)->outcomes.tally.field, 1, RELAXED))
 
-static void end(struct executor *executor, struct lane *worker, struct item item,
-                skua_job_state outcome, int code)
+static inline __attribute__((always_inline)) void end(struct executor *executor,
+                                                      struct lane *worker, struct item item,
+                                                      skua_job_state outcome, int code)
 {
     if (outcome == SKUA_JOB_DONE)
         COUNT(executor, worker, done);
@@ -87,8 +88,8 @@ static void call_body(void *arg)
 }
 
 /* `worker` is NULL unless the job is all that a worker has on its stack. */
-static inline void run(struct executor *executor, struct lane *worker, struct item item,
-                       bool with_hooks)
+static inline __attribute__((always_inline)) void
+run(struct executor *executor, struct lane *worker, struct item item, bool with_hooks)
 {
     const skua_hooks *hooks = &executor->hooks;
     struct call call = {.job = job_of(item)};

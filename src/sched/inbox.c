@@ -53,7 +53,10 @@ skua_status inbox_offer(struct sched *sched, struct item job, const struct offer
     /* No worker leaves while we hold room, so the job is queued only when it is sure to run. */
     if (queue && crew_ensure_worker(sched) && queue_push(queue, job, offer->place)) {
         idle_announce_job(sched);
-        room_watch_peak(&inbox->room);
+        if (offer->limit == ROOM_OVERDRAWN)
+            room_note_peak(&inbox->room);
+        else
+            room_watch_peak(&inbox->room);
     } else {
         status = SKUA_NO_RESOURCES;
         give_room(inbox);
@@ -87,7 +90,9 @@ bool inbox_take(struct lane *worker, struct item *job)
             return false;
     } while (!claim(worker->sched, *job, true));
     const struct item *upcoming = &worker->bookmark.upcoming;
-    if (upcoming->fn == worker->sched->client.claimed_fn && upcoming->arg) { /* it may be torn */
+    worker->bookmark.looks_ahead = job->fn == worker->sched->client.claimed_fn;
+    if (worker->bookmark.looks_ahead && upcoming->fn == job->fn &&
+        upcoming->arg) { /* it may be torn */
         cache_claim(upcoming->arg);
         cache_claim((const char *)upcoming->arg + CLAIMED_BYTES - 1);
     }

@@ -219,7 +219,7 @@ static void take_with(struct bookmark *bookmark, size_t expected)
 Test(queue, a_bookmark_spares_the_hint_and_tells_of_other_consumers)
 {
     set_up(1000);
-    struct bookmark mine = {0};
+    struct bookmark mine = {.looks_ahead = true};
     for (size_t number = 0; number < 100; number++)
         CHECK(offer(number));
     take_with(&mine, 0);
