@@ -93,7 +93,7 @@ static bool prepare_bulk(struct bulk *bulk, skua_pool *pool)
     for (size_t i = 0; i < bulk->count; i++)
         if (!bulk->jobs || !is_valid(&bulk->jobs[i]))
             return false;
-    bulk->refusal = pool_executor(pool, &bulk->executor);
+    bulk->is_inherited = pool_executor(pool, &bulk->executor) == SKUA_SHUTDOWN;
     return true;
 }
 

@@ -18,7 +18,7 @@ static skua_status begin(struct batch *batch, const struct bulk *bulk)
 {
     *batch = (struct batch){.bulk = bulk, .deadline = deadline_after(bulk->timeout_ns)};
     if (!bulk->executor)
-        return bulk->refusal;
+        return bulk->is_inherited ? SKUA_SHUTDOWN : SKUA_NO_RESOURCES;
     batch->stop.outer = &bulk->executor->stop;
     batch->futures = calloc(bulk->count, sizeof(skua_future *));
     return batch->futures ? SKUA_OK : SKUA_NO_RESOURCES;
@@ -84,7 +84,7 @@ skua_status bulk_invoke_all(const struct bulk *bulk, skua_outcome *outcomes)
 
     for (size_t i = 0; outcomes && i < bulk->count; i++)
         outcomes[i] = (skua_outcome){SKUA_CANCELLED, 0};
-    for (size_t i = 0; outcomes && batch.futures && i < batch.submitted; i++)
+    for (size_t i = 0; outcomes && i < batch.submitted; i++)
         outcomes[i].status = future_read(batch.futures[i], &outcomes[i].code);
     finish(&batch);
     return status;

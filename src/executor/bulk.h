@@ -7,8 +7,8 @@
 #include <skua/bulk.h>
 
 struct bulk {
-    struct executor *executor; /* NULL if there is no usable pool, */
-    skua_status refusal;       /* for this reason */
+    struct executor *executor; /* NULL if the pool is inherited, or could not be made */
+    bool is_inherited;
     const skua_job *jobs;
     size_t count;
     int64_t timeout_ns;

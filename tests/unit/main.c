@@ -11,15 +11,15 @@
 
 static void limit_suite(struct criterion_suite_set *suite, double seconds)
 {
-    FOREACH_SET(struct criterion_test * test, suite->tests)
-    test->data->timeout = seconds;
+    FOREACH_SET (struct criterion_test *test, suite->tests)
+        test->data->timeout = seconds;
 }
 
 int main(int argc, char **argv)
 {
     struct criterion_test_set *tests = criterion_initialize();
-    FOREACH_SET(struct criterion_suite_set * suite, tests->suites)
-    limit_suite(suite, (double)test_size(60, 1200));
+    FOREACH_SET (struct criterion_suite_set *suite, tests->suites)
+        limit_suite(suite, (double)test_size(60, 1200));
 
     bool passed = !criterion_handle_args(argc, argv, true) || criterion_run_all_tests(tests);
     criterion_finalize(tests);

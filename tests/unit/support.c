@@ -106,8 +106,7 @@ Test(rng, reaches_every_value_below_the_bound)
 Test(sizes, visit_every_worker_count)
 {
     size_t sum = 0;
-    FOR_EACH_WORKER_COUNT(workers)
-    {
+    FOR_EACH_WORKER_COUNT (workers) {
         sum += workers;
     }
     cr_assert_eq(sum, 1 + 2 + 3 + 8 + 64);

@@ -179,6 +179,8 @@ atomic_bool heap_is_exhausted;
 
 void *__real_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size);
+__typeof__(__real_malloc) __wrap_malloc;
+__typeof__(__real_calloc) __wrap_calloc;
 
 void *__wrap_malloc(size_t size)
 {

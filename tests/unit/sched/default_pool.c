@@ -105,7 +105,7 @@ Test(default_pool, has_a_worker_on_a_single_cpu)
 {
     cpu_set_t cpus;
     CPU_ZERO(&cpus);
-    CPU_SET(sched_getcpu(), &cpus);
+    CPU_SET((size_t)sched_getcpu(), &cpus);
     cr_assert_eq(sched_setaffinity(0, sizeof cpus, &cpus), 0);
     unsigned runs = 0;
     run_as_job(NULL, count_task, &runs);
