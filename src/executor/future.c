@@ -52,7 +52,6 @@ skua_future *future_create(const skua_job *job, size_t size, bool with_handle)
     STORE(future->watchers, NULL, RELAXED);
     future->is_booked = false;
     future->is_periodic = false;
-    future->failures = NULL;
     return future;
 }
 
@@ -80,7 +79,7 @@ static void free_if_unused(skua_future *future, uint64_t word)
 {
     if (!is_unused(word))
         return;
-    if (future->failures) {
+    if ((word & STATE) == SKUA_JOB_FAILED) {
         if (!(word & WAS_READ))
             failures_report(future->failures, &future->job, future->code);
         failures_release(future->failures);

@@ -34,10 +34,13 @@ struct skua_future {
     unsigned process_generation;
     struct stop stop;
     ATOMIC(struct watcher *) watchers;
-    struct failures *failures; /* once it has failed */
     struct executor *executor;
     int64_t spin_ns;
-    struct place place;
+    /* With this the record fits malloc's fast bins, on which batches of them depend. */
+    union {
+        struct place place;        /* while it waits */
+        struct failures *failures; /* once it has failed */
+    };
 };
 
 /* Never called. */

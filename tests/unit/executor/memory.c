@@ -81,7 +81,7 @@ static size_t address_space(void)
     char text[128];
     FILE *file = fopen("/proc/self/statm", "r");
     CHECK(file && fgets(text, sizeof text, file) && fclose(file) == 0);
-    return strtoull(text, NULL, 10) * (size_t)getpagesize();
+    return strtoul(text, NULL, 10) * (size_t)getpagesize();
 }
 
 Test(memory, retired_workers_are_joined_and_freed)
