@@ -181,7 +181,7 @@ static void move_bookmark(struct bookmark *bookmark, struct ring *ring, uint64_t
         return;
     /* relaxed: only a hint. */
     struct cell *soon = cell_of(ring, next + GLIMPSE);
-    bookmark->upcoming.fn = LOAD(soon->fn, RELAXED);
+    bookmark->upcoming.fn = LOAD(soon->state, RELAXED) & READY ? LOAD(soon->fn, RELAXED) : NULL;
     bookmark->upcoming.arg = LOAD(soon->arg, RELAXED);
 }
 
