@@ -44,6 +44,8 @@ harness = declare_dependency(
 )
 runner = static_library('runner', 'harness/runner.c')
 
+executable('skua-bench-grain', 'grain.c', dependencies: [harness, skua_dep], override_options: same_level)
+
 subdir('adapters')
 subdir('contestants')
 subdir('streams')
