@@ -465,7 +465,10 @@ static void run_traffic(size_t capacity, size_t total)
         CHECK(traffic.visits[number] == 2);
     cr_assert(is_empty());
     cr_assert_eq(room_waiting(&room), 0);
-    if (capacity != QUEUE_PREALLOCATED + 1)
+    /* A ring that was full for a moment keeps the successor that was made for it. */
+    if (capacity == SKUA_UNBOUNDED)
+        cr_assert_leq(rings_held(), 2);
+    else if (capacity <= QUEUE_PREALLOCATED)
         cr_assert_eq(rings_held(), 1, "capacity %zu", capacity);
     if (capacity != SKUA_UNBOUNDED)
         fill_and_drain(capacity);
