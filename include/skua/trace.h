@@ -24,7 +24,7 @@ SKUA_BEGIN_
  *                           timeline is being recorded already.
  * @retval SKUA_FAILED       The file cannot be written, or cannot seek. `errno` says why.
  * @retval SKUA_NO_RESOURCES There is not enough memory.
- * @retval SKUA_SHUTDOWN     This is a forked child of a process that has recorded a timeline.
+ * @retval SKUA_SHUTDOWN     This is a forked child of a process that has called this.
  */
 SKUA_API SKUA_MUST_CHECK skua_status skua_trace_start(const char *path, size_t events_per_thread);
 
