@@ -2,13 +2,11 @@
 
 #include "executor/job.h"
 #include "os/clock.h"
-#include "os/process.h"
 
 /* In a forked child, a pending future will never settle. Nobody waits for it. */
-static bool is_over(void *arg, uint64_t bit)
+static bool is_over(skua_future *future, uint64_t bit)
 {
-    skua_future *future = arg;
-    return future_has_settled(future, bit) || future->process_generation != process_generation;
+    return future_has_settled(future, bit) || future_is_orphaned(future);
 }
 
 struct choice {

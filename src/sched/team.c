@@ -86,11 +86,6 @@ void team_withdraw(struct team *team)
         FETCH_AND(team->word, ~WANTED, SEQ_CST);
 }
 
-bool team_has_helpers(struct team *team)
-{
-    return helpers(LOAD(team->word, RELAXED)) > 0; /* relaxed: a hint */
-}
-
 static bool needs_owner(const void *key)
 {
     const struct team *team = key;

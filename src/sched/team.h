@@ -58,8 +58,6 @@ void team_advertise(struct team *team);
 /* To be followed by seq_cst loads of the work (T1). */
 void team_withdraw(struct team *team);
 
-bool team_has_helpers(struct team *team);
-
 /* Whether this helper should leave, between two pieces, because a job is waiting. */
 bool team_is_called_away(struct team *team);
 
