@@ -6,8 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static void hand_over(const struct trial *trial, const struct job_load *load)
+static void hand_over(const struct trial *trial, const struct assignment *assignment)
 {
+    const struct job_load *load = &assignment->load;
     execl(JAVA, JAVA, "-jar", JAR, format_text("%u", trial->threads),
           format_text("%d", QUEUE_CAPACITY), format_text("%u", load->producers),
           format_text("%u", load->jobs), format_text("%u", load->job_ns),
@@ -17,5 +18,6 @@ static void hand_over(const struct trial *trial, const struct job_load *load)
 
 struct contestant this_contestant(void)
 {
-    return (struct contestant){.hand_over = hand_over};
+    static const char *const workloads[] = {"submit-*", "get-*", NULL};
+    return (struct contestant){.hand_over = hand_over, .foreign_workloads = workloads};
 }

@@ -8,6 +8,7 @@
 
 #include "uts.h"
 #include "workloads/queens.h"
+#include "workloads/recursive.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -43,21 +44,41 @@ struct job_load {
     unsigned batch; /* futures to submit before getting them; 0 for jobs without futures */
 };
 
+/* What a process in another language needs to measure one workload, already cut down if the trial
+ * is quick. The fields that do not apply are zero. */
+struct assignment {
+    const char *workload;
+    long size;                   /* fib's n, queens, skynet's leaves, or the pointer tree's nodes */
+    long answer;                 /* what that recursion must return */
+    const struct uts_tree *tree; /* with its expected counts */
+    struct job_load load;
+};
+
 struct contestant {
     /* Called once, before anything else. May be NULL. */
     void (*start)(const struct trial *trial);
+
+    /* Later calls use the other of two pools of the same size, which is made on first use. */
+    void (*next_pool)(void);
 
     /* Fork/join. The recursions are called inside `enter`, if there is one. */
     void (*enter)(task_fn *root, void *arg);
     long (*fib)(int n);
     long (*queens)(struct board board);
     struct uts_count (*uts)(const struct uts_tree *tree, const struct uts_node *node);
+    /* recursive.h describes these three. */
+    long (*skynet)(long first, long count);
+    long (*tree_sum)(const struct tree_node *node);
+    uint64_t (*grain_tree)(unsigned depth, uint32_t leaf_steps, uint64_t seed);
+    /* Run both calls, perhaps at once, and wait for them. */
+    void (*join)(task_fn *a, void *a_arg, task_fn *b, void *b_arg);
     /* Spawn child(arg) `count` times, call parent(arg), and sync. */
     void (*fork_beside)(task_fn *child, unsigned count, task_fn *parent, void *arg);
 
     /* Loops over [0, count). */
     void (*loop)(size_t count, range_fn *body, void *arg);
     bool loops_cannot_nest;
+    bool callers_share_loops; /* several threads may call `loop` at once, and share one pool */
 
     /* The sum of `in`, and its inclusive running sums, by the kernels where possible. */
     uint32_t (*reduce)(const uint32_t *in, size_t count);
@@ -71,10 +92,13 @@ struct contestant {
     void (*execute)(job_fn *job, void *arg);
     void *(*submit)(job_fn *job, void *arg);
     int (*get)(void *future);
+    bool jobs_can_fork; /* a job may call `fib`, without `enter`, and forks on the job's pool */
 
-    /* For a pool in another language: become a process that measures `load` and reports as
-     * runner.c does. */
-    void (*hand_over)(const struct trial *trial, const struct job_load *load);
+    /* For a pool in another language: become a process that measures `assignment` and reports as
+     * runner.c does. It enters the workloads that match one of `foreign_workloads`, a list of
+     * globs that ends with NULL. */
+    void (*hand_over)(const struct trial *trial, const struct assignment *assignment);
+    const char *const *foreign_workloads;
 };
 
 struct contestant this_contestant(void);

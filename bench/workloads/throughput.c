@@ -159,7 +159,7 @@ static struct sample measure(const struct contestant *contestant, const struct t
     if (trial->quick)
         burst.load.jobs /= QUICK_DIVISOR;
     if (contestant->hand_over)
-        contestant->hand_over(trial, &burst.load);
+        contestant->hand_over(trial, &(struct assignment){.load = burst.load});
 
     job_ns = burst.load.job_ns;
     struct sample sample = time_steps(trial, run_burst, &burst, MICROSECOND);
