@@ -3,13 +3,15 @@
 
 library_packages=(gcc libc6-dev meson ninja-build pkgconf libck-dev liburcu-dev)
 demo_packages=("${library_packages[@]}" libjansson-dev libssl-dev)
-peer_packages=(g++ libtbb-dev libomp-dev libpthreadpool-dev libglib2.0-dev)
+peer_packages=(g++ libtbb-dev libomp-dev libpthreadpool-dev libglib2.0-dev libuv1-dev
+    default-jdk-headless cargo librust-rayon-dev)
+page_packages=(python3 python3-matplotlib)
 adapter_packages=(libfftw3-dev libjxl-dev libmpich-dev mpich iproute2 python3)
 example_packages=(zlib1g-dev libssl-dev libuv1-dev pigz time)
 packaging_packages=(abigail-tools build-essential cmake debhelper doxygen git man-db xz-utils)
 observe_packages=(systemtap-sdt-dev gnuplot-nox)
 hostile_packages=(valgrind gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
-lint_packages=(clang clang-format clang-tidy shellcheck mypy)
+lint_packages=(clang clang-format clang-tidy shellcheck mypy rustfmt rust-clippy)
 test_packages=(libcriterion-dev libclang-rt-dev relacy-dev default-jdk-headless jq)
 
 # install_packages PACKAGE...: silent, and needs no privileges, when all are there.
@@ -71,9 +73,13 @@ install_demo_packages() {
     install_packages "${demo_packages[@]}"
 }
 
+install_bench_packages() {
+    install_packages "${demo_packages[@]}" "${peer_packages[@]}" "${page_packages[@]}" clang jq
+}
+
 install_developer_packages() {
     install_packages "${demo_packages[@]}" "${peer_packages[@]}" "${lint_packages[@]}" \
         "${adapter_packages[@]}" "${test_packages[@]}" "${example_packages[@]}" \
-        "${observe_packages[@]}" \
+        "${observe_packages[@]}" "${page_packages[@]}" \
         "${packaging_packages[@]}" "${hostile_packages[@]}"
 }
