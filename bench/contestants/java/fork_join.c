@@ -1,0 +1,14 @@
+/* fork_join.c: the JDK's ForkJoinPool. */
+#include "contestants/java/launch.h"
+
+static void hand_over(const struct trial *trial, const struct assignment *assignment)
+{
+    launch_java("ForkJoinPool", trial, assignment);
+}
+
+struct contestant this_contestant(void)
+{
+    static const char *const workloads[] = {"fib",    "queens",   "uts-*", "skynet",
+                                            "tree-*", "submit-*", "get-*", NULL};
+    return (struct contestant){.hand_over = hand_over, .foreign_workloads = workloads};
+}
