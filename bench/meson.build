@@ -44,8 +44,6 @@ harness = declare_dependency(
 )
 runner = static_library('runner', 'harness/runner.c')
 
-executable('skua-bench-grain', 'grain.c', dependencies: [harness, skua_dep], override_options: same_level)
-
 subdir('adapters')
 subdir('contestants')
 subdir('streams')
@@ -86,17 +84,10 @@ bench_config = configuration_data({'BENCH_ROSTER': ', '.join(roster)})
 bench_config.set_quoted('BENCH_COMPILER', cc.get_id() + ' ' + cc.version())
 bench_config.set_quoted('BENCH_BUILD_TYPE', get_option('buildtype'))
 
+subdir('driver')
 skua_bench = executable(
   'skua-bench',
-  'driver/json.c',
-  'driver/main.c',
-  'driver/options.c',
-  'driver/plan.c',
-  'driver/process.c',
-  'driver/race.c',
-  'driver/roster.c',
-  'driver/summary.c',
-  'driver/table.c',
+  driver_sources,
   configure_file(output: 'bench_config.h', configuration: bench_config),
   dependencies: [harness, jansson, skua_dep],
 )
@@ -117,4 +108,5 @@ test(
   timeout: 120,
 )
 
+subdir('page')
 subdir('sizing')

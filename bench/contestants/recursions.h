@@ -34,6 +34,29 @@ struct uts_call {
     struct uts_count count;
 };
 
+struct skynet_call {
+    long first;
+    long count;
+    long sum;
+};
+
+struct tree_call {
+    const struct tree_node *node;
+    long sum;
+};
+
+struct grain_call {
+    unsigned depth;
+    uint32_t leaf_steps;
+    uint64_t seed;
+    uint64_t sum;
+};
+
+struct any_call {
+    task_fn *fn;
+    void *arg;
+};
+
 static void fib_task(void *arg)
 {
     struct fib_call *call = (struct fib_call *)arg;
@@ -82,6 +105,58 @@ static void uts_task(void *arg)
         uts_add(&call->count, children[i].count);
 }
 
+static void skynet_task(void *arg)
+{
+    struct skynet_call *call = (struct skynet_call *)arg;
+    if (call->count == 1) {
+        call->sum = call->first;
+        return;
+    }
+    struct skynet_call children[SKYNET_CHILDREN];
+    long part = call->count / SKYNET_CHILDREN;
+    for (long i = 0; i < SKYNET_CHILDREN; i++) {
+        children[i].first = call->first + i * part;
+        children[i].count = part;
+    }
+    fork_all(skynet_task, (char *)children, sizeof *children, SKYNET_CHILDREN);
+    long sum = 0;
+    for (long i = 0; i < SKYNET_CHILDREN; i++)
+        sum += children[i].sum;
+    call->sum = sum;
+}
+
+static void tree_task(void *arg)
+{
+    struct tree_call *call = (struct tree_call *)arg;
+    const struct tree_node *node = call->node;
+    struct tree_call left = {node->left, 0};
+    struct tree_call right = {node->right, 0};
+    if (node->right)
+        fork_two(tree_task, &right, &left);
+    else if (node->left)
+        tree_task(&left);
+    call->sum = node->value + left.sum + right.sum;
+}
+
+static void grain_task(void *arg)
+{
+    struct grain_call *call = (struct grain_call *)arg;
+    if (call->depth == 0) {
+        call->sum = grain_leaf(call->leaf_steps, call->seed);
+        return;
+    }
+    struct grain_call even = {call->depth - 1, call->leaf_steps, 2 * call->seed, 0};
+    struct grain_call odd = {call->depth - 1, call->leaf_steps, 2 * call->seed + 1, 0};
+    fork_two(grain_task, &odd, &even);
+    call->sum = even.sum + odd.sum;
+}
+
+static void any_task(void *arg)
+{
+    const struct any_call *call = (const struct any_call *)arg;
+    call->fn(call->arg);
+}
+
 static long fib(int n)
 {
     struct fib_call call = {n, 0};
@@ -103,11 +178,43 @@ static struct uts_count uts(const struct uts_tree *tree, const struct uts_node *
     return call.count;
 }
 
+static long skynet(long first, long count)
+{
+    struct skynet_call call = {first, count, 0};
+    skynet_task(&call);
+    return call.sum;
+}
+
+static long tree_sum(const struct tree_node *node)
+{
+    struct tree_call call = {node, 0};
+    tree_task(&call);
+    return call.sum;
+}
+
+static uint64_t grain_tree(unsigned depth, uint32_t leaf_steps, uint64_t seed)
+{
+    struct grain_call call = {depth, leaf_steps, seed, 0};
+    grain_task(&call);
+    return call.sum;
+}
+
+static void join(task_fn *a, void *a_arg, task_fn *b, void *b_arg)
+{
+    struct any_call called = {a, a_arg};
+    struct any_call spawned = {b, b_arg};
+    fork_two(any_task, &spawned, &called);
+}
+
 static struct contestant with_recursions(struct contestant contestant)
 {
     contestant.fib = fib;
     contestant.queens = queens;
     contestant.uts = uts;
+    contestant.skynet = skynet;
+    contestant.tree_sum = tree_sum;
+    contestant.grain_tree = grain_tree;
+    contestant.join = join;
     return contestant;
 }
 

@@ -8,23 +8,34 @@
 #include "harness/support.h"
 #include "harness/workload.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 
+static bool enters(const struct contestant *contestant, const struct workload *workload)
+{
+    if (!contestant->hand_over)
+        return workload->method->suits(contestant);
+    for (const char *const *glob = contestant->foreign_workloads; *glob; glob++)
+        if (fnmatch(*glob, workload->name, 0) == 0)
+            return workload->method->assign != NULL;
+    return false;
+}
+
 static void list_workloads(const struct contestant *contestant)
 {
     for (size_t i = 0; workload_at(i); i++)
-        if (workload_at(i)->method->suits(contestant))
+        if (enters(contestant, workload_at(i)))
             puts(workload_at(i)->name);
 }
 
 static const struct workload *find_workload(const struct contestant *contestant, const char *name)
 {
     for (size_t i = 0; workload_at(i); i++)
-        if (strcmp(workload_at(i)->name, name) == 0 && workload_at(i)->method->suits(contestant))
+        if (strcmp(workload_at(i)->name, name) == 0 && enters(contestant, workload_at(i)))
             return workload_at(i);
     fail("no workload '%s' for this contestant", name);
 }
@@ -50,6 +61,11 @@ int main(int argc, char **argv)
     if (trial.threads < method->min_threads)
         fail("%s needs at least %u threads", workload->name, method->min_threads);
 
+    if (contestant.hand_over) {
+        struct assignment assignment = method->assign(&trial, workload->params);
+        assignment.workload = workload->name;
+        contestant.hand_over(&trial, &assignment);
+    }
     if (contestant.start)
         contestant.start(&trial);
     struct sample sample = method->measure(&contestant, &trial, workload->params);

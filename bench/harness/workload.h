@@ -5,6 +5,18 @@
 #include "harness/contestant.h"
 #include "harness/timing.h"
 
+/* Workloads of one family are reported together. */
+#define FAMILY_FINE_FORK "fork-fine"     /* tasks of under a microsecond */
+#define FAMILY_COARSE_FORK "fork-coarse" /* longer ones, or bound by memory */
+#define FAMILY_LOOP "loop"
+#define FAMILY_MEMORY_LOOP "loop-memory"
+#define FAMILY_ALGORITHM "algorithm"
+#define FAMILY_JOBS "jobs"
+#define FAMILY_LATENCY "latency"
+#define FAMILY_SWEEP "sweep" /* one shape of work at many task sizes */
+#define FAMILY_MIXED "mixed" /* several callers, pools or kinds of work at once */
+#define FAMILY_IDLE "idle"
+
 /* A way to measure, which workloads that differ only in their parameters share. */
 struct method {
     const char *unit;
@@ -15,10 +27,13 @@ struct method {
     /* Ends the process through fail() if a result is wrong. */
     struct sample (*measure)(const struct contestant *contestant, const struct trial *trial,
                              const void *params);
+    /* The same work for a process in another language. NULL if it cannot be handed over. */
+    struct assignment (*assign)(const struct trial *trial, const void *params);
 };
 
 struct workload {
     const char *name;
+    const char *family;
     const char *summary;
     const struct method *method;
     const void *params;

@@ -90,11 +90,13 @@ static const struct method cpu_use = {
     .unit = "% of a core", .suits = runs_loops, .measure = measure_sparse};
 
 const struct workload array_workloads[] = {
-    {"floats-1k", "a loop over 1,000 floats", &loop_time, &(const size_t){1000}},
-    {"floats-16k", "a loop over 16,000 floats", &loop_time, &(const size_t){16000}},
-    {"floats-1m", "a loop over 1,000,000 floats", &loop_time, &(const size_t){1000000}},
-    {"floats-256mib", "a loop over 256 MiB of floats", &loop_time,
+    {"floats-1k", FAMILY_LOOP, "a loop over 1,000 floats", &loop_time, &(const size_t){1000}},
+    {"floats-16k", FAMILY_LOOP, "a loop over 16,000 floats", &loop_time, &(const size_t){16000}},
+    {"floats-1m", FAMILY_LOOP, "a loop over 1,000,000 floats", &loop_time,
+     &(const size_t){1000000}},
+    {"floats-256mib", FAMILY_MEMORY_LOOP, "a loop over 256 MiB of floats", &loop_time,
      &(const size_t){((size_t)256 << 20) / sizeof(float)}},
-    {"sparse", "a loop over 16,000 floats every 2 ms", &cpu_use, &(const size_t){16000}},
+    {"sparse", FAMILY_IDLE, "a loop over 16,000 floats every 2 ms", &cpu_use,
+     &(const size_t){16000}},
     {0},
 };

@@ -83,13 +83,13 @@ static const struct known_value queens_12 = {12, 14200};
 static const struct known_value queens_8 = {8, 92};
 
 const struct workload fork_join_workloads[] = {
-    {"fib", "fib(35), a spawn at every call", &search_time,
+    {"fib", FAMILY_FINE_FORK, "fib(35), a spawn at every call", &search_time,
      &(const struct recursion){solve_fib, &fib_35, &fib_18}},
-    {"queens", "12 queens, no cut-off", &search_time,
+    {"queens", FAMILY_FINE_FORK, "12 queens, no cut-off", &search_time,
      &(const struct recursion){solve_queens, &queens_12, &queens_8}},
-    {"uts-t1", "Unbalanced Tree Search, the bushy tree T1", &search_time,
+    {"uts-t1", FAMILY_FINE_FORK, "Unbalanced Tree Search, the bushy tree T1", &search_time,
      &(const struct recursion){solve_uts, &uts_t1, &uts_small_geometric}},
-    {"uts-t3", "Unbalanced Tree Search, the deep tree T3", &search_time,
+    {"uts-t3", FAMILY_FINE_FORK, "Unbalanced Tree Search, the deep tree T3", &search_time,
      &(const struct recursion){solve_uts, &uts_t3, &uts_small_binomial}},
     {0},
 };

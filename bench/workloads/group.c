@@ -51,6 +51,6 @@ static bool has_groups(const struct contestant *contestant)
 static const struct method group_time = {.unit = "ms", .suits = has_groups, .measure = measure};
 
 const struct workload group_workloads[] = {
-    {"group-1m", "a group of 1,000,000 small tasks", &group_time, NULL},
+    {"group-1m", FAMILY_ALGORITHM, "a group of 1,000,000 small tasks", &group_time, NULL},
     {0},
 };

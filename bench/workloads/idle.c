@@ -96,9 +96,9 @@ static const struct method wake_ups = {
     .unit = "switches", .workers_only = true, .suits = runs_jobs_and_tasks, .measure = measure};
 
 const struct workload idle_workloads[] = {
-    {"idle-cpu", "the workers' CPU time in half a second without work", &cpu_time,
+    {"idle-cpu", FAMILY_IDLE, "the workers' CPU time in half a second without work", &cpu_time,
      &(const struct meter){process_cpu_us, caller_cpu_us}},
-    {"idle-switches", "the workers' context switches in half a second without work", &wake_ups,
-     &(const struct meter){process_switches, caller_switches}},
+    {"idle-switches", FAMILY_IDLE, "the workers' context switches in half a second without work",
+     &wake_ups, &(const struct meter){process_switches, caller_switches}},
     {0},
 };

@@ -122,11 +122,12 @@ static const struct method task_start = {
     .unit = "us", .min_threads = 2, .suits = forks_beside, .measure = measure};
 
 const struct workload latency_workloads[] = {
-    {"latency-warm", "from submit to start, 5 us between jobs", &job_start,
+    {"latency-warm", FAMILY_LATENCY, "from submit to start, 5 us between jobs", &job_start,
      &(const struct experiment){warm_delay, 20000}},
-    {"latency-parked", "from submit to start, 3 ms between jobs", &job_start,
+    {"latency-parked", FAMILY_LATENCY, "from submit to start, 3 ms between jobs", &job_start,
      &(const struct experiment){parked_delay, 80}},
-    {"last-child", "from spawn to the start of the last of 4 children of a busy parent",
-     &task_start, &(const struct experiment){last_child_delay, 80}},
+    {"last-child", FAMILY_LATENCY,
+     "from spawn to the start of the last of 4 children of a busy parent", &task_start,
+     &(const struct experiment){last_child_delay, 80}},
     {0},
 };

@@ -107,8 +107,8 @@ static const struct method sort_time = {.unit = "us", .suits = sorts, .measure =
 
 /* clang-format off */
 #define SORT(input, what, power) \
-    {"sort-" #input "-1e" #power, "sorting 10^" #power " integers, " what, &sort_time, \
-     &(const struct problem){input##_key, (size_t)1e##power}}
+    {"sort-" #input "-1e" #power, FAMILY_ALGORITHM, "sorting 10^" #power " integers, " what, \
+     &sort_time, &(const struct problem){input##_key, (size_t)1e##power}}
 /* clang-format on */
 #define SORTS(input, what)                                                                  \
     SORT(input, what, 3), SORT(input, what, 4), SORT(input, what, 5), SORT(input, what, 6), \

@@ -152,15 +152,18 @@ static void run_burst(void *arg)
     await_and_check(burst->submitted);
 }
 
+static struct assignment assign(const struct trial *trial, const void *params)
+{
+    struct job_load load = *(const struct job_load *)params;
+    if (trial->quick)
+        load.jobs /= QUICK_DIVISOR;
+    return (struct assignment){.load = load};
+}
+
 static struct sample measure(const struct contestant *contestant, const struct trial *trial,
                              const void *params)
 {
-    struct burst burst = {contestant, *(const struct job_load *)params, {0}};
-    if (trial->quick)
-        burst.load.jobs /= QUICK_DIVISOR;
-    if (contestant->hand_over)
-        contestant->hand_over(trial, &(struct assignment){.load = burst.load});
-
+    struct burst burst = {contestant, assign(trial, params).load, {0}};
     job_ns = burst.load.job_ns;
     struct sample sample = time_steps(trial, run_burst, &burst, MICROSECOND);
     sample.value = burst.load.jobs / sample.value;
@@ -169,12 +172,12 @@ static struct sample measure(const struct contestant *contestant, const struct t
 
 static bool executes(const struct contestant *contestant)
 {
-    return contestant->execute || contestant->hand_over;
+    return contestant->execute != NULL;
 }
 
 static bool has_futures(const struct contestant *contestant)
 {
-    return contestant->submit || contestant->hand_over;
+    return contestant->submit != NULL;
 }
 
 static const struct method job_rate = {
@@ -183,6 +186,7 @@ static const struct method job_rate = {
     .workers_only = true,
     .suits = executes,
     .measure = measure,
+    .assign = assign,
 };
 static const struct method future_rate = {
     .unit = "M jobs/s",
@@ -190,25 +194,26 @@ static const struct method future_rate = {
     .workers_only = true,
     .suits = has_futures,
     .measure = measure,
+    .assign = assign,
 };
 
 /* Even a hundredth of each burst divides evenly among its producers. */
 const struct workload throughput_workloads[] = {
-    {"submit-1p-0us", "empty jobs from 1 producer", &job_rate,
+    {"submit-1p-0us", FAMILY_JOBS, "empty jobs from 1 producer", &job_rate,
      &(const struct job_load){.producers = 1, .jobs = 400000}},
-    {"submit-8p-0us", "empty jobs from 8 producers", &job_rate,
+    {"submit-8p-0us", FAMILY_JOBS, "empty jobs from 8 producers", &job_rate,
      &(const struct job_load){.producers = 8, .jobs = 400000}},
-    {"submit-1p-1us", "jobs of 1 us from 1 producer", &job_rate,
+    {"submit-1p-1us", FAMILY_JOBS, "jobs of 1 us from 1 producer", &job_rate,
      &(const struct job_load){.producers = 1, .jobs = 80000, .job_ns = 1000}},
-    {"submit-8p-1us", "jobs of 1 us from 8 producers", &job_rate,
+    {"submit-8p-1us", FAMILY_JOBS, "jobs of 1 us from 8 producers", &job_rate,
      &(const struct job_load){.producers = 8, .jobs = 80000, .job_ns = 1000}},
-    {"submit-1p-10us", "jobs of 10 us from 1 producer", &job_rate,
+    {"submit-1p-10us", FAMILY_JOBS, "jobs of 10 us from 1 producer", &job_rate,
      &(const struct job_load){.producers = 1, .jobs = 16000, .job_ns = 10000}},
-    {"submit-8p-10us", "jobs of 10 us from 8 producers", &job_rate,
+    {"submit-8p-10us", FAMILY_JOBS, "jobs of 10 us from 8 producers", &job_rate,
      &(const struct job_load){.producers = 8, .jobs = 16000, .job_ns = 10000}},
-    {"get-1", "submit an empty job, then get its future", &future_rate,
+    {"get-1", FAMILY_JOBS, "submit an empty job, then get its future", &future_rate,
      &(const struct job_load){.producers = 1, .jobs = 8000, .batch = 1}},
-    {"get-1000", "submit 1,000 empty jobs, then get their futures", &future_rate,
+    {"get-1000", FAMILY_JOBS, "submit 1,000 empty jobs, then get their futures", &future_rate,
      &(const struct job_load){.producers = 1, .jobs = 200000, .batch = 1000}},
     {0},
 };

@@ -118,17 +118,17 @@ static struct sample measure(const struct contestant *contestant, const struct t
 static const struct method loop_time = {.unit = "us", .suits = runs_loops, .measure = measure};
 
 const struct workload uneven_workloads[] = {
-    {"skew-front", "4,096 items, the first sixteenth 250 times as costly", &loop_time,
+    {"skew-front", FAMILY_LOOP, "4,096 items, the first sixteenth 250 times as costly", &loop_time,
      &(const struct shape){front, false}},
-    {"skew-back", "4,096 items, the last sixteenth 250 times as costly", &loop_time,
+    {"skew-back", FAMILY_LOOP, "4,096 items, the last sixteenth 250 times as costly", &loop_time,
      &(const struct shape){back, false}},
-    {"skew-random", "4,096 items, a scattered sixteenth 250 times as costly", &loop_time,
-     &(const struct shape){scattered, false}},
-    {"skew-clump", "4,096 items, one clump of 256 that are 250 times as costly", &loop_time,
-     &(const struct shape){clump, false}},
-    {"triangular", "4,096 items of steadily rising cost", &loop_time,
+    {"skew-random", FAMILY_LOOP, "4,096 items, a scattered sixteenth 250 times as costly",
+     &loop_time, &(const struct shape){scattered, false}},
+    {"skew-clump", FAMILY_LOOP, "4,096 items, one clump of 256 that are 250 times as costly",
+     &loop_time, &(const struct shape){clump, false}},
+    {"triangular", FAMILY_LOOP, "4,096 items of steadily rising cost", &loop_time,
      &(const struct shape){triangle, false}},
-    {"nested", "the triangular items, as a loop over 8 loops of 512", &loop_time,
+    {"nested", FAMILY_LOOP, "the triangular items, as a loop over 8 loops of 512", &loop_time,
      &(const struct shape){triangle, true}},
     {0},
 };
