@@ -18,6 +18,11 @@ executor_tests = [
   'timers',
 ]
 
+further_sources = {
+  'stream': ['squares.c', 'stream_ends.c', 'stream_refusals.c'],
+  'timers': ['timer_ends.c', 'timer_scarcity.c'],
+}
+
 probe_dep = declare_dependency(
   link_whole: static_library('probe', 'probe.c', dependencies: [skua_static_dep, support_dep]),
   link_args: ['-Wl,--wrap=malloc,--wrap=calloc'],
@@ -26,7 +31,7 @@ probe_dep = declare_dependency(
 
 executor_programs = {'group': files('../group.c')}
 foreach name : executor_tests
-  executor_programs += {'executor-' + name: name + '.c'}
+  executor_programs += {'executor-' + name: [name + '.c'] + further_sources.get(name, [])}
 endforeach
 
 foreach name, source : executor_programs
