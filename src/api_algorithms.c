@@ -1,7 +1,6 @@
 /* api_algorithms.c: tiles, reduce, scan and sort, which choose a pool and hand over to parallel/.
  */
-#include "os/sized.h"
-#include "parallel/loop.h"
+#include "options.h"
 #include "parallel/reduce.h"
 #include "parallel/scan.h"
 #include "parallel/sort.h"
@@ -16,43 +15,36 @@ int skua_for_tiles(skua_pool *pool, skua_tile area, size_t tile_rows, size_t til
                    const skua_loop_options *options)
 {
     assert(body && "skua_for_tiles: body is NULL");
-    struct tiles_spec spec = {area, tile_rows, tile_columns, body, arg, loop_options(options)};
+    struct tiles_spec spec = {area, tile_rows, tile_columns,
+                              body, arg,       loop_options_resolve(options)};
     return tiles_run(pool_sched(pool), &spec);
 }
 
-static skua_reduce_options reduce_options(const skua_reduce_options *given)
+/* False if the reduction is invalid. */
+static bool prepare(struct reduction *reduction, const skua_reduce_options *options)
 {
-    skua_reduce_options options = SKUA_REDUCE_OPTIONS_INIT;
-    if (given)
-        sized_copy(&options, sizeof options, given, given->size_);
-    return options;
-}
-
-static bool can_reduce(const skua_reducer *reducer, const void *result)
-{
+    const skua_reducer *reducer = reduction->reducer;
     /* No real value comes near the limit, which keeps the size of a slot from overflowing. */
     return reducer && reducer->value_size > 0 && reducer->value_size <= SIZE_MAX / 4 &&
-           reducer->identity && reducer->fold && reducer->combine && result &&
-           result != reducer->identity;
+           reducer->identity && reducer->fold && reducer->combine && reduction->result &&
+           reduction->result != reducer->identity &&
+           reduce_options_resolve(options, &reduction->options);
 }
 
 skua_status skua_reduce(skua_pool *pool, size_t begin, size_t end, const skua_reducer *reducer,
                         void *arg, void *result, const skua_reduce_options *options)
 {
-    if (!can_reduce(reducer, result))
-        return SKUA_INVALID;
-    struct reduction reduction = {begin, end, reducer, NULL, arg, result, reduce_options(options)};
-    return reduce_run(pool_sched(pool), &reduction);
+    struct reduction reduction = {begin, end, reducer, NULL, arg, result, {0}};
+    return prepare(&reduction, options) ? reduce_run(pool_sched(pool), &reduction) : SKUA_INVALID;
 }
 
 skua_status skua_scan(skua_pool *pool, size_t begin, size_t end, const skua_reducer *reducer,
                       void (*write)(size_t begin, size_t end, void *prefix, void *arg), void *arg,
                       void *result, const skua_reduce_options *options)
 {
-    if (!can_reduce(reducer, result) || !write)
-        return SKUA_INVALID;
-    struct reduction reduction = {begin, end, reducer, write, arg, result, reduce_options(options)};
-    return scan_run(pool_sched(pool), &reduction);
+    struct reduction reduction = {begin, end, reducer, write, arg, result, {0}};
+    return write && prepare(&reduction, options) ? scan_run(pool_sched(pool), &reduction)
+                                                 : SKUA_INVALID;
 }
 
 void skua_sort(skua_pool *pool, void *base, size_t count, size_t size,

@@ -1,4 +1,5 @@
 /* api_loop.c: the loop calls, which choose a pool and hand over to parallel/. */
+#include "options.h"
 #include "parallel/loop.h"
 #include "pool.h"
 
@@ -30,7 +31,7 @@ int skua_for_with(skua_pool *pool, size_t begin, size_t end,
         .body = body,
         .arg = arg,
         .identity = (uintptr_t)body,
-        .options = loop_options(options),
+        .options = loop_options_resolve(options),
         .progress_arg = arg,
     };
     return loop_run(pool_sched(pool), &spec);
@@ -38,6 +39,6 @@ int skua_for_with(skua_pool *pool, size_t begin, size_t end,
 
 size_t skua_loop_participants(skua_pool *pool, const skua_loop_options *options)
 {
-    skua_loop_options complete = loop_options(options);
-    return loop_participants(pool_sched(pool), &complete);
+    skua_loop_options resolved = loop_options_resolve(options);
+    return loop_participants(pool_sched(pool), &resolved);
 }

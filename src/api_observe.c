@@ -1,13 +1,11 @@
-/* api_observe.c: the calls that inspect a running pool, and blocking regions. */
+/* api_observe.c: the calls that inspect a running pool. */
 #include "observe/prometheus.h"
 #include "observe/readout.h"
 #include "observe/text.h"
 #include "os/sized.h"
 #include "pool.h"
-#include "sched/blocking.h"
 
-#include <assert.h>
-#include <skua/sizing.h>
+#include <skua/stats.h>
 
 void skua_pool_stats_sized(skua_pool *pool, skua_stats *stats, size_t size)
 {
@@ -67,10 +65,4 @@ skua_status skua_write_prometheus(skua_pool *const *pools, size_t count, FILE *o
         free(snapshots[i].workers);
     free(snapshots);
     return status;
-}
-
-int skua_blocking(int (*fn)(void *), void *arg)
-{
-    assert(fn);
-    return blocking_run(fn, arg);
 }

@@ -49,7 +49,7 @@ typedef enum skua_job_state {
 SKUA_API skua_status skua_future_get(skua_future *future, int64_t timeout_ns, int *code);
 
 /**
- * Tell where the job of @p future, which must not be NULL, is now.
+ * Tell where the job of @p future is now. NULL, which a refused submit stores, is SKUA_JOB_DROPPED.
  *
  * Threads and ordering: as skua_future_get().
  */
@@ -67,8 +67,14 @@ SKUA_API skua_job_state skua_future_state(skua_future *future);
  */
 SKUA_API bool skua_future_cancel(skua_future *future);
 
-/** skua_future_cancel(), except that a running job is left alone. So is a timer or follow-up that
- * is just then moving into the queue. */
+/**
+ * Cancel the job if it has not started, and otherwise leave it alone, as Java's cancel(false) does.
+ *
+ * This is skua_remove() for a job with a future, which the caller must still release. A timer or
+ * follow-up that is just then moving into the queue is left alone too.
+ *
+ * Threads and result: as skua_future_cancel().
+ */
 SKUA_API bool skua_future_remove(skua_future *future);
 
 /**
@@ -87,7 +93,7 @@ SKUA_API void skua_future_release(skua_future *future);
  * Threads and ordering: as skua_future_get().
  *
  * @retval SKUA_OK       One has settled, in any way; skua_future_get() tells which.
- * @retval SKUA_INVALID  There is no future, or @p index is NULL.
+ * @retval SKUA_INVALID  @p futures holds no future, or @p index is NULL.
  * @retval SKUA_TIMEOUT, SKUA_STOPPED As skua_future_get().
  */
 SKUA_API skua_status skua_wait_any(skua_future *const *futures, size_t count, int64_t timeout_ns,

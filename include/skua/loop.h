@@ -42,7 +42,8 @@ typedef struct skua_loop_options {
     }
 
 /**
- * skua_for() with options, scratch space and an early end. NULL @p options means the defaults.
+ * skua_for() with options, scratch space and an early end. NULL @p options means the defaults;
+ * any others must have started from SKUA_LOOP_OPTIONS_INIT.
  *
  * `participant` is below skua_loop_participants(), and no two bodies of this loop that run at the
  * same time have the same one. The caller's is 0. A body returns 0 to go on. Any other code ends

@@ -54,8 +54,9 @@ typedef struct skua_reduce_options {
  * Threads and ordering: as skua_for(). Calls of `combine` never overlap each other.
  *
  * @retval SKUA_OK           @p result holds the value.
- * @retval SKUA_INVALID      @p result, @p reducer or one of its fields is NULL or 0, or @p result
- *                           is the identity itself.
+ * @retval SKUA_INVALID      @p result, @p reducer or one of its fields is NULL or 0, @p result is
+ *                           the identity itself, or @p options did not start from
+ *                           SKUA_REDUCE_OPTIONS_INIT.
  * @retval SKUA_NO_RESOURCES A value exceeds SKUA_SMALL_VALUE_BYTES, and there is no memory for one.
  */
 SKUA_API SKUA_MUST_CHECK skua_status skua_reduce(skua_pool *pool, size_t begin, size_t end,
@@ -69,7 +70,7 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_reduce(skua_pool *pool, size_t begin, 
  * for an inclusive scan, or before it for an exclusive one. A block is folded before it is written
  * and never afterwards, so the output may replace the input.
  *
- * Threads, ordering and errors: as skua_reduce(). A NULL @p write is SKUA_INVALID.
+ * Threads, ordering and statuses: as skua_reduce(). A NULL @p write is SKUA_INVALID.
  */
 SKUA_API SKUA_MUST_CHECK skua_status
 skua_scan(skua_pool *pool, size_t begin, size_t end, const skua_reducer *reducer,

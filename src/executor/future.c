@@ -5,7 +5,6 @@
 #include "os/process.h"
 #include "sched/listen.h"
 
-#include <assert.h>
 #include <stdlib.h>
 
 enum {
@@ -196,7 +195,8 @@ skua_status future_read(skua_future *future, int *code)
 
 skua_job_state skua_future_state(skua_future *future)
 {
-    assert(future && "skua_future_state: future is NULL");
+    if (!future)
+        return SKUA_JOB_DROPPED;
     /* acquire: pairs with future_settle(). */
     return (skua_job_state)(LOAD(future->word, ACQUIRE) & STATE);
 }

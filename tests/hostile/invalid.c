@@ -114,6 +114,23 @@ Test(invalid, reductions)
     }
 }
 
+Test(invalid, options_that_are_not_from_this_initialiser)
+{
+    static const int zero = 0;
+    int result;
+    skua_reducer reducer = {sizeof zero, &zero, fold, combine};
+    struct {
+        skua_reduce_options known;
+        size_t unknown;
+    } newer = {SKUA_REDUCE_OPTIONS_INIT, 1};
+    newer.known.size_ = sizeof newer;
+    const skua_reduce_options *options[] = {&newer.known, &(skua_reduce_options){.block = 1}};
+    for (size_t i = 0; i < 2; i++) {
+        EXPECT_INVALID(skua_reduce(NULL, 0, 9, &reducer, NULL, &result, options[i]));
+        EXPECT_INVALID(skua_scan(NULL, 0, 9, &reducer, fold, NULL, &result, options[i]));
+    }
+}
+
 static int map(void *item, void *scratch, void *unused)
 {
     (void)item, (void)scratch;
@@ -166,4 +183,21 @@ Test(invalid, reports)
         EXPECT_INVALID(skua_write_prometheus(&pool, *size, stderr));
         EXPECT_INVALID(skua_trace_start("/dev/null", *size));
     }
+}
+
+Test(invalid, calls_without_a_status_take_a_null_handle_for_nothing)
+{
+    cr_expect_eq(skua_future_state(NULL), SKUA_JOB_DROPPED);
+    cr_expect(!skua_future_cancel(NULL) && !skua_future_remove(NULL));
+    cr_expect_eq(skua_completions_count(NULL), 0);
+    cr_expect_eq(skua_shutdown_now(NULL) + skua_shutdown_drain(NULL, NULL, NULL), 0);
+    skua_future_release(NULL);
+    skua_completions_destroy(NULL);
+    skua_group_cancel(NULL);
+    skua_group_destroy(NULL);
+    skua_stream_cancel(NULL);
+    skua_stream_destroy(NULL);
+    skua_shutdown(NULL);
+    cr_expect_eq(skua_pool_destroy(NULL), SKUA_OK);
+    cr_expect_eq(skua_pool_get_state(NULL), SKUA_POOL_RUNNING);
 }

@@ -232,8 +232,25 @@ static void loop_over_no_body(void *unused)
     skua_for(NULL, 0, 1, NULL, unused);
 }
 
+static void block_in_no_function(void *unused)
+{
+    skua_blocking(NULL, unused);
+}
+
 Test(misuse, a_null_function)
 {
     expect(run_no_function, outside_any_pool, "skua_run: fn is NULL");
     expect(loop_over_no_body, outside_any_pool, "skua_for: body is NULL");
+    expect(block_in_no_function, outside_any_pool, "skua_blocking: fn is NULL");
+}
+
+static void skip_the_initialiser(void *unused)
+{
+    (void)unused;
+    skua_loop_participants(NULL, &(skua_loop_options){.max_participants = 1});
+}
+
+Test(misuse, loop_options_without_their_initialiser)
+{
+    expect(skip_the_initialiser, outside_any_pool, "SKUA_LOOP_OPTIONS_INIT");
 }

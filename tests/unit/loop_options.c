@@ -359,3 +359,21 @@ Test(loop_options, fields_that_an_older_header_lacks_keep_their_defaults)
     cr_assert_eq(skua_loop_participants(pool, &options), 3);
     pool_end(pool);
 }
+
+static int count_piece(size_t begin, size_t end, size_t participant, void *pieces)
+{
+    (void)begin, (void)end, (void)participant;
+    ++*(atomic_size_t *)pieces;
+    return 0;
+}
+
+Test(loop_options, an_automatic_grain_is_the_default)
+{
+    skua_pool *pool = pool_of(2);
+    skua_loop_options options = SKUA_LOOP_OPTIONS_INIT;
+    options.grain = SKUA_AUTO;
+    atomic_size_t pieces = 0;
+    cr_assert_eq(skua_for_with(pool, 0, 1000, count_piece, &pieces, &options), 0);
+    cr_assert_gt(pieces, 1);
+    pool_end(pool);
+}

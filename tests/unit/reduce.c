@@ -94,6 +94,17 @@ static uint64_t bits_of_sum(skua_pool *pool, double *terms, size_t count,
     return sum.bits;
 }
 
+Test(reduce, an_automatic_block_is_the_default)
+{
+    struct rng rng = rng_seeded();
+    size_t count = 100000;
+    double *terms = any_doubles(&rng, count);
+    skua_reduce_options options = SKUA_REDUCE_OPTIONS_INIT;
+    options.block = SKUA_AUTO;
+    cr_assert_eq(bits_of_sum(NULL, terms, count, &options), bits_of_sum(NULL, terms, count, NULL));
+    free(terms);
+}
+
 static void sum_three_ways(skua_pool *pool, struct rng *rng)
 {
     size_t count = any_magnitude(rng, 17);
