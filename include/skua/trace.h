@@ -39,7 +39,7 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_trace_start(const char *path, size_t e
  */
 SKUA_API skua_status skua_trace_flush(void);
 
-/** skua_trace_flush(), and then stop recording and close the file. */
+/** skua_trace_flush(), which also stops recording, closes the file and frees the buffers. */
 SKUA_API skua_status skua_trace_stop(void);
 
 SKUA_END_

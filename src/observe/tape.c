@@ -2,95 +2,92 @@
 
 #include "observe/observer.h"
 #include "os/process.h"
+#include "os/thread.h"
 
 #include <stdlib.h>
 
 /* Threads beyond this many, among those that are alive or have unread events, drop theirs. */
-#define MAX_TAPES 4096
+#define MAX_DECKS 4096
 
 struct tape {
     ATOMIC(uint64_t) written;
     ATOMIC(uint64_t) read;
     ATOMIC(uint64_t) dropped;
-    ATOMIC(bool) abandoned;
     uint64_t dropped_reported;
-    uint64_t take;
     size_t capacity;
     struct identity thread;
     struct event events[];
 };
 
-static ATOMIC(struct tape *) tapes[MAX_TAPES];
-static ATOMIC(size_t) tape_count;
-static ATOMIC(uint64_t) dropped_without_tape;
+enum tenancy {
+    VACANT,
+    TAKEN,
+    ABANDONED
+};
 
-/* The number of the take times TAKE, plus its tapes' capacity. */
-static ATOMIC(uint64_t) current_take;
-#define TAKE (2 * (uint64_t)TAPE_MAX_EVENTS)
+/* Where a thread keeps its tape. It is static, so the thread can always find out that its tape has
+ * been freed. */
+struct deck {
+    CACHE_ALIGNED ATOMIC(enum tenancy) tenancy;
+    ATOMIC(bool) is_writing;
+    ATOMIC(struct tape *) tape;
+};
 
-/* Written before the first take. */
-static pthread_key_t own_tape;
+static struct deck decks[MAX_DECKS];
+static ATOMIC(size_t) decks_in_use;           /* relaxed: only a hint */
+static ATOMIC(uint64_t) dropped_without_tape; /* relaxed: only a count */
+static ATOMIC(size_t) tape_capacity;          /* 0 while nothing is being recorded */
+
+/* Written before the first timeline. */
+static pthread_key_t own_deck;
 static bool has_key;
 static unsigned recording_generation;
 
-static void abandon(void *tape)
+static void abandon(void *deck)
 {
-    /* release: pairs with tapes_read(), which frees it. */
-    STORE(((struct tape *)tape)->abandoned, true, RELEASE);
+    /* release: pairs with tapes_read(), which frees the tape. */
+    STORE(((struct deck *)deck)->tenancy, ABANDONED, RELEASE);
 }
 
-static bool shelve(struct tape *tape)
+/* This thread's deck, or NULL if it can have none. */
+static struct deck *provide_deck(void)
 {
-    for (size_t i = 0; i < MAX_TAPES; i++) {
-        struct tape *none = NULL;
-        /* release: pairs with tapes_read(). The count is only a hint. */
-        if (!LOAD(tapes[i], RELAXED) && CAS(tapes[i], none, tape, RELEASE)) {
-            FETCH_ADD(tape_count, 1, RELAXED);
-            return true;
-        }
+    struct deck *deck = pthread_getspecific(own_deck);
+    if (deck || LOAD(decks_in_use, RELAXED) == MAX_DECKS)
+        return deck;
+    for (deck = decks; deck < decks + MAX_DECKS; deck++) {
+        enum tenancy vacant = VACANT;
+        /* acquire: pairs with tapes_read(), which has taken the last tenant's tape out. */
+        if (LOAD(deck->tenancy, RELAXED) != VACANT || !CAS(deck->tenancy, vacant, TAKEN, ACQUIRE))
+            continue;
+        FETCH_ADD(decks_in_use, 1, RELAXED);
+        if (pthread_setspecific(own_deck, deck) == 0)
+            return deck;
+        abandon(deck);
+        break;
     }
-    return false;
-}
-
-static struct tape *new_tape(uint64_t take)
-{
-    size_t capacity = take % TAKE;
-    if (LOAD(tape_count, RELAXED) == MAX_TAPES)
-        return NULL;
-    /* The events are not cleared, so they take memory only as they come. */
-    struct tape *tape = malloc(sizeof *tape + capacity * sizeof *tape->events);
-    if (!tape)
-        return NULL;
-    *tape = (struct tape){.take = take, .capacity = capacity, .thread = identity_of_caller()};
-    if (pthread_setspecific(own_tape, tape) == 0 && shelve(tape))
-        return tape;
-    pthread_setspecific(own_tape, NULL);
-    free(tape);
     return NULL;
 }
 
-/* This thread's tape for `take`, or NULL if it can have none. */
-static struct tape *provide_tape(uint64_t take)
+/* NULL if memory has run out. */
+static struct tape *provide_tape(struct deck *deck, size_t capacity)
 {
-    struct tape *tape = pthread_getspecific(own_tape);
-    if (tape && tape->take == take)
+    struct tape *tape = LOAD(deck->tape, RELAXED); /* relaxed: tape_capacity orders its removal */
+    if (tape)
         return tape;
+    /* The events are not cleared, so they take memory only as they come. */
+    tape = malloc(sizeof *tape + capacity * sizeof *tape->events);
     if (tape) {
-        pthread_setspecific(own_tape, NULL);
-        abandon(tape);
+        *tape = (struct tape){.capacity = capacity, .thread = identity_of_caller()};
+        STORE(deck->tape, tape, RELEASE); /* release: pairs with tapes_read() */
     }
-    return new_tape(take);
+    return tape;
 }
 
-static void record(struct span span)
+static void append(struct tape *tape, struct event event)
 {
-    int64_t now = clock_now();
-    uint64_t take = LOAD(current_take, ACQUIRE); /* acquire: pairs with tapes_start() */
-    if (take == 0 || process_generation != recording_generation)
-        return;
-    struct tape *tape = provide_tape(take);
     if (!tape) {
-        FETCH_ADD(dropped_without_tape, 1, RELAXED); /* relaxed: only a count */
+        FETCH_ADD(dropped_without_tape, 1, RELAXED);
         return;
     }
     /* acquire and release: pair with read_tape(), for the cell's last reading and for its event. */
@@ -99,23 +96,41 @@ static void record(struct span span)
         count_up(&tape->dropped, 1);
         return;
     }
-    tape->events[written % tape->capacity] =
-        (struct event){span.start, now, span.sched->observer->name, span.subject, span.activity};
+    tape->events[written % tape->capacity] = event;
     STORE(tape->written, written + 1, RELEASE);
+}
+
+static void record(struct span span)
+{
+    struct event event = {span.start, clock_now(), span.sched->observer->name, span.subject,
+                          span.activity};
+    /* acquire: pairs with tapes_start(), for the key. */
+    if (LOAD(tape_capacity, ACQUIRE) == 0 || process_generation != recording_generation)
+        return;
+    struct deck *deck = provide_deck();
+    if (!deck) {
+        append(NULL, event);
+        return;
+    }
+    /* seq_cst, twice, and release: pair with tapes_stop(). Either we see the stop, or it waits for
+     * us; otherwise we could write to a tape that has been freed. */
+    STORE(deck->is_writing, true, SEQ_CST);
+    size_t capacity = LOAD(tape_capacity, SEQ_CST);
+    if (capacity > 0)
+        append(provide_tape(deck, capacity), event);
+    STORE(deck->is_writing, false, RELEASE);
 }
 
 bool tapes_start(size_t capacity)
 {
     if (!has_key) {
-        if (pthread_key_create(&own_tape, abandon) != 0)
+        if (pthread_key_create(&own_deck, abandon) != 0)
             return false;
         has_key = true;
         recording_generation = process_generation;
     }
-    uint64_t number = LOAD(current_take, RELAXED) / TAKE + 1;
     STORE(dropped_without_tape, 0, RELAXED);
-    /* release: pairs with record(), for the key. */
-    STORE(current_take, number * TAKE + capacity, RELEASE);
+    STORE(tape_capacity, capacity, SEQ_CST); /* seq_cst: pairs with record() */
     STORE(span_recorder, record, RELAXED);
     return true;
 }
@@ -123,6 +138,11 @@ bool tapes_start(size_t capacity)
 void tapes_stop(void)
 {
     STORE(span_recorder, NULL, RELAXED);
+    /* seq_cst, twice: pair with record(). */
+    STORE(tape_capacity, 0, SEQ_CST);
+    for (struct deck *deck = decks; deck < decks + MAX_DECKS; deck++)
+        while (LOAD(deck->is_writing, SEQ_CST))
+            thread_yield();
 }
 
 static uint64_t read_tape(struct tape *tape, struct tape_reader reader)
@@ -143,20 +163,21 @@ static uint64_t read_tape(struct tape *tape, struct tape_reader reader)
 
 uint64_t tapes_read(struct tape_reader reader)
 {
+    bool has_stopped = LOAD(tape_capacity, RELAXED) == 0; /* relaxed: it changes under the lock */
     uint64_t dropped = EXCHANGE(dropped_without_tape, 0, RELAXED);
-    for (size_t i = 0; i < MAX_TAPES; i++) {
-        /* acquire, twice: pair with shelve() and abandon(). */
-        struct tape *tape = LOAD(tapes[i], ACQUIRE);
-        if (!tape)
-            continue;
-        bool abandoned = LOAD(tape->abandoned, ACQUIRE);
-        /* An earlier take's stragglers may name pools that are gone. */
-        if (tape->take == LOAD(current_take, RELAXED))
+    for (struct deck *deck = decks; deck < decks + MAX_DECKS; deck++) {
+        /* acquire, twice: pair with abandon() and provide_tape(). */
+        bool is_abandoned = LOAD(deck->tenancy, ACQUIRE) == ABANDONED;
+        struct tape *tape = LOAD(deck->tape, ACQUIRE);
+        if (tape)
             dropped += read_tape(tape, reader);
-        if (abandoned) {
-            STORE(tapes[i], NULL, RELAXED);
-            FETCH_SUB(tape_count, 1, RELAXED);
+        if (tape && (is_abandoned || has_stopped)) {
+            STORE(deck->tape, NULL, RELAXED); /* relaxed: a new tenancy or timeline publishes it */
             free(tape);
+        }
+        if (is_abandoned) {
+            FETCH_SUB(decks_in_use, 1, RELAXED);
+            STORE(deck->tenancy, VACANT, RELEASE); /* release: pairs with provide_deck() */
         }
     }
     return dropped;

@@ -1,9 +1,8 @@
 /* tape.h: each thread's bounded buffer of timeline events.
  *
  * A tape is a ring with one writer, its thread, which never waits: when the ring is full it counts
- * the event as dropped. Readers take turns under the timeline's lock. A tape belongs to one take,
- * which is one timeline from its start to its stop, and the next reading after its thread has let
- * go of it frees it.
+ * the event as dropped. Readers take turns under the timeline's lock. The first reading after its
+ * thread has exited, or after the stop, frees a tape.
  */
 #ifndef SKUA_OBSERVE_TAPE_H
 #define SKUA_OBSERVE_TAPE_H
@@ -31,9 +30,10 @@ struct tape_reader {
 /* Record spans from now on, in tapes of `capacity` events. False if memory has run out. */
 bool tapes_start(size_t capacity);
 
+/* Record no more, and wait for the threads that are in the middle of an event. */
 void tapes_stop(void);
 
-/* Hand over this take's new events. Returns how many more have been dropped. */
+/* Hand over the new events. Returns how many more have been dropped. */
 uint64_t tapes_read(struct tape_reader reader);
 
 #endif

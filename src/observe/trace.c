@@ -162,7 +162,7 @@ skua_status skua_trace_flush(void)
 static skua_status finish(void)
 {
     tapes_stop();
-    write_events();
+    write_events(); /* which frees the tapes */
     return close_file();
 }
 

@@ -131,6 +131,19 @@ static void keep(void *block)
     (void)block;
 }
 
+static void refuse_each_in(void (*tour)(void), size_t fewest)
+{
+    first_refused = 0;
+    do {
+        requests = timer_refusals = 0;
+        tour_may_be_refused = false;
+        tour();
+        if (blocks)
+            FAIL("a leak after request %zu was refused", first_refused);
+    } while (requests > first_refused++);
+    cr_assert_gt(first_refused, fewest);
+}
+
 static void refuse_each_in_turn(enum resource resource, size_t in_a_row, size_t fewest)
 {
     /* Work that finds no lane falls back on the default pool, which is never freed. */
@@ -143,15 +156,8 @@ static void refuse_each_in_turn(enum resource resource, size_t in_a_row, size_t 
     scarce = resource;
     refusals_in_a_row = in_a_row;
     for (size_t pass = test_size(1, 50); pass > 0; pass--) {
-        first_refused = 0;
-        do {
-            requests = timer_refusals = 0;
-            tour_may_be_refused = false;
-            tour_new_pool();
-            if (blocks)
-                FAIL("a leak after request %zu was refused", first_refused);
-        } while (requests > first_refused++);
-        cr_assert_gt(first_refused, fewest);
+        refuse_each_in(tour_new_pool, fewest);
+        refuse_each_in(tour_observed_pool, fewest / 2);
     }
 }
 
@@ -178,4 +184,34 @@ Test(faults, threads_run_out)
 Test(faults, descriptors_run_out)
 {
     refuse_each_in_turn(DESCRIPTORS, SIZE_MAX, 1);
+}
+
+static int nap(void *runs)
+{
+    ++*(atomic_size_t *)runs;
+    return (int)skua_sleep(1000000);
+}
+
+/* A tour is over before a pool's first change of size. */
+Test(faults, threads_run_out_as_a_pool_sizes_itself)
+{
+    scarce = THREADS;
+    first_refused = 1;
+    refusals_in_a_row = SIZE_MAX;
+    skua_config config = skua_config_io(SKUA_MAX_THREADS);
+    config.self_sizing = true;
+    config.queue_capacity = 8;
+    skua_pool *pool;
+    CHECK(skua_pool_create(&pool, &config) == SKUA_OK);
+
+    atomic_size_t runs = 0;
+    size_t accepted = 0;
+    size_t first_limit = skua_pool_stats(pool).thread_limit;
+    for (size_t after_growth = 0; after_growth < 20; accepted++) {
+        CHECK(skua_execute(pool, nap, &runs) == SKUA_OK);
+        after_growth += skua_pool_stats(pool).thread_limit > first_limit;
+    }
+    cr_assert_eq(skua_pool_stats(pool).peak_threads, 1);
+    CHECK(skua_pool_destroy(pool) == SKUA_OK);
+    cr_assert(runs == accepted && requests > 1 && !blocks);
 }

@@ -219,3 +219,20 @@ void tour_new_pool(void)
     report(pool);
     CHECK(skua_pool_destroy(pool) == SKUA_OK);
 }
+
+void tour_observed_pool(void)
+{
+    if (!GRANTED(skua_trace_start("/dev/null", 16)))
+        return;
+    skua_config config = skua_config_io(4);
+    config.self_sizing = true;
+    skua_pool *pool;
+    if (GRANTED(skua_pool_create(&pool, &config))) {
+        tour_jobs(pool);
+        CHECK(skua_trace_flush() == SKUA_OK);
+        tour_tasks(pool);
+        report(pool);
+        CHECK(skua_pool_destroy(pool) == SKUA_OK);
+    }
+    CHECK(skua_trace_stop() == SKUA_OK);
+}

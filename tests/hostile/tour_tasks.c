@@ -156,7 +156,7 @@ static void run_group(skua_pool *pool)
     check_each_is_one(releases, MEMBERS);
 }
 
-/* --- The ordered map --- */
+/* --- Streams --- */
 
 static int double_item(void *item, void *scratch, void *unused)
 {

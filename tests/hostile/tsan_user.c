@@ -79,6 +79,7 @@ int main(int argc, char **argv)
         skua_run(pool, pass_through_a_task, NULL);
         pass_through_a_job(pool);
         tour_new_pool();
+        tour_observed_pool();
     }
     CHECK(skua_pool_destroy(pool) == SKUA_OK);
     return EXIT_SUCCESS;

@@ -149,6 +149,58 @@ Test(trace, loses_nothing_to_flushes_while_threads_record)
     CHECK(count_events("job", "skua") == 2000);
 }
 
+Test(trace, frees_the_buffers_of_live_threads_when_it_stops)
+{
+    const size_t events = 100000;
+    const size_t event_bytes = 40;
+    skua_pool *pool = open_pool(1);
+    run_jobs(pool, 1);
+    size_t before = live_bytes();
+    CHECK(skua_trace_start(path, events) == SKUA_OK);
+    run_jobs(pool, 3);
+    CHECK(live_bytes() > before + events * event_bytes / 2);
+    CHECK(skua_trace_stop() == SKUA_OK);
+    CHECK(live_bytes() < before + events * event_bytes / 2);
+    CHECK(count_events("job", "skua") == 3);
+    close_pool(pool);
+}
+
+static int block_until_stopped(void *arg)
+{
+    while (!skua_stop_requested())
+        skua_blocking(do_nothing, arg);
+    return 0;
+}
+
+Test(trace, stops_and_starts_while_threads_record)
+{
+    skua_pool *pool = open_pool_with(skua_config_fixed(3));
+    for (int i = 0; i < 3; i++)
+        give_job(pool, block_until_stopped, NULL);
+    for (size_t round = 0; round < test_size(40, 4000); round++) {
+        CHECK(skua_trace_start(path, 1 + round % 5) == SKUA_OK);
+        POLL_UNTIL(skua_trace_flush() == SKUA_OK && count_events("blocking", "skua") > 0);
+        CHECK(skua_trace_stop() == SKUA_OK && count_events("thread_name", "") <= 3);
+    }
+    skua_shutdown_now(pool);
+    close_pool(pool);
+}
+
+Test(trace, counts_the_events_that_it_has_no_memory_for)
+{
+    skua_config config = skua_config_single();
+    config.spin_ns = SKUA_FOREVER; /* so that jobs are the only events */
+    skua_pool *pool = open_pool_with(config);
+    run_jobs(pool, 1);
+    CHECK(skua_trace_start(path, SKUA_AUTO) == SKUA_OK);
+    heap_is_exhausted = true;
+    run_jobs(pool, 1);
+    heap_is_exhausted = false;
+    run_jobs(pool, 2);
+    close_pool(pool);
+    CHECK(count_events("job", "skua") == 2 && count_dropped() == 1);
+}
+
 Test(trace, says_why_it_cannot_start)
 {
     CHECK(skua_trace_start("/dev/null/trace", SKUA_AUTO) == SKUA_FAILED && errno == ENOTDIR);
