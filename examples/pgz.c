@@ -1,6 +1,6 @@
 /* pgz: compress a file, or standard input, to standard output in the gzip format.
  *
- * Blocks are compressed in parallel by an ordered map, whose window is all the memory there is.
+ * Blocks are compressed in parallel by a stream, whose window is all the memory there is.
  * Each block is primed with the end of the one before, so the cuts cost almost nothing, and they
  * are at fixed offsets, so the output is the same whatever the number of threads.
  */

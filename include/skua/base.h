@@ -1,7 +1,8 @@
 /** @file skua/base.h
  * Status codes and the constants that every other header uses.
  *
- * Names that end in an underscore are private, in every header.
+ * skua(7) states the conventions that every call follows. Names that end in an underscore are
+ * private, in every header.
  */
 #ifndef SKUA_BASE_H
 #define SKUA_BASE_H
@@ -24,7 +25,7 @@
 /** A time-out that never ends. Time-outs are nanoseconds on the monotonic clock. */
 #define SKUA_FOREVER INT64_MAX
 
-/** A size that Skua should choose. */
+/** The default of a size: a thread count, capacity, stack size, window, grain or block. */
 #define SKUA_AUTO (SIZE_MAX - 1)
 
 /** A queue capacity with no limit. */
@@ -38,8 +39,8 @@ typedef struct skua_pool skua_pool;
 /** The handle of a submitted job. */
 typedef struct skua_future skua_future;
 
-/** Waiting jobs start by priority, and within one in arrival order. A level that has jobs waiting
- * gets at least one start in 64. All levels share the queue's capacity. */
+/** Waiting jobs start by priority, and within one in arrival order. A priority that has jobs
+ * waiting gets at least one start in 64. All share the queue's capacity. */
 typedef enum skua_priority {
     SKUA_LOW = -1,
     SKUA_NORMAL = 0,
@@ -66,7 +67,7 @@ typedef enum skua_status {
     SKUA_TIMEOUT,      /**< The time-out ended first. */
     SKUA_CANCELLED,    /**< The work was cancelled before it started. */
     SKUA_DROPPED,      /**< A discard policy dropped the job. */
-    SKUA_FAILED,       /**< The work returned a failure code. */
+    SKUA_FAILED,       /**< The work returned a failure code, or a write failed. */
     SKUA_STOPPED,      /**< The caller's own stop request ended the wait. */
     SKUA_INVALID,      /**< An argument or a config field is invalid. */
     SKUA_NO_RESOURCES, /**< Memory or a thread could not be had. */

@@ -5,7 +5,7 @@
  * been cancelled, each release callback has run once, and none is still running. So it can return
  * later than its time-out, by as long as its running jobs take to heed their stop request.
  *
- * With SKUA_FOREVER it waits for room where SKUA_ABORT would refuse a job as full.
+ * With SKUA_FOREVER it waits for room as long as it takes, under SKUA_ABORT and SKUA_BLOCK alike.
  */
 #ifndef SKUA_BULK_H
 #define SKUA_BULK_H
@@ -23,8 +23,8 @@ typedef struct skua_outcome {
 /**
  * Run @p count jobs and wait for them all. A failure does not disturb the others.
  *
- * Any status but SKUA_OK means that the jobs which were left have been cancelled. A time-out of
- * zero or less submits nothing.
+ * Any status but SKUA_OK means that the jobs which were left have been cancelled. With a time-out
+ * of zero or less that is all of them, and none is submitted.
  *
  * Threads: any.
  *
@@ -33,7 +33,7 @@ typedef struct skua_outcome {
  * @retval SKUA_OK      Every job has ended, well or not.
  * @retval SKUA_TIMEOUT @p timeout_ns ended first.
  * @retval SKUA_STOPPED The caller was asked to stop.
- * @retval SKUA_INVALID @p jobs or one of their functions is NULL. Nothing has happened.
+ * @retval SKUA_INVALID @p jobs is NULL, or one of them is invalid. Nothing has happened.
  * @retval SKUA_FULL, SKUA_SHUTDOWN, SKUA_NO_RESOURCES A job was refused.
  */
 SKUA_API SKUA_MUST_CHECK skua_status skua_invoke_all(skua_pool *pool, const skua_job *jobs,
@@ -42,6 +42,8 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_invoke_all(skua_pool *pool, const skua
 
 /**
  * Run up to @p count jobs until one succeeds, and cancel the others.
+ *
+ * With a time-out of zero or less it submits them, and looks once for a success.
  *
  * Threads: any.
  *

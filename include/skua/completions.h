@@ -51,7 +51,7 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_completions_add(skua_completions *queu
  *
  * @retval SKUA_OK      One was taken; skua_future_get() tells how it ended.
  * @retval SKUA_TIMEOUT @p timeout_ns ended first.
- * @retval SKUA_STOPPED The caller was asked to stop.
+ * @retval SKUA_STOPPED The caller was asked to stop. A poll gives SKUA_TIMEOUT instead.
  * @retval SKUA_INVALID @p queue is NULL.
  */
 SKUA_API SKUA_MUST_CHECK skua_status skua_completions_take(skua_completions *queue,

@@ -19,8 +19,7 @@ typedef enum skua_policy {
     SKUA_ABORT = 0,      /**< The call returns SKUA_FULL. */
     SKUA_CALLER_RUNS,    /**< The caller runs the job, without the hooks. */
     SKUA_DISCARD,        /**< The job is accepted, and dropped. */
-    SKUA_DISCARD_OLDEST, /**< The oldest of the least urgent jobs is dropped, which may be this one.
-                          */
+    SKUA_DISCARD_OLDEST, /**< The oldest of the least urgent jobs is dropped, maybe this one. */
     SKUA_BLOCK,          /**< The call waits for room. */
     SKUA_CUSTOM          /**< skua_hooks.on_reject decides. */
 } skua_policy;
@@ -58,8 +57,8 @@ typedef struct skua_config {
     uint32_t magic_;
     uint32_t size_;
 
-    /** Threads that stay when idle; may be 0. Default: skua_cpu_count(), or the environment's
-     * `SKUA_THREADS`, but no more than max_threads. */
+    /** Threads that stay when idle; may be 0. Default: the environment's `SKUA_THREADS`, or else
+     * the lesser of skua_cpu_count() and the number of `cpus`; but no more than max_threads. */
     size_t core_threads;
     /** The most threads at any time. Jobs start threads above the core size only when the queue is
      * full, unless grow_first is set. Default: the core size, at least 1. */
@@ -90,6 +89,7 @@ typedef struct skua_config {
     /** The CPUs that workers may run on, from among the creator's. It is copied. Default: NULL, for
      * all that the creator may run on. */
     const unsigned *cpus;
+    /** The length of `cpus`, and not a thread count. Default: 0. */
     size_t cpu_count;
     /** SKUA_SIGNAL() of each asynchronous signal that workers leave unblocked. Default: none. */
     uint64_t open_signals;
@@ -99,7 +99,7 @@ typedef struct skua_config {
     size_t spare_threads;
     /** Measure how long jobs wait, run, compute and block: see skua/stats.h. */
     bool timing;
-    /** Follow skua_pool_advise() between core_threads and max_threads, which must be set. It
+    /** Follow skua_advise() between core_threads and max_threads, which must be set. It
      * implies timing and grow_first. */
     bool self_sizing;
     uint8_t reserved_[6];
@@ -140,7 +140,7 @@ static inline skua_config skua_config_fixed(size_t threads)
     return config;
 }
 
-/** One thread, which runs the jobs in order. */
+/** One thread, which runs the jobs in order, like Java's newSingleThreadExecutor. */
 static inline skua_config skua_config_single(void)
 {
     return skua_config_fixed(1);

@@ -8,6 +8,7 @@
 
 SKUA_BEGIN_
 
+/** A set of tasks that are waited for, and cancelled, together. */
 typedef struct skua_group skua_group;
 
 /**
@@ -41,7 +42,7 @@ SKUA_API void skua_group_spawn(skua_group *group, int (*fn)(void *arg), void *ar
 
 /**
  * Skip every task of @p group that has not started, now or later, and make skua_stop_requested()
- * true in those that are running.
+ * true in those that are running. Does nothing if it is NULL.
  *
  * Threads: any, until the group is destroyed.
  */

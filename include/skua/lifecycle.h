@@ -1,5 +1,7 @@
 /** @file skua/lifecycle.h
  * Shutting a pool down, and waiting for it.
+ *
+ * The three calls that shut a pool down do nothing if it is NULL.
  */
 #ifndef SKUA_LIFECYCLE_H
 #define SKUA_LIFECYCLE_H
@@ -25,9 +27,9 @@ SKUA_API skua_pool_state skua_pool_get_state(skua_pool *pool);
 
 /**
  * Refuse every later job, also from the pool's own jobs. Accepted ones still run, and can spawn.
- * Periodic timers are cancelled, unless they ask to be kept.
+ * By default periodic timers are cancelled, and others kept: see skua_at_shutdown.
  *
- * Does not wait, may be repeated, and does nothing if @p pool is NULL.
+ * Does not wait, and may be repeated.
  *
  * Threads: any.
  */

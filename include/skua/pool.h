@@ -72,6 +72,7 @@ SKUA_API size_t skua_pool_prestart(skua_pool *pool, size_t count);
  * Create the default pool from @p config, before its first use.
  *
  * Without this call it is created on first use, with the defaults. It lasts as long as the process.
+ * Either way it ignores a `SKUA_THREADS` that skua_pool_create() would refuse.
  *
  * Threads: any.
  *

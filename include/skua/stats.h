@@ -93,7 +93,7 @@ typedef struct skua_worker_stats {
 SKUA_API void skua_pool_stats_sized(skua_pool *pool, skua_stats *stats, size_t size);
 
 /**
- * Take a snapshot of @p pool, without stopping it.
+ * Take a snapshot of @p pool, without stopping it. That of a pool inherited through fork() is zero.
  *
  * Threads: any.
  */

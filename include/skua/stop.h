@@ -9,12 +9,12 @@
 SKUA_BEGIN_
 
 /**
- * Whether a job or group that the caller is working for has been asked to stop.
+ * Whether a job, group or stream that the caller is working for has been asked to stop.
  *
  * A request is never withdrawn, and reaches every task, loop and group inside. Nothing is
  * interrupted: long work should ask now and then, and return early.
  *
- * Threads: any. False outside a job or group.
+ * Threads: any. False outside all of those.
  */
 SKUA_API bool skua_stop_requested(void);
 

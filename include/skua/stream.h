@@ -1,6 +1,5 @@
 /** @file skua/stream.h
- * An ordered map over an endless stream: items are mapped in parallel, and delivered in the order
- * of their pushes.
+ * Streams: items are mapped in parallel, and delivered in the order of their pushes.
  *
  * One thread creates the stream, pushes, flushes and destroys it, and every delivery happens on
  * that thread, inside those pushes and flushes. Idle workers go on mapping while it is away, in a
@@ -17,6 +16,7 @@
 
 SKUA_BEGIN_
 
+/** A window of items between their push and their delivery. */
 typedef struct skua_stream skua_stream;
 
 /** What a stream does. Start from SKUA_STREAM_CONFIG_INIT and set the fields that you need. */
@@ -56,7 +56,7 @@ typedef struct skua_stream_config {
     int64_t timeout_ns;
 } skua_stream_config;
 
-/** The default settings. */
+/** The default config. */
 #define SKUA_STREAM_CONFIG_INIT                                                                    \
     {                                                                                              \
         sizeof(skua_stream_config), NULL, NULL, NULL, NULL, 0, SKUA_AUTO, 0, 0, NULL, SKUA_FOREVER \

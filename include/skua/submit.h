@@ -41,10 +41,13 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_submit(skua_pool *pool, int (*fn)(void
                                                  skua_future **future);
 
 /**
- * skua_submit() for a job with a release callback. @p job is copied, and @p future may be NULL.
+ * skua_submit() for a job with a release callback or a priority. @p job is copied, and @p future
+ * may be NULL.
  *
  * After SKUA_OK the callback runs exactly once, whether the job is run, cancelled or dropped. After
  * any other status it does not, and the argument is still the caller's.
+ *
+ * It is also SKUA_INVALID if @p job is NULL or has an unknown priority.
  */
 SKUA_API SKUA_MUST_CHECK skua_status skua_submit_with(skua_pool *pool, const skua_job *job,
                                                       skua_future **future);

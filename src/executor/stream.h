@@ -1,4 +1,4 @@
-/* stream.h: the ordered map. skua/stream.h declares the rest. */
+/* stream.h: creating a stream. skua/stream.h declares the rest. */
 #ifndef SKUA_EXECUTOR_STREAM_H
 #define SKUA_EXECUTOR_STREAM_H
 

@@ -39,6 +39,17 @@ declared_functions_are_exported() {
     declared=$(declared_functions extern) && ! grep -Fxvf <(exported_names) <<<"$declared"
 }
 
+# skua(7) says which statuses may be ignored. Ignoring any other must draw a warning.
+statuses_must_be_checked() {
+    local settings='pool_resize|pool_set_\w+' reports='write_\w+|trace_flush|trace_stop'
+    local waits='future_get|wait_\w+|await_\w+|sleep' declarations
+    local optional="skua_($settings|$reports|$waits|pool_destroy)\("
+    declarations=$(grep -Pzoh '\nSKUA_[\w ]*\bskua_status\s+skua_\w+\(' "$prefix"/include/skua/*.h |
+        tr '\n\0' ' \n') &&
+        [[ $declarations == *skua_scan* ]] &&
+        diff <(grep -v SKUA_MUST_CHECK <<<"$declarations") <(grep -E "$optional" <<<"$declarations")
+}
+
 # A struct's size_ tells the library which fields a program knows. A field that was later put in
 # tail padding would lie within the old size, and be read from bytes that nobody had set.
 growing_structs_end_in_a_field() {

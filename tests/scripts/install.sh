@@ -41,6 +41,7 @@ if [[ -e packaging/abi/$(uname -m).abi ]]; then
 else
     skip "the ABI is the recorded one" "there is no record for $(uname -m)"
 fi
+check "a status may be ignored only where skua(7) says so" statuses_must_be_checked
 check "no struct that can grow ends in padding" growing_structs_end_in_a_field
 for compiler in gcc clang; do
     for standard in c11 c2x c++17; do
