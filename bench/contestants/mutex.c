@@ -5,12 +5,22 @@
 #include <stdatomic.h>
 
 static struct mutex_pool *pool;
+static struct mutex_pool *other_pool;
 static unsigned threads;
+static unsigned workers;
 
 static void start(const struct trial *trial)
 {
     threads = trial->threads;
-    pool = mutex_pool_create(trial->caller_works ? threads - 1 : threads);
+    workers = trial->caller_works ? threads - 1 : threads;
+    pool = mutex_pool_create(workers);
+}
+
+static void next_pool(void)
+{
+    struct mutex_pool *next = other_pool ? other_pool : mutex_pool_create(workers);
+    other_pool = pool;
+    pool = next;
 }
 
 FORK_INLINE void fork_two(task_fn *fn, void *spawned, void *called)
@@ -77,5 +87,13 @@ static int get(void *future)
 struct contestant this_contestant(void)
 {
     return with_recursions((struct contestant){
-        .start = start, .loop = loop, .execute = execute, .submit = submit, .get = get});
+        .start = start,
+        .next_pool = next_pool,
+        .loop = loop,
+        .callers_share_loops = true,
+        .execute = execute,
+        .submit = submit,
+        .get = get,
+        .jobs_can_fork = true,
+    });
 }

@@ -49,6 +49,7 @@ struct contestant this_contestant(void)
         .start = start,
         .loop = loop,
         .loops_cannot_nest = true,
+        .callers_share_loops = true, /* each gets a team of its own */
         .reduce = reduce,
         .scan = SCANS ? scan : NULL,
     };

@@ -5,19 +5,33 @@
 #include <pthreadpool.h>
 
 static pthreadpool_t pool;
-static size_t tiles;
+static pthreadpool_t other_pool;
+static size_t threads;
 
 struct body {
     range_fn *fn;
     void *arg;
 };
 
+static pthreadpool_t create_pool(void)
+{
+    pthreadpool_t created = pthreadpool_create(threads);
+    if (!created)
+        fail("pthreadpool_create failed");
+    return created;
+}
+
 static void start(const struct trial *trial)
 {
-    tiles = (size_t)trial->threads * TILES_PER_THREAD;
-    pool = pthreadpool_create(trial->threads);
-    if (!pool)
-        fail("pthreadpool_create failed");
+    threads = trial->threads;
+    pool = create_pool();
+}
+
+static void next_pool(void)
+{
+    pthreadpool_t next = other_pool ? other_pool : create_pool();
+    other_pool = pool;
+    pool = next;
 }
 
 static void run_tile(void *arg, size_t begin, size_t length)
@@ -29,10 +43,16 @@ static void run_tile(void *arg, size_t begin, size_t length)
 static void loop(size_t count, range_fn *body, void *arg)
 {
     pthreadpool_parallelize_1d_tile_1d(pool, run_tile, &(struct body){body, arg}, count,
-                                       tile_size(count, tiles), 0);
+                                       tile_size(count, threads * TILES_PER_THREAD), 0);
 }
 
 struct contestant this_contestant(void)
 {
-    return (struct contestant){.start = start, .loop = loop, .loops_cannot_nest = true};
+    return (struct contestant){
+        .start = start,
+        .next_pool = next_pool,
+        .loop = loop,
+        .loops_cannot_nest = true,
+        .callers_share_loops = true, /* they take turns */
+    };
 }

@@ -28,6 +28,46 @@ static struct uts_count uts(const struct uts_tree *tree, const struct uts_node *
     return count;
 }
 
+static long skynet(long first, long count)
+{
+    if (count == 1)
+        return first;
+    long part = count / SKYNET_CHILDREN;
+    long sum = 0;
+    for (long i = 0; i < SKYNET_CHILDREN; i++)
+        sum += skynet(first + i * part, part);
+    return sum;
+}
+
+static long tree_sum(const struct tree_node *node)
+{
+    long sum = node->value;
+    if (node->left)
+        sum += tree_sum(node->left);
+    if (node->right)
+        sum += tree_sum(node->right);
+    return sum;
+}
+
+static uint64_t grain_tree(unsigned depth, uint32_t leaf_steps, uint64_t seed)
+{
+    if (depth == 0)
+        return grain_leaf(leaf_steps, seed);
+    return grain_tree(depth - 1, leaf_steps, 2 * seed) +
+           grain_tree(depth - 1, leaf_steps, 2 * seed + 1);
+}
+
+static void join(task_fn *a, void *a_arg, task_fn *b, void *b_arg)
+{
+    a(a_arg);
+    b(b_arg);
+}
+
+/* There is no pool to change, but the workloads with two still need their baseline. */
+static void next_pool(void)
+{
+}
+
 static void loop(size_t count, range_fn *body, void *arg)
 {
     body(0, count, arg);
@@ -52,9 +92,14 @@ static void group(job_fn *task, uint32_t *items, size_t count)
 struct contestant this_contestant(void)
 {
     return (struct contestant){
+        .next_pool = next_pool,
         .fib = fib,
         .queens = queens,
         .uts = uts,
+        .skynet = skynet,
+        .tree_sum = tree_sum,
+        .grain_tree = grain_tree,
+        .join = join,
         .loop = loop,
         .reduce = reduce,
         .scan = scan,

@@ -6,13 +6,16 @@
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/parallel_invoke.h>
 #include <oneapi/tbb/parallel_reduce.h>
 #include <oneapi/tbb/parallel_scan.h>
+#include <oneapi/tbb/parallel_sort.h>
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 
 /* Null when the implicit arena will do, which is cheaper to enter. */
 static tbb::task_arena *arena;
+static int threads;
 
 static void start(const trial *trial)
 {
@@ -20,12 +23,20 @@ static void start(const trial *trial)
     const unsigned callers = trial->caller_works ? 1 : 0;
     static const tbb::global_control limit(tbb::global_control::max_allowed_parallelism,
                                            trial->threads + 1 - callers);
-    const int threads = static_cast<int>(trial->threads);
+    threads = static_cast<int>(trial->threads);
     if (!trial->caller_works || threads > tbb::info::default_concurrency()) {
         static tbb::task_arena sized(threads, callers);
         sized.initialize();
         arena = &sized;
     }
+}
+
+/* Arenas are oneTBB's pools, though they draw on the same threads. */
+static void next_pool()
+{
+    static tbb::task_arena second(threads);
+    static tbb::task_arena *const first = arena;
+    arena = arena == first ? &second : first;
 }
 
 template <typename Work> static void in_arena(const Work &work)
@@ -87,6 +98,16 @@ static void scan(const uint32_t *in, uint32_t *out, size_t count)
     in_arena([&] { tbb::parallel_scan(range(0, count), 0U, pass, std::plus<>()); });
 }
 
+/* parallel_sort needs the type, and every input has this one. */
+static void sort(void *base, size_t count, size_t /*size*/, compare_fn *compare, void *arg)
+{
+    auto *keys = static_cast<uint32_t *>(base);
+    const auto less = [=](const uint32_t &a, const uint32_t &b) {
+        return compare(&a, &b, arg) < 0;
+    };
+    in_arena([&] { tbb::parallel_sort(keys, keys + count, less); });
+}
+
 static void group(job_fn *task, uint32_t *items, size_t count)
 {
     in_arena([=] {
@@ -106,11 +127,15 @@ contestant this_contestant()
 {
     contestant self{};
     self.start = start;
+    self.next_pool = next_pool;
     self.enter = enter;
     self.loop = loop;
+    self.callers_share_loops = true;
     self.reduce = reduce;
     self.scan = scan;
+    self.sort = sort;
     self.group = group;
     self.execute = execute;
+    self.jobs_can_fork = true;
     return with_recursions(self);
 }

@@ -78,7 +78,7 @@ struct contestant {
     /* Loops over [0, count). */
     void (*loop)(size_t count, range_fn *body, void *arg);
     bool loops_cannot_nest;
-    bool callers_share_loops; /* several threads may call `loop` at once, and share one pool */
+    bool callers_share_loops; /* several threads may call `loop` at once */
 
     /* The sum of `in`, and its inclusive running sums, by the kernels where possible. */
     uint32_t (*reduce)(const uint32_t *in, size_t count);
@@ -92,13 +92,17 @@ struct contestant {
     void (*execute)(job_fn *job, void *arg);
     void *(*submit)(job_fn *job, void *arg);
     int (*get)(void *future);
-    bool jobs_can_fork; /* a job may call `fib`, without `enter`, and forks on the job's pool */
+    bool jobs_can_fork;  /* a job may call `fib`, without `enter`, and forks on the job's pool */
+    bool thread_per_job; /* it gets shorter bursts, and its threads share one tally */
 
     /* For a pool in another language: become a process that measures `assignment` and reports as
      * runner.c does. It enters the workloads that match one of `foreign_workloads`, a list of
      * globs that ends with NULL. */
     void (*hand_over)(const struct trial *trial, const struct assignment *assignment);
     const char *const *foreign_workloads;
+
+    /* If set, the whole measurement is made inside this call, after `start`. */
+    void (*host)(task_fn *measurement, void *arg);
 };
 
 struct contestant this_contestant(void);

@@ -40,6 +40,21 @@ static const struct workload *find_workload(const struct contestant *contestant,
     fail("no workload '%s' for this contestant", name);
 }
 
+struct measurement {
+    const struct contestant *contestant;
+    const struct trial *trial;
+    const struct workload *workload;
+};
+
+static void measure_and_report(void *arg)
+{
+    const struct measurement *measurement = arg;
+    const struct workload *workload = measurement->workload;
+    struct sample sample =
+        workload->method->measure(measurement->contestant, measurement->trial, workload->params);
+    printf("%.9g %" PRId64 " %" PRId64 "\n", sample.value, sample.wall_ns, sample.cpu_ns);
+}
+
 int main(int argc, char **argv)
 {
     struct contestant contestant = this_contestant();
@@ -68,7 +83,10 @@ int main(int argc, char **argv)
     }
     if (contestant.start)
         contestant.start(&trial);
-    struct sample sample = method->measure(&contestant, &trial, workload->params);
-    printf("%.9g %" PRId64 " %" PRId64 "\n", sample.value, sample.wall_ns, sample.cpu_ns);
+    struct measurement measurement = {&contestant, &trial, workload};
+    if (contestant.host)
+        contestant.host(measure_and_report, &measurement);
+    else
+        measure_and_report(&measurement);
     return 0;
 }

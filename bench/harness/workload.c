@@ -1,8 +1,12 @@
 #include "harness/workload.h"
 
+#include "harness/support.h"
+
 static const struct workload *const lists[] = {
-    fork_join_workloads, array_workloads,      uneven_workloads,  sum_workloads,  sort_workloads,
-    group_workloads,     throughput_workloads, latency_workloads, idle_workloads, NULL,
+    fork_join_workloads, matmul_workloads,  mergesort_workloads,  array_workloads,
+    uneven_workloads,    stencil_workloads, row_workloads,        sum_workloads,
+    sort_workloads,      group_workloads,   throughput_workloads, latency_workloads,
+    sharing_workloads,   grain_workloads,   idle_workloads,       NULL,
 };
 
 const struct workload *workload_at(size_t index)
@@ -12,4 +16,26 @@ const struct workload *workload_at(size_t index)
             if (index-- == 0)
                 return workload;
     return NULL;
+}
+
+void run_forks(void *forks)
+{
+    const struct forks *call = forks;
+    if (call->contestant->enter)
+        call->contestant->enter(call->root, call->arg);
+    else
+        call->root(call->arg);
+}
+
+struct sample time_forks(const struct contestant *contestant, const struct trial *trial,
+                         task_fn *root, void *arg, int64_t unit_ns)
+{
+    return time_steps(trial, run_forks, &(struct forks){contestant, root, arg}, unit_ns);
+}
+
+void check_fib(const struct contestant *contestant, int n, long answer)
+{
+    long result = contestant->fib(n);
+    if (result != answer)
+        fail("fib(%d) gave %ld, not %ld", n, result, answer);
 }

@@ -44,10 +44,31 @@ static inline bool runs_loops(const struct contestant *contestant)
     return contestant->loop != NULL;
 }
 
+static inline bool joins(const struct contestant *contestant)
+{
+    return contestant->join != NULL;
+}
+
+/* A call that forks, and so must be made inside the contestant's `enter`. */
+struct forks {
+    const struct contestant *contestant;
+    task_fn *root;
+    void *arg;
+};
+
+void run_forks(void *forks);
+/* As time_steps(), entering the contestant anew for each step. */
+struct sample time_forks(const struct contestant *contestant, const struct trial *trial,
+                         task_fn *root, void *arg, int64_t unit_ns);
+
+/* Compute fib(n), and fail unless that gives `answer`. */
+void check_fib(const struct contestant *contestant, int n, long answer);
+
 /* Each list ends with an entry that has no name. */
-extern const struct workload fork_join_workloads[], array_workloads[], uneven_workloads[],
-    sum_workloads[], sort_workloads[], group_workloads[], throughput_workloads[],
-    latency_workloads[], idle_workloads[];
+extern const struct workload fork_join_workloads[], matmul_workloads[], mergesort_workloads[],
+    array_workloads[], uneven_workloads[], stencil_workloads[], row_workloads[], sum_workloads[],
+    sort_workloads[], group_workloads[], throughput_workloads[], latency_workloads[],
+    sharing_workloads[], grain_workloads[], idle_workloads[];
 
 /* NULL past the last one. */
 const struct workload *workload_at(size_t index);

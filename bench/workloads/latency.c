@@ -1,6 +1,7 @@
 /* latency.c: how long work waits before it starts. The value is the median of many delays. */
 #include "harness/support.h"
 #include "harness/workload.h"
+#include "workloads/checked_loop.h"
 
 #include <sched.h>
 #include <stdatomic.h>
@@ -8,7 +9,10 @@
 
 enum {
     QUICK_DELAYS = 3,
-    CHILDREN = 4
+    CHILDREN = 4,
+    /* A loop in the background is about 1 ms of work. */
+    LOOP_ITEMS = 1024,
+    LOOP_ITEM_NS = 1000
 };
 
 #define MAX_DURATION_NS (300 * MILLISECOND)
@@ -74,6 +78,17 @@ static int64_t parked_delay(const struct contestant *contestant)
     return job_delay(contestant);
 }
 
+/* Every core is busy, so waiting awake would take one from the worker that is to start the job. */
+static int64_t crowded_delay(const struct contestant *contestant)
+{
+    sleep_ns(MILLISECOND);
+    int64_t submitted = now_ns();
+    contestant->execute(starting_job, NULL);
+    while (atomic_load(&starts.count) == 0)
+        sleep_ns(MILLISECOND);
+    return latest_start(1) - submitted;
+}
+
 static void compute_silently(void *unused)
 {
     (void)unused;
@@ -106,6 +121,41 @@ static struct sample measure(const struct contestant *contestant, const struct t
     return sample;
 }
 
+struct loop_stream {
+    struct checked_loop loop;
+    atomic_bool stopped;
+};
+
+/* It also stops by itself, so that a pool which starves its jobs gets a bad figure, not a hang. */
+static void *stream_loops(void *arg)
+{
+    struct loop_stream *stream = arg;
+    int64_t end_ns = now_ns() + 2 * MAX_DURATION_NS;
+    do
+        checked_loop_pass(&stream->loop);
+    while (!atomic_load(&stream->stopped) && now_ns() < end_ns);
+    return NULL;
+}
+
+static struct sample measure_under_loops(const struct contestant *contestant,
+                                         const struct trial *trial, const void *params)
+{
+    static const uint32_t steps = GRAIN_STEPS(LOOP_ITEM_NS);
+    struct loop_stream stream = {checked_loop_create(contestant, LOOP_ITEMS, visit_grains, &steps),
+                                 false};
+    pthread_t thread = start_thread(stream_loops, &stream);
+    struct sample sample = measure(contestant, trial, params);
+    atomic_store(&stream.stopped, true);
+    pthread_join(thread, NULL);
+    checked_loop_finish(&stream.loop);
+    return sample;
+}
+
+static bool executes_beside_loops(const struct contestant *contestant)
+{
+    return contestant->execute && contestant->loop && contestant->callers_share_loops;
+}
+
 static bool executes(const struct contestant *contestant)
 {
     return contestant->execute != NULL;
@@ -118,6 +168,10 @@ static bool forks_beside(const struct contestant *contestant)
 
 static const struct method job_start = {
     .unit = "us", .workers_only = true, .suits = executes, .measure = measure};
+static const struct method crowded_job_start = {.unit = "us",
+                                                .workers_only = true,
+                                                .suits = executes_beside_loops,
+                                                .measure = measure_under_loops};
 static const struct method task_start = {
     .unit = "us", .min_threads = 2, .suits = forks_beside, .measure = measure};
 
@@ -129,5 +183,8 @@ const struct workload latency_workloads[] = {
     {"last-child", FAMILY_LATENCY,
      "from spawn to the start of the last of 4 children of a busy parent", &task_start,
      &(const struct experiment){last_child_delay, 80}},
+    {"latency-under-loops", FAMILY_MIXED,
+     "from submit to start, while loops of 1 ms run back to back", &crowded_job_start,
+     &(const struct experiment){crowded_delay, 150}},
     {0},
 };

@@ -1,6 +1,7 @@
 /* sorting.c: sorting 32-bit integers through a comparison function. */
 #include "harness/support.h"
 #include "harness/workload.h"
+#include "workloads/keys.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,12 +27,6 @@ struct sorting {
     size_t turn;
     uint32_t *keys;
 };
-
-static uint32_t random_key(uint32_t index)
-{
-    uint64_t state = (index + UINT64_C(1)) * UINT64_C(0x9e3779b97f4a7c15);
-    return (uint32_t)((state ^ state >> 29) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
-}
 
 static uint32_t sorted_key(uint32_t index)
 {
@@ -65,18 +60,6 @@ static void sort_once(void *arg)
                               NULL);
 }
 
-static void check(const struct sorting *sorting)
-{
-    uint32_t balance = 0;
-    for (size_t i = 0; i < sorting->count; i++) {
-        if (i > 0 && sorting->keys[i - 1] > sorting->keys[i])
-            fail("key %zu is out of order", i);
-        balance += random_key(sorting->keys[i]) - random_key(sorting->last_input[i]);
-    }
-    if (balance != 0)
-        fail("the sorted keys are not those of the input");
-}
-
 static struct sample measure(const struct contestant *contestant, const struct trial *trial,
                              const void *params)
 {
@@ -92,7 +75,7 @@ static struct sample measure(const struct contestant *contestant, const struct t
         sorting.inputs[i] = problem->key(i);
 
     struct sample sample = time_steps(trial, sort_once, &sorting, MICROSECOND);
-    check(&sorting);
+    check_sorted(sorting.keys, sorting.last_input, count);
     free(sorting.inputs);
     free(sorting.keys);
     return sample;

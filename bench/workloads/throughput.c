@@ -1,7 +1,7 @@
-/* throughput.c: outside threads submit bursts of jobs. The value is millions of jobs a second.
+/* throughput.c: outside threads submit bursts of jobs. The value is the rate of jobs.
  *
  * Each thread counts the jobs that it ran on a cache line of its own, so that counting does not
- * become the bottleneck. Executor.java does the same for the JDK.
+ * become the bottleneck. java/Jobs.java does the same for the JDK.
  */
 #include "harness/support.h"
 #include "harness/workload.h"
@@ -12,12 +12,14 @@
 #include <stdlib.h>
 
 enum {
-    QUICK_DIVISOR = 100,
+    SHORT_DIVISOR = 100,
     /* Tickets are spread widely enough that a lost job and a repeated one rarely cancel out. */
-    TICKETS = 1 << 16
+    TICKETS = 1 << 16,
+    FIB_N = 15,
+    FIB_ANSWER = 610
 };
 
-/* Written only by the thread that owns it. */
+/* Written only by the thread that owns it, unless each job has a thread. */
 struct tally {
     alignas(CACHE_LINE) _Atomic uint64_t jobs;
     _Atomic uint64_t ticket_sum;
@@ -30,6 +32,7 @@ struct totals {
 
 struct burst {
     const struct contestant *contestant;
+    job_fn *job;
     struct job_load load;
     struct totals submitted; /* in all bursts so far */
 };
@@ -44,6 +47,7 @@ static struct tally tallies[MAX_THREADS];
 static atomic_uint tallies_used;
 static _Thread_local struct tally *own_tally;
 static unsigned job_ns;
+static const struct contestant *forking_contestant;
 
 /* A job's argument points in here, and the offset is its ticket. The bytes are never touched. */
 static char tickets[TICKETS];
@@ -70,6 +74,21 @@ static int counted_job(void *ticket)
     return 0;
 }
 
+static int lone_job(void *ticket)
+{
+    if (job_ns != 0)
+        spin_ns(job_ns);
+    atomic_fetch_add(&tallies[0].ticket_sum, (uint64_t)((char *)ticket - tickets));
+    atomic_fetch_add(&tallies[0].jobs, 1);
+    return 0;
+}
+
+static int forking_job(void *ticket)
+{
+    check_fib(forking_contestant, FIB_N, FIB_ANSWER);
+    return counted_job(ticket);
+}
+
 static struct totals completed(void)
 {
     struct totals totals = {0};
@@ -88,15 +107,15 @@ static void *next_ticket(struct totals *submitted)
     return &tickets[ticket];
 }
 
-static struct totals execute_jobs(const struct contestant *contestant, unsigned jobs)
+static struct totals execute_jobs(const struct contestant *contestant, job_fn *job, unsigned jobs)
 {
     struct totals submitted = {0};
     while (submitted.jobs < jobs)
-        contestant->execute(counted_job, next_ticket(&submitted));
+        contestant->execute(job, next_ticket(&submitted));
     return submitted;
 }
 
-static struct totals submit_and_get(const struct contestant *contestant, unsigned jobs,
+static struct totals submit_and_get(const struct contestant *contestant, job_fn *job, unsigned jobs,
                                     unsigned batch)
 {
     struct totals submitted = {0};
@@ -104,7 +123,7 @@ static struct totals submit_and_get(const struct contestant *contestant, unsigne
     while (submitted.jobs < jobs) {
         unsigned pending = 0;
         while (pending < batch && submitted.jobs < jobs)
-            futures[pending++] = contestant->submit(counted_job, next_ticket(&submitted));
+            futures[pending++] = contestant->submit(job, next_ticket(&submitted));
         for (unsigned i = 0; i < pending; i++)
             if (contestant->get(futures[i]) != 0)
                 fail("a future reported a code that its job did not return");
@@ -118,9 +137,10 @@ static void *produce(void *arg)
     struct producer *producer = arg;
     const struct contestant *contestant = producer->burst->contestant;
     const struct job_load *load = &producer->burst->load;
+    job_fn *job = producer->burst->job;
     unsigned jobs = load->jobs / load->producers;
-    producer->submitted = load->batch ? submit_and_get(contestant, jobs, load->batch)
-                                      : execute_jobs(contestant, jobs);
+    producer->submitted = load->batch ? submit_and_get(contestant, job, jobs, load->batch)
+                                      : execute_jobs(contestant, job, jobs);
     return NULL;
 }
 
@@ -152,22 +172,50 @@ static void run_burst(void *arg)
     await_and_check(burst->submitted);
 }
 
-static struct assignment assign(const struct trial *trial, const void *params)
+static struct job_load load_of(const void *params, bool shortened)
 {
     struct job_load load = *(const struct job_load *)params;
-    if (trial->quick)
-        load.jobs /= QUICK_DIVISOR;
-    return (struct assignment){.load = load};
+    if (shortened)
+        load.jobs /= SHORT_DIVISOR;
+    return load;
+}
+
+static struct assignment assign(const struct trial *trial, const void *params)
+{
+    return (struct assignment){.load = load_of(params, trial->quick)};
+}
+
+/* The value is the jobs that end in `unit_ns`. */
+static struct sample time_bursts(const struct contestant *contestant, const struct trial *trial,
+                                 job_fn *job, struct job_load load, int64_t unit_ns)
+{
+    struct burst burst = {contestant, job, load, {0}};
+    job_ns = burst.load.job_ns;
+    struct sample sample = time_steps(trial, run_burst, &burst, unit_ns);
+    sample.value = burst.load.jobs / sample.value;
+    return sample;
 }
 
 static struct sample measure(const struct contestant *contestant, const struct trial *trial,
                              const void *params)
 {
-    struct burst burst = {contestant, assign(trial, params).load, {0}};
-    job_ns = burst.load.job_ns;
-    struct sample sample = time_steps(trial, run_burst, &burst, MICROSECOND);
-    sample.value = burst.load.jobs / sample.value;
-    return sample;
+    struct job_load load = load_of(params, trial->quick || contestant->thread_per_job);
+    if (!contestant->thread_per_job)
+        return time_bursts(contestant, trial, counted_job, load, MICROSECOND);
+    atomic_store(&tallies_used, 1);
+    return time_bursts(contestant, trial, lone_job, load, MICROSECOND);
+}
+
+static struct sample measure_forking(const struct contestant *contestant, const struct trial *trial,
+                                     const void *params)
+{
+    forking_contestant = contestant;
+    return time_bursts(contestant, trial, forking_job, load_of(params, trial->quick), MILLISECOND);
+}
+
+static bool forks_in_jobs(const struct contestant *contestant)
+{
+    return contestant->execute && contestant->fib && contestant->jobs_can_fork;
 }
 
 static bool executes(const struct contestant *contestant)
@@ -196,6 +244,13 @@ static const struct method future_rate = {
     .measure = measure,
     .assign = assign,
 };
+static const struct method forking_rate = {
+    .unit = "k jobs/s",
+    .higher_is_better = true,
+    .workers_only = true,
+    .suits = forks_in_jobs,
+    .measure = measure_forking,
+};
 
 /* Even a hundredth of each burst divides evenly among its producers. */
 const struct workload throughput_workloads[] = {
@@ -215,5 +270,7 @@ const struct workload throughput_workloads[] = {
      &(const struct job_load){.producers = 1, .jobs = 8000, .batch = 1}},
     {"get-1000", FAMILY_JOBS, "submit 1,000 empty jobs, then get their futures", &future_rate,
      &(const struct job_load){.producers = 1, .jobs = 200000, .batch = 1000}},
+    {"forking-jobs", FAMILY_MIXED, "jobs that each fork fib(15), from 1 producer", &forking_rate,
+     &(const struct job_load){.producers = 1, .jobs = 2000}},
     {0},
 };
