@@ -35,9 +35,13 @@ enum deque_view deque_peek(struct deque *deque, struct sighting *oldest)
             oldest->label =
                 offered ? LOAD(oldest->task->label, ACQUIRE) : label_of_forced(deque, oldest);
 
+        /* A slot that the owner has claimed in place could since have gone to a newer task, and
+         * have its label. relaxed: the load of the label orders this one. */
+        bool replaced =
+            oldest->task && LOAD(oldest->task->state, RELAXED) != tagged(top, SLOT_QUEUED);
         /* Under a stale index the slot could hold a label that was freed long ago. */
         top = LOAD(deque->top, SEQ_CST);
-        if (top == oldest->index)
+        if (top == oldest->index && !replaced)
             return DEQUE_OFFERS;
     }
 }
