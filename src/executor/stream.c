@@ -67,7 +67,7 @@ static void map_or_wait(void *work)
     skua_stream *stream = work;
     struct team *team = stream->team;
     if (!window_map_batch(stream, seat_at(stream, 0)) && window_withdraw(stream))
-        wait_helping(team->scope.waiter, (struct claim){team, scope_depth(&team->scope)},
+        wait_helping(team->scope.waiter, (struct reach){team, scope_depth(&team->scope)},
                      needs_owner, stream->deadline);
 }
 

@@ -24,7 +24,7 @@ static void gather_from_crew(struct sched *sched, struct snapshot *snapshot, str
 
     int64_t now = clock_now();
     tally_add(tally, &crew->departed, now);
-    struct table_scan scan = table_scan(&sched->table, 0);
+    struct table_scan scan = table_scan(&sched->table, ALL_MARKS, 0);
     for (struct lane *lane; (lane = table_next(&scan));)
         tally_add(tally, &lane->tally, now);
     pthread_mutex_unlock(&sched->lock);
@@ -93,7 +93,7 @@ size_t stats_describe_workers(struct sched *sched, void *workers, size_t capacit
     size_t count = 0;
     pthread_mutex_lock(&sched->lock);
     int64_t now = clock_now();
-    struct table_scan scan = table_scan(&sched->table, 0);
+    struct table_scan scan = table_scan(&sched->table, ALL_MARKS, 0);
     for (struct lane *lane; (lane = table_next(&scan)); count += lane->is_worker) {
         if (!lane->is_worker || count >= capacity)
             continue;

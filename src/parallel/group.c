@@ -31,6 +31,7 @@ struct seat {
     struct deque deque;
     CACHE_ALIGNED skua_port_ port;
     skua_group *group;
+    struct seat *last_victim; /* NULL at first */
     CACHE_ALIGNED ATOMIC(bool) taken;
     ATOMIC(struct seat *) next;
 };
@@ -112,24 +113,28 @@ static void run_copy(skua_group *group, slot *copy)
         free(argument->pointer);
 }
 
-/* One pass over the seats, from the one after `own`. With `copy`, steal a task into it. */
+/* One pass over the seats, from where `own` last found a task. With `copy`, steal one into it. */
 static enum search_result search_seats(skua_group *group, struct seat *own, slot *copy)
 {
     enum search_result result = SEARCH_NOTHING;
-    struct seat *seat = own;
+    struct seat *first = own->last_victim ? own->last_victim : &group->owners_seat;
+    struct seat *seat = first;
     do {
-        seat = next_seat(seat);
-        seat = seat ? seat : &group->owners_seat;
         struct sighting oldest;
         enum deque_view view;
-        while ((view = deque_peek(&seat->deque, &oldest)) == DEQUE_OFFERS)
-            if (!copy || deque_steal_copy(&seat->deque, &oldest, copy))
+        while ((view = deque_peek(&seat->deque, &oldest)) == DEQUE_OFFERS) {
+            if (!copy || deque_steal_copy(&seat->deque, &oldest, copy)) {
+                own->last_victim = seat;
                 return SEARCH_FOUND;
+            }
+        }
         if (view == DEQUE_HIDING) {
             deque_ask(&seat->deque, clock_now(), OWNER_PATIENCE);
             result = SEARCH_PENDING;
         }
-    } while (seat != own);
+        seat = next_seat(seat);
+        seat = seat ? seat : &group->owners_seat;
+    } while (seat != first);
     return result;
 }
 

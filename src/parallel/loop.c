@@ -1,7 +1,6 @@
 #include "parallel/loop.h"
 
 #include "os/clock.h"
-#include "os/sized.h"
 #include "parallel/pace.h"
 #include "sched/team.h"
 
@@ -36,7 +35,7 @@ struct loop {
     struct team *team; /* NULL if the caller is alone */
     struct seat *seats;
     size_t seat_count;
-    ATOMIC(size_t) seats_used;
+    ATOMIC(size_t) arrivals; /* of participants, the caller's included */
     ATOMIC(int) code;
     int64_t progress_due;
 };
@@ -49,6 +48,13 @@ static uint64_t pack(uint32_t first, uint32_t end)
 static struct range unpack(uint64_t word)
 {
     return (struct range){(uint32_t)word, (uint32_t)(word >> 32)};
+}
+
+static size_t seats_used(struct loop *loop)
+{
+    /* seq_cst: pairs with take_seat(), so that a thief sees every seat that has a range. */
+    size_t arrivals = LOAD(loop->arrivals, SEQ_CST);
+    return arrivals < loop->seat_count ? arrivals : loop->seat_count;
 }
 
 /* `size` units into `range`, or a little less to be aligned. */
@@ -100,7 +106,7 @@ static uint32_t middle_of(const struct loop *loop, struct range range)
 /* Move the back half of another seat's range into our own, which is empty. */
 static bool steal_half(struct loop *loop, size_t thief)
 {
-    size_t used = LOAD(loop->seats_used, SEQ_CST);
+    size_t used = seats_used(loop);
     for (size_t i = 1; i < used; i++) {
         struct seat *victim = &loop->seats[(thief + used - i) % used];
         uint64_t word = LOAD(victim->range, SEQ_CST);
@@ -119,7 +125,7 @@ static bool steal_half(struct loop *loop, size_t thief)
 
 static bool refill(struct loop *loop, size_t participant)
 {
-    if (!loop->team)
+    if (!loop->team || !team_is_wanted(loop->team))
         return false;
     if (steal_half(loop, participant))
         return true;
@@ -163,7 +169,7 @@ static void report_progress(struct loop *loop, int64_t now)
         return;
     loop->progress_due = now + PROGRESS_INTERVAL;
     size_t units = 0;
-    for (size_t i = LOAD(loop->seats_used, RELAXED); i-- > 0;)
+    for (size_t i = seats_used(loop); i-- > 0;)
         units += LOAD(loop->seats[i].units_done, RELAXED);
     size_t total = spec->end - spec->begin;
     if (LOAD(loop->code, RELAXED) == 0)
@@ -197,20 +203,24 @@ static void participate(struct loop *loop, size_t participant, struct range piec
     } while (refill(loop, participant));
 }
 
+/* Each arrival has a seat of its own to try first, until they have all been used. The team admits
+ * no more helpers than there are seats. */
+static size_t take_seat(struct loop *loop)
+{
+    size_t index = FETCH_ADD(loop->arrivals, 1, SEQ_CST);
+    if (index >= loop->seat_count)
+        index = 1 + index % (loop->seat_count - 1);
+    /* seq_cst: if our seat has gone to a later arrival, seats_used() covers them all. It also pairs
+     * with help(), for the scratch space that goes with a participant index. */
+    while (EXCHANGE(loop->seats[index].taken, true, SEQ_CST))
+        index = index + 1 < loop->seat_count ? index + 1 : 1;
+    return index;
+}
+
 static void help(void *work)
 {
     struct loop *loop = work;
-    /* The team admits no more helpers than there are seats. acquire and release: pair with each
-     * other, for the scratch space that goes with a participant index. */
-    size_t index = 1;
-    while (LOAD(loop->seats[index].taken, RELAXED) ||
-           EXCHANGE(loop->seats[index].taken, true, ACQUIRE))
-        index = index + 1 < loop->seat_count ? index + 1 : 1;
-    /* seq_cst: pairs with steal_half(), which must see every seat that has a range. */
-    size_t used = LOAD(loop->seats_used, SEQ_CST);
-    while (used <= index && !CAS(loop->seats_used, used, index + 1, SEQ_CST))
-        continue;
-
+    size_t index = take_seat(loop);
     participate(loop, index, (struct range){0});
     STORE(loop->seats[index].taken, false, RELEASE);
 }
@@ -221,7 +231,7 @@ static void run_brief(struct loop *loop, struct range piece)
     int64_t start = loop->pace.timed ? clock_now() : 0;
     do
         run_piece(loop, 0, piece);
-    while (LOAD(loop->seats_used, RELAXED) == 1 && LOAD(loop->code, RELAXED) == 0 &&
+    while (LOAD(loop->arrivals, RELAXED) == 1 && LOAD(loop->code, RELAXED) == 0 &&
            take_piece(loop, loop->seats, loop->pace.longest, &piece));
     if (loop->pace.timed)
         loop->seats->busy_ns += clock_now() - start;
@@ -270,7 +280,7 @@ static void run_in_team(struct loop *loop)
     team_finish(loop->team, own_share, &loop->progress_due);
 
     int64_t busy_ns = 0;
-    for (size_t i = LOAD(loop->seats_used, RELAXED); i-- > 0;) {
+    for (size_t i = seats_used(loop); i-- > 0;) {
         busy_ns += loop->seats[i].busy_ns;
         loop->seats[i].busy_ns = 0;
         STORE(loop->seats[i].units_done, 0, RELAXED);
@@ -278,14 +288,6 @@ static void run_in_team(struct loop *loop)
     team_close(loop->team);
     if (busy_ns > 0 && LOAD(loop->code, RELAXED) == 0)
         pace_learn(&loop->pace, loop->spec.identity, loop->units, busy_ns);
-}
-
-skua_loop_options loop_options(const skua_loop_options *given)
-{
-    skua_loop_options options = SKUA_LOOP_OPTIONS_INIT;
-    if (given)
-        sized_copy(&options, sizeof options, given, given->size_);
-    return options;
 }
 
 size_t loop_participants(struct sched *sched, const skua_loop_options *options)
@@ -312,7 +314,7 @@ int loop_run(struct sched *sched, const struct loop_spec *spec)
     loop.spec = *spec;
     loop.team = NULL;
     loop.progress_due = NEVER;
-    STORE(loop.seats_used, 1, RELAXED);
+    STORE(loop.arrivals, 1, RELAXED);
     STORE(loop.code, 0, RELAXED);
     divide_into_units(&loop);
     size_t participants = loop_participants(sched, &spec->options);

@@ -23,9 +23,6 @@ struct loop_spec {
     void *progress_arg;
 };
 
-/* `given`, which may be NULL or from an older header, with the defaults filled in. */
-skua_loop_options loop_options(const skua_loop_options *given);
-
 /* `sched` may be NULL, here and below, for a caller that has to work alone. */
 size_t loop_participants(struct sched *sched, const skua_loop_options *options);
 

@@ -246,7 +246,7 @@ void crew_check_end(struct sched *sched)
 size_t crew_count_active(struct sched *sched)
 {
     size_t active = 0;
-    struct table_scan scan = table_scan(&sched->table, 0);
+    struct table_scan scan = table_scan(&sched->table, ALL_MARKS, 0);
     /* seq_cst: pairs with the worker's put_job_down(), for its writes and for our sleep. */
     for (struct lane *lane; (lane = table_next(&scan));)
         active += LOAD(lane->has_job, SEQ_CST);

@@ -51,7 +51,7 @@ slot *skua_finish_spawn_(slot *after)
     }
     struct lane *lane = this_thread.current;
     deque_finish_push(&lane->deque);
-    idle_announce_tasks(lane->sched, lane_scope(lane));
+    idle_announce_tasks(lane->sched, lane->mark, lane_scope(lane));
     return after;
 }
 
@@ -121,7 +121,7 @@ const void *skua_finish_sync_(slot *after)
     check_sync(lane, task);
     const void *result = NULL;
     if (!deque_take_back(&lane->deque, task)) {
-        wait_helping(lane, (struct claim){task, scope_depth(lane_scope(lane)) + 1}, task_is_done,
+        wait_helping(lane, (struct reach){task, scope_depth(lane_scope(lane)) + 1}, task_is_done,
                      NEVER);
         result = memcpy(scratch.payload, task->payload, sizeof scratch.payload);
         deque_release(&lane->deque, task);

@@ -1,4 +1,5 @@
-/* Every access to the word is seq_cst, and pairs with the publication of work (see idle.h). */
+/* Every access to the word and to the marks is seq_cst, and pairs with the publication of work (see
+ * idle.h). */
 #include "sched/idle.h"
 
 #include "sched/sched.h"
@@ -8,9 +9,14 @@
 #define AWAKE UINT64_C(1)
 #define SEARCHING (UINT64_C(1) << 18)
 #define SLEEPERS (UINT64_C(1) << 36) /* the list is not empty */
-#define FORKING (UINT64_C(1) << 37)
-#define BLOCKING (UINT64_C(1) << 38)
-#define VISITOR (UINT64_C(1) << 39)
+#define BLOCKING (UINT64_C(1) << 37)
+#define VISITOR (UINT64_C(1) << 38)
+
+/* Masks for the word. A decision under the second takes no account of searchers. */
+#define WHOLE_WORD UINT64_MAX
+#define BUT_SEARCHERS (~(COUNT_MASK * SEARCHING))
+
+#define FAN_OUT 2
 
 static uint64_t read_word(struct sched *sched)
 {
@@ -53,10 +59,10 @@ static void summon(struct idle *idle, struct lane *worker)
     STORE(worker->summoned, true, RELEASE);
 }
 
-static void wake_worker(struct sched *sched, bool for_tasks)
+static void wake_worker(struct sched *sched, bool for_tasks, uint64_t mask)
 {
     pthread_mutex_lock(&sched->lock);
-    uint64_t word = read_word(sched);
+    uint64_t word = read_word(sched) & mask;
     bool needed = for_tasks ? tasks_need_worker(sched, word) : jobs_need_worker(sched, word);
     struct lane *sleeper = needed ? sched->idle.sleepers : NULL;
     if (sleeper) {
@@ -76,7 +82,7 @@ static void wake_worker(struct sched *sched, bool for_tasks)
 void idle_announce_job(struct sched *sched)
 {
     if (jobs_need_worker(sched, read_word(sched)))
-        wake_worker(sched, false);
+        wake_worker(sched, false, WHOLE_WORD);
 }
 
 /* Wake each sleeping waiter whose wait covers `scope`. */
@@ -90,34 +96,40 @@ static bool wake_waiters(const struct scope *scope)
     return woke;
 }
 
-void idle_announce_tasks(struct sched *sched, const struct scope *scope)
+uint64_t idle_forking(struct sched *sched)
 {
-    uint64_t word = read_word(sched);
-    if (!(word & FORKING))
-        word = FETCH_OR(sched->idle.word, FORKING, SEQ_CST);
+    return LOAD(sched->idle.forking, SEQ_CST);
+}
+
+void idle_announce_tasks(struct sched *sched, uint64_t mark, const struct scope *scope)
+{
+    if (~idle_forking(sched) & mark)
+        FETCH_OR(sched->idle.forking, mark, SEQ_CST);
     /* seq_cst: pairs with sleep_in_wait(). A waiter looks again once it is counted as running. */
     if (LOAD(sched->idle.sleeping_waiters, SEQ_CST) != 0 && wake_waiters(scope))
         return;
-    if (tasks_need_worker(sched, word))
-        wake_worker(sched, true);
+    if (tasks_need_worker(sched, read_word(sched)))
+        wake_worker(sched, true, WHOLE_WORD);
 }
 
-bool idle_is_forking(struct sched *sched)
+/* Whether a lane that has one of these marks has work. If none has, take them out (I5). */
+static bool confirm_marks(struct sched *sched, uint64_t marks)
 {
-    return read_word(sched) & FORKING;
+    marks &= idle_forking(sched);
+    if (!marks)
+        return false;
+    if (search_sees_work(sched, marks))
+        return true;
+    FETCH_AND(sched->idle.forking, ~marks, SEQ_CST);
+    if (!search_sees_work(sched, marks))
+        return false;
+    idle_announce_tasks(sched, marks, NULL); /* also for whoever passed them over meanwhile */
+    return true;
 }
 
 bool idle_confirm_forking(struct sched *sched)
 {
-    if (!idle_is_forking(sched))
-        return false;
-    if (search_sees_work(sched))
-        return true;
-    FETCH_AND(sched->idle.word, ~FORKING, SEQ_CST);
-    if (!search_sees_work(sched))
-        return false;
-    idle_announce_tasks(sched, NULL); /* also for whoever believed the flag meanwhile */
-    return true;
+    return confirm_marks(sched, ALL_MARKS);
 }
 
 size_t idle_count_awake(struct sched *sched)
@@ -130,22 +142,31 @@ bool idle_is_crowded(struct sched *sched)
     return running(read_word(sched)) > crew_width(&sched->crew);
 }
 
-static void look_again(struct sched *sched, uint64_t word)
+static void look_again(struct sched *sched, uint64_t word, uint64_t mask)
 {
-    if (jobs_need_worker(sched, word) && levels_have_items(&sched->inbox.levels))
-        wake_worker(sched, false);
-    else if (tasks_need_worker(sched, word) && idle_confirm_forking(sched))
-        wake_worker(sched, true);
+    if (jobs_need_worker(sched, word & mask) && levels_have_items(&sched->inbox.levels))
+        wake_worker(sched, false, mask);
+    else if (tasks_need_worker(sched, word & mask) && idle_confirm_forking(sched))
+        wake_worker(sched, true, mask);
 }
 
 void idle_look_again(struct sched *sched)
 {
-    look_again(sched, read_word(sched));
+    look_again(sched, read_word(sched), WHOLE_WORD);
+}
+
+void idle_spread_word(struct sched *sched)
+{
+    for (unsigned i = 0; i < FAN_OUT; i++) {
+        uint64_t word = read_word(sched);
+        if (running(word) < sched->crew.cpus)
+            look_again(sched, word, BUT_SEARCHERS);
+    }
 }
 
 static void lower(struct sched *sched, uint64_t counts)
 {
-    look_again(sched, FETCH_SUB(sched->idle.word, counts, SEQ_CST) - counts);
+    look_again(sched, FETCH_SUB(sched->idle.word, counts, SEQ_CST) - counts, WHOLE_WORD);
 }
 
 void idle_step_in(struct lane *lane)
@@ -199,6 +220,7 @@ void idle_park(struct lane *worker)
 {
     struct sched *sched = worker->sched;
     struct idle *idle = &sched->idle;
+    confirm_marks(sched, worker->mark);
     pthread_mutex_lock(&sched->lock);
     /* relaxed: the lock orders this before summon(). */
     STORE(worker->summoned, false, RELAXED);
@@ -210,7 +232,7 @@ void idle_park(struct lane *worker)
     idle->sleepers = worker;
     uint64_t word = FETCH_SUB(idle->word, counts, SEQ_CST) - counts;
     pthread_mutex_unlock(&sched->lock);
-    look_again(sched, word); /* if that wakes anyone, it is most likely us */
+    look_again(sched, word, WHOLE_WORD); /* if that wakes anyone, it is most likely us */
 }
 
 void idle_unpark(struct lane *worker)

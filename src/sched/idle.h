@@ -10,10 +10,14 @@
  *     whoever stops running looks again too.
  * I4  A deque that may hide tasks counts as work: a worker sleeps only once every deque is quiet,
  *     and a quiet deque's next push takes the slow path, which reads the word.
- * I5  FORKING is clear only if every deque is quiet and no team wants help. It may be wrongly set.
- *     It spares a pool that runs only jobs from ever scanning its lanes.
+ * I5  A lane's mark is in `forking` unless its deque is quiet and none of its teams wants help. It
+ *     may be wrongly there. Searchers pass over the other lanes, however many they are. Whoever
+ *     takes marks out looks at their lanes once more, and for any work puts them back and wakes.
  * I6  While a worker is in a blocking region, BLOCKING is set. Then a queued job, like a task,
- * starts a worker if there is no sleeper and fewer threads than the width are running.
+ *     starts a worker if there is no sleeper and fewer threads than the width are running.
+ *
+ * By I1 and I2 alone, workers would wake one after another. So one that was woken and has found
+ * work wakes two more, while there is work left and a CPU for them.
  */
 #ifndef SKUA_SCHED_IDLE_H
 #define SKUA_SCHED_IDLE_H
@@ -23,6 +27,7 @@
 /* Ready when zeroed. */
 struct idle {
     CACHE_ALIGNED ATOMIC(uint64_t) word;
+    ATOMIC(uint64_t) forking; /* marks (I5) */
     ATOMIC(size_t) sleeping_waiters;
     /* Under the lock. Newest first, so that surplus workers sink and reach their keep-alive. */
     struct lane *sleepers;
@@ -32,8 +37,9 @@ struct idle {
 
 void idle_announce_job(struct sched *sched);
 
-/* There is a task or a team in `scope`, which the caller keeps alive. It may be NULL. */
-void idle_announce_tasks(struct sched *sched, const struct scope *scope);
+/* A lane that has `mark` has a task or a team in `scope`, which the caller keeps alive. The scope
+ * may be NULL. */
+void idle_announce_tasks(struct sched *sched, uint64_t mark, const struct scope *scope);
 
 /* --- A worker's or visitor's changes of state --- */
 
@@ -49,6 +55,9 @@ void idle_uncount_newcomer(struct sched *sched, bool searching);
 void idle_set_blocking(struct sched *sched, bool blocking);
 
 void idle_begin_search(struct sched *sched);
+
+/* A searcher that has just woken has found work. To be followed by idle_end_search(). */
+void idle_spread_word(struct sched *sched);
 
 /* A searcher has found work, or is about to exit. */
 void idle_end_search(struct sched *sched);
@@ -69,10 +78,10 @@ void idle_ring_sleepers(struct sched *sched);
 
 /* --- Questions --- */
 
-/* Whether there may be tasks (I5). */
-bool idle_is_forking(struct sched *sched);
+/* The marks of the lanes that may have tasks (I5). */
+uint64_t idle_forking(struct sched *sched);
 
-/* The same, after a scan that clears FORKING if it can. */
+/* Whether one of them does. If none does, their marks are taken out. */
 bool idle_confirm_forking(struct sched *sched);
 
 size_t idle_count_awake(struct sched *sched);

@@ -29,12 +29,14 @@ struct lane {
     struct doorbell bell;
     struct lane *next_sleeper; /* under the scheduler's lock */
     struct lane *previous_sleeper;
+    struct sched *sched; /* constant, as is the next: helpers read them */
+    uint64_t mark;       /* see table.h */
 
-    CACHE_ALIGNED struct sched *sched;
-    struct lane *next_held; /* by the same thread */
+    CACHE_ALIGNED struct lane *next_held; /* by the same thread */
     size_t holds;
     size_t regions; /* the blocking regions that it is in */
-    size_t table_index;
+    uint32_t table_index;
+    ATOMIC(uint32_t) last_thief; /* the place of the lane that last stole from this one */
     uint64_t random;
     struct scope root;
     struct scope *spare_scopes;

@@ -44,7 +44,7 @@ struct scope {
 
 /* The work that one thread may run: all that lies inside the scope of `key`, or anything at all
  * if that is NULL. */
-struct claim {
+struct reach {
     const void *key;
     size_t depth; /* of that scope */
 };
@@ -53,7 +53,7 @@ void scope_init(struct scope *scope, struct scope *parent, struct context contex
                 struct lane *waiter, const void *key);
 
 /* In a read section (S2). */
-bool claim_covers(struct claim claim, const struct scope *scope);
+bool reach_covers(struct reach reach, const struct scope *scope);
 
 static inline size_t scope_depth(const struct scope *scope)
 {

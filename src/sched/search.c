@@ -25,7 +25,7 @@ static enum search_result try_deque(struct search *search, struct lane *victim, 
     struct sighting oldest;
     enum deque_view view;
     while ((view = deque_peek(&victim->deque, &oldest)) == DEQUE_OFFERS) {
-        if (oldest.task && !claim_covers(search->claim, oldest.label))
+        if (oldest.task && !reach_covers(search->reach, oldest.label))
             return SEARCH_NOTHING; /* whatever is ours lies behind a stranger */
         if (!lane_reserve_scope(search->lane))
             return SEARCH_NOTHING;
@@ -37,7 +37,7 @@ static enum search_result try_deque(struct search *search, struct lane *victim, 
         }
     }
     /* Hidden tasks carry the current label (D4). */
-    if (view == DEQUE_QUIET || !claim_covers(search->claim, lane_scope(victim)))
+    if (view == DEQUE_QUIET || !reach_covers(search->reach, lane_scope(victim)))
         return SEARCH_NOTHING;
     deque_ask(&victim->deque, search->spin.now, OWNER_PATIENCE);
     return SEARCH_PENDING;
@@ -48,7 +48,7 @@ static enum search_result try_teams(struct search *search, struct lane *victim, 
     enum search_result result = SEARCH_NOTHING;
     for (struct team *team = team_first(victim); team; team = team_next(team)) {
         uint64_t vacancy = team_vacancy(team);
-        if (!vacancy || !claim_covers(search->claim, &team->scope))
+        if (!vacancy || !reach_covers(search->reach, &team->scope))
             continue;
         result = SEARCH_PENDING;
         if (team_is_ripe(team, search->spin.now) && inbox_recall(search->lane) &&
@@ -62,11 +62,15 @@ static enum search_result try_teams(struct search *search, struct lane *victim, 
 
 static enum search_result make_pass(struct search *search, struct loot *loot)
 {
+    struct lane *lane = search->lane;
+    uint64_t marks = search->is_thorough ? ALL_MARKS : idle_forking(lane->sched);
+    /* relaxed: a hint. */
+    uint32_t first = search->reach.key ? LOAD(lane->last_thief, RELAXED) : next_random(lane);
     enum search_result result = SEARCH_NOTHING;
     rcu_enter();
-    struct table_scan scan = table_scan(&search->lane->sched->table, next_random(search->lane));
+    struct table_scan scan = table_scan(&lane->sched->table, marks, first);
     for (struct lane *victim; result != SEARCH_FOUND && (victim = table_next(&scan));) {
-        if (victim == search->lane)
+        if (victim == lane)
             continue;
         result = best(result, try_teams(search, victim, loot));
         if (result != SEARCH_FOUND)
@@ -101,6 +105,7 @@ static void run_stolen(struct lane *lane, const struct loot *loot)
     slot *task = loot->task;
     scope_init(lane->spare_scopes, loot->scope, loot->scope->context, loot->victim, task);
     count_up(&lane->tally.steals, 1);
+    STORE(loot->victim->last_thief, lane->table_index, RELAXED); /* relaxed: a hint */
 
     span_end(span_begin(lane->sched, ACTIVITY_STEAL, (uintptr_t)task->run));
     struct span span = span_begin(lane->sched, ACTIVITY_TASK, (uintptr_t)task->run);
@@ -130,10 +135,10 @@ static bool lane_shows_work(struct lane *lane)
     return deque_peek(&lane->deque, &oldest) != DEQUE_QUIET;
 }
 
-bool search_sees_work(struct sched *sched)
+bool search_sees_work(struct sched *sched, uint64_t marks)
 {
     rcu_enter();
-    struct table_scan scan = table_scan(&sched->table, 0);
+    struct table_scan scan = table_scan(&sched->table, marks, 0);
     struct lane *lane = table_next(&scan);
     while (lane && !lane_shows_work(lane))
         lane = table_next(&scan);

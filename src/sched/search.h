@@ -26,16 +26,17 @@ enum search_result {
 /* A series of passes over the table. */
 struct search {
     struct lane *lane;
-    struct claim claim;
+    struct reach reach;
     struct spin spin; /* its `since` is the last sign of work */
+    bool is_thorough; /* looks at lanes without a mark too, as one may be about to come back */
     int64_t next_pass;
     int64_t gap;
     enum search_result result; /* of the last pass */
 };
 
-static inline struct search search_begin(struct lane *lane, struct claim claim)
+static inline struct search search_begin(struct lane *lane, struct reach reach)
 {
-    return (struct search){.lane = lane, .claim = claim, .spin = spin_begin()};
+    return (struct search){.lane = lane, .reach = reach, .spin = spin_begin()};
 }
 
 static inline bool search_is_due(const struct search *search)
@@ -43,7 +44,8 @@ static inline bool search_is_due(const struct search *search)
     return search->spin.now >= search->next_pass;
 }
 
-/* Make one pass, from a random victim on, unless the last one was too recent. */
+/* Make one pass, unless the last one was too recent. A waiter starts at its own last thief, and
+ * anyone else at a random victim. */
 bool search_try(struct search *search, struct loot *loot);
 
 /* Whether to stop spinning: the last pass saw nothing, nor did any for the pool's spin time. */
@@ -52,7 +54,7 @@ bool search_is_spent(const struct search *search);
 /* Run what a search has found, on the current lane. */
 void search_run(struct lane *lane, const struct loot *loot);
 
-/* Whether any lane has work, or might be hiding some. */
-bool search_sees_work(struct sched *sched);
+/* Whether a lane that has one of `marks` has work, or might be hiding some. */
+bool search_sees_work(struct sched *sched, uint64_t marks);
 
 #endif

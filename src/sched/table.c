@@ -48,7 +48,8 @@ bool table_add(struct sched *sched, struct lane *lane)
     if (!array)
         return false;
 
-    lane->table_index = index;
+    lane->table_index = (uint32_t)index;
+    lane->mark = UINT64_C(1) << index % MARK_BITS;
     STORE(array->lanes[index], lane, SEQ_CST);
     if (index == used)
         STORE(array->used, used + 1, SEQ_CST);
@@ -70,20 +71,36 @@ void table_destroy(struct table *table)
     free(LOAD(table->array, RELAXED));
 }
 
-struct table_scan table_scan(struct table *table, uint32_t random)
+struct table_scan table_scan(struct table *table, uint64_t marks, uint32_t first)
 {
-    struct table_array *array = LOAD(table->array, SEQ_CST);
-    size_t used = array ? LOAD(array->used, SEQ_CST) : 0;
-    return (struct table_scan){array, used, (size_t)((uint64_t)random * used >> 32), used};
+    struct table_array *array = marks ? LOAD(table->array, SEQ_CST) : NULL;
+    uint32_t used = array ? (uint32_t)LOAD(array->used, SEQ_CST) : 0;
+    return (struct table_scan){array, marks, used, used > 0 ? first % used : 0, used};
+}
+
+/* Move on by `places`, but stop at the end of the table, where the marks start again. */
+static void advance(struct table_scan *scan, size_t places)
+{
+    if (places >= scan->used - scan->next) {
+        places = scan->used - scan->next;
+        scan->next = 0;
+    } else {
+        scan->next += places;
+    }
+    scan->left -= places < scan->left ? places : scan->left;
 }
 
 struct lane *table_next(struct table_scan *scan)
 {
     while (scan->left > 0) {
-        struct lane *lane = LOAD(scan->array->lanes[scan->next], SEQ_CST);
-        scan->left--;
-        if (++scan->next == scan->used)
-            scan->next = 0;
+        size_t place = scan->next;
+        uint64_t ahead = scan->marks >> place % MARK_BITS;
+        if (!(ahead & 1)) {
+            advance(scan, ahead ? (size_t)__builtin_ctzll(ahead) : MARK_BITS - place % MARK_BITS);
+            continue;
+        }
+        advance(scan, 1);
+        struct lane *lane = LOAD(scan->array->lanes[place], SEQ_CST);
         if (lane)
             return lane;
     }

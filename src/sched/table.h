@@ -27,16 +27,24 @@ void table_remove(struct table *table, struct lane *lane);
 
 void table_destroy(struct table *table);
 
-/* One pass over the table, in a read section. */
+/* A set of lanes is a word, in which a lane's mark is the bit that its place picks. In a table of
+ * over MARK_BITS lanes, several share a mark. */
+#ifndef MARK_BITS
+#define MARK_BITS 64 /* a power of two */
+#endif
+#define ALL_MARKS (UINT64_MAX >> (64 - MARK_BITS))
+
+/* One pass over some of the table, in a read section. */
 struct table_scan {
     struct table_array *array;
+    uint64_t marks;
     size_t used;
     size_t next;
     size_t left;
 };
 
-/* Begin at the place that `random` picks. */
-struct table_scan table_scan(struct table *table, uint32_t random);
+/* Visit the lanes that have one of `marks`, from place `first` on, modulo the number of places. */
+struct table_scan table_scan(struct table *table, uint64_t marks, uint32_t first);
 
 /* NULL at the end. */
 struct lane *table_next(struct table_scan *scan);

@@ -73,16 +73,22 @@ void team_delay(struct team *team, int64_t delay_ns)
  * comes before the look for sleepers; clearing it pairs with the load in team_advertise(); a
  * helper's leaving pairs with the owner's loads, for the results and for its decision to sleep. */
 
+bool team_is_wanted(struct team *team)
+{
+    return LOAD(team->word, SEQ_CST) & WANTED;
+}
+
 void team_advertise(struct team *team)
 {
-    if (!(LOAD(team->word, SEQ_CST) & WANTED))
+    if (!team_is_wanted(team))
         FETCH_OR(team->word, WANTED, SEQ_CST);
-    idle_announce_tasks(team->scope.waiter->sched, &team->scope);
+    const struct lane *owner = team->scope.waiter;
+    idle_announce_tasks(owner->sched, owner->mark, &team->scope);
 }
 
 void team_withdraw(struct team *team)
 {
-    if (LOAD(team->word, SEQ_CST) & WANTED)
+    if (team_is_wanted(team))
         FETCH_AND(team->word, ~WANTED, SEQ_CST);
 }
 
@@ -100,7 +106,7 @@ void team_finish(struct team *team, void (*own_share)(void *), const int64_t *du
     struct span span = span_begin(lane->sched, ACTIVITY_TEAM, 0);
     do {
         lane_run_in(lane, &team->scope, own_share, team->work);
-        wait_helping(lane, (struct claim){team, scope_depth(&team->scope)}, needs_owner, *due);
+        wait_helping(lane, (struct reach){team, scope_depth(&team->scope)}, needs_owner, *due);
     } while (LOAD(team->word, SEQ_CST) % USE != 0);
     span_end(span);
     lane_switch(previous);
@@ -153,6 +159,7 @@ bool team_join(struct team *team, uint64_t vacancy)
 void team_help(struct lane *lane, struct team *team)
 {
     struct lane *owner = team->scope.waiter;
+    uint64_t mark = owner->mark;
     count_up(&lane->tally.joins, 1);
     struct span span = span_begin(lane->sched, ACTIVITY_TEAM, 0);
     lane_run_in(lane, &team->scope, team->help, team->work);
@@ -164,7 +171,7 @@ void team_help(struct lane *lane, struct team *team)
         lane_wake(owner, team);
     rcu_leave();
     if (word & WANTED)
-        idle_announce_tasks(lane->sched, NULL); /* our place may be the first vacancy */
+        idle_announce_tasks(lane->sched, mark, NULL); /* our place may be the first vacancy */
 }
 
 void team_free_spares(struct lane *lane)

@@ -55,6 +55,9 @@ void team_close(struct team *team);
 /* The work must have been stored with seq_cst. */
 void team_advertise(struct team *team);
 
+/* If not, there is nothing to look for, or another member is looking (T1). */
+bool team_is_wanted(struct team *team);
+
 /* To be followed by seq_cst loads of the work (T1). */
 void team_withdraw(struct team *team);
 

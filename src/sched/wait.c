@@ -12,12 +12,13 @@ static bool sleep_in_wait(struct search *search, bool (*is_over)(const void *), 
     uint32_t ticket = doorbell_ticket(&lane->bell);
     /* seq_cst, both: pair with lane_wake() and idle_announce_tasks(). Whoever ends the wait or
      * makes work for it sees us, or we see that below. */
-    STORE(lane->awaiting, search->claim.key, SEQ_CST);
+    STORE(lane->awaiting, search->reach.key, SEQ_CST);
     FETCH_ADD(idle->sleeping_waiters, 1, SEQ_CST);
 
     search->next_pass = 0;
+    search->is_thorough = true; /* whoever puts a mark back wakes no waiter */
     bool found = search_try(search, loot);
-    if (search->result == SEARCH_NOTHING && !is_over(search->claim.key))
+    if (search->result == SEARCH_NOTHING && !is_over(search->reach.key))
         idle_sleep_aside(&lane->bell, ticket, deadline);
 
     /* relaxed: a count that is too high only costs a walk. */
@@ -28,12 +29,12 @@ static bool sleep_in_wait(struct search *search, bool (*is_over)(const void *), 
     return found;
 }
 
-void wait_helping(struct lane *lane, struct claim claim, bool (*is_over)(const void *key),
+void wait_helping(struct lane *lane, struct reach reach, bool (*is_over)(const void *key),
                   int64_t deadline)
 {
-    if (is_over(claim.key))
+    if (is_over(reach.key))
         return;
-    struct search search = search_begin(lane, claim);
+    struct search search = search_begin(lane, reach);
     do {
         struct loot loot;
         bool found = search_try(&search, &loot);
@@ -43,6 +44,6 @@ void wait_helping(struct lane *lane, struct claim claim, bool (*is_over)(const v
         }
         if (found || sleep_in_wait(&search, is_over, deadline, &loot))
             search_run(lane, &loot);
-        search = search_begin(lane, claim);
-    } while (!is_over(claim.key) && search.spin.now < deadline);
+        search = search_begin(lane, reach);
+    } while (!is_over(reach.key) && search.spin.now < deadline);
 }

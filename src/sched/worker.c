@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-static const struct claim any_work = {0};
+static const struct reach any_work = {0};
 
 /* A job if it has a function, or else loot. */
 struct work {
@@ -65,6 +65,7 @@ static bool await_work(struct lane *lane, struct work *work)
     int64_t idle_since = search.spin.now;
     tally_end_busy(&lane->tally, idle_since);
     throttle_pause(lane, &search.spin);
+    bool has_slept = false;
     for (;;) {
         if (crew_is_above_max(&sched->crew) && crew_release(lane, idle_since))
             return false;
@@ -74,7 +75,7 @@ static bool await_work(struct lane *lane, struct work *work)
 
         /* Visitors write the idle word twice for each loop, so it too is read only for a pass. */
         bool crowded = search_is_due(&search) && idle_is_crowded(sched);
-        if (crowded || (search_is_due(&search) && !idle_is_forking(sched)))
+        if (crowded || (search_is_due(&search) && !idle_forking(sched)))
             search.result = SEARCH_NOTHING;
         else if (search_try(&search, &work->loot))
             break;
@@ -86,12 +87,15 @@ static bool await_work(struct lane *lane, struct work *work)
             spin_turn(&search.spin); /* a job is on its way */
         } else if (crowded || search_is_spent(&search)) {
             sleep_until_needed(lane, idle_since);
+            has_slept = true;
             search = search_begin(lane, any_work);
         } else {
             spin_turn(&search.spin);
         }
     }
     tally_begin_busy(&lane->tally, search.spin.now);
+    if (has_slept)
+        idle_spread_word(sched);
     return true;
 }
 
@@ -107,7 +111,7 @@ static void put_job_down(struct lane *lane)
 
 static bool try_loot(struct lane *lane, struct work *work)
 {
-    if (!idle_is_forking(lane->sched))
+    if (!idle_forking(lane->sched))
         return false;
     put_job_down(lane);
     struct search search = search_begin(lane, any_work);

@@ -347,7 +347,7 @@ struct team_wakes_helper_and_owner : pool_scenario {
 };
 MODEL(team_wakes_helper_and_owner, 5, 1500);
 
-/* FORKING is still set, so advertising only loads the idle word, just as the only worker parks. */
+/* The mark is still there, so advertising only loads the idle word, just as the only worker parks. */
 struct team_meets_a_parking_worker : team_wakes_helper_and_owner {
     work task;
 
