@@ -16,7 +16,8 @@ public final class Main {
     private static ExecutorService jobPool() {
         String name = System.getProperty("pool");
         return switch (name) {
-            case "ThreadPoolExecutor" -> Pools.bounded(THREADS, Integer.getInteger("jobs.capacity"));
+            case "ThreadPoolExecutor" ->
+                    Pools.bounded(THREADS, Integer.getInteger("jobs.capacity"));
             case "ForkJoinPool" -> Pools.firstInFirstOut(THREADS);
             default -> throw new IllegalArgumentException("no pool " + name);
         };
@@ -42,6 +43,7 @@ public final class Main {
 
     private static void measureTree(double unitNs) {
         Recursions.Node root = Recursions.Node.build(1, SIZE);
+        System.gc(); // or the collector would move the tree during the measurement
         measure(() -> new Recursions.TreeSum(root), ANSWER, unitNs);
     }
 

@@ -80,7 +80,8 @@ final class Recursions {
             Queens forked = null;
             int queen = Integer.lowestOneBit(squares);
             while (queen != squares) {
-                forked = new Queens(free ^ queen, (left | queen) << 1, (right | queen) >>> 1, forked);
+                forked = new Queens(
+                        free ^ queen, (left | queen) << 1, (right | queen) >>> 1, forked);
                 forked.fork();
                 squares ^= queen;
                 queen = Integer.lowestOneBit(squares);

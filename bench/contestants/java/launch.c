@@ -16,6 +16,8 @@ void launch_java(const char *pool, const struct trial *trial, const struct assig
     char *arguments[] = {
         JAVA,
         "-XX:+UseParallelGC", /* the collector that is meant for throughput */
+        "-Xms1g",             /* a heap that grew would take page faults while it is timed */
+        "-Xmn64m",            /* and so would a young generation that the warm-up had not filled */
         "-Xss64m",            /* for the deep tree */
         format_text("-Dpool=%s", pool),
         format_text("-Dthreads=%u", trial->threads),

@@ -25,10 +25,13 @@ if cargo.found() and rustc.found()
   endif
 endif
 
-contestants += {
-  'name': 'rayon',
-  'summary': 'Rayon',
-  'sources': files('rayon.c'),
-  'uses': [rayon],
-  'needs': 'librust-rayon-dev and cargo',
-}
+foreach way : [['rayon', 'Rayon', '0'], ['rayon-worker', 'Rayon, called from one of its workers', '1']]
+  contestants += {
+    'name': way[0],
+    'summary': way[1],
+    'sources': files('rayon.c'),
+    'c_args': ['-DON_WORKER=' + way[2]],
+    'uses': [rayon],
+    'needs': 'librust-rayon-dev and cargo',
+  }
+endforeach

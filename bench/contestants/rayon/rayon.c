@@ -35,8 +35,22 @@ static void start(const struct trial *trial)
     rayon_start(trial->threads);
 }
 
+/* A program that calls Rayon often runs inside the pool, to save waking it and being woken each
+ * time. Only the workloads with short calls can tell. */
+static const struct contestant on_worker = {
+    .start = start,
+    .host = rayon_enter,
+    .tree_sum = rayon_tree_sum,
+    .loop = rayon_loop,
+    .reduce = rayon_reduce,
+    .sort = rayon_sort,
+};
+
+/* The build sets ON_WORKER. */
 struct contestant this_contestant(void)
 {
+    if (ON_WORKER)
+        return on_worker;
     return (struct contestant){
         .start = start,
         .next_pool = rayon_next_pool,
