@@ -1,4 +1,4 @@
-/* tbb.cpp: oneTBB, with task_group, its parallel algorithms and task_arena::enqueue. */
+/* tbb.cpp: oneTBB, with its parallel algorithms, task_group and task_arena::enqueue. */
 #include "contestants/recursions.h"
 #include "workloads/kernels.h"
 
@@ -54,12 +54,10 @@ static void enter(task_fn *root, void *arg)
 
 FORK_INLINE void fork_two(task_fn *fn, void *spawned, void *called)
 {
-    tbb::task_group group;
-    group.run([=] { fn(spawned); });
-    fn(called);
-    group.wait();
+    tbb::parallel_invoke([=] { fn(spawned); }, [=] { fn(called); });
 }
 
+/* parallel_invoke is a little faster for two calls, but by halves it doubles skynet's time. */
 FORK_INLINE void fork_all(task_fn *fn, char *args, size_t size, size_t count)
 {
     tbb::task_group group;
