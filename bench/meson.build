@@ -115,5 +115,6 @@ test(
   timeout: 120,
 )
 
+subdir('counts')
 subdir('page')
 subdir('sizing')
