@@ -1,11 +1,6 @@
 # A contestant has a name, a summary and sources. It is built if all that it `uses` is found;
 # otherwise skua-bench skips it and says what it `needs`.
 
-installed_static_dep = declare_dependency(
-  link_with: skua_libraries.get_static_lib(),
-  include_directories: public_includes,
-)
-
 absent = dependency('', required: false)
 
 # glibc's adaptive mutex spins briefly before it sleeps, which makes the pool two to three times as
@@ -79,31 +74,61 @@ contestants += [
     'uses': [dependency('glib-2.0', include_type: 'system', required: wanted)],
     'needs': 'libglib2.0-dev',
   },
+  {
+    'name': 'libuv',
+    'summary': 'the thread pool of libuv',
+    'sources': files('libuv.c'),
+    'uses': [dependency('libuv', required: wanted)],
+    'needs': 'libuv1-dev',
+  },
+  {
+    'name': 'ck-ring',
+    'summary': 'a pool on ck_ring and ck_ec',
+    'sources': files('ck_ring.c'),
+    'uses': [dependency('ck')],
+  },
+  {'name': 'thread', 'summary': 'a new thread for each job or part of a loop', 'sources': files('thread.c')},
 ]
 
-jars = []
-jdk = absent
-java = find_program('java', required: wanted)
-if java.found() and add_languages('java', native: false, required: wanted)
-  jars += jar('executor', 'Executor.java', main_class: 'Executor')
-  jdk = declare_dependency(
-    compile_args: ['-DJAVA="@0@"'.format(java.full_path()), '-DJAR="@0@"'.format(jars[0].full_path())],
-    version: meson.get_compiler('java').version(),
-  )
-endif
-contestants += {
-  'name': 'jdk',
-  'summary': 'ThreadPoolExecutor of the JDK, warmed up',
-  'sources': files('jdk.c'),
-  'uses': [jdk],
-  'needs': 'default-jdk-headless',
-}
+subdir('java')
+subdir('rayon')
 
+# Skua enters in each of its forms, by each way in.
 foreach form : [
-  ['skua', 'Skua, with typed tasks', 'skua.c', skua_dep],
-  ['skua-static', 'the same, linked statically', 'skua.c', installed_static_dep],
-  ['skua-join', 'Skua, with skua_join', 'skua_join.c', skua_dep],
-  ['skua-spawn', 'Skua, with skua_spawn and skua_sync', 'skua_spawn.c', skua_dep],
+  {'name': 'skua', 'title': 'Skua, with typed tasks', 'source': 'skua.c'},
+  {'name': 'skua-join', 'title': 'Skua, with skua_join', 'source': 'skua_join.c'},
+  {'name': 'skua-spawn', 'title': 'Skua, with skua_spawn and skua_sync', 'source': 'skua_spawn.c'},
 ]
-  contestants += {'name': form[0], 'summary': form[1], 'sources': files(form[2]), 'uses': [form[3]]}
+  plugin = shared_module(
+    form['name'] + '-plugin',
+    form['source'],
+    include_directories: bench_includes,
+    dependencies: skua_dep,
+    override_options: same_level,
+  )
+  plugin_path = custom_target(
+    output: form['name'] + '-plugin-path.c',
+    command: ['echo', 'const char plugin_path[] = "@0@";'.format(plugin.full_path())],
+    capture: true,
+    depends: plugin,
+  )
+  # The plug-in finds the kernels in the program that loads it.
+  loader = declare_dependency(link_args: '-rdynamic', dependencies: dependency('dl'))
+  as_cpp = declare_dependency(compile_args: '-DFORM="@0@"'.format(form['source']), dependencies: skua_dep)
+
+  foreach way : [
+    ['', '', {}],
+    ['-static', ', linked statically', {'uses': [archive_dep]}],
+    ['-plugin', ', in a plug-in', {'sources': [files('skua_plugin.c'), plugin_path], 'uses': [loader]}],
+    ['-cpp', ', as C++', {'sources': files('skua_cpp.cpp'), 'uses': [has_cpp ? as_cpp : absent], 'needs': 'g++'}],
+    ['-outside', ', outside any pool', {'c_args': ['-DWAY=FROM_OUTSIDE']}],
+    ['-worker', ', from a job', {'c_args': ['-DWAY=FROM_A_WORKER']}],
+  ]
+    contestants += {
+      'name': form['name'] + way[0],
+      'summary': form['title'] + way[1],
+      'sources': files(form['source']),
+      'uses': [skua_dep],
+    } + way[2]
+  endforeach
 endforeach

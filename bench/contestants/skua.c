@@ -1,49 +1,7 @@
-/* skua.c: Skua, with typed tasks for fork/join. */
+/* skua.c: Skua, with typed tasks for fork/join. C and C++. */
 #include "contestants/skua_pool.h"
+#include "contestants/skua_recursions.h"
 #include "workloads/kernels.h"
-
-SKUA_TASK(long, fib, (int, n))
-{
-    if (n < 2)
-        return n;
-    fib_task a = fib_spawn(n - 1);
-    long b = fib(n - 2);
-    return fib_sync(a) + b;
-}
-
-SKUA_TASK(long, queens, (struct board, board))
-{
-    uint32_t squares = safe_squares(board);
-    if (!squares)
-        return board.free_columns == 0;
-    queens_task tasks[QUEENS_MAX];
-    size_t spawned = 0;
-    for (; without_first(squares); squares = without_first(squares))
-        tasks[spawned++] = queens_spawn(place_first(board, squares));
-    long solutions = queens(place_first(board, squares));
-    while (spawned > 0)
-        solutions += queens_sync(tasks[--spawned]);
-    return solutions;
-}
-
-SKUA_TASK(struct uts_count, uts, (const struct uts_tree *, tree)(const struct uts_node *, node))
-{
-    uint32_t children = uts_child_count(tree, node);
-    struct uts_count count = uts_count_one(node, children);
-    if (children == 0)
-        return count;
-    struct uts_node nodes[children];
-    for (uint32_t i = 0; i < children; i++)
-        nodes[i] = uts_child(node, i);
-    uts_task tasks[children];
-    uint32_t spawned = 0;
-    for (; spawned < children - 1; spawned++)
-        tasks[spawned] = uts_spawn(tree, &nodes[spawned]);
-    uts_add(&count, uts(tree, &nodes[spawned]));
-    while (spawned > 0)
-        uts_add(&count, uts_sync(tasks[--spawned]));
-    return count;
-}
 
 struct family {
     task_fn *child;
@@ -54,7 +12,7 @@ struct family {
 
 static void run_family(void *arg)
 {
-    const struct family *family = arg;
+    const struct family *family = (const struct family *)arg;
     skua_task tasks[family->count];
     unsigned spawned = 0;
     while (spawned < family->count)
@@ -66,7 +24,8 @@ static void run_family(void *arg)
 
 static void fork_beside(task_fn *child, unsigned count, task_fn *parent, void *arg)
 {
-    enter(run_family, &(struct family){child, count, parent, arg});
+    struct family family = {child, count, parent, arg};
+    enter(run_family, &family);
 }
 
 static void loop(size_t count, range_fn *body, void *arg)
@@ -81,7 +40,7 @@ struct arrays {
 
 static void fold_items(size_t begin, size_t end, void *sum, void *arg)
 {
-    const struct arrays *arrays = arg;
+    const struct arrays *arrays = (const struct arrays *)arg;
     *(uint32_t *)sum = add_items(begin, end, arrays->in, *(uint32_t *)sum);
 }
 
@@ -93,25 +52,26 @@ static void add_sums(void *sum, const void *next, void *arg)
 
 static void write_sums(size_t begin, size_t end, void *prefix, void *arg)
 {
-    const struct arrays *arrays = arg;
+    const struct arrays *arrays = (const struct arrays *)arg;
     scan_items(begin, end, arrays->in, arrays->out, *(uint32_t *)prefix);
 }
 
-static const skua_reducer adder = {sizeof(uint32_t), &(const uint32_t){0}, fold_items, add_sums};
+static const uint32_t zero = 0;
+static const skua_reducer adder = {sizeof zero, &zero, fold_items, add_sums};
 
 static uint32_t reduce(const uint32_t *in, size_t count)
 {
+    struct arrays arrays = {in, NULL};
     uint32_t sum;
-    require("skua_reduce",
-            skua_reduce(pool, 0, count, &adder, &(struct arrays){in, NULL}, &sum, NULL));
+    require("skua_reduce", skua_reduce(pool, 0, count, &adder, &arrays, &sum, NULL));
     return sum;
 }
 
 static void scan(const uint32_t *in, uint32_t *out, size_t count)
 {
+    struct arrays arrays = {in, out};
     uint32_t sum;
-    require("skua_scan",
-            skua_scan(pool, 0, count, &adder, write_sums, &(struct arrays){in, out}, &sum, NULL));
+    require("skua_scan", skua_scan(pool, 0, count, &adder, write_sums, &arrays, &sum, NULL));
 }
 
 static void sort(void *base, size_t count, size_t size, compare_fn *compare, void *arg)
@@ -141,8 +101,9 @@ static void *submit(job_fn *job, void *arg)
     return future;
 }
 
-static int get(void *future)
+static int get(void *handle)
 {
+    skua_future *future = (skua_future *)handle;
     int code;
     require("skua_future_get", skua_future_get(future, SKUA_FOREVER, &code));
     skua_future_release(future);
@@ -151,20 +112,27 @@ static int get(void *future)
 
 struct contestant this_contestant(void)
 {
-    return (struct contestant){
-        .start = start,
-        .enter = enter,
-        .fib = fib,
-        .queens = queens,
-        .uts = uts,
-        .fork_beside = fork_beside,
-        .loop = loop,
-        .reduce = reduce,
-        .scan = scan,
-        .sort = sort,
-        .group = group,
-        .execute = execute,
-        .submit = submit,
-        .get = get,
-    };
+    struct contestant skua = with_pool();
+    skua.fib = fib;
+    skua.queens = queens;
+    skua.uts = uts;
+    skua.skynet = skynet;
+    skua.tree_sum = tree_sum;
+    skua.grain_tree = grain_tree;
+    skua.join = skua_join;
+    skua.fork_beside = fork_beside;
+    skua.loop = loop;
+    skua.reduce = reduce;
+    skua.scan = scan;
+    skua.sort = sort;
+    skua.group = group;
+    /* The rest measure callers from outside, beside whom the host would hold a worker idle. */
+    if (WAY == FROM_A_WORKER)
+        return skua;
+    skua.callers_share_loops = true;
+    skua.execute = execute;
+    skua.submit = submit;
+    skua.get = get;
+    skua.jobs_can_fork = true;
+    return skua;
 }

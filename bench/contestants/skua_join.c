@@ -1,4 +1,4 @@
-/* skua_join.c: fork/join with skua_join() alone. Many children are joined by halves. */
+/* skua_join.c: fork/join with skua_join() alone. Many children are joined by halves. C and C++. */
 #include "contestants/recursions.h"
 #include "contestants/skua_pool.h"
 
@@ -11,7 +11,7 @@ struct siblings {
 
 static void join_halves(void *arg)
 {
-    const struct siblings *all = arg;
+    const struct siblings *all = (const struct siblings *)arg;
     if (all->count == 1) {
         all->fn(all->args);
         return;
@@ -29,10 +29,11 @@ FORK_INLINE void fork_two(task_fn *fn, void *spawned, void *called)
 
 FORK_INLINE void fork_all(task_fn *fn, char *args, size_t size, size_t count)
 {
-    join_halves(&(struct siblings){fn, args, size, count});
+    struct siblings all = {fn, args, size, count};
+    join_halves(&all);
 }
 
 struct contestant this_contestant(void)
 {
-    return with_recursions((struct contestant){.start = start, .enter = enter});
+    return with_recursions(with_pool());
 }

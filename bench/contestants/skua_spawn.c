@@ -1,4 +1,4 @@
-/* skua_spawn.c: fork/join with skua_spawn() and skua_sync(). */
+/* skua_spawn.c: fork/join with skua_spawn() and skua_sync(). C and C++. */
 #include "contestants/recursions.h"
 #include "contestants/skua_pool.h"
 
@@ -23,5 +23,5 @@ FORK_INLINE void fork_all(task_fn *fn, char *args, size_t size, size_t count)
 
 struct contestant this_contestant(void)
 {
-    return with_recursions((struct contestant){.start = start, .enter = enter});
+    return with_recursions(with_pool());
 }
