@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <jansson.h>
+#include <math.h>
 #include <skua.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,12 +61,38 @@ static json_t *utc_date(void)
     return json_stringn(text, strftime(text, sizeof text, "%FT%TZ", gmtime_r(&now, &fields)));
 }
 
+static json_t *workloads(const struct race *race)
+{
+    json_t *all = json_array();
+    for (size_t i = 0; workload_at(i); i++) {
+        const struct workload *workload = workload_at(i);
+        if (!selects(&race->options.workloads, workload->name))
+            continue;
+        json_t *entrants = json_array();
+        for (const struct entrant *entrant = roster; entrant->name; entrant++)
+            if (enters(entrant, workload))
+                json_array_append_new(entrants, json_string(entrant->name));
+        /* clang-format off */
+        json_array_append_new(all, json_pack("{s:s, s:s, s:s, s:s, s:b, s:i, s:o}",
+            "name", workload->name,
+            "family", workload->family,
+            "summary", workload->summary,
+            "unit", workload->method->unit,
+            "higher_is_better", workload->method->higher_is_better,
+            "min_threads", (int)workload->method->min_threads,
+            "contestants", entrants));
+        /* clang-format on */
+    }
+    return all;
+}
+
 static json_t *contestant(const struct entrant *entrant)
 {
     /* clang-format off */
-    return json_pack("{s:s, s:s, s:s?, s:b}",
+    return json_pack("{s:s, s:s, s:s, s:s?, s:b}",
         "name", entrant->name,
         "summary", entrant->summary,
+        "needs", entrant->needs,
         "version", *entrant->version ? entrant->version : NULL,
         "present", entrant->program != NULL);
     /* clang-format on */
@@ -80,23 +107,29 @@ static json_t *contestants(const struct race *race)
     return all;
 }
 
+static json_t *numbers(const double *values, unsigned count)
+{
+    json_t *all = json_array();
+    for (unsigned i = 0; i < count; i++)
+        json_array_append_new(all, isnan(values[i]) ? json_null() : json_real(values[i]));
+    return all;
+}
+
 /* json_real() refuses a NAN, so a ratio that does not exist becomes null. */
 static json_t *figures(const struct race *race, const struct row *row)
 {
     struct summary summary = summarize(race, row);
-    json_t *values = json_array();
-    for (unsigned i = 0; i < row->rounds; i++)
-        json_array_append_new(values, json_real(row->values[i]));
     /* clang-format off */
     json_t *ratios = json_pack("{s:o?, s:o?, s:o?}",
         "against_serial", json_real(summary.against_serial),
         "against_one_thread", json_real(summary.against_one_thread),
         "skua_against_this", json_real(summary.skua_against_this));
-    return json_pack("{s:f, s:f, s:f, s:o, s:f, s:f, s:I, s:o}",
+    return json_pack("{s:f, s:f, s:f, s:o, s:o, s:f, s:f, s:I, s:o}",
         "median", summary.median,
         "min", summary.min,
         "max", summary.max,
-        "values", values,
+        "values", numbers(row->values, row->rounds),
+        "round_trips_ns", numbers(row->round_trips_ns, row->rounds),
         "cpu_load", summary.cpu_load,
         "cpu_s", row->cpu_s,
         "peak_kib", (json_int_t)row->peak_kib,
@@ -110,15 +143,12 @@ static json_t *results(const struct race *race)
         [OUTCOME_OK] = "ok", [OUTCOME_TIMED_OUT] = "timed out", [OUTCOME_FAILED] = "failed"};
     json_t *all = json_array();
     for (const struct row *row = race->rows; row < race->rows + race->row_count; row++) {
-        const struct workload *workload = row->workload;
         /* clang-format off */
-        json_t *result = json_pack("{s:s, s:s, s:s, s:b, s:s, s:i, s:s}",
-            "workload", workload->name,
-            "summary", workload->summary,
-            "unit", workload->method->unit,
-            "higher_is_better", workload->method->higher_is_better,
+        json_t *result = json_pack("{s:s, s:s, s:i, s:f, s:s}",
+            "workload", row->workload->name,
             "contestant", row->entrant->name,
             "threads", (int)row->threads,
+            "elapsed_s", row->elapsed_s,
             "outcome", outcomes[row->outcome]);
         /* clang-format on */
         if (row->outcome == OUTCOME_OK)
@@ -132,15 +162,17 @@ void write_json(const struct race *race, char **argv, FILE *file)
 {
     const struct options *options = &race->options;
     /* clang-format off */
-    json_t *report = json_pack("{s:o, s:o, s:o, s:s, s:s, s:b, s:i, s:i, s:o, s:o}",
+    json_t *report = json_pack("{s:o, s:o, s:o, s:s, s:s, s:s, s:b, s:i, s:i, s:o, s:o, s:o}",
         "date", utc_date(),
         "command", command(argv),
         "hardware", hardware(),
         "compiler", BENCH_COMPILER,
         "build_type", BENCH_BUILD_TYPE,
+        "weather", weather_name(options->weather),
         "quick", options->quick,
         "rounds", (int)race->rounds_run,
         "time_limit_s", (int)options->time_limit_s,
+        "workloads", workloads(race),
         "contestants", contestants(race),
         "results", results(race));
     /* clang-format on */

@@ -1,4 +1,4 @@
-/* main.c: skua-bench. docs/benchmarks.md describes the method. */
+/* main.c: skua-bench. docs/benchmarking.md describes the method. */
 #include "driver/report.h"
 
 #include "harness/support.h"
@@ -11,10 +11,10 @@ static void list_everything(const struct options *options)
 {
     printf("Workloads:\n");
     for (size_t i = 0; workload_at(i); i++)
-        printf("  %-17s %s\n", workload_at(i)->name, workload_at(i)->summary);
+        printf("  %-22s %s\n", workload_at(i)->name, workload_at(i)->summary);
     printf("\nContestants:\n");
     for (struct entrant *entrant = roster; entrant->name; entrant++) {
-        printf("  %-17s %s", entrant->name, entrant->summary);
+        printf("  %-22s %s", entrant->name, entrant->summary);
         if (!summon(entrant, options->time_limit_s))
             printf(" (absent: needs %s)", entrant->needs);
         printf("\n");
@@ -36,11 +36,8 @@ int main(int argc, char **argv)
 {
     static struct race race;
     parse_options(&race.options, argc, argv);
-    if (race.options.list) {
-        list_everything(&race.options);
-        return EXIT_SUCCESS;
-    }
-    plan_race(&race);
+    if (!race.options.list)
+        plan_race(&race);
 
     /* Opened first, so that a bad path does not cost a whole run. */
     const char *json_path = race.options.json_path;
@@ -48,8 +45,12 @@ int main(int argc, char **argv)
     if (json_path && !json)
         fail("cannot write %s: %s", json_path, strerror(errno));
 
-    run_race(&race);
-    print_table(&race);
+    if (race.options.list) {
+        list_everything(&race.options);
+    } else {
+        run_race(&race);
+        print_table(&race);
+    }
     if (fflush(stdout) != 0)
         fail("cannot write the table: %s", strerror(errno));
     if (json)

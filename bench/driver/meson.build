@@ -1,4 +1,5 @@
 driver_sources = files(
+  'cpus.c',
   'json.c',
   'main.c',
   'options.c',
@@ -8,4 +9,5 @@ driver_sources = files(
   'roster.c',
   'summary.c',
   'table.c',
+  'weather.c',
 )

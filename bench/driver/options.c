@@ -14,27 +14,23 @@ static const char usage[] =
     "\n"
     "  -w, --workload LIST    names or globs, separated by commas (default: all)\n"
     "  -c, --contestant LIST  the same, for contestants\n"
-    "  -t, --threads LIST     thread counts (default: 1 and the usable CPUs)\n"
+    "  -t, --threads LIST     thread counts (default: 1, 2, 4 ... and the usable CPUs)\n"
+    "  -W, --weather NAME     calm (default), neighbour (a busy process) or one-cpu\n"
     "  -r, --rounds N         measurements of each row (default: 5)\n"
     "  -T, --time-limit S     seconds after which a measurement is killed (default: 20)\n"
-    "  -j, --json FILE        also write the results as JSON\n"
+    "  -j, --json FILE        also write the results, or the list, as JSON\n"
     "  -l, --list             list the workloads and contestants, and run nothing\n"
     "  -q, --quick            check results at tiny sizes; the timings mean nothing\n"
     "  -d, --demo             a short race of serial code, a mutex pool and Skua\n"
     "  -h, --help             print this text\n";
 
 static const struct option long_options[] = {
-    {"workload", required_argument, NULL, 'w'},
-    {"contestant", required_argument, NULL, 'c'},
-    {"threads", required_argument, NULL, 't'},
-    {"rounds", required_argument, NULL, 'r'},
-    {"time-limit", required_argument, NULL, 'T'},
-    {"json", required_argument, NULL, 'j'},
-    {"list", no_argument, NULL, 'l'},
-    {"quick", no_argument, NULL, 'q'},
-    {"demo", no_argument, NULL, 'd'},
-    {"help", no_argument, NULL, 'h'},
-    {0},
+    {"workload", required_argument, NULL, 'w'}, {"contestant", required_argument, NULL, 'c'},
+    {"threads", required_argument, NULL, 't'},  {"weather", required_argument, NULL, 'W'},
+    {"rounds", required_argument, NULL, 'r'},   {"time-limit", required_argument, NULL, 'T'},
+    {"json", required_argument, NULL, 'j'},     {"list", no_argument, NULL, 'l'},
+    {"quick", no_argument, NULL, 'q'},          {"demo", no_argument, NULL, 'd'},
+    {"help", no_argument, NULL, 'h'},           {0},
 };
 
 enum {
@@ -84,8 +80,10 @@ static void set_thread_counts(struct options *options, const struct list *counts
         free(counts->items[i]);
     }
     if (counts->count == 0) {
-        add_thread_count(options, 1);
-        add_thread_count(options, skua_cpu_count());
+        unsigned cpus = skua_cpu_count();
+        for (unsigned threads = 1; threads < cpus; threads *= 2)
+            add_thread_count(options, threads);
+        add_thread_count(options, cpus);
     }
 }
 
@@ -110,7 +108,7 @@ void parse_options(struct options *options, int argc, char **argv)
     *options = (struct options){0};
 
     for (int option;
-         (option = getopt_long(argc, argv, "w:c:t:r:T:j:lqdh", long_options, NULL)) != -1;) {
+         (option = getopt_long(argc, argv, "w:c:t:W:r:T:j:lqdh", long_options, NULL)) != -1;) {
         switch (option) {
         case 'w':
             append_items(&options->workloads, optarg);
@@ -120,6 +118,9 @@ void parse_options(struct options *options, int argc, char **argv)
             break;
         case 't':
             append_items(&thread_counts, optarg);
+            break;
+        case 'W':
+            options->weather = parse_weather(optarg);
             break;
         case 'r':
             options->rounds = parse_count("--rounds", optarg, MAX_ROUNDS);

@@ -2,11 +2,13 @@
 #ifndef BENCH_OPTIONS_H
 #define BENCH_OPTIONS_H
 
+#include "driver/weather.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
 enum {
-    MAX_LIST_ITEMS = 64,
+    MAX_LIST_ITEMS = 256,
     MAX_ROUNDS = 1000
 };
 
@@ -21,6 +23,7 @@ struct options {
     struct list contestants;
     unsigned threads[MAX_LIST_ITEMS]; /* without repeats */
     size_t thread_counts;
+    enum weather weather;
     unsigned rounds;
     unsigned time_limit_s; /* for one process */
     unsigned budget_s;     /* start no round that would end later than this; 0 for no limit */

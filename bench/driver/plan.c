@@ -52,6 +52,7 @@ static void add_row(struct race *race, const struct workload *workload,
         .threads = threads,
         .values = allocate(race->options.rounds, sizeof(double)),
         .cpu_loads = allocate(race->options.rounds, sizeof(double)),
+        .round_trips_ns = allocate(race->options.rounds, sizeof(double)),
     };
 }
 

@@ -1,6 +1,7 @@
 /* race.c: running the rounds. Each measures every row once, so that drift touches all alike. */
 #include "driver/race.h"
 
+#include "driver/cpus.h"
 #include "harness/support.h"
 
 #include <err.h>
@@ -8,6 +9,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+enum {
+    OUTCLASSED_AFTER_S = 1,
+    OUTCLASSED_BY = 10
+};
 
 /* A terminal gets one line that changes; a log gets a line for each workload. */
 static void show_progress(const struct race *race, const struct row *row, bool new_workload)
@@ -50,7 +56,11 @@ static void measure(struct row *row, const struct options *options)
     char *argv[] = {row->entrant->program, (char *)row->workload->name, threads,
                     options->quick ? "--quick" : NULL, NULL};
     struct process process;
+    begin_weather(options->weather);
+    int64_t start = now_ns();
     run_process(&process, argv, options->time_limit_s);
+    row->elapsed_s += (double)(now_ns() - start) / SECOND;
+    end_weather(options->weather);
     free(threads);
 
     clear_progress();
@@ -65,15 +75,29 @@ static void measure(struct row *row, const struct options *options)
 static void run_round(struct race *race)
 {
     const struct row *previous = NULL;
+    double round_trip = NAN;
     for (size_t i = 0; i < race->row_count; i++) {
         struct row *row = &race->rows[race->rounds_run % 2 ? race->row_count - 1 - i : i];
-        if (row->outcome != OUTCOME_OK)
+        if (row->outcome != OUTCOME_OK || row->outclassed)
             continue;
-        show_progress(race, row, !previous || row->workload != previous->workload);
+        bool new_workload = !previous || row->workload != previous->workload;
         previous = row;
+        show_progress(race, row, new_workload);
+        if (new_workload)
+            round_trip = round_trip_ns();
+        row->round_trips_ns[row->rounds] = round_trip;
         measure(row, &race->options);
     }
     race->rounds_run++;
+}
+
+/* More rounds of these would take most of a run's time, and change no ranking. */
+static void retire_outclassed(struct race *race)
+{
+    for (struct row *row = race->rows; row < race->rows + race->row_count; row++)
+        if (row->outcome == OUTCOME_OK && row->elapsed_s / row->rounds > OUTCLASSED_AFTER_S &&
+            times_behind_best(race, row) > OUTCLASSED_BY)
+            row->outclassed = true;
 }
 
 void run_race(struct race *race)
@@ -82,6 +106,7 @@ void run_race(struct race *race)
     while (race->rounds_run < race->options.rounds) {
         int64_t start = now_ns();
         run_round(race);
+        retire_outclassed(race);
         int64_t end = now_ns();
         if (race->options.budget_s != 0 && end + (end - start) > deadline)
             break;

@@ -12,12 +12,15 @@ struct row {
     const struct entrant *entrant;
     unsigned threads;
     enum outcome outcome; /* a row that fails or times out is not run again */
+    bool outclassed;      /* nor is one that is both slow and far behind */
 
     /* One of each for every finished round. */
     unsigned rounds;
     double *values;
-    double *cpu_loads; /* CPU time over wall time */
-    double cpu_s;      /* of all the timed parts together */
+    double *cpu_loads;      /* CPU time over wall time */
+    double *round_trips_ns; /* of a cache line, just before the workload's turn */
+    double elapsed_s;       /* of all the processes together */
+    double cpu_s;           /* of all the timed parts together */
     long peak_kib;
 };
 
@@ -47,5 +50,8 @@ void run_race(struct race *race);
 
 /* `row` must be OUTCOME_OK. */
 struct summary summarize(const struct race *race, const struct row *row);
+
+/* How many times better than `row` the best of its workload and thread count is. */
+double times_behind_best(const struct race *race, const struct row *row);
 
 #endif

@@ -52,3 +52,14 @@ struct summary summarize(const struct race *race, const struct row *row)
     }
     return summary;
 }
+
+double times_behind_best(const struct race *race, const struct row *row)
+{
+    double median = median_of(row->values, row->rounds);
+    double behind = 1;
+    for (const struct entrant *rival = roster; rival->name; rival++) {
+        double theirs = rival_median(race, row->workload, rival->name, row->threads);
+        behind = fmax(behind, times_better(row->workload, theirs, median)); /* skips a NAN */
+    }
+    return behind;
+}

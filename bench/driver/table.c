@@ -23,7 +23,7 @@ static void print_heading(const struct workload *workload)
 {
     printf("\n%s: %s (%s; %s is better)\n", workload->name, workload->summary,
            workload->method->unit, workload->method->higher_is_better ? "higher" : "lower");
-    printf("  %-16s %7s %9s %6s %5s %8s %11s %11s %11s\n", "contestant", "threads", "median",
+    printf("  %-22s %7s %9s %6s %5s %8s %11s %11s %11s\n", "contestant", "threads", "median",
            "spread", "CPU", "peak MiB", "vs serial", "vs 1 thread", "skua's lead");
 }
 
@@ -48,7 +48,7 @@ void print_table(const struct race *race)
         const struct row *row = &race->rows[i];
         if (i == 0 || row->workload != race->rows[i - 1].workload)
             print_heading(row->workload);
-        printf("  %-16s %7u", row->entrant->name, row->threads);
+        printf("  %-22s %7u", row->entrant->name, row->threads);
         if (row->outcome == OUTCOME_OK)
             print_result(race, row);
         else if (row->outcome == OUTCOME_TIMED_OUT)
@@ -60,6 +60,8 @@ void print_table(const struct race *race)
            "the row\n"
            "at the same thread count: below 1, skua loses.\n",
            race->rounds_run);
+    if (race->options.weather != WEATHER_CALM)
+        printf("Weather: %s.\n", weather_name(race->options.weather));
     if (race->options.quick)
         printf("These were tiny sizes, to check results: the figures mean nothing.\n");
 }
