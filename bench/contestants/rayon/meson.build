@@ -10,7 +10,8 @@ if cargo.found() and rustc.found()
   run_cargo = [find_program('cargo.sh'), cargo.full_path(), meson.current_build_dir()]
 
   # This fails if a crate is missing, and otherwise ends with a line such as "rayon v1.6.1".
-  crates = run_command(run_cargo, 'tree', '--depth=1', '--prefix=none', check: wanted.enabled())
+  crates = run_command(run_cargo, 'tree', '--depth=1', '--prefix=none', check: false)
+  wanted.require(crates.returncode() == 0, error_message: 'needs librust-rayon-dev:\n' + crates.stderr())
   if crates.returncode() == 0
     rayon = declare_dependency(
       link_with: custom_target(
