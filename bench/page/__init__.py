@@ -1,0 +1,1 @@
+"""What scripts/bench does after building: run the sections, judge them and write the page."""

@@ -1,0 +1,151 @@
+"""The page's charts. They have no background, and greys that show on white and on black."""
+
+from pathlib import Path
+from typing import Any
+
+# Debian's matplotlib has no type stubs.
+import matplotlib  # type: ignore[import]
+from matplotlib.figure import Figure  # type: ignore[import]
+
+from .grain import sweeps
+from .results import Run, group, heats, serial_row, widest
+from .words import RUNTIMES, by_runtime, duration, figure, in_order, unit
+
+INK = "#77808a"
+SKUA = "#e8702a"
+COLOURS = ("#3b8eea", "#2ea56b", "#a371f7", "#d6549b", "#1aa7b3", "#b39500", INK)
+MARKERS = "osD^vPX"
+WIDTH_INCHES = 9.0
+HEADLINES = {
+    "fib": "fib(35), a spawn at every call",
+    "uts-t3": "An unbalanced tree search",
+    "stencil": "A stencil of short steps",
+    "mandelbrot": "Mandelbrot",
+    "submit-8p-0us": "Empty jobs from 8 producers",
+    "latency-warm": "From submit to start",
+}
+HEADLINE_PEERS = 3
+
+matplotlib.rcdefaults()  # a user's own style would change the files
+matplotlib.rcParams.update(
+    {
+        "svg.fonttype": "none",
+        "svg.hashsalt": "skua",
+        "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+        "font.size": 9,
+        "text.color": INK,
+        "text.parse_math": False,
+        "axes.edgecolor": INK,
+        "axes.labelcolor": INK,
+        "axes.spines.right": False,
+        "axes.spines.top": False,
+        "axes.titlesize": 9.5,
+        "axes.titleweight": "bold",
+        "xtick.color": INK,
+        "ytick.color": INK,
+        "legend.frameon": False,
+        "savefig.transparent": True,
+    }
+)
+
+
+def _panels(count: int, per_row: int, row_inches: float) -> tuple[Figure, list[Any]]:
+    columns = min(count, per_row)
+    rows = -(-count // columns)
+    chart = Figure((WIDTH_INCHES, rows * row_inches), layout="constrained")
+    return chart, [chart.add_subplot(rows, columns, place + 1) for place in range(count)]
+
+
+def headline(run: Run) -> Figure | None:
+    field = run.section("field")
+    shown = {h: rows for h, rows in heats(widest(field)).items() if h.workload.name in HEADLINES}
+    if not shown:
+        return None
+    chart, panels = _panels(len(shown), 3, 2.0)
+    in_turn = sorted(shown, key=lambda heat: list(HEADLINES).index(heat.workload.name))
+    for panel, heat in zip(panels, in_turn, strict=True):
+        workload, finished = heat.workload, [row for row in shown[heat] if row.values]
+        peers = by_runtime(row for row in finished if row.is_peer).values()
+        rows = sorted(peers, key=lambda row: row.cost)[:HEADLINE_PEERS]
+        rows += [row for row in finished if row.contestant in ("skua", "skua-join")]
+        rows += [row for row in [serial_row(field, workload)] if row and row.values]
+        bars = dict(sorted(by_runtime(rows).items(), key=lambda bar: -bar[1].cost))
+        drawn = panel.barh(
+            list(bars),
+            [row.median for row in bars.values()],
+            color=[SKUA if row.is_skua else INK for row in bars.values()],
+            height=0.65,
+        )
+        panel.bar_label(drawn, [figure(row) for row in bars.values()], padding=3)
+        panel.set_title(HEADLINES[workload.name], loc="right")
+        better = "more" if workload.higher_is_better else "less"
+        panel.set_xlabel(f"{unit(workload)}; {better} is better", loc="right")
+        panel.set(xticks=[], xmargin=0.3)
+        panel.spines["bottom"].set_visible(False)
+        panel.tick_params(left=False)
+    return chart
+
+
+def _style(place: int) -> dict[str, object]:
+    return {"color": COLOURS[place % len(COLOURS)], "marker": MARKERS[place % len(MARKERS)]}
+
+
+def _log_x(panel: Any, ticks: dict[int, str], label: str) -> None:  # noqa: ANN401
+    panel.set(xscale="log", xlabel=label)
+    panel.set_xticks(list(ticks), list(ticks.values()))
+    panel.minorticks_off()
+
+
+def _legend(panel: Any, lines: dict[str, Any]) -> None:  # noqa: ANN401
+    panel.legend(lines.values(), lines.keys(), loc="center left", bbox_to_anchor=(1, 0.5))
+
+
+def grain(run: Run) -> Figure | None:
+    if not (shapes := sweeps(run)):
+        return None
+    dashes = {RUNTIMES["skua"]: "-", RUNTIMES["skua-join"]: "--", RUNTIMES["skua-spawn"]: ":"}
+    runtimes = in_order(name for sweep in shapes for name in sweep.curves)
+    chart, panels = _panels(len(shapes), 2, 3.3)
+    lines = {}
+    for panel, sweep in zip(panels, shapes, strict=True):
+        panel.axhline(1, color=INK, linewidth=0.6)
+        for name, curve in sweep.curves.items():
+            style = _style(runtimes.index(name)) | {"linewidth": 1, "markersize": 3}
+            if name in dashes:
+                style = {"color": SKUA, "linewidth": 2.2, "linestyle": dashes[name]}
+            (lines[name],) = panel.plot(*zip(*curve, strict=True), **style)
+        _log_x(panel, {10**power: duration(10**power) for power in range(1, 7)}, "task size")
+        panel.set(title=sweep.title, ylim=(0, None))
+    panels[0].set_ylabel(f"speed-up over serial, on {shapes[0].threads} threads")
+    _legend(panels[-1], {name: lines[name] for name in reversed(runtimes)})
+    return chart
+
+
+def counts(run: Run) -> Figure | None:
+    if not run.counts:
+        return None
+    events = {"steals": "Steals", "wakeups": "Wake-ups", "syscalls": "System calls"}
+    chart, panels = _panels(len(events), 3, 2.8)
+    lines = {}
+    for panel, (event, title) in zip(panels, events.items(), strict=True):
+        for place, (load, rows) in enumerate(group(run.counts, lambda row: row.load).items()):
+            points = [row.workers for row in rows], [row.per_million[event] for row in rows]
+            (lines[load],) = panel.plot(*points, markersize=3, **_style(place))
+        panel.set_yscale("symlog", linthresh=1)
+        panel.set(title=title, ylim=(0, 2 * max(1, *(r.per_million[event] for r in run.counts))))
+        panel.yaxis.set_major_formatter("{x:,.0f}")
+        _log_x(panel, {workers: str(workers) for workers in (2, 8, 32, 128, 512)}, "workers")
+    panels[0].set_ylabel("per million tasks, loops or jobs")
+    _legend(panels[-1], lines)
+    return chart
+
+
+def write_charts(run: Run, folder: Path) -> set[str]:
+    """Write bench-NAME.svg for each chart that the run has rows for, and return those names."""
+    written = set()
+    for draw in headline, grain, counts:
+        if chart := draw(run):
+            path = folder / f"bench-{draw.__name__}.svg"
+            chart.savefig(path, metadata={"Date": None, "Creator": None})
+            written.add(draw.__name__)
+    return written

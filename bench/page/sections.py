@@ -1,0 +1,167 @@
+"""What a full run measures, and running it: a series of races, gathered into one file."""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from .results import FORMS, SERIAL, BenchError, Json
+
+SECTIONS = ("field", "grain", "ways", "weather", "counts")
+
+
+@dataclass(frozen=True)
+class Race:
+    """One call of skua-bench. In the lists of globs, the last match decides and ! leaves out."""
+
+    section: str
+    workloads: tuple[str, ...]  # matched against FAMILY/NAME
+    contestants: tuple[str, ...]
+    threads: tuple[int, ...]  # none for skua-bench's sweep
+    time_limit_s: int
+    weather: str = "calm"
+    compiler: str = "gcc"
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked for. An empty list narrows nothing."""
+
+    sections: list[str]
+    workloads: list[str]
+    contestants: list[str]
+    threads: list[int]
+    rounds: int
+    quick: bool
+
+
+def _any_family(names: str) -> tuple[str, ...]:
+    return tuple(f"*/{name}" for name in names.split())
+
+
+def plan(cpus: int, every_size: bool) -> list[Race]:
+    everyone = ("*", "!skua-*", *FORMS)
+    # These add minutes, and lie on the line between their neighbours.
+    spare_sizes = ("!*/reduce-1e[468]", "!*/scan-1e[468]", "!*/sort-*", "*/sort-*-1e5")
+    sizes = () if every_size else (*spare_sizes, "*/sort-random-1e[37]")
+    ways = _any_family("fib queens skynet tree-1e3 floats-1k stencil submit-1p-0us")
+    exposed = _any_family("fib uts-t3 stencil skew-random submit-1p-1us")
+    strongest = ("skua", "skua-join", "tbb", "rayon*", "omp-*-static", "omp-llvm-dynamic", "glib")
+    return [
+        Race("field", ("fork-fine/*",), everyone, (), 5),
+        Race("field", ("*", "!fork-fine/*", "!sweep/*", *sizes), everyone, (cpus,), 8),
+        Race("grain", ("sweep/*",), (*everyone, "!omp-*-guided", "!omp-*-dynamic"), (cpus,), 3),
+        Race("ways", ways, ("skua*",), (cpus,), 5),
+        Race("ways", ways, ("skua*",), (cpus,), 5, compiler="clang"),
+        Race("weather", exposed, strongest, (2, 16, 64, 512), 3),
+        Race("weather", exposed, strongest, (cpus,), 3, weather="neighbour"),
+        Race("weather", exposed, strongest, (cpus,), 3, weather="one-cpu"),
+    ]
+
+
+def _matches(name: str, globs: Iterable[str]) -> bool:
+    matching = [glob for glob in globs if fnmatchcase(name, glob.removeprefix("!"))]
+    return bool(matching) and not matching[-1].startswith("!")
+
+
+def _check_names(what: str, globs: list[str], entries: list[Json]) -> None:
+    for glob in globs:
+        if not any(fnmatchcase(entry["name"], glob.removeprefix("!")) for entry in entries):
+            raise BenchError(f"no {what} matches '{glob}'; skua-bench --list shows them")
+
+
+def _arguments(race: Race, request: Request, catalogue: Json) -> list[str]:
+    """For skua-bench. Empty if the request leaves nothing of the race."""
+    threads = request.threads or race.threads
+    most_threads = max(threads, default=catalogue["hardware"]["usable_cpus"])
+    entries = [
+        (workload["name"], contestant)
+        for workload in catalogue["workloads"]
+        if _matches(f"{workload['family']}/{workload['name']}", race.workloads)
+        and _matches(workload["name"], request.workloads or ["*"])
+        and workload["min_threads"] <= most_threads
+        for contestant in workload["contestants"]
+        if _matches(contestant, race.contestants)
+        and _matches(contestant, request.contestants or ["*"])
+    ]
+    if not entries:
+        return []
+    workloads, contestants = (",".join(dict.fromkeys(n)) for n in zip(*entries, strict=True))
+    return [
+        f"--workload={workloads}",
+        f"--contestant={contestants}",
+        f"--weather={race.weather}",
+        f"--rounds={request.rounds}",
+        *(f"--threads={count}" for count in threads),
+        "--quick" if request.quick else f"--time-limit={race.time_limit_s}",
+    ]
+
+
+def _call(program: Path, arguments: list[str], silent: bool = False) -> tuple[Json, bool]:
+    """The program's JSON, and whether all its results were right."""
+    with tempfile.NamedTemporaryFile() as file:
+        command = [str(program), *arguments, "--json", file.name]
+        status = subprocess.run(command, stdout=subprocess.DEVNULL if silent else None).returncode
+        text = Path(file.name).read_text()
+    if not text:
+        raise BenchError(f"{program} ended with status {status} and no results")
+    return json.loads(text), status == 0
+
+
+def _add_versions(race: Json) -> None:
+    """Some peers tell the build no version, but their Debian package has one."""
+    for entrant in race["contestants"]:
+        if not entrant["version"] and entrant["name"] != SERIAL and shutil.which("dpkg-query"):
+            query = ["dpkg-query", "--show", "--showformat=${Version}"]
+            answer = subprocess.run([*query, entrant["needs"]], capture_output=True, text=True)
+            entrant["version"] = answer.stdout.rpartition(":")[2] or None  # without its epoch
+
+
+def run_sections(
+    request: Request, build: Callable[[str], Path], command: list[str], output: Path
+) -> bool:
+    """`build` gives a compiler's build folder. True if every result was right."""
+    folders = {"gcc": build("gcc")}
+    catalogue, _ = _call(folders["gcc"] / "bench/skua-bench", ["--list"], silent=True)
+    _check_names("workload", request.workloads, catalogue["workloads"])
+    _check_names("contestant", request.contestants, catalogue["contestants"])
+    for entrant in catalogue["contestants"]:
+        if not entrant["present"]:
+            print(f"skipping {entrant['name']}, which needs {entrant['needs']}", file=sys.stderr)
+
+    races = [
+        (race, arguments)
+        for race in plan(catalogue["hardware"]["usable_cpus"], bool(request.workloads))
+        if race.section in request.sections and (arguments := _arguments(race, request, catalogue))
+    ]
+    if not races and "counts" not in request.sections:
+        raise BenchError("nothing to run: in these sections, no such contestant enters such work")
+    if any(race.compiler == "clang" for race, _ in races):
+        folders["clang"] = build("clang")
+    if folders.get("clang") == folders["gcc"]:
+        races = [(race, arguments) for race, arguments in races if race.compiler == "gcc"]
+
+    document = {key: catalogue[key] for key in ("date", "hardware")}
+    document |= {"command": command, "quick": request.quick, "races": []}
+    output.touch()  # so that a bad path does not cost a race
+    all_right = True
+    for race, arguments in races:
+        start = time.monotonic()
+        report, right = _call(folders[race.compiler] / "bench/skua-bench", arguments)
+        all_right &= right
+        _add_versions(report)
+        document["races"].append({"section": race.section, **report})
+        output.write_text(json.dumps(document))  # an interrupted run keeps its finished races
+        print(f"{race.section}: this race took {time.monotonic() - start:.0f} s", file=sys.stderr)
+    if "counts" in request.sections:
+        counter = folders["gcc"] / "bench/counts/skua-bench-counts"
+        document["counts"], right = _call(counter, ["--quick"] if request.quick else [])
+        all_right &= right
+        output.write_text(json.dumps(document))
+    return all_right

@@ -1,0 +1,177 @@
+"""Skua's speed targets, and the ratios by which a run meets or misses them."""
+
+import statistics
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from .results import (
+    FORMS,
+    Row,
+    Run,
+    best_peer,
+    group,
+    heats,
+    named,
+    ratio,
+    serial_row,
+    widest,
+)
+from .words import figure, number
+
+# A smaller gap is a tie.
+LOSS = 1.01
+
+
+@dataclass(frozen=True)
+class Finding:
+    case: str
+    result: str
+    strain: float  # 1 is exactly on the target, and more is a miss
+
+    @property
+    def met(self) -> bool:
+        return self.strain <= 1
+
+
+@dataclass(frozen=True)
+class Duel:
+    """One of Skua's rows and the best peer's in the same heat."""
+
+    skua: Row
+    peer: Row
+
+    @property
+    def behind(self) -> float:
+        return ratio(self.skua.cost, self.peer.cost)
+
+    @property
+    def case(self) -> str:
+        return case(self.skua)
+
+
+def case(row: Row) -> str:
+    contestant = "" if row.contestant == "skua" else f", {row.contestant}"
+    return f"{row.heat.workload.name}{contestant}, {row.heat.setting}"
+
+
+def duels(rows: list[Row]) -> Iterator[Duel]:
+    for rivals in heats(rows).values():
+        if peer := best_peer(rivals):
+            yield from (Duel(row, peer) for row in rivals if row.contestant in FORMS)
+
+
+def losses(run: Run) -> list[Duel]:
+    lost = (duel for duel in duels(run.rows) if duel.behind > LOSS)
+    return sorted(lost, key=lambda duel: -duel.behind)
+
+
+def _field(run: Run, *families: str) -> list[Row]:
+    return [row for row in run.section("field") if row.heat.workload.family in families]
+
+
+def _at_most(limit: float, row: Row, other: Row, name: str) -> Finding:
+    times = ratio(row.cost, other.cost)
+    result = f"{number(times)} of {name} ({figure(row)} against {figure(other)})"
+    return Finding(case(row), result, times / limit)
+
+
+def _near_best_peer(limit: float, rows: list[Row]) -> Iterator[Finding]:
+    return (_at_most(limit, duel.skua, duel.peer, duel.peer.contestant) for duel in duels(rows))
+
+
+def _plain_forms(run: Run) -> Iterator[Finding]:
+    rows = _field(run, "fork-fine")
+    for duel in duels(widest(rows)):
+        if duel.skua.contestant == "skua":
+            continue
+        lead = ratio(1, duel.behind)
+        result, strain = f"{number(lead)} times as fast as {duel.peer.contestant}", 2 * duel.behind
+        if serial := serial_row(rows, duel.skua.heat.workload):
+            share = ratio(duel.skua.cost * duel.skua.heat.threads, serial.cost)
+            result, strain = (
+                f"{result}; {number(share)} of serial/threads",
+                min(strain, share / 1.1),
+            )
+        yield Finding(duel.case, result, strain)
+
+
+def _typed_fib(run: Run) -> Iterator[Finding]:
+    rows = [r for r in run.section("field") if (r.heat.workload.name, r.heat.threads) == ("fib", 1)]
+    skua, serial = named(rows, "skua"), named(rows, "serial")
+    if skua and serial:
+        yield _at_most(1.4, skua, serial, "serial")
+
+
+def _all_loops(run: Run) -> Iterator[Finding]:
+    """Over the shapes that both finished."""
+    pairs = [
+        Duel(skua, row)
+        for rivals in heats(widest(_field(run, "loop", "loop-memory"))).values()
+        if (skua := named(rivals, "skua"))
+        for row in rivals
+        if row.is_peer and row.values and skua.values
+    ]
+    for peer, shapes in group(pairs, lambda duel: duel.peer.contestant).items():
+        lead = statistics.geometric_mean(1 / duel.behind for duel in shapes)
+        yield Finding(peer, f"{number(lead)} times as fast over {len(shapes)} shapes", 1.5 / lead)
+
+
+def _ways_in(run: Run) -> Iterator[Finding]:
+    for ways in group(run.section("ways"), lambda row: (row.heat, row.form)).values():
+        first, *others = sorted(ways, key=lambda row: row.cost)
+        yield from (_at_most(1.25, row, first, first.way) for row in others)
+
+
+def _many_workers(run: Run) -> Iterator[Finding]:
+    rows = [
+        row
+        for row in run.section("weather")
+        if row.is_skua and row.heat.weather == "calm" and "fork" in row.heat.workload.family
+    ]
+    for sizes in group(rows, lambda row: (row.heat.workload, row.contestant)).values():
+        at = {row.heat.threads: row for row in sizes}
+        if 2 in at and 512 in at:
+            yield _at_most(1.25, at[512], at[2], "2 threads")
+
+
+def memory_pairs(run: Run) -> Iterator[tuple[Row, Row]]:
+    """Skua's hungriest form, and oneTBB."""
+    for rivals in heats(widest(run.section("field"))).values():
+        forms, tbb = [row for row in rivals if row.is_skua and row.values], named(rivals, "tbb")
+        if forms and tbb and tbb.values:
+            yield max(forms, key=lambda row: row.peak_kib), tbb
+
+
+def _memory(run: Run) -> Iterator[Finding]:
+    for skua, tbb in memory_pairs(run):
+        times = ratio(skua.peak_kib, tbb.peak_kib)
+        sizes = f"{number(skua.peak_kib / 1024)} MiB against {number(tbb.peak_kib / 1024)}"
+        yield Finding(case(skua), f"{number(times)} of tbb ({sizes})", times)
+
+
+def _bad_weather(run: Run) -> list[Row]:
+    cpus = run.machine.usable_cpus
+    return [r for r in run.section("weather") if r.heat.weather != "calm" or r.heat.threads > cpus]
+
+
+TARGETS: dict[str, Callable[[Run], Iterator[Finding]]] = {
+    "Fine fork/join, plain forms: twice as fast as the best peer, or 1.1 of serial/threads": (
+        _plain_forms
+    ),
+    "Typed fib on one thread: 1.4 of serial": _typed_fib,
+    "Each loop: 1.15 of the best peer": lambda run: _near_best_peer(1.15, _field(run, "loop")),
+    "All loops, geometric mean: 1.5 times as fast as each peer": _all_loops,
+    "Coarse or memory-bound work: 1.03 of the best peer": lambda run: _near_best_peer(
+        1.03, _field(run, "fork-coarse", "loop-memory")
+    ),
+    "Each way in: 1.25 of the best for its form and compiler": _ways_in,
+    "Bad weather: 1.1 of the best peer": lambda run: _near_best_peer(1.1, _bad_weather(run)),
+    "Fork/join on 512 threads: 1.25 of the time on 2": _many_workers,
+    "Peak memory: no more than oneTBB's": _memory,
+}
+
+
+def judge(run: Run) -> dict[str, list[Finding]]:
+    """The findings for each target that the run bears on, worst first."""
+    found = {name: sorted(find(run), key=lambda f: -f.strain) for name, find in TARGETS.items()}
+    return {name: findings for name, findings in found.items() if findings}

@@ -1,0 +1,103 @@
+#!/usr/bin/env bash
+# scripts/bench, from a real quick run to its page, its summary and a comparison.
+# Usage: bench.sh SOURCE_ROOT BUILD_FOLDER
+set -uo pipefail
+# shellcheck source=tests/scripts/tap.sh
+source "$(dirname "$0")/tap.sh"
+
+script=$(realpath "$1/scripts/bench")
+build=$(realpath "$2")
+cd "$scratch" || exit
+
+# ends STATUS PATTERN ARGUMENT...: scripts/bench ends with that status, and prints a match.
+ends() {
+    "$script" "${@:3}" >output 2>&1
+    [[ $? == "$1" ]] && grep -qE -- "$2" output && ! grep -q Traceback output && return
+    cat output
+    return 1
+}
+
+holds() {
+    jq --exit-status "$1" run.json >/dev/null
+}
+
+# plant FILE [WORKLOAD CONTESTANT VALUES]...: the run, with rounds of 9, 10 and 11 for all others.
+plant() {
+    local file=$1
+    jq '.races[].results[].values = [9, 10, 11]' run.json >"$file"
+    for ((i = 2; i < $#; i += 3)); do
+        jq --args '$ARGS.positional as [$w, $c, $v]
+            | (.races[].results[] | select(.workload == $w and .contestant == $c)) |=
+                if $v == "failed" then .outcome = $v else .values = ($v | fromjson) end' \
+            "${@:i:3}" <"$file" >planted && mv planted "$file"
+    done
+}
+
+page_has() {
+    local line
+    for line in "${@:2}"; do
+        grep -qF -- "$line" "$1/benchmarks.md" || { echo "missing: $line" && return 1; }
+    done
+}
+
+draws_alike() {
+    "$script" page run.json --docs one && "$script" page run.json --docs two && diff -r one two &&
+        grep -q '<svg' one/images/bench-headline.svg && grep -q '<svg' one/images/bench-grain.svg &&
+        grep -q '<svg' one/images/bench-counts.svg
+}
+
+check "a quick run covers every section" ends 0 'Wrote run.json' --quick --build "$build" \
+    -s field,grain,ways,weather,counts -t 2 -w 'fib,stencil,submit-1p-0us,grain-10ns,grain-1us' \
+    -c serial,mutex,skua,skua-join,skua-static -j run.json
+check "it records each weather" holds '[.races[].weather] | unique == ["calm", "neighbour", "one-cpu"]'
+check "it holds only the chosen rows" holds \
+    '[.races[].results[] | select(.contestant != "serial").threads] | unique == [2]'
+check "each round has its round trip" holds \
+    '[.races[].results[] | (.round_trips_ns | length) == (.values | length)] | all'
+check "the page and its charts come out the same twice" draws_alike
+check "the page has its parts" page_has one 'mean nothing' '## Figures' '## Targets' '## Loops' \
+    '## Ways in' '## Bad weather' '## Many workers' '| fib, ms |'
+
+plant base.json
+plant slower.json fib skua-join '[19, 20, 21]' grain-10ns skua '[20]' \
+    grain-1us serial '[1000]' grain-1us skua '[666.67]'
+plant noisy.json fib skua-join '[11, 14, 15]'
+plant fewer-jobs.json submit-1p-0us skua '[4, 5, 6]'
+plant more-jobs.json submit-1p-0us skua '[19, 20, 21]'
+plant slow-peer.json fib mutex '[29, 30, 31]'
+plant broken.json fib skua failed
+
+"$script" page slower.json --docs slower
+check "the page shows a loss, and where a sweep breaks even" page_has slower '**20.0**' \
+    '| skua-join 20.0 | mutex 10.0 | 2.00 |' '| Skua | 100 ns |'
+check "the summary shows a miss" ends 0 'MISS fib, skua-join.* 0.500 times as fast as mutex' \
+    summary slower.json
+check "and a later run's pass" ends 0 'ok +fib, skua-join.* 3.00 times as fast as mutex' \
+    summary slower.json slow-peer.json
+
+check "an identical run passes" ends 0 ' 0 regressed' compare run.json run.json
+check "a slower row is flagged" ends 1 'REGRESSED field: fib, skua-join' compare base.json slower.json
+check "so is a lower rate" ends 1 'REGRESSED field: submit-1p-0us' compare base.json fewer-jobs.json
+check "so is a row that now fails" ends 1 'REGRESSED.*failed' compare base.json broken.json
+check "a higher rate passes" ends 0 'improved.*submit-1p-0us' compare base.json more-jobs.json
+check "rounds that overlap pass" ends 0 ' 0 regressed' compare base.json noisy.json
+check "a slower peer passes" ends 0 ' 0 regressed' compare base.json slow-peer.json
+
+echo '{"date": ' >cut.json
+echo '[1, 2]' >list.json
+echo '{}' >empty.json
+plant text.json fib skua '["fast"]'
+jq '.quick = false' run.json >full.json
+jq '.races[].results |= map(select(.contestant == "mutex"))' run.json >peers.json
+check "a missing file" ends 2 'No such file.*absent.json' compare run.json absent.json
+check "a cut file" ends 2 'cut.json is not JSON' compare cut.json run.json
+check "other JSON" ends 2 'list.json is not a benchmark run' summary list.json
+check "a missing field" ends 2 "lacks 'hardware'" summary empty.json
+check "a value that is no number" ends 2 "'fast' is not a measurement" compare run.json text.json
+check "runs of different sizes" ends 2 'only one of the runs' compare run.json full.json
+check "runs with nothing in common" ends 2 'in common' compare run.json peers.json
+check "an unknown section" ends 2 "'moon' is none of" -s moon
+check "an unknown workload" ends 2 "no workload matches 'fob'" --build "$build" -w fob
+check "a choice that leaves nothing" ends 2 'nothing to run' --build "$build" -s grain -w fib
+
+finish
