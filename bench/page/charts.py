@@ -62,6 +62,7 @@ def headline(run: Run) -> Figure | None:
     if not shown:
         return None
     chart, panels = _panels(len(shown), 3, 2.0)
+    chart.get_layout_engine().set(hspace=0.1)
     in_turn = sorted(shown, key=lambda heat: list(HEADLINES).index(heat.workload.name))
     for panel, heat in zip(panels, in_turn, strict=True):
         workload, finished = heat.workload, [row for row in shown[heat] if row.values]
@@ -77,9 +78,10 @@ def headline(run: Run) -> Figure | None:
             height=0.65,
         )
         panel.bar_label(drawn, [figure(row) for row in bars.values()], padding=3)
-        panel.set_title(HEADLINES[workload.name], loc="right")
         better = "more" if workload.higher_is_better else "less"
-        panel.set_xlabel(f"{unit(workload)}; {better} is better", loc="right")
+        panel.set_title(HEADLINES[workload.name], loc="right", pad=18)
+        scale = f"{unit(workload)}; {better} is better"
+        panel.text(1, 1.03, scale, transform=panel.transAxes, horizontalalignment="right")
         panel.set(xticks=[], xmargin=0.3)
         panel.spines["bottom"].set_visible(False)
         panel.tick_params(left=False)

@@ -99,8 +99,9 @@ def conditions(run: Run) -> Iterator[str]:
     yield "## Figures"
     yield table(["", ""], ([name, plain(fact)] for name, fact in facts.items() if fact), 2)
     yield prose(
-        f"Each figure is the median of up to {run.rounds} rounds, on {machine.usable_cpus} threads "
-        "unless it says otherwise. Less is better, except where marked ↑. Bold marks a row in "
+        f"Each figure is the median of its rounds ({run.rounds} at most), on "
+        f"{machine.usable_cpus} threads unless it says otherwise. "
+        "Less is better, except where marked ↑. Bold marks a row in "
         "which Skua is more than 1% behind the best peer. OpenMP is shown with its best schedule "
         "for each row. In fork/join, plain *Skua* is the typed form."
     )
@@ -191,7 +192,7 @@ def counts(run: Run) -> Iterator[str]:
         "[Scaling](scaling.md) argues from these."
     )
     lines = (
-        [plain(f"{row.load}, {row.unit}s") if row is rows[0] else "", str(row.workers)]
+        [plain(f"{row.load} (unit: {row.unit})") if row is rows[0] else "", str(row.workers)]
         + [number(row.per_million[event]) for event in EVENTS]
         + [number(row.cpu_ns)]
         for rows in group(run.counts, lambda row: row.load).values()
