@@ -15,6 +15,8 @@ class owner
     {
         deque_attach(deque, port);
         relabel();
+        if (w.has(SLOW_THIEVES))
+            reuse_the_slot_at_top();
         unsigned push_odds = 0; /* in eight. It holds for a while, so the deque grows and drains. */
         for (unsigned steps = 2 + model::random(5 * CHUNK_SLOTS + 12); steps > 0; steps--) {
             if (push_odds == 0 || one_in(CHUNK_SLOTS + 2))
@@ -192,6 +194,28 @@ class owner
         MODEL_CHECK(!w.has_unclaimed_task());
         for (unsigned i = 0; i < w.task_count; i++)
             w.tasks[i].synced = true;
+    }
+
+    /* Leave `top` on a hole, which a thief may still see as queued, and give that hole's chunk to
+     * new tasks with a new label. */
+    void reuse_the_slot_at_top()
+    {
+        for (unsigned i = 0; i < 3 * CHUNK_SLOTS; i++)
+            push();
+        relabel();
+        task_record *second_chunk = &w.tasks[CHUNK_SLOTS];
+        for (unsigned i = 0; i < CHUNK_SLOTS; i++)
+            sync(second_chunk[i]);
+        while (precedes(deque->top, second_chunk->index)) {
+            model::wake(&w);
+            model::yield();
+        }
+        for (unsigned turns = model::random(16); turns > 0; turns--)
+            model::yield();
+        push();
+        if (deque->top == second_chunk->index &&
+            w.tasks[w.task_count - 1].place == second_chunk->place)
+            MODEL_REACHED("the slot at top is reused");
     }
 
     void do_something_rare()

@@ -14,6 +14,7 @@ template <unsigned features> struct deque_scenario : model::scenario {
         static const uint64_t wraps[] = {0, UINT64_C(1) << 62, UINT64_C(1) << 63};
         uint64_t start = wraps[model::random(3)] - model::random(3) * CHUNK_SLOTS;
         w.deque.top = w.deque.split = w.deque.settled = w.deque.answers = start;
+        world::current = &w;
         w.features = features;
         w.watched = one_in(3);
         model::allow_early_seq_cst_loads();
@@ -47,6 +48,7 @@ DEQUE_MODEL(silent_owner, SILENCE | ANY_ORDER, 2000);
 DEQUE_MODEL(any_order, ANY_ORDER, 4000);
 DEQUE_MODEL(relabelling, LABELS | ANY_ORDER, 4000);
 DEQUE_MODEL(freed_labels, LABELS | FREE_LABELS | ANY_ORDER, 2000);
+DEQUE_MODEL(slow_thieves, SLOW_THIEVES | LABELS | ANY_ORDER, 1000);
 DEQUE_MODEL(detaching, MOVES | SILENCE, 2000);
 DEQUE_MODEL(membarrier_refused, NO_BARRIER | ANY_ORDER | LABELS | SILENCE, 1000);
 DEQUE_MODEL(membarrier_refused_later, LOSE_BARRIER | ANY_ORDER, 1000);

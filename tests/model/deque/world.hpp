@@ -10,11 +10,14 @@
 #define memcpy(to, from, size) (model::reads(from), model::writes(to), memcpy(to, from, size))
 #include "deque/chunks.c"
 #include "deque/owner.c"
+inline slot *after_any_delay(slot *found);
+#define chunks_find(...) after_any_delay(chunks_find(__VA_ARGS__))
 #include "deque/thief.c"
+#undef chunks_find
 #undef memcpy
 
 constexpr unsigned thief_count = 2;
-constexpr unsigned max_tasks = 64;
+constexpr unsigned max_tasks = 96;
 
 inline bool one_in(unsigned odds)
 {
@@ -31,7 +34,8 @@ enum feature : unsigned {
     NO_SYNCS = 1 << 5,    /* tasks leave by value */
     NO_BARRIER = 1 << 6,
     LOSE_BARRIER = 1 << 7,
-    NO_MEMORY = 1 << 8
+    NO_MEMORY = 1 << 8,
+    SLOW_THIEVES = 1 << 9 /* they find a slot, and read it many of the owner's moves later */
 };
 
 struct task_record {
@@ -53,6 +57,8 @@ struct watch {
 };
 
 struct world {
+    static inline world *current;
+
     struct deque deque;
     unsigned features;
     task_record tasks[max_tasks];
@@ -110,5 +116,14 @@ struct world {
         return false;
     }
 };
+
+inline slot *after_any_delay(slot *found)
+{
+    world &w = *world::current;
+    if (found && w.has(SLOW_THIEVES))
+        for (unsigned moves = model::random(4 * CHUNK_SLOTS); moves > 0 && !w.over; moves--)
+            model::sleep(&w);
+    return found;
+}
 
 #endif
