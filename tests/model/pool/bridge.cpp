@@ -5,6 +5,8 @@
 extern bridge_site *first_site[] __asm__("__start_model_sites");
 extern bridge_site *end_of_sites[] __asm__("__stop_model_sites");
 
+unsigned bridge_mark_bits;
+
 namespace
 {
 

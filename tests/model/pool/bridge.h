@@ -13,10 +13,16 @@
 #define SPARE_CELLS 2
 #define ROOM_SPARE_ERASED 0
 
+/* Each run draws this, so that a few lanes can share a mark. */
+#define MARK_BITS bridge_mark_bits
+
 /* Other threads follow pointers to a port, so each needs an address of its own. This turns the
  * declaration of the variable into that of a function. */
 #define skua_port_v1_ (*port_of_this_thread())
 #define tls_model(kind) unused
+
+/* The same, because a group knows its owner by this address. */
+#define this_thread (*state_of_this_thread())
 
 /* The checker's threads are fibres. seam/locals.cpp gives each its own copy of a section. */
 #ifdef __cplusplus
@@ -28,6 +34,8 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+extern unsigned bridge_mark_bits;
 
 /* A model::site before main() has enlisted it. */
 struct bridge_site {

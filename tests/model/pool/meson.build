@@ -9,6 +9,8 @@ foreach source : skua_sources
   in_layer = fs.name(fs.parent(source)) in ['deque', 'sched', 'executor']
   if in_layer and fs.stem(source) not in ['bulk', 'completions', 'stream', 'stream_window']
     modelled_sources += source
+  elif fs.name(fs.parent(source)) == 'parallel' and fs.stem(source) in ['group', 'loop', 'pace']
+    modelled_sources += source
   endif
 endforeach
 
@@ -35,7 +37,7 @@ modelled_pool = static_library(
   build_by_default: false,
 )
 
-foreach name : ['future', 'jobs', 'tasks']
+foreach name : ['future', 'jobs', 'marks', 'tasks', 'teams']
   test(
     'model-' + name,
     executable(
@@ -44,6 +46,7 @@ foreach name : ['future', 'jobs', 'tasks']
       cpp_args: lenient,
       include_directories: pool_includes,
       link_with: [modelled_pool, seam],
+      link_args: ['-Wl,--wrap=doorbell_ring', '-Wl,--wrap=idle_spread_word'],
       dependencies: model_dep,
       override_options: pool_options,
       build_by_default: false,

@@ -11,6 +11,12 @@ extern "C" {
 
 #include <functional>
 
+inline void dally(unsigned most_turns)
+{
+    for (unsigned turns = model::random(most_turns); turns > 0; turns--)
+        model::yield();
+}
+
 /* A job or a task. It checks that it runs once, and sees what its maker wrote. */
 struct work {
     std::function<void()> body;
@@ -69,9 +75,12 @@ struct pool_scenario : hosting_scenario {
     ATOMIC(bool) created = false;
     ATOMIC(bool) ended = false;
     ATOMIC(bool) returned[model::max_threads] = {};
+    unsigned rings[model::max_threads] = {}; /* of doorbells, by each thread */
 
     pool_scenario()
     {
+        static const unsigned mark_bits[] = {1, 2, 64};
+        bridge_mark_bits = mark_bits[model::random(3)];
         config.core_threads = config.max_threads = 2;
         config.queue_capacity = 2;
         config.keep_alive_ns = SKUA_FOREVER;
@@ -88,6 +97,10 @@ struct pool_scenario : hosting_scenario {
     }
 
     virtual void use(unsigned me) = 0;
+
+    virtual void after_fan_out(unsigned /* woken */)
+    {
+    }
 
     /* What the destroyer waits for. */
     virtual void await_last_use()
@@ -188,6 +201,26 @@ struct pool_scenario : hosting_scenario {
 slot *skua_find_slot_(void)
 {
     return fork_find_slot(pool_scenario::self().sched);
+}
+
+/* The linker puts these in front of the library's calls, to count whom a fan-out wakes. */
+void real_ring(struct doorbell *bell) __asm__("__real_doorbell_ring");
+void counted_ring(struct doorbell *bell) __asm__("__wrap_doorbell_ring");
+void real_fan_out(struct sched *sched) __asm__("__real_idle_spread_word");
+void counted_fan_out(struct sched *sched) __asm__("__wrap_idle_spread_word");
+
+void counted_ring(struct doorbell *bell)
+{
+    pool_scenario::self().rings[model::thread_index()]++;
+    real_ring(bell);
+}
+
+void counted_fan_out(struct sched *sched)
+{
+    unsigned &rings = pool_scenario::self().rings[model::thread_index()];
+    rings = 0;
+    real_fan_out(sched);
+    pool_scenario::self().after_fan_out(rings);
 }
 
 #endif

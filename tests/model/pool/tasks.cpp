@@ -144,8 +144,7 @@ struct widening_meets_a_spawn : pool_scenario {
             task.sync();
             return;
         }
-        for (unsigned turns = model::random(16); turns > 0; turns--)
-            model::yield();
+        dally(16);
         MODEL_CHECK(crew_resize(sched, 2, 2));
     }
 };
@@ -347,7 +346,7 @@ struct team_wakes_helper_and_owner : pool_scenario {
 };
 MODEL(team_wakes_helper_and_owner, 5, 1500);
 
-/* The mark is still there, so advertising only loads the idle word, just as the only worker parks. */
+/* The mark is still there, so advertising changes nothing, just as the only worker parks. */
 struct team_meets_a_parking_worker : team_wakes_helper_and_owner {
     work task;
 
@@ -363,8 +362,7 @@ struct team_meets_a_parking_worker : team_wakes_helper_and_owner {
     {
         task.spawn();
         task.finished.await();
-        for (unsigned turns = model::random(8); turns > 0; turns--)
-            model::yield();
+        dally(8);
         task.sync();
     }
 };

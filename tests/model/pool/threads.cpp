@@ -11,6 +11,8 @@ unsigned process_generation;
 namespace
 {
 
+thread_state states[model::max_threads];
+
 hosting_scenario &scenario()
 {
     return *static_cast<hosting_scenario *>(model::stalling_scenario::current);
@@ -23,6 +25,7 @@ template <class function> void live(function body)
     unsigned me = model::thread_index();
     self.ports[me] = static_cast<skua_port_ *>(model::allocate_block(sizeof(skua_port_)));
     model::clear_thread_locals();
+    states[me] = {};
     self.farewells[me] = nullptr;
     self.odds[me] = 40 * model::random(4);
     body();
@@ -98,6 +101,11 @@ void hosting_scenario::thread(unsigned me)
 skua_port_ *port_of_this_thread()
 {
     return scenario().ports[model::thread_index()];
+}
+
+thread_state *state_of_this_thread()
+{
+    return &states[model::thread_index()];
 }
 
 bool thread_start(pthread_t *thread, size_t, void *(*entry)(void *), void *arg)

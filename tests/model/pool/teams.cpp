@@ -1,0 +1,284 @@
+/* Loops and groups: src/parallel/loop.c, pace.c and group.c, on the whole scheduler.
+ *
+ * Bounds and method: as in jobs.cpp, with up to three workers, eight items and two jobs.
+ */
+#include "pool.hpp"
+
+extern "C" {
+#include "parallel/group.h"
+#include "parallel/loop.h"
+#include "parallel/pace.h"
+}
+
+namespace
+{
+
+constexpr unsigned max_items = 8;
+
+/* The indices of a loop or the tasks of a group. Some queue a job, which calls the helpers away.
+ * One may block until all the others have started, so that work left behind is a deadlock. */
+struct team_scenario : pool_scenario {
+    work items[max_items];
+    work jobs[2];
+    unsigned count = 2 + model::random(max_items - 1);
+    unsigned blocker = model::random(2) == 0 ? 0 : model::random(2 * count);
+    unsigned jobs_queued = 0;
+    bool has_helped[model::max_threads] = {};
+    bool was_called_away[model::max_threads] = {};
+
+    team_scenario()
+    {
+        prestarted = 1 + model::random(3);
+        config.core_threads = config.max_threads = prestarted + 1;
+        threads = clients + prestarted;
+        for (work &job : jobs)
+            job.body = [this] {
+                was_called_away[model::thread_index()] = has_helped[model::thread_index()];
+            };
+    }
+
+    /* True on a helper that has run a job since an earlier item. */
+    bool carry_on(unsigned index)
+    {
+        model::step();
+        if (jobs_queued < 2 && model::random(3) == 0)
+            MODEL_CHECK(enqueue(jobs[jobs_queued++]) == SKUA_OK);
+        if (index == blocker)
+            for (unsigned i = 0; i < count; i++)
+                items[i].started.await();
+        else if (model::random(8) == 0)
+            stall();
+        has_helped[model::thread_index()] = true;
+        return was_called_away[model::thread_index()];
+    }
+
+    void check_results(bool all_must_run)
+    {
+        for (unsigned i = 0; i < count; i++) {
+            MODEL_CHECK(items[i].finished.happened == (all_must_run || items[i].started.happened));
+            model::reads(&items[i].result);
+        }
+    }
+
+    void await_jobs()
+    {
+        for (unsigned i = 0; i < jobs_queued; i++)
+            jobs[i].finished.await();
+    }
+};
+
+/* --- Loops --- */
+
+struct loop_runs_each_index_once : team_scenario {
+    static constexpr int failure = 7;
+
+    struct participant {
+        bool is_held;
+        unsigned last_holder; /* plus one */
+        char scratch;
+    } participants[model::max_threads] = {};
+
+    loop_spec spec = {};
+    unsigned failing = max_items;
+
+    loop_runs_each_index_once()
+    {
+        spec.body = run_piece;
+        spec.arg = this;
+        spec.identity = model::random(UINT32_MAX); /* of unknown cost, so pieces are one item */
+        spec.options = SKUA_LOOP_OPTIONS_INIT;
+        spec.options.max_participants = model::random(2) == 0 ? 0 : 2 + model::random(2);
+    }
+
+    static int run_piece(size_t begin, size_t end, size_t index, void *arg)
+    {
+        auto &self = *static_cast<loop_runs_each_index_once *>(arg);
+        MODEL_CHECK(begin < end && end <= self.count);
+        MODEL_CHECK(index < loop_participants(self.sched, &self.spec.options));
+        MODEL_CHECK((index == 0) == (model::thread_index() == 0));
+        participant &seat = self.participants[index];
+        MODEL_CHECK(!seat.is_held);
+        if (seat.last_holder && seat.last_holder != 1 + model::thread_index())
+            MODEL_REACHED("a participant index changes hands");
+        seat.is_held = true;
+        seat.last_holder = 1 + model::thread_index();
+        model::writes(&seat.scratch);
+        for (size_t i = begin; i < end; i++)
+            self.items[i].run();
+        seat.is_held = false;
+        return begin <= self.failing && self.failing < end ? failure : 0;
+    }
+
+    void run_loop()
+    {
+        for (unsigned i = 0; i < count; i++) {
+            items[i] = {};
+            items[i].body = [this, i] {
+                if (carry_on(i))
+                    MODEL_REACHED("a helper comes back to a loop from a job");
+            };
+            model::writes(&items[i].argument);
+        }
+        spec.end = count;
+        MODEL_CHECK(loop_run(sched, &spec) == (failing < count ? failure : 0));
+        check_results(failing >= count);
+        for (participant &each : participants) {
+            model::writes(&each.scratch);
+            each.last_holder = 0;
+        }
+    }
+
+    void use(unsigned) override
+    {
+        run_loop();
+        await_jobs();
+    }
+};
+MODEL(loop_runs_each_index_once, 5, 4000);
+
+/* The first loop may be brief, or end early. The second gets its team and its seats. */
+struct loops_share_their_seats : loop_runs_each_index_once {
+    void use(unsigned) override
+    {
+        unsigned second_blocker = blocker;
+        blocker = max_items;
+        failing = model::random(2 * count);
+        if (model::random(2) == 0) {
+            struct pace unknown = {};
+            pace_learn(&unknown, spec.identity, count, 1 + model::random(8 * HAND_OVER_NS));
+        }
+        run_loop();
+
+        blocker = second_blocker;
+        failing = max_items;
+        spec.identity++;
+        run_loop();
+        await_jobs();
+    }
+};
+MODEL(loops_share_their_seats, 5, 1500);
+
+/* The only helper blocks in the first item of the half that it has stolen, just as the owner runs
+ * out of work. The owner must find the rest of that half (T1). */
+struct steal_meets_a_withdrawal : loop_runs_each_index_once {
+    steal_meets_a_withdrawal()
+    {
+        prestarted = 1;
+        threads = clients + prestarted;
+        config.core_threads = config.max_threads = 2;
+        model::allow_early_seq_cst_loads();
+        spec.end = count = 4;
+        items[0].body = [this] {
+            while (!team_has_helper())
+                model::yield();
+            dally(12);
+        };
+        items[2].body = [this] { items[3].started.await(); };
+    }
+
+    bool team_has_helper() const
+    {
+        return sched->table.array->lanes[0]->tally.joins > 0; /* a look that orders no memory */
+    }
+
+    void use(unsigned) override
+    {
+        MODEL_CHECK(loop_run(sched, &spec) == 0);
+        check_results(true);
+    }
+};
+MODEL(steal_meets_a_withdrawal, 5, 2000);
+
+/* --- Groups --- */
+
+/* Each task is spawned by the owner, by an earlier task, or by a thread that borrows a seat. */
+struct group_runs_each_task_once : team_scenario {
+    static constexpr unsigned by_owner = max_items;
+    static constexpr unsigned by_outsider = max_items + 1;
+
+    skua_group *group = nullptr;
+    ATOMIC(bool) opened = false;
+    unsigned spawner[max_items];
+
+    group_runs_each_task_once()
+    {
+        count = count < 6 ? count : 6;
+        clients = 1 + (model::random(3) == 0);
+        threads = clients + prestarted;
+        for (unsigned i = 0; i < count; i++) {
+            spawner[i] = i > 0 && model::random(2) == 0 ? model::random(i)
+                                                        : by_owner + model::random(clients);
+            items[i].body = [this, i] {
+                spawn_those_of(i);
+                if (carry_on(i))
+                    MODEL_REACHED("a helper comes back to a group from a job");
+            };
+        }
+    }
+
+    void spawn_those_of(unsigned parent)
+    {
+        for (unsigned i = 0; i < count; i++)
+            if (spawner[i] == parent)
+                skua_group_spawn(group, work::run_job, items[i].as_job().arg, 0);
+    }
+
+    void use(unsigned me) override
+    {
+        if (me == 1) {
+            acquire(opened);
+            spawn_those_of(by_outsider);
+            return;
+        }
+        group = group_create(sched, nullptr);
+        publish(opened);
+        spawn_those_of(by_owner);
+        await_last_use();
+        if (blocker >= count && model::random(2) == 0)
+            for (unsigned i = 0; i < count; i++)
+                items[i].started.await(); /* a silent owner (P2) */
+        MODEL_CHECK(skua_group_wait(group, nullptr) == SKUA_OK);
+        check_results(true);
+        skua_group_destroy(group);
+        await_jobs();
+    }
+};
+MODEL(group_runs_each_task_once, 5, 4000);
+
+/* An outsider adds a seat and spawns, just as the only helper runs out of tasks (T1). */
+struct new_seat_meets_a_withdrawal : pool_scenario {
+    work tasks[2];
+    skua_group *group = nullptr;
+    ATOMIC(bool) opened = false;
+    event spawned;
+
+    new_seat_meets_a_withdrawal()
+    {
+        clients = 2;
+        prestarted = 1;
+        threads = clients + prestarted;
+        model::allow_early_seq_cst_loads();
+        model::os.has_membarrier = false; /* a forced offer would order the two threads */
+        tasks[0].body = [this] { spawned.await(); };
+    }
+
+    void use(unsigned me) override
+    {
+        if (me == 1) {
+            acquire(opened);
+            tasks[0].started.await();
+            skua_group_spawn(group, work::run_job, tasks[1].as_job().arg, 0);
+            spawned.raise();
+            return;
+        }
+        group = group_create(sched, nullptr);
+        publish(opened);
+        skua_group_spawn(group, work::run_job, tasks[0].as_job().arg, 0);
+        await_last_use();
+        tasks[1].started.await();
+        skua_group_destroy(group);
+    }
+};
+MODEL(new_seat_meets_a_withdrawal, 5, 2000);
+
+} // namespace
