@@ -40,6 +40,7 @@ rig_dep = declare_dependency(
 
 # Name: [source, what it links].
 sched_programs = {'symbols': ['symbols.c', [skua_dep, dependency('dl')]]}
+sched_programs += {'table': ['table.c', [rig_dep, skua_internal_dep]]}
 foreach name : sched_tests
   sched_programs += {name: [name + '.c', [rig_dep]]}
 endforeach
