@@ -57,7 +57,7 @@ struct any_call {
     void *arg;
 };
 
-static void fib_task(void *arg)
+static inline void fib_task(void *arg)
 {
     struct fib_call *call = (struct fib_call *)arg;
     if (call->n < 2) {
@@ -72,7 +72,7 @@ static void fib_task(void *arg)
     call->result = a.result + b.result;
 }
 
-static void queens_task(void *arg)
+static inline void queens_task(void *arg)
 {
     struct queens_call *call = (struct queens_call *)arg;
     struct queens_call children[QUEENS_MAX];
@@ -88,7 +88,7 @@ static void queens_task(void *arg)
         call->solutions += children[i].solutions;
 }
 
-static void uts_task(void *arg)
+static inline void uts_task(void *arg)
 {
     struct uts_call *call = (struct uts_call *)arg;
     uint32_t count = uts_child_count(call->tree, &call->node);
@@ -105,7 +105,7 @@ static void uts_task(void *arg)
         uts_add(&call->count, children[i].count);
 }
 
-static void skynet_task(void *arg)
+static inline void skynet_task(void *arg)
 {
     struct skynet_call *call = (struct skynet_call *)arg;
     if (call->count == 1) {
@@ -125,7 +125,7 @@ static void skynet_task(void *arg)
     call->sum = sum;
 }
 
-static void tree_task(void *arg)
+static inline void tree_task(void *arg)
 {
     struct tree_call *call = (struct tree_call *)arg;
     const struct tree_node *node = call->node;
@@ -138,7 +138,7 @@ static void tree_task(void *arg)
     call->sum = node->value + left.sum + right.sum;
 }
 
-static void grain_task(void *arg)
+static inline void grain_task(void *arg)
 {
     struct grain_call *call = (struct grain_call *)arg;
     if (call->depth == 0) {
@@ -151,7 +151,7 @@ static void grain_task(void *arg)
     call->sum = even.sum + odd.sum;
 }
 
-static void any_task(void *arg)
+static inline void any_task(void *arg)
 {
     const struct any_call *call = (const struct any_call *)arg;
     call->fn(call->arg);

@@ -16,7 +16,8 @@ SKUA_BEGIN_
 
 extern SKUA_API __thread skua_port_ skua_port_v1_ __attribute__((tls_model("initial-exec")));
 
-/* The slow paths. A task is named by the address just after its slot. */
+/* The slow paths. A task is named by the address just after its slot. Being cold is hint enough for
+ * the branches to them, and keeps a task small enough for GCC to inline it into itself. */
 SKUA_API SKUA_COLD_ __attribute__((returns_nonnull)) skua_slot_ *skua_find_slot_(void);
 SKUA_API SKUA_COLD_ skua_slot_ *skua_finish_spawn_(skua_slot_ *after);
 SKUA_API SKUA_COLD_ const void *skua_finish_sync_(skua_slot_ *after);
@@ -25,7 +26,7 @@ SKUA_API SKUA_COLD_ const void *skua_finish_sync_(skua_slot_ *after);
 SKUA_INLINE_ skua_slot_ *skua_next_slot_(void)
 {
     skua_slot_ *place = skua_port_v1_.cursor;
-    if (SKUA_UNLIKELY_(!place))
+    if (!place)
         place = skua_find_slot_();
     return place;
 }
@@ -34,7 +35,7 @@ SKUA_INLINE_ skua_slot_ *skua_push_(skua_slot_ *place, void (*run)(void *))
 {
     skua_slot_ *after = place + 1;
     place->run = run;
-    if (SKUA_UNLIKELY_(!skua_port_push_(&skua_port_v1_, after)))
+    if (!skua_port_push_(&skua_port_v1_, after))
         after = skua_finish_spawn_(after);
     return after;
 }
@@ -42,7 +43,7 @@ SKUA_INLINE_ skua_slot_ *skua_push_(skua_slot_ *place, void (*run)(void *))
 /* NULL if the caller is to run the task, or else the result that a thief left. */
 SKUA_INLINE_ const void *skua_pop_(skua_slot_ *after)
 {
-    if (SKUA_UNLIKELY_(!skua_port_pop_(&skua_port_v1_, after)))
+    if (!skua_port_pop_(&skua_port_v1_, after))
         return skua_finish_sync_(after);
     return NULL;
 }

@@ -11,7 +11,6 @@
 
 #define SKUA_INLINE_ static inline __attribute__((always_inline, unused))
 #define SKUA_COLD_ __attribute__((cold))
-#define SKUA_UNLIKELY_(condition) __builtin_expect_with_probability(!!(condition), 0, 1.0)
 
 /* The model checker supplies its own versions of these. */
 #ifndef SKUA_SHARED_
@@ -69,12 +68,12 @@ SKUA_INLINE_ bool skua_port_push_(skua_port_ *port, skua_slot_ *after)
 /* Pop the slot that ends at `after`. False: the slow path must decide who runs it. */
 SKUA_INLINE_ bool skua_port_pop_(skua_port_ *port, skua_slot_ *after)
 {
-    if (SKUA_UNLIKELY_(SKUA_OWN_(port->cursor) != after))
+    if (SKUA_OWN_(port->cursor) != after)
         return false;
     /* release: deque_force() may read this value and hand out the slots below it. */
     SKUA_PUBLISH_(port->cursor, after - 1);
     SKUA_IN_ORDER_(); /* as in skua_port_push_() */
-    return !SKUA_UNLIKELY_((uintptr_t)after <= SKUA_LOAD_(port->floor));
+    return (uintptr_t)after > SKUA_LOAD_(port->floor);
 }
 
 SKUA_END_

@@ -38,7 +38,7 @@ static inline struct span span_begin(struct sched *sched, enum activity activity
 {
     PROBE(begin, (int)activity, (uintptr_t)sched->crew.name, subject);
     struct span span = {sched, activity, subject, 0};
-    if (SKUA_UNLIKELY_(LOAD(span_recorder, RELAXED) != NULL))
+    if (__builtin_expect(LOAD(span_recorder, RELAXED) != NULL, 0))
         span.start = clock_now();
     return span;
 }
@@ -46,7 +46,7 @@ static inline struct span span_begin(struct sched *sched, enum activity activity
 static inline void span_end(struct span span)
 {
     PROBE(end, (int)span.activity, (uintptr_t)span.sched->crew.name, span.subject);
-    if (SKUA_UNLIKELY_(span.start != 0))
+    if (__builtin_expect(span.start != 0, 0))
         span_record(span.sched, span.activity, span.subject, span.start);
 }
 
