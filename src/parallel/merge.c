@@ -239,7 +239,7 @@ SPECIALISED void mirror(struct order order, char *low, char *high, size_t count)
 
 SPECIALISED struct order fixed(const struct order *order, size_t size, bool indirect)
 {
-    return (struct order){size, order->compare, order->arg, indirect, order->kernels};
+    return (struct order){size, order->compare, order->arg, indirect, order->kernels, 0};
 }
 
 #define DEFINE_KERNELS(name, size, indirect)                                                    \

@@ -18,6 +18,7 @@ struct order {
     void *arg;
     bool indirect; /* an element is a pointer to what is compared */
     const struct kernels *kernels;
+    size_t most_spare; /* bytes of scratch memory for one thread */
 };
 
 /* Two sorted runs, and a place for both that overlaps neither. Left comes first among equals. */
