@@ -10,7 +10,7 @@
 #include <skua/base.h>
 
 #define SKUA_INLINE_ static inline __attribute__((always_inline, unused))
-#define SKUA_COLD_ __attribute__((cold))
+#define SKUA_COLD_ __attribute__((cold, nothrow))
 
 /* The model checker supplies its own versions of these. */
 #ifndef SKUA_SHARED_

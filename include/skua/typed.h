@@ -17,7 +17,8 @@
  *     result    name_sync(name_task task);
  *
  * They follow the rules of skua_spawn() and skua_sync(), and mix freely with them. The arguments
- * together, and the result, are copied as bytes and must each fit in SKUA_TASK_BYTES.
+ * together, and the result, are copied as bytes and must each fit in SKUA_TASK_BYTES. No C++
+ * exception may leave the function, even when it is called directly.
  */
 #define SKUA_TASK(result, name, params)                                 \
     SKUA_DECLARE_(result, name, params)                                 \
@@ -54,16 +55,17 @@
     SKUA_DEFINE_SPAWN_(void, name, params)
 
 /* The handle keeps a copy of the arguments, so that a sync needs nothing from the slot, and no
- * address escapes: the compiler can then treat the child as an ordinary call. */
-#define SKUA_DECLARE_(result, name, params)                     \
-    static inline result name(SKUA_EACH_(SKUA_PARAM_, params)); \
-    typedef struct {                                            \
-        SKUA_EACH_(SKUA_FIELD_, params)                         \
-    } name##_args_;                                             \
-    typedef struct {                                            \
-        skua_slot_ *after_;                                     \
-        name##_args_ args_;                                     \
-    } name##_task;                                              \
+ * address escapes: the compiler can then treat the child as an ordinary call. In C++ it makes a
+ * loop of the last sync only if it knows that nothing throws. */
+#define SKUA_DECLARE_(result, name, params)                                              \
+    __attribute__((nothrow)) static inline result name(SKUA_EACH_(SKUA_PARAM_, params)); \
+    typedef struct {                                                                     \
+        SKUA_EACH_(SKUA_FIELD_, params)                                                  \
+    } name##_args_;                                                                      \
+    typedef struct {                                                                     \
+        skua_slot_ *after_;                                                              \
+        name##_args_ args_;                                                              \
+    } name##_task;                                                                       \
     SKUA_ASSERT_FITS_(name##_args_, "the arguments of " #name);
 
 #define SKUA_DEFINE_SPAWN_(result, name, params)                                           \
