@@ -68,8 +68,8 @@ typedef struct skua_config {
     size_t queue_capacity;
     /** How long a thread above the core size stays idle before it exits. Default: 60 s. */
     int64_t keep_alive_ns;
-    /** How long a thread without work searches before it sleeps, up to SKUA_FOREVER.
-     * Default: 50 microseconds. */
+    /** How long a thread without work searches before it sleeps, up to SKUA_FOREVER. With less than
+     * a millisecond, a worker that shares its CPU may sleep at once. Default: 50 microseconds. */
     int64_t spin_ns;
     /** How long SKUA_BLOCK waits for room. Default: SKUA_FOREVER. */
     int64_t block_timeout_ns;

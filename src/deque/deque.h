@@ -105,8 +105,9 @@ enum deque_view {
 
 struct sighting {
     uint64_t index;
-    slot *task;  /* NULL for a hole, which a steal clears away */
-    void *label; /* belonged to the task at some time in this read section */
+    uint64_t end; /* of all that was on offer */
+    slot *task;   /* NULL for a hole, which a steal clears away */
+    void *label;  /* belonged to the task at some time in this read section */
 };
 
 enum deque_view deque_peek(struct deque *deque, struct sighting *oldest);

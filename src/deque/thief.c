@@ -23,12 +23,14 @@ enum deque_view deque_peek(struct deque *deque, struct sighting *oldest)
     for (;;) {
         uint64_t request = LOAD(deque->request, SEQ_CST);
         uint64_t state = request & TAG_MASK;
-        bool offered = precedes(top, LOAD(deque->split, SEQ_CST));
+        uint64_t split = LOAD(deque->split, SEQ_CST);
+        bool offered = precedes(top, split);
         bool forced = state == REQUEST_FORCED && precedes(top, untagged(request, top));
         if (!offered && !forced)
             return state == REQUEST_OPEN || state == REQUEST_FORCED ? DEQUE_QUIET : DEQUE_HIDING;
 
         oldest->index = top;
+        oldest->end = offered ? split : untagged(request, top);
         oldest->task = chunks_find(&deque->chunks, top, SLOT_QUEUED);
         /* acquire: pairs with move_split(). */
         if (oldest->task)

@@ -96,3 +96,8 @@ void thread_yield(void)
 {
     sched_yield();
 }
+
+int thread_cpu(void)
+{
+    return sched_getcpu();
+}

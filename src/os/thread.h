@@ -35,4 +35,7 @@ void thread_pause(void);
 /* Let another thread that is waiting for this CPU have it. */
 void thread_yield(void);
 
+/* The CPU that this thread was on a moment ago, or -1. */
+int thread_cpu(void);
+
 #endif

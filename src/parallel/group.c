@@ -1,7 +1,6 @@
 #include "parallel/group.h"
 
 #include "os/memory.h"
-#include "parallel/pace.h"
 #include "sched/search.h"
 #include "sched/team.h"
 

@@ -3,6 +3,7 @@
 #include "os/atomics.h"
 #include "os/clock.h"
 #include "os/thread.h"
+#include "sched/wary.h"
 
 /* Below this, a second thread costs a loop about as much as it saves. */
 #define BRIEF_LOOP_NS (2 * HAND_OVER_NS)

@@ -12,9 +12,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Joining a team, taking work and leaving move a dozen cache lines between cores. */
-#define HAND_OVER_NS 2500
-
 /* For one loop. Sizes are in units. */
 struct pace {
     uint32_t longest;  /* so that a clump of costly items is spread over many pieces */

@@ -13,6 +13,7 @@
 #include "os/thread.h"
 #include "sched/scope.h"
 #include "sched/tally.h"
+#include "sched/wary.h"
 
 #include <assert.h>
 #include <skua/fork.h>
@@ -26,6 +27,7 @@ struct lane {
     CACHE_ALIGNED ATOMIC(struct team *) teams; /* every team record, open or not, oldest first */
     ATOMIC(const void *) awaiting;             /* the key of the wait in which it sleeps */
     ATOMIC(bool) summoned;                     /* taken off the list of sleepers */
+    ATOMIC(int) waker_cpu;
     struct doorbell bell;
     struct lane *next_sleeper; /* under the scheduler's lock */
     struct lane *previous_sleeper;
@@ -38,6 +40,7 @@ struct lane {
     uint32_t table_index;
     ATOMIC(uint32_t) last_thief; /* the place of the lane that last stole from this one */
     uint64_t random;
+    struct wariness wariness;
     struct scope root;
     struct scope *spare_scopes;
     struct team *spare_teams;

@@ -5,9 +5,8 @@
 #include "sched/team.h"
 
 /* A pass takes cache lines from owners that are busy with work too small to share. While that goes
- * on, the gap between passes doubles, within these bounds. */
+ * on, the gap between passes doubles, from this up to LONGEST_GAP. */
 #define SHORTEST_GAP 250
-#define LONGEST_GAP (16 * MICROSECOND)
 
 static uint32_t next_random(struct lane *lane)
 {
@@ -27,6 +26,9 @@ static enum search_result try_deque(struct search *search, struct lane *victim, 
     while ((view = deque_peek(&victim->deque, &oldest)) == DEQUE_OFFERS) {
         if (oldest.task && !reach_covers(search->reach, oldest.label))
             return SEARCH_NOTHING; /* whatever is ours lies behind a stranger */
+        if (oldest.task && !search->is_hasty &&
+            !wary_allows(&search->lane->wariness, &victim->deque, &oldest, search->spin.now))
+            return SEARCH_PENDING;
         if (!lane_reserve_scope(search->lane))
             return SEARCH_NOTHING;
         if (!inbox_recall(search->lane))
@@ -109,12 +111,14 @@ static void run_stolen(struct lane *lane, const struct loot *loot)
 
     span_end(span_begin(lane->sched, ACTIVITY_STEAL, (uintptr_t)task->run));
     struct span span = span_begin(lane->sched, ACTIVITY_TASK, (uintptr_t)task->run);
+    int64_t start = clock_now();
     lane_run_scoped(lane, task->run, task->payload);
     span_end(span);
 
     rcu_enter(); /* once the task is done, its owner may leave and its lane be retired */
     slot_finish(task);
     lane_wake(loot->victim, task);
+    wary_learn(&lane->wariness, &loot->victim->deque, clock_now() - start);
     rcu_leave();
 }
 

@@ -8,6 +8,9 @@
 /* How long an owner has to answer before a thief pays for a membarrier: a few times its cost. */
 #define OWNER_PATIENCE (10 * MICROSECOND)
 
+/* The longest that a worker with nothing else in hand goes without a pass. */
+#define LONGEST_GAP (16 * MICROSECOND)
+
 /* Work that is now the finder's to run: a team, or else a task. */
 struct loot {
     struct team *team;
@@ -29,6 +32,7 @@ struct search {
     struct reach reach;
     struct spin spin; /* its `since` is the last sign of work */
     bool is_thorough; /* looks at lanes without a mark too, as one may be about to come back */
+    bool is_hasty;    /* makes one pass only, and so cannot be wary */
     int64_t next_pass;
     int64_t gap;
     enum search_result result; /* of the last pass */

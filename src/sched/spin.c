@@ -12,6 +12,17 @@
 #define LONE_YIELD (2 * MICROSECOND)
 
 static THREAD_LOCAL unsigned lone_yields;
+static THREAD_LOCAL bool is_sharing;
+
+bool spin_shares_cpu(void)
+{
+    return is_sharing;
+}
+
+void spin_note_sharing(bool shares_cpu)
+{
+    is_sharing = shares_cpu;
+}
 
 struct spin spin_begin(void)
 {
@@ -29,7 +40,8 @@ void spin_turn(struct spin *spin)
     int64_t before = spin->now;
     thread_yield();
     spin->now = clock_now();
-    if (spin->now - before > LONE_YIELD)
+    is_sharing = spin->now - before > LONE_YIELD;
+    if (is_sharing)
         lone_yields = 0;
     else if (lone_yields < MOST_DOUBLINGS)
         lone_yields++;

@@ -11,6 +11,9 @@
 #define WORTHWHILE_STREAK 12
 #define IDLES_PER_TRIAL 64
 
+/* A pool that is told to spin this long does so even on a shared CPU. */
+#define DELIBERATE_SPIN MILLISECOND
+
 /* About what it costs to take a job from under another core. */
 #define TINY_JOB_NS 150
 #define BATCHES_TO_SIT_OUT 8
@@ -26,15 +29,18 @@ static int64_t batch_ns(const struct sched *sched)
     return span < sched->spin_ns ? span : sched->spin_ns;
 }
 
-void throttle_pause(struct lane *worker, struct spin *spin)
+bool throttle_pause(struct lane *worker, struct spin *spin)
 {
     size_t streak = worker->streak;
     worker->streak = 0;
-    if (streak >= WORTHWHILE_STREAK || (streak > 0 && worker->until_pause-- == 0)) {
-        worker->until_pause = IDLES_PER_TRIAL;
-        inbox_lend(worker);
-        spin_for(spin, batch_ns(worker->sched));
-    }
+    if (streak == 0)
+        return true;
+    if (streak < WORTHWHILE_STREAK && worker->until_pause-- > 0)
+        return !spin_shares_cpu() || worker->sched->spin_ns >= DELIBERATE_SPIN;
+    worker->until_pause = IDLES_PER_TRIAL;
+    inbox_lend(worker);
+    spin_for(spin, batch_ns(worker->sched));
+    return true;
 }
 
 void throttle_run_contended(struct lane *worker, struct item job)

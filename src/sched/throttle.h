@@ -14,8 +14,10 @@
  * the other workers for a while: one alone gets through such jobs faster than two. */
 void throttle_run_contended(struct lane *worker, struct item job);
 
-/* For a worker that has just run out of jobs and is counted as searching. */
-void throttle_pause(struct lane *worker, struct spin *spin);
+/* For a worker that has just run out of work and is counted as searching. False if it should not
+ * go on to spin: jobs come singly, and it shares its CPU. A spinner would then wait out the other
+ * thread's time slice with the next job queued, where a sleeper is woken ahead of that thread. */
+bool throttle_pause(struct lane *worker, struct spin *spin);
 
 /* For a producer that has found the queue full: wait until it is worth trying again. False if the
  * queue is not moving, the deadline has passed or the caller is to stop.

@@ -15,6 +15,7 @@ static const struct reach any_work = {0};
 struct work {
     struct item job;
     struct loot loot;
+    int64_t next_pass; /* between jobs */
 };
 
 /* False if the worker is due to leave instead. */
@@ -42,10 +43,12 @@ static void sleep_until_needed(struct lane *lane, int64_t idle_since)
     struct span span = span_begin(lane->sched, ACTIVITY_PARK, 0);
     idle_park(lane);
     count_up(&lane->tally.parks, 1);
-    if (await_summons(lane, idle_since))
+    if (await_summons(lane, idle_since)) {
         count_up(&lane->tally.wakeups, 1);
-    else
+        spin_note_sharing(LOAD(lane->waker_cpu, RELAXED) == thread_cpu()); /* relaxed: a hint */
+    } else {
         idle_unpark(lane);
+    }
     span_end(span);
 }
 
@@ -64,7 +67,7 @@ static bool await_work(struct lane *lane, struct work *work)
     struct search search = search_begin(lane, any_work);
     int64_t idle_since = search.spin.now;
     tally_end_busy(&lane->tally, idle_since);
-    throttle_pause(lane, &search.spin);
+    bool may_spin = throttle_pause(lane, &search.spin);
     bool has_slept = false;
     for (;;) {
         if (crew_is_above_max(&sched->crew) && crew_release(lane, idle_since))
@@ -85,9 +88,10 @@ static bool await_work(struct lane *lane, struct work *work)
             if (crew_release(lane, idle_since))
                 return false;
             spin_turn(&search.spin); /* a job is on its way */
-        } else if (crowded || search_is_spent(&search)) {
+        } else if (crowded || search_is_spent(&search) ||
+                   (!may_spin && search.result == SEARCH_NOTHING)) {
             sleep_until_needed(lane, idle_since);
-            has_slept = true;
+            has_slept = may_spin = true;
             search = search_begin(lane, any_work);
         } else {
             spin_turn(&search.spin);
@@ -109,15 +113,20 @@ static void put_job_down(struct lane *lane)
     listeners_notify(&lane->sched->crew.idle_listeners);
 }
 
+/* Between jobs. A pass that finds nothing has only disturbed the others, so the next one waits. */
 static bool try_loot(struct lane *lane, struct work *work)
 {
     if (!idle_forking(lane->sched))
         return false;
-    put_job_down(lane);
     struct search search = search_begin(lane, any_work);
+    if (search.spin.now < work->next_pass)
+        return false;
+    put_job_down(lane);
     work->job.fn = NULL;
+    search.is_hasty = true;
     if (search_try(&search, &work->loot))
         return true;
+    work->next_pass = search.spin.now + LONGEST_GAP;
     if (search.result == SEARCH_NOTHING)
         idle_confirm_forking(lane->sched);
     return false;

@@ -87,6 +87,11 @@ void thread_yield(void)
     model::yield();
 }
 
+int thread_cpu(void)
+{
+    return static_cast<int>(model::random(2));
+}
+
 uint32_t doorbell_ticket(const struct doorbell *bell)
 {
     return LOAD(bell->count.counter, ACQUIRE);

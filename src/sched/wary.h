@@ -1,0 +1,46 @@
+/* wary.h: a thief that leaves alone a computation too small to share.
+ *
+ * A steal holds its victim up for a few trips of a cache line. A thief whose steals have lately
+ * been shorter than that takes from its last victim only tasks that have already waited as long.
+ * A backlog is shared as before, and a recursion that is over in a moment ends undisturbed.
+ */
+#ifndef SKUA_SCHED_WARY_H
+#define SKUA_SCHED_WARY_H
+
+#include "deque/deque.h"
+
+/* Joining a team or stealing a task, and reporting back, move a dozen cache lines between cores. */
+#define HAND_OVER_NS 2500
+
+/* The most that long steals can excuse short ones, such as those that end any recursion. */
+#define MOST_CREDIT_NS (4 * HAND_OVER_NS)
+
+/* Trusting when zeroed. */
+struct wariness {
+    int64_t debt_ns;            /* by how much recent steals fell short of a hand-over */
+    const struct deque *victim; /* only compared */
+    uint64_t seen_end;          /* its tasks below this index were on offer at `seen_at` */
+    int64_t seen_at;
+};
+
+static inline bool wary_allows(struct wariness *wariness, const struct deque *victim,
+                               const struct sighting *oldest, int64_t now)
+{
+    if (wariness->debt_ns <= MOST_CREDIT_NS || victim != wariness->victim)
+        return true;
+    if (!precedes(oldest->index, wariness->seen_end)) {
+        wariness->seen_end = oldest->end;
+        wariness->seen_at = now;
+    }
+    return now - wariness->seen_at >= HAND_OVER_NS;
+}
+
+static inline void wary_learn(struct wariness *wariness, const struct deque *victim,
+                              int64_t task_ns)
+{
+    int64_t debt = wariness->debt_ns + HAND_OVER_NS - task_ns;
+    wariness->debt_ns = debt < 0 ? 0 : debt < 2 * MOST_CREDIT_NS ? debt : 2 * MOST_CREDIT_NS;
+    wariness->victim = victim;
+}
+
+#endif
