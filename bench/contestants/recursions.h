@@ -30,7 +30,8 @@ struct queens_call {
 
 struct uts_call {
     const struct uts_tree *tree;
-    struct uts_node node;
+    const struct uts_node *parent;
+    uint32_t index;
     struct uts_count count;
 };
 
@@ -88,21 +89,31 @@ static inline void queens_task(void *arg)
         call->solutions += children[i].solutions;
 }
 
-static inline void uts_task(void *arg)
+static inline void uts_task(void *arg);
+
+FORK_INLINE struct uts_count uts_below(const struct uts_tree *tree, const struct uts_node *node)
 {
-    struct uts_call *call = (struct uts_call *)arg;
-    uint32_t count = uts_child_count(call->tree, &call->node);
-    call->count = uts_count_one(&call->node, count);
+    uint32_t count = uts_child_count(tree, node);
+    struct uts_count total = uts_count_one(node, count);
     if (count == 0)
-        return;
+        return total;
     struct uts_call *children = (struct uts_call *)alloca(count * sizeof *children);
     for (uint32_t i = 0; i < count; i++) {
-        children[i].tree = call->tree;
-        children[i].node = uts_child(&call->node, i);
+        children[i].tree = tree;
+        children[i].parent = node;
+        children[i].index = i;
     }
     fork_all(uts_task, (char *)children, sizeof *children, count);
     for (uint32_t i = 0; i < count; i++)
-        uts_add(&call->count, children[i].count);
+        uts_add(&total, children[i].count);
+    return total;
+}
+
+static inline void uts_task(void *arg)
+{
+    struct uts_call *call = (struct uts_call *)arg;
+    struct uts_node node = uts_child(call->parent, call->index);
+    call->count = uts_below(call->tree, &node);
 }
 
 static inline void skynet_task(void *arg)
@@ -173,9 +184,7 @@ static long queens(struct board board)
 
 static struct uts_count uts(const struct uts_tree *tree, const struct uts_node *node)
 {
-    struct uts_call call = {tree, *node, {0, 0, 0}};
-    uts_task(&call);
-    return call.count;
+    return uts_below(tree, node);
 }
 
 static long skynet(long first, long count)
