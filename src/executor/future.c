@@ -2,7 +2,9 @@
 
 #include "executor/failures.h"
 #include "executor/watch.h"
+#include "os/cache.h"
 #include "os/process.h"
+#include "os/thread.h"
 #include "sched/listen.h"
 
 #include <stdlib.h>
@@ -16,6 +18,8 @@ enum {
     WATCHED = 128, /* there is a watcher, or about to be, and it has a handle */
     NOT_DUE = 256
 };
+
+#define RECORDS_AHEAD 12
 
 static bool is_settled(uint64_t word)
 {
@@ -37,11 +41,27 @@ int future_marker(void *future)
     return future != NULL;
 }
 
+/* A batch of records is mostly a row of neighbours, in the cache of the worker that last had them.
+ * Ask for one further along the row, or its submit will stall on the lines. */
+static void claim_lines_ahead(const skua_future *future)
+{
+    static THREAD_LOCAL uintptr_t previous;
+    intptr_t step = (intptr_t)((uintptr_t)future - previous);
+    previous = (uintptr_t)future;
+    if (labs(step) > 2 * (intptr_t)sizeof *future)
+        return;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): a guess, which is never dereferenced */
+    const char *ahead = (const char *)(previous + (uintptr_t)(RECORDS_AHEAD * step));
+    cache_claim(ahead);
+    cache_claim(ahead + CACHE_LINE);
+}
+
 skua_future *future_create(const skua_job *job, size_t size, bool with_handle)
 {
     skua_future *future = (skua_future *)malloc(size);
     if (!future)
         return NULL;
+    claim_lines_ahead(future);
     /* relaxed, here and in future_prepare(): whoever shares the record publishes it. */
     STORE(future->word, claimed(true) | (with_handle ? HANDLE : 0), RELAXED);
     STORE(future->stop.word, 0, RELAXED);
