@@ -15,10 +15,12 @@ static inline void cache_claim(const volatile void *address)
 #endif
 }
 
+/* `address` need not point to anything. */
 static inline void cache_fetch(const void *address, size_t size)
 {
     for (size_t offset = 0; offset < size; offset += CACHE_LINE)
-        __builtin_prefetch((const char *)address + offset);
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): adding to the pointer could be undefined */
+        __builtin_prefetch((const void *)((uintptr_t)address + offset));
 }
 
 /* Leave a contended line alone for about a microsecond, so that its holder gets a run of work out

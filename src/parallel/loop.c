@@ -1,5 +1,6 @@
 #include "parallel/loop.h"
 
+#include "os/cache.h"
 #include "os/clock.h"
 #include "parallel/pace.h"
 #include "sched/team.h"
@@ -220,6 +221,7 @@ static size_t take_seat(struct loop *loop)
 static void help(void *work)
 {
     struct loop *loop = work;
+    cache_fetch(loop->spec.arg, 2 * CACHE_LINE); /* a body reads it first; let it come meanwhile */
     size_t index = take_seat(loop);
     participate(loop, index, (struct range){0});
     STORE(loop->seats[index].taken, false, RELEASE);
