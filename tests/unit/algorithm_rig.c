@@ -56,6 +56,8 @@ void *zeroed(size_t count, size_t size)
 /* relaxed throughout, so that allocating orders nothing for ThreadSanitizer. */
 static atomic_size_t limit = SIZE_MAX;
 static atomic_size_t refusals;
+static atomic_size_t refusal_odds;
+static atomic_size_t largest_request;
 
 void limit_allocations(size_t bytes)
 {
@@ -67,9 +69,32 @@ size_t refused_allocations(void)
     return atomic_load_explicit(&refusals, memory_order_relaxed);
 }
 
+void refuse_allocations_at_random(size_t odds)
+{
+    atomic_store_explicit(&refusal_odds, odds, memory_order_relaxed);
+}
+
+size_t take_largest_request(void)
+{
+    return atomic_exchange_explicit(&largest_request, 0, memory_order_relaxed);
+}
+
+static void note_request(size_t bytes)
+{
+    size_t largest = 0;
+    while (largest < bytes &&
+           !atomic_compare_exchange_weak_explicit(&largest_request, &largest, bytes,
+                                                  memory_order_relaxed, memory_order_relaxed))
+        continue;
+}
+
 static bool refuses(size_t bytes)
 {
-    if (bytes <= atomic_load_explicit(&limit, memory_order_relaxed))
+    static _Thread_local struct rng dice;
+    note_request(bytes);
+    size_t odds = atomic_load_explicit(&refusal_odds, memory_order_relaxed);
+    bool unlucky = odds > 0 && rng_below(&dice, odds) == 0;
+    if (!unlucky && bytes <= atomic_load_explicit(&limit, memory_order_relaxed))
         return false;
     atomic_fetch_add_explicit(&refusals, 1, memory_order_relaxed);
     return true;

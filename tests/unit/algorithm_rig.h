@@ -28,4 +28,10 @@ __attribute__((returns_nonnull)) void *zeroed(size_t count, size_t size);
 void limit_allocations(size_t bytes);
 size_t refused_allocations(void);
 
+/* Make them refuse one request in `odds` as well, whatever its size. 0 ends that. */
+void refuse_allocations_at_random(size_t odds);
+
+/* The most that one of them has been asked for since the last call. */
+size_t take_largest_request(void);
+
 #endif

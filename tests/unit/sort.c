@@ -21,6 +21,14 @@ enum shape {
     SHAPES
 };
 
+/* The scratch memory that sort.h allows a thread for an array of up to 64 MiB, */
+#define SCRATCH_BYTES ((size_t)512 << 10)
+/* and what it takes to align that. */
+#define ALIGNMENT 64
+
+/* More elements than this, or pointers to them, do not fit in the scratch memory. */
+#define LARGE (SCRATCH_BYTES / sizeof(char *))
+
 /* An element starts with its key. The other bytes are random, which tells equal elements apart. */
 struct array {
     char *items;
@@ -61,6 +69,8 @@ static struct array make_array(struct rng *rng, size_t count, size_t size, enum 
     struct array array = {malloc(count * size + (count == 0)), count, size};
     CHECK(array.items);
     size_t period = any_magnitude(rng, 12) + 1;
+    if (count > LARGE && rng_below(rng, 2))
+        period += count / (rng_below(rng, 8) + 2);
     for (size_t i = 0; i < count; i++) {
         uint64_t noise = rng_next(rng);
         for (size_t byte = 0; byte < size; byte++)
@@ -78,6 +88,14 @@ static struct array any_array(struct rng *rng)
                                     : any_magnitude(rng, 8) + 1;
     size_t count = any_magnitude(rng, size > 1000 ? 7 : size > 32 ? 13 : 16);
     return make_array(rng, count, size, (enum shape)rng_below(rng, SHAPES));
+}
+
+static struct array large_array(struct rng *rng, enum shape shape)
+{
+    static const size_t sizes[] = {4, 8, 12, 16, 21, 24, 32, 64, 65};
+    size_t size = sizes[rng_below(rng, sizeof sizes / sizeof *sizes)];
+    size_t least = size < 16 ? 2 * SCRATCH_BYTES / size : LARGE;
+    return make_array(rng, least + 1 + rng_below(rng, LARGE), size, shape);
 }
 
 static int by_key(const void *a, const void *b, void *array)
@@ -128,17 +146,41 @@ static size_t any_memory(struct rng *rng)
     return rng_below(rng, 3) ? SIZE_MAX : any_option(rng, 16);
 }
 
-static void sort_any_array(skua_pool *pool, struct rng *rng)
+struct supply {
+    size_t limit;
+    size_t refusal_odds;
+};
+
+static void sort_on(struct supply supply, skua_pool *pool, struct array *array,
+                    int (*compare)(const void *, const void *, void *), void *arg)
 {
-    struct array array = any_array(rng);
-    char *expected = sorted_copy(&array, by_key);
-    limit_allocations(any_memory(rng));
-    skua_sort(pool, array.items, array.count, array.size, by_key, &array);
+    take_largest_request();
+    limit_allocations(supply.limit);
+    refuse_allocations_at_random(supply.refusal_odds);
+    skua_sort(pool, array->items, array->count, array->size, compare, arg);
+    refuse_allocations_at_random(0);
     limit_allocations(SIZE_MAX);
+    size_t pointers = array->size > 64 ? array->count * sizeof(char *) : 0;
+    size_t largest = take_largest_request();
+    if (largest > SCRATCH_BYTES + ALIGNMENT && largest != pointers)
+        FAIL("%zu elements of %zu bytes took a block of %zu", array->count, array->size, largest);
+}
+
+/* Frees the array. */
+static void check_stable(struct supply supply, skua_pool *pool, struct array array)
+{
+    char *expected = sorted_copy(&array, by_key);
+    sort_on(supply, pool, &array, by_key, &array);
     if (memcmp(array.items, expected, array.count * array.size) != 0)
         FAIL("%zu elements of %zu bytes are not in stable order", array.count, array.size);
     free(expected);
     free(array.items);
+}
+
+static void sort_any_array(skua_pool *pool, struct rng *rng)
+{
+    struct array array = any_array(rng);
+    check_stable((struct supply){any_memory(rng), 0}, pool, array);
 }
 
 Test(sort, is_stable_for_any_size_shape_and_memory)
@@ -146,6 +188,17 @@ Test(sort, is_stable_for_any_size_shape_and_memory)
     struct rng rng = rng_seeded();
     on_every_pool(&rng, test_size(300, 6000), sort_any_array);
     cr_assert_gt(refused_allocations(), 0);
+}
+
+Test(sort, is_stable_for_large_arrays_with_memory_refused_at_random)
+{
+    struct rng rng = rng_seeded();
+    skua_pool *pool = pool_of(3);
+    for (size_t round = 0; round < test_size(SHAPES, 400); round++) {
+        struct array array = large_array(&rng, (enum shape)(round % SHAPES));
+        check_stable((struct supply){SIZE_MAX, any_option(&rng, 2)}, pool, array);
+    }
+    pool_end(pool);
 }
 
 struct liar {
@@ -165,14 +218,14 @@ static int inconsistently(const void *a, const void *b, void *arg)
     return liar->favourite != 0 ? liar->favourite : (int)(dice / 16 % 3) - 1;
 }
 
-static void sort_with_a_liar(skua_pool *pool, struct rng *rng)
+/* Frees the array. */
+static void check_nothing_lost(skua_pool *pool, struct rng *rng, struct array victim)
 {
-    struct liar liar = {any_array(rng), rng_below(rng, 16) + 1, (int)rng_below(rng, 3) - 1};
+    struct liar liar = {victim, rng_below(rng, 16) + 1, (int)rng_below(rng, 3) - 1};
     struct array *array = &liar.array;
     char *before = sorted_copy(array, by_bytes);
-    limit_allocations(any_memory(rng));
-    skua_sort(pool, array->items, array->count, array->size, inconsistently, &liar);
-    limit_allocations(SIZE_MAX);
+    size_t limit = any_memory(rng);
+    sort_on((struct supply){limit, any_option(rng, 2)}, pool, array, inconsistently, &liar);
     char *after = sorted_copy(array, by_bytes);
     if (memcmp(before, after, array->count * array->size) != 0)
         FAIL("some of %zu elements of %zu bytes are lost", array->count, array->size);
@@ -181,10 +234,19 @@ static void sort_with_a_liar(skua_pool *pool, struct rng *rng)
     free(array->items);
 }
 
+static void sort_with_a_liar(skua_pool *pool, struct rng *rng)
+{
+    check_nothing_lost(pool, rng, any_array(rng));
+}
+
 Test(sort, keeps_every_element_under_an_inconsistent_comparator)
 {
     struct rng rng = rng_seeded();
     on_every_pool(&rng, test_size(80, 2000), sort_with_a_liar);
+    skua_pool *pool = pool_of(3);
+    for (size_t round = test_size(2, 100); round > 0; round--)
+        check_nothing_lost(pool, &rng, large_array(&rng, RANDOM));
+    pool_end(pool);
 }
 
 static atomic_size_t comparisons;
@@ -200,9 +262,7 @@ static size_t comparisons_for(struct rng *rng, size_t count, enum shape shape, s
     skua_pool *pool = pool_of(2);
     struct array array = make_array(rng, count, 8, shape);
     comparisons = 0;
-    limit_allocations(memory);
-    skua_sort(pool, array.items, count, array.size, counting, &array);
-    limit_allocations(SIZE_MAX);
+    sort_on((struct supply){memory, 0}, pool, &array, counting, &array);
     free(array.items);
     pool_end(pool);
     return comparisons;
@@ -216,16 +276,41 @@ Test(sort, makes_about_n_log_n_comparisons_with_or_without_memory)
     for (enum shape shape = RANDOM; shape < SHAPES; shape++) {
         cr_assert_leq(comparisons_for(&rng, count, shape, SIZE_MAX), count * log * 5 / 4);
         cr_assert_leq(comparisons_for(&rng, count, shape, count), count * log * 5 / 4);
+        cr_assert_leq(comparisons_for(&rng, 4 * count, shape, SIZE_MAX), count * (log + 2) * 5);
     }
 }
 
 Test(sort, compares_each_element_of_a_run_once)
 {
     struct rng rng = rng_seeded();
-    for (size_t count = 1; count < 100000; count = count < 100 ? count + 1 : count * 3) {
+    for (size_t count = 1; count < 8 * LARGE; count = count < 100 ? count + 1 : count * 3) {
         cr_assert_eq(comparisons_for(&rng, count, ASCENDING, SIZE_MAX), count - 1);
         cr_assert_eq(comparisons_for(&rng, count, DESCENDING, SIZE_MAX), count - 1);
     }
+}
+
+static int all_equal(const void *a, const void *b, void *unused)
+{
+    (void)a;
+    (void)b;
+    (void)unused;
+    return 0;
+}
+
+/* With less, the moves would not be O(n log n). The array's pages are never touched. */
+Test(sort, takes_a_fixed_share_of_a_huge_array_as_scratch_memory)
+{
+    const size_t share = 2 * SCRATCH_BYTES;
+    const size_t bytes = 128 * share;
+    char *items = malloc(bytes);
+    cr_assert_not_null(items);
+    skua_pool *pool = pool_of(2);
+    take_largest_request();
+    skua_sort(pool, items, bytes / 64, 64, all_equal, NULL);
+    size_t largest = take_largest_request();
+    cr_assert(largest >= share && largest <= share + ALIGNMENT, "took %zu bytes", largest);
+    pool_end(pool);
+    free(items);
 }
 
 Test(sort, calls_nothing_for_nothing)
