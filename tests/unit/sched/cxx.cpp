@@ -34,6 +34,22 @@ SKUA_TASK(metres, twice, (metres, length))
     return metres(2 * length.value);
 }
 
+SKUA_TASK(bool, is_odd, (unsigned, number));
+SKUA_VOID_TASK(find_even, (unsigned, number)(bool *, answer));
+
+bool is_odd(unsigned number)
+{
+    bool answer = false;
+    if (number > 0)
+        find_even_sync(find_even_spawn(number - 1, &answer));
+    return answer;
+}
+
+void find_even(unsigned number, bool *answer)
+{
+    *answer = number == 0 || is_odd_sync(is_odd_spawn(number - 1));
+}
+
 } // namespace
 
 Test(cxx, typed_tasks)
@@ -54,6 +70,12 @@ Test(cxx, a_class_as_argument_and_result)
 {
     cr_assert(tail_sync(tail_spawn("fork and join", 4)) == "join");
     cr_assert_eq(twice_sync(twice_spawn(metres(4))).value, 8, "needs no default constructor");
+}
+
+Test(cxx, tasks_that_are_declared_first_and_defined_later)
+{
+    cr_assert(is_odd(7));
+    cr_assert_not(is_odd(10));
 }
 
 Test(cxx, a_lambda_as_a_loop_body)
