@@ -37,7 +37,7 @@ modelled_pool = static_library(
   build_by_default: false,
 )
 
-foreach name : ['future', 'jobs', 'marks', 'tasks', 'teams']
+foreach name : ['future', 'jobs', 'marks', 'restraint', 'tasks', 'teams']
   test(
     'model-' + name,
     executable(
@@ -46,7 +46,7 @@ foreach name : ['future', 'jobs', 'marks', 'tasks', 'teams']
       cpp_args: lenient,
       include_directories: pool_includes,
       link_with: [modelled_pool, seam],
-      link_args: ['-Wl,--wrap=doorbell_ring', '-Wl,--wrap=idle_spread_word'],
+      link_args: ['-Wl,--wrap=doorbell_ring,--wrap=idle_spread_word,--wrap=search_try'],
       dependencies: model_dep,
       override_options: pool_options,
       build_by_default: false,

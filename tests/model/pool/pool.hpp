@@ -7,6 +7,7 @@
 extern "C" {
 #include "sched/fork.h"
 #include "sched/sched.h"
+#include "sched/search.h"
 }
 
 #include <functional>
@@ -76,6 +77,7 @@ struct pool_scenario : hosting_scenario {
     ATOMIC(bool) ended = false;
     ATOMIC(bool) returned[model::max_threads] = {};
     unsigned rings[model::max_threads] = {}; /* of doorbells, by each thread */
+    unsigned searches = 0;                   /* calls of search_try() */
 
     pool_scenario()
     {
@@ -203,11 +205,19 @@ slot *skua_find_slot_(void)
     return fork_find_slot(pool_scenario::self().sched);
 }
 
-/* The linker puts these in front of the library's calls, to count whom a fan-out wakes. */
+/* The linker puts these in front of the library's calls, to count wake-ups and searches. */
 void real_ring(struct doorbell *bell) __asm__("__real_doorbell_ring");
 void counted_ring(struct doorbell *bell) __asm__("__wrap_doorbell_ring");
 void real_fan_out(struct sched *sched) __asm__("__real_idle_spread_word");
 void counted_fan_out(struct sched *sched) __asm__("__wrap_idle_spread_word");
+bool real_search(struct search *search, struct loot *loot) __asm__("__real_search_try");
+bool counted_search(struct search *search, struct loot *loot) __asm__("__wrap_search_try");
+
+bool counted_search(struct search *search, struct loot *loot)
+{
+    pool_scenario::self().searches++;
+    return real_search(search, loot);
+}
 
 void counted_ring(struct doorbell *bell)
 {

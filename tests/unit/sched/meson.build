@@ -13,6 +13,7 @@ sched_tests = [
   'quiet',
   'scarcity',
   'shapes',
+  'shared_cpu',
   'stranding',
   'typed',
   'visitors',
@@ -40,7 +41,9 @@ rig_dep = declare_dependency(
 
 # Name: [source, what it links].
 sched_programs = {'symbols': ['symbols.c', [skua_dep, dependency('dl')]]}
-sched_programs += {'table': ['table.c', [rig_dep, skua_internal_dep]]}
+foreach name : ['table', 'wary']
+  sched_programs += {name: [name + '.c', [rig_dep, skua_internal_dep]]}
+endforeach
 foreach name : sched_tests
   sched_programs += {name: [name + '.c', [rig_dep]]}
 endforeach

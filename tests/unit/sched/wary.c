@@ -1,0 +1,121 @@
+/* A thief whose steals do not pay lets tasks wait a moment, and no longer (P2). */
+#include "rig.h"
+
+#include "sched/lane.h"
+
+#include <criterion/criterion.h>
+
+static struct deque victim;
+static struct deque stranger;
+
+static bool allows(struct wariness *thief, uint64_t index, uint64_t end, int64_t now)
+{
+    return wary_allows(thief, &victim, &(struct sighting){.index = index, .end = end}, now);
+}
+
+static void steal(struct wariness *thief, int times, int64_t task_ns)
+{
+    for (; times > 0; times--)
+        wary_learn(thief, &victim, task_ns);
+}
+
+/* Whether it would leave alone a task that it has not seen before. */
+static bool is_wary(struct wariness thief)
+{
+    return !allows(&thief, thief.seen_end, thief.seen_end + 1, MS);
+}
+
+Test(wary, a_thief_grows_wary_once_short_steals_have_used_up_its_credit)
+{
+    struct wariness thief = {0};
+    cr_assert_not(is_wary(thief));
+    steal(&thief, 1000, HAND_OVER_NS);
+    steal(&thief, 1, 1000 * MS); /* which earns no more than the most */
+    steal(&thief, MOST_CREDIT_NS / HAND_OVER_NS, 0);
+    cr_assert_not(is_wary(thief));
+    steal(&thief, 1, HAND_OVER_NS - 1);
+    cr_assert(is_wary(thief));
+}
+
+Test(wary, one_long_steal_makes_up_for_any_number_of_short_ones)
+{
+    struct wariness thief = {0};
+    steal(&thief, 100000, 0);
+    steal(&thief, 1, HAND_OVER_NS + MOST_CREDIT_NS);
+    cr_assert_not(is_wary(thief));
+}
+
+Test(wary, only_the_last_victim_is_spared)
+{
+    struct wariness thief = {0};
+    steal(&thief, 100, 0);
+    cr_assert_not(allows(&thief, 0, 1, MS));
+    cr_assert(wary_allows(&thief, &stranger, &(struct sighting){.index = 7, .end = 9}, MS + 1));
+    cr_assert(allows(&thief, 0, 1, MS + HAND_OVER_NS), "and a stranger does not restart the wait");
+    wary_learn(&thief, &stranger, 0);
+    cr_assert_not(is_wary(thief));
+}
+
+Test(wary, tasks_that_were_seen_together_wait_once_even_across_a_wrap)
+{
+    const uint64_t firsts[] = {0, (UINT64_C(1) << 62) - 2, INT64_MAX - 1, UINT64_MAX - 1};
+    for (size_t i = 0; i < LENGTH(firsts); i++) {
+        uint64_t first = firsts[i];
+        struct wariness thief = {0};
+        steal(&thief, 100, 0);
+        thief.seen_end = first;
+        cr_assert_not(allows(&thief, first, first + 4, MS));
+        cr_assert_not(allows(&thief, first, first + 8, MS + HAND_OVER_NS - 1));
+        for (uint64_t taken = 0; taken < 4; taken++) {
+            cr_assert(allows(&thief, first + taken, first + 8, MS + HAND_OVER_NS));
+            steal(&thief, 1, 0);
+        }
+        cr_assert_not(allows(&thief, first + 4, first + 8, 2 * MS));
+        cr_assert(allows(&thief, first + 4, first + 8, 2 * MS + HAND_OVER_NS));
+    }
+}
+
+struct tally_of_thefts {
+    atomic_size_t all;
+    atomic_size_t by_the_wary;
+};
+
+/* Its steal counts as a short one, however slow the machine is. */
+static void tiny_task(void *arg)
+{
+    struct tally_of_thefts *thefts = arg;
+    struct wariness *thief = &this_thread.current->wariness;
+    thefts->by_the_wary += thief->debt_ns > MOST_CREDIT_NS && thief->seen_at != 0;
+    thief->debt_ns = INT64_MAX / 2;
+    thefts->all++;
+}
+
+static void spawn_batches_and_fall_silent(void *unused)
+{
+    (void)unused;
+    struct tally_of_thefts thefts = {0};
+    skua_task tasks[20];
+    size_t spawned = 0;
+    for (size_t batch = 1; batch <= LENGTH(tasks); batch++) {
+        for (size_t i = 0; i < batch; i++, spawned++)
+            skua_spawn(&tasks[i], tiny_task, &thefts);
+        POLL_UNTIL(thefts.all == spawned);
+        for (size_t i = 0; i < batch; i++)
+            skua_sync(&tasks[i]);
+    }
+    CHECK(thefts.by_the_wary > 0);
+}
+
+Test(wary, a_wary_thief_takes_every_task_of_a_silent_owner)
+{
+    const int64_t spins[] = {0, 50000, SKUA_FOREVER};
+    for (size_t i = 0; i < LENGTH(spins); i++) {
+        for (size_t workers = 2; workers <= 3; workers++) {
+            skua_config config = fixed_size(workers);
+            config.spin_ns = spins[i];
+            skua_pool *pool = open_pool_with(config);
+            skua_run(pool, spawn_batches_and_fall_silent, NULL);
+            close_pool(pool);
+        }
+    }
+}
