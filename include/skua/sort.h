@@ -17,7 +17,7 @@ SKUA_BEGIN_
  * their addresses. If it is inconsistent, the elements end up in some order, and none is lost.
  * @p compare must not be NULL, nor @p base unless @p count is 0.
  *
- * It takes O(n log n) time. Each thread takes scratch memory of up to 512 KiB or 1/128 of the
+ * It takes O(n log n) time. Each thread takes scratch memory of about 512 KiB or 1/128 of the
  * array, whichever is more, and elements of over 64 bytes a pointer each. If that cannot be had it
  * sorts in place, with O(n log n) comparisons and O(n log^2 n) moves.
  *

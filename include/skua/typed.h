@@ -54,18 +54,25 @@
     }                                                             \
     SKUA_DEFINE_SPAWN_(void, name, params)
 
+/* In C++, GCC makes a loop of a task's last sync only if it knows that nothing throws. Clang gains
+ * nothing, and would want the attribute on the definition too. */
+#ifdef __clang__
+#define SKUA_NOTHROW_
+#else
+#define SKUA_NOTHROW_ __attribute__((nothrow))
+#endif
+
 /* The handle keeps a copy of the arguments, so that a sync needs nothing from the slot, and no
- * address escapes: the compiler can then treat the child as an ordinary call. In C++ it makes a
- * loop of the last sync only if it knows that nothing throws. */
-#define SKUA_DECLARE_(result, name, params)                                              \
-    __attribute__((nothrow)) static inline result name(SKUA_EACH_(SKUA_PARAM_, params)); \
-    typedef struct {                                                                     \
-        SKUA_EACH_(SKUA_FIELD_, params)                                                  \
-    } name##_args_;                                                                      \
-    typedef struct {                                                                     \
-        skua_slot_ *after_;                                                              \
-        name##_args_ args_;                                                              \
-    } name##_task;                                                                       \
+ * address escapes: the compiler can then treat the child as an ordinary call. */
+#define SKUA_DECLARE_(result, name, params)                                   \
+    SKUA_NOTHROW_ static inline result name(SKUA_EACH_(SKUA_PARAM_, params)); \
+    typedef struct {                                                          \
+        SKUA_EACH_(SKUA_FIELD_, params)                                       \
+    } name##_args_;                                                           \
+    typedef struct {                                                          \
+        skua_slot_ *after_;                                                   \
+        name##_args_ args_;                                                   \
+    } name##_task;                                                            \
     SKUA_ASSERT_FITS_(name##_args_, "the arguments of " #name);
 
 #define SKUA_DEFINE_SPAWN_(result, name, params)                                           \

@@ -45,13 +45,14 @@ int future_marker(void *future)
  * Ask for one further along the row, or its submit will stall on the lines. */
 static void claim_lines_ahead(const skua_future *future)
 {
-    static THREAD_LOCAL uintptr_t previous;
-    intptr_t step = (intptr_t)((uintptr_t)future - previous);
-    previous = (uintptr_t)future;
+    static THREAD_LOCAL uintptr_t
+        minus_previous; /* negated, so as to hide no leak from a checker */
+    intptr_t step = (intptr_t)((uintptr_t)future + minus_previous);
+    minus_previous = -(uintptr_t)future;
     if (labs(step) > 2 * (intptr_t)sizeof *future)
         return;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): a guess, which is never dereferenced */
-    const char *ahead = (const char *)(previous + (uintptr_t)(RECORDS_AHEAD * step));
+    const char *ahead = (const char *)((uintptr_t)future + (uintptr_t)(RECORDS_AHEAD * step));
     cache_claim(ahead);
     cache_claim(ahead + CACHE_LINE);
 }

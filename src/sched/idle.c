@@ -55,7 +55,8 @@ static void summon(struct idle *idle, struct lane *worker)
     else
         idle->sleepers = worker->next_sleeper;
     FETCH_ADD(idle->word, AWAKE + SEARCHING - (idle->sleepers ? 0 : SLEEPERS), SEQ_CST);
-    STORE(worker->waker_cpu, thread_cpu(), RELAXED); /* relaxed: a hint */
+    /* relaxed: a hint. */
+    STORE(worker->waker_cpu, worker == this_thread.current ? -1 : thread_cpu(), RELAXED);
     /* release: pairs with the sleeper's load, so that its own changes to the word come later. */
     STORE(worker->summoned, true, RELEASE);
 }

@@ -27,7 +27,7 @@ struct lane {
     CACHE_ALIGNED ATOMIC(struct team *) teams; /* every team record, open or not, oldest first */
     ATOMIC(const void *) awaiting;             /* the key of the wait in which it sleeps */
     ATOMIC(bool) summoned;                     /* taken off the list of sleepers */
-    ATOMIC(int) waker_cpu;
+    ATOMIC(int) waker_cpu;                     /* of the other thread that did so, or -1 */
     struct doorbell bell;
     struct lane *next_sleeper; /* under the scheduler's lock */
     struct lane *previous_sleeper;

@@ -21,6 +21,7 @@ struct wariness {
     const struct deque *victim; /* only compared */
     uint64_t seen_end;          /* its tasks below this index were on offer at `seen_at` */
     int64_t seen_at;
+    bool has_seen; /* those two are of this victim */
 };
 
 static inline bool wary_allows(struct wariness *wariness, const struct deque *victim,
@@ -28,7 +29,8 @@ static inline bool wary_allows(struct wariness *wariness, const struct deque *vi
 {
     if (wariness->debt_ns <= MOST_CREDIT_NS || victim != wariness->victim)
         return true;
-    if (!precedes(oldest->index, wariness->seen_end)) {
+    if (!wariness->has_seen || !precedes(oldest->index, wariness->seen_end)) {
+        wariness->has_seen = true;
         wariness->seen_end = oldest->end;
         wariness->seen_at = now;
     }
@@ -40,6 +42,7 @@ static inline void wary_learn(struct wariness *wariness, const struct deque *vic
 {
     int64_t debt = wariness->debt_ns + HAND_OVER_NS - task_ns;
     wariness->debt_ns = debt < 0 ? 0 : debt < 2 * MOST_CREDIT_NS ? debt : 2 * MOST_CREDIT_NS;
+    wariness->has_seen &= victim == wariness->victim;
     wariness->victim = victim;
 }
 

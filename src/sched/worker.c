@@ -45,7 +45,8 @@ static void sleep_until_needed(struct lane *lane, int64_t idle_since)
     count_up(&lane->tally.parks, 1);
     if (await_summons(lane, idle_since)) {
         count_up(&lane->tally.wakeups, 1);
-        spin_note_sharing(LOAD(lane->waker_cpu, RELAXED) == thread_cpu()); /* relaxed: a hint */
+        int waker_cpu = LOAD(lane->waker_cpu, RELAXED); /* relaxed: a hint */
+        spin_note_sharing(waker_cpu >= 0 && waker_cpu == thread_cpu());
     } else {
         idle_unpark(lane);
     }

@@ -56,6 +56,15 @@ Test(wary, only_the_last_victim_is_spared)
     cr_assert_not(is_wary(thief));
 }
 
+Test(wary, what_was_seen_of_one_victim_says_nothing_of_the_next)
+{
+    struct wariness thief = {0};
+    steal(&thief, 100, 0);
+    cr_assert_not(allows(&thief, 1000, 1001, MS));
+    wary_learn(&thief, &stranger, 0);
+    cr_assert_not(wary_allows(&thief, &stranger, &(struct sighting){.end = 1}, 2 * MS));
+}
+
 Test(wary, tasks_that_were_seen_together_wait_once_even_across_a_wrap)
 {
     const uint64_t firsts[] = {0, (UINT64_C(1) << 62) - 2, INT64_MAX - 1, UINT64_MAX - 1};
@@ -63,7 +72,6 @@ Test(wary, tasks_that_were_seen_together_wait_once_even_across_a_wrap)
         uint64_t first = firsts[i];
         struct wariness thief = {0};
         steal(&thief, 100, 0);
-        thief.seen_end = first;
         cr_assert_not(allows(&thief, first, first + 4, MS));
         cr_assert_not(allows(&thief, first, first + 8, MS + HAND_OVER_NS - 1));
         for (uint64_t taken = 0; taken < 4; taken++) {
