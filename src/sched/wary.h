@@ -1,7 +1,7 @@
 /* wary.h: a thief that leaves alone a computation too small to share.
  *
  * A steal holds its victim up for a few trips of a cache line. A thief whose steals have lately
- * been shorter than that takes from its last victim only tasks that have already waited as long.
+ * been too short to pay for that takes from its last victim only tasks that have waited as long.
  * A backlog is shared as before, and a recursion that is over in a moment ends undisturbed.
  */
 #ifndef SKUA_SCHED_WARY_H
@@ -12,12 +12,15 @@
 /* Joining a team or stealing a task, and reporting back, move a dozen cache lines between cores. */
 #define HAND_OVER_NS 2500
 
+/* A stolen task takes longer than it would have at home, as its data must follow it. */
+#define PAYING_STEAL_NS (2 * HAND_OVER_NS)
+
 /* The most that long steals can excuse short ones, such as those that end any recursion. */
-#define MOST_CREDIT_NS (4 * HAND_OVER_NS)
+#define MOST_CREDIT_NS (2 * PAYING_STEAL_NS)
 
 /* Trusting when zeroed. */
 struct wariness {
-    int64_t debt_ns;            /* by how much recent steals fell short of a hand-over */
+    int64_t debt_ns;            /* by how much recent steals fell short of paying */
     const struct deque *victim; /* only compared */
     uint64_t seen_end;          /* its tasks below this index were on offer at `seen_at` */
     int64_t seen_at;
@@ -40,7 +43,7 @@ static inline bool wary_allows(struct wariness *wariness, const struct deque *vi
 static inline void wary_learn(struct wariness *wariness, const struct deque *victim,
                               int64_t task_ns)
 {
-    int64_t debt = wariness->debt_ns + HAND_OVER_NS - task_ns;
+    int64_t debt = wariness->debt_ns + PAYING_STEAL_NS - task_ns;
     wariness->debt_ns = debt < 0 ? 0 : debt < 2 * MOST_CREDIT_NS ? debt : 2 * MOST_CREDIT_NS;
     wariness->has_seen &= victim == wariness->victim;
     wariness->victim = victim;

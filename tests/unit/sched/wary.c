@@ -29,11 +29,11 @@ Test(wary, a_thief_grows_wary_once_short_steals_have_used_up_its_credit)
 {
     struct wariness thief = {0};
     cr_assert_not(is_wary(thief));
-    steal(&thief, 1000, HAND_OVER_NS);
+    steal(&thief, 1000, PAYING_STEAL_NS);
     steal(&thief, 1, 1000 * MS); /* which earns no more than the most */
-    steal(&thief, MOST_CREDIT_NS / HAND_OVER_NS, 0);
+    steal(&thief, MOST_CREDIT_NS / PAYING_STEAL_NS, 0);
     cr_assert_not(is_wary(thief));
-    steal(&thief, 1, HAND_OVER_NS - 1);
+    steal(&thief, 1, PAYING_STEAL_NS - 1);
     cr_assert(is_wary(thief));
 }
 
@@ -41,7 +41,7 @@ Test(wary, one_long_steal_makes_up_for_any_number_of_short_ones)
 {
     struct wariness thief = {0};
     steal(&thief, 100000, 0);
-    steal(&thief, 1, HAND_OVER_NS + MOST_CREDIT_NS);
+    steal(&thief, 1, PAYING_STEAL_NS + MOST_CREDIT_NS);
     cr_assert_not(is_wary(thief));
 }
 
