@@ -1,4 +1,4 @@
-# The ordered map against oneTBB's pipeline, and the cost of timers. Run by hand.
+# A stream against oneTBB's pipeline, and the cost of timers. Run by hand.
 pipeline_peer = has_cpp ? dependency('tbb', version: '>= 2021', required: wanted) : absent
 if not pipeline_peer.found()
   subdir_done()

@@ -109,7 +109,7 @@ void measure_ordered_map(skua_pool *pool, unsigned threads)
 {
     stream_pool = pool;
     double unit_ns = ns_per_unit_of_cost();
-    printf("Ordered map on %u threads, in ns per item (median of %d)\n\n", threads, ROUNDS);
+    printf("A stream on %u threads, in ns per item (median of %d)\n\n", threads, ROUNDS);
     printf("| Serial | Runtime | Window | Parallel | Range | Speed-up |\n");
     printf("| ---: | --- | ---: | ---: | ---: | ---: |\n");
     for (int64_t item_ns = 100; item_ns <= 10 * MICROSECOND; item_ns *= 10)

@@ -121,6 +121,16 @@ static struct sample measure(const struct contestant *contestant, const struct t
     return sample;
 }
 
+/* Some pools start a thread for each of their first jobs, and the others did so before the clock.
+ */
+static struct sample measure_jobs(const struct contestant *contestant, const struct trial *trial,
+                                  const void *params)
+{
+    for (unsigned i = 0; i < trial->threads; i++)
+        job_delay(contestant);
+    return measure(contestant, trial, params);
+}
+
 struct loop_stream {
     struct checked_loop loop;
     atomic_bool stopped;
@@ -144,7 +154,7 @@ static struct sample measure_under_loops(const struct contestant *contestant,
     struct loop_stream stream = {checked_loop_create(contestant, LOOP_ITEMS, visit_grains, &steps),
                                  false};
     pthread_t thread = start_thread(stream_loops, &stream);
-    struct sample sample = measure(contestant, trial, params);
+    struct sample sample = measure_jobs(contestant, trial, params);
     atomic_store(&stream.stopped, true);
     pthread_join(thread, NULL);
     checked_loop_finish(&stream.loop);
@@ -167,7 +177,7 @@ static bool forks_beside(const struct contestant *contestant)
 }
 
 static const struct method job_start = {
-    .unit = "us", .workers_only = true, .suits = executes, .measure = measure};
+    .unit = "us", .workers_only = true, .suits = executes, .measure = measure_jobs};
 static const struct method crowded_job_start = {.unit = "us",
                                                 .workers_only = true,
                                                 .suits = executes_beside_loops,
