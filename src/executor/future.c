@@ -45,8 +45,8 @@ int future_marker(void *future)
  * Ask for one further along the row, or its submit will stall on the lines. */
 static void claim_lines_ahead(const skua_future *future)
 {
-    static THREAD_LOCAL uintptr_t
-        minus_previous; /* negated, so as to hide no leak from a checker */
+    /* Negated, so as to hide no leak from a checker. */
+    static THREAD_LOCAL uintptr_t minus_previous;
     intptr_t step = (intptr_t)((uintptr_t)future + minus_previous);
     minus_previous = -(uintptr_t)future;
     if (labs(step) > 2 * (intptr_t)sizeof *future)

@@ -3,6 +3,7 @@
 #include "os/memory.h"
 #include "sched/search.h"
 #include "sched/team.h"
+#include "sched/wary.h"
 
 #include <assert.h>
 #include <string.h>
