@@ -18,7 +18,8 @@ project(
 )
 
 cc = meson.get_compiler('c')
-add_project_arguments('-D_GNU_SOURCE', language: 'c')
+# With -fexceptions, unwinding runs the check in src/os/guard.h.
+add_project_arguments('-D_GNU_SOURCE', '-fexceptions', language: 'c')
 
 subdir('include')
 subdir('src')

@@ -81,22 +81,8 @@ skua_sources = files(
   'deque/ring.c',
   'deque/room.c',
   'deque/thief.c',
-
-  'os/affinity.c',
-  'os/barrier.c',
-  'os/beacon.c',
-  'os/cgroup.c',
-  'os/clock.c',
-  'os/cpu_count.c',
-  'os/doorbell.c',
-  'os/identity.c',
-  'os/memory.c',
-  'os/pin.c',
-  'os/process.c',
-  'os/rcu.c',
-  'os/thread.c',
-  'os/usage.c',
 )
+subdir('os')
 
 private_includes = include_directories('.')
 skua_needs = [dependency('ck'), dependency('liburcu-bp'), dependency('threads')]

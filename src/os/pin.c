@@ -1,8 +1,9 @@
 #include "os/pin.h"
 
 #include "os/atomics.h"
-#include "os/thread.h"
+#include "os/backoff.h"
 
+#include <pthread.h>
 #include <string.h>
 
 #define PIN_COUNT_BITS 6
@@ -32,8 +33,9 @@ void unpin(const void *address)
 
 void pin_wait(const void *address)
 {
+    struct backoff backoff = {0};
     while (LOAD(pins[hash(address)].guests, SEQ_CST) != 0)
-        thread_yield();
+        backoff_wait(&backoff);
 }
 
 /* The threads that held pins do not exist in a forked child. */

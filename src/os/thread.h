@@ -2,13 +2,12 @@
 #ifndef SKUA_OS_THREAD_H
 #define SKUA_OS_THREAD_H
 
+#include "os/thread_local.h"
+
 #include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-/* initial-exec: one load, also from a shared library. */
-#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 #define THREAD_NAME_SIZE 16
 

@@ -36,6 +36,7 @@
 /* --- src/os: seam/os.cpp defines what these declare, and compiles the real pin.c --- */
 
 extern "C" {
+#include "os/backoff.h"
 #include "os/barrier.h"
 #include "os/clock.h"
 #include "os/doorbell.h"

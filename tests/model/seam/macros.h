@@ -35,4 +35,13 @@
 #define cache_fetch(address, size) ((void)(address))
 #define cache_back_off() ((void)0)
 
+/* Nothing cancels or unwinds the checker's threads. */
+#define SKUA_OS_GUARD_H
+#define GUARDED(...) \
+    do {             \
+        __VA_ARGS__; \
+    } while (0)
+#define guard_defer_cancel() ((void)0)
+#define guard_allow_cancel() ((void)0)
+
 #endif

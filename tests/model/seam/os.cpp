@@ -87,6 +87,11 @@ void thread_yield(void)
     model::yield();
 }
 
+void backoff_wait(struct backoff *)
+{
+    model::yield();
+}
+
 int thread_cpu(void)
 {
     return static_cast<int>(model::random(2));

@@ -1,0 +1,16 @@
+/* backoff.h: waiting for another thread to get past a few instructions, with nothing to ring us.
+ *
+ * That thread may have lost its CPU to this one, and a yield does not hand a CPU to a lower
+ * priority. So after a few yields the waiter sleeps, for longer each time (P7).
+ */
+#ifndef SKUA_OS_BACKOFF_H
+#define SKUA_OS_BACKOFF_H
+
+/* Ready when zeroed. */
+struct backoff {
+    unsigned turns;
+};
+
+void backoff_wait(struct backoff *backoff);
+
+#endif

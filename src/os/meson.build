@@ -1,0 +1,18 @@
+skua_sources += files(
+  'affinity.c',
+  'backoff.c',
+  'barrier.c',
+  'beacon.c',
+  'cgroup.c',
+  'clock.c',
+  'cpu_count.c',
+  'doorbell.c',
+  'guard.c',
+  'identity.c',
+  'memory.c',
+  'pin.c',
+  'process.c',
+  'rcu.c',
+  'thread.c',
+  'usage.c',
+)
