@@ -52,10 +52,10 @@ struct attempt {
     skua_status status;
 };
 
-static bool try_again(void *arg, uint64_t bit)
+static bool try_again(void *arg, struct listener *listener)
 {
     struct attempt *attempt = arg;
-    listeners_join(&attempt->executor->sched.inbox.room_listeners, bit);
+    listeners_join(&attempt->executor->sched.inbox.room_listeners, listener);
     attempt->status = admit(attempt->executor, attempt->item, attempt->priority);
     return attempt->status != SKUA_FULL;
 }
@@ -65,7 +65,7 @@ static skua_status wait_for_room(struct executor *executor, struct item item,
 {
     struct attempt attempt = {executor, item, priority, SKUA_FULL};
     while (throttle_wait(&executor->sched, deadline, priority <= SKUA_NORMAL))
-        if (try_again(&attempt, 0))
+        if (try_again(&attempt, NULL))
             return attempt.status;
     skua_status status =
         listen_until(try_again, &attempt, (struct patience){deadline, .stoppable = true});

@@ -4,9 +4,9 @@
 #include "os/clock.h"
 
 /* In a forked child, a pending future will never settle. Nobody waits for it. */
-static bool is_over(skua_future *future, uint64_t bit)
+static bool is_over(skua_future *future, struct listener *listener)
 {
-    return future_has_settled(future, bit) || future_is_orphaned(future);
+    return future_has_settled(future, listener) || future_is_orphaned(future);
 }
 
 struct choice {
@@ -18,13 +18,13 @@ struct choice {
 };
 
 /* Whether one is over, or else is ours to run. A timer's can become so while we wait. */
-static bool any_is_ready(void *arg, uint64_t bit)
+static bool any_is_ready(void *arg, struct listener *listener)
 {
     struct choice *choice = arg;
     size_t runnable = choice->count;
     for (choice->index = 0; choice->index < choice->count; choice->index++) {
         skua_future *future = choice->futures[choice->index];
-        if (future && is_over(future, bit) && choice->index < choice->awaited)
+        if (future && is_over(future, listener) && choice->index < choice->awaited)
             return true;
         if (future && choice->may_run && runnable == choice->count && job_can_run_here(future))
             runnable = choice->index;
@@ -39,7 +39,7 @@ static skua_status await_choice(struct choice *choice, struct patience patience)
     for (;;) {
         skua_status status = listen_until(any_is_ready, choice, patience);
         if (status != SKUA_OK ||
-            (choice->index < choice->awaited && is_over(choice->futures[choice->index], 0)))
+            (choice->index < choice->awaited && is_over(choice->futures[choice->index], NULL)))
             return status;
         job_run_if_waiting(choice->futures[choice->index]);
     }
@@ -49,7 +49,7 @@ static skua_status await_choice(struct choice *choice, struct patience patience)
 static skua_status await_first(skua_future *const *futures, size_t count, int64_t deadline)
 {
     skua_future *future = futures[0];
-    if (is_over(future, 0))
+    if (is_over(future, NULL))
         return SKUA_OK;
     /* Whoever has cancelled a job is waiting to get its argument back, and cannot give up. */
     struct patience patience = {deadline, future->spin_ns,
@@ -67,7 +67,7 @@ skua_status skua_future_get(skua_future *future, int64_t timeout_ns, int *code)
     skua_status status = await_first(&future, 1, deadline_after(timeout_ns));
     if (status != SKUA_OK)
         return status;
-    return future_has_settled(future, 0) ? future_read(future, code) : SKUA_SHUTDOWN;
+    return future_has_settled(future, NULL) ? future_read(future, code) : SKUA_SHUTDOWN;
 }
 
 skua_status await_all(skua_future *const *futures, size_t count, int64_t deadline)
@@ -76,7 +76,7 @@ skua_status await_all(skua_future *const *futures, size_t count, int64_t deadlin
     bool more_may_come_due = false;
     for (size_t i = 0; deadline == NEVER && i < count; i++)
         if (futures[i] && !job_run_if_waiting(futures[i]) && futures[i]->is_booked &&
-            !is_over(futures[i], 0))
+            !is_over(futures[i], NULL))
             more_may_come_due |= thread_is_inside(&futures[i]->executor->sched);
     skua_status status = SKUA_OK;
     for (size_t i = 0; status == SKUA_OK && i < count; i++)

@@ -131,10 +131,10 @@ static bool is_won(struct race *race)
     return LOAD(race->winner, SEQ_CST) != NOBODY;
 }
 
-static bool is_decided(void *arg, uint64_t bit)
+static bool is_decided(void *arg, struct listener *listener)
 {
     struct race *race = arg;
-    listeners_join(&race->listeners, bit);
+    listeners_join(&race->listeners, listener);
     return LOAD(race->ended, SEQ_CST) == race->batch.submitted || is_won(race);
 }
 

@@ -86,9 +86,10 @@ static void arrive(struct watcher *watcher, skua_future *future)
         append(queue, completion);
     else
         queue->count--;
+    const void *address = &queue->takers;
     uint64_t takers = EXCHANGE(queue->takers, 0, SEQ_CST);
     unlock_and_free_if_unused(queue);
-    listeners_ring(takers);
+    listeners_ring(address, takers);
     if (!wanted)
         discard(completion);
 }
@@ -129,11 +130,11 @@ struct take {
     struct completion *taken;
 };
 
-static bool try_take(void *arg, uint64_t bit)
+static bool try_take(void *arg, struct listener *listener)
 {
     struct take *take = arg;
     skua_completions *queue = take->queue;
-    listeners_join(&queue->takers, bit);
+    listeners_join(&queue->takers, listener);
     pthread_mutex_lock(&queue->lock);
     take->taken = queue->oldest;
     if (take->taken) {

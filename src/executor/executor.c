@@ -68,7 +68,7 @@ static void terminate(struct sched *sched)
         errand_end(&errand);
     }
     /* seq_cst: pairs with has_terminated(). */
-    listeners_ring(EXCHANGE(executor->termination, TERMINATED, SEQ_CST));
+    listeners_ring(&executor->termination, EXCHANGE(executor->termination, TERMINATED, SEQ_CST));
 }
 
 bool executor_init(struct executor *executor, skua_pool *pool, const skua_config *config,
@@ -100,21 +100,20 @@ bool executor_init(struct executor *executor, skua_pool *pool, const skua_config
     return false;
 }
 
-static bool has_terminated(void *arg, uint64_t bit)
+static bool has_terminated(void *arg, struct listener *listener)
 {
     struct executor *executor = arg;
-    return listeners_join(&executor->termination, bit) & TERMINATED;
+    return listeners_join(&executor->termination, listener) & TERMINATED;
 }
 
-static bool is_idle(void *arg, uint64_t bit)
+static bool is_idle(void *arg, struct listener *listener)
 {
     struct executor *executor = arg;
-    listeners_join(&executor->sched.crew.idle_listeners, bit);
+    listeners_join(&executor->sched.crew.idle_listeners, listener);
     return crew_is_idle(&executor->sched);
 }
 
-static skua_status await(struct executor *executor, bool (*check)(void *, uint64_t),
-                         int64_t timeout_ns)
+static skua_status await(struct executor *executor, wait_check check, int64_t timeout_ns)
 {
     if (guests_include_caller(&executor->sched))
         return SKUA_DEADLOCK;
@@ -137,7 +136,7 @@ skua_status executor_await_idle(struct executor *executor, int64_t timeout_ns)
 
 skua_pool_state executor_state(struct executor *executor)
 {
-    if (has_terminated(executor, 0))
+    if (has_terminated(executor, NULL))
         return SKUA_POOL_TERMINATED;
     if (stop_is_own_raised(&executor->stop))
         return SKUA_POOL_STOPPING;

@@ -154,7 +154,8 @@ void future_set_due(skua_future *future, bool due)
     uint64_t step = due ? (uint64_t)ENTRY - NOT_DUE : (uint64_t)NOT_DUE - ENTRY;
     uint64_t word = FETCH_ADD(future->word, step, SEQ_CST);
     if (!future->is_periodic)
-        listeners_ring(word); /* one of them may be the only thread that can run it */
+        listeners_ring(&future->word,
+                       word); /* one of them may be the only thread that can run it */
 }
 
 bool future_is_runnable(skua_future *future)
@@ -180,7 +181,7 @@ void future_settle(skua_future *future, skua_job_state outcome, int code)
     /* relaxed: only the claimer changes the state. seq_cst: pairs with future_has_settled(). */
     uint64_t step = outcome - (LOAD(future->word, RELAXED) & STATE);
     uint64_t word = FETCH_ADD(future->word, step, SEQ_CST) + step;
-    listeners_ring(word);
+    listeners_ring(&future->word, word);
     if (word & WATCHED)
         watch_notify_all(future);
     else
@@ -189,12 +190,12 @@ void future_settle(skua_future *future, skua_job_state outcome, int code)
 
 bool future_is_orphaned(skua_future *future)
 {
-    return future->process_generation != process_generation && !future_has_settled(future, 0);
+    return future->process_generation != process_generation && !future_has_settled(future, NULL);
 }
 
-bool future_has_settled(skua_future *future, uint64_t bit)
+bool future_has_settled(skua_future *future, struct listener *listener)
 {
-    return is_settled(listeners_join(&future->word, bit));
+    return is_settled(listeners_join(&future->word, listener));
 }
 
 skua_status future_read(skua_future *future, int *code)

@@ -90,7 +90,7 @@ void future_settle(skua_future *future, skua_job_state outcome, int code);
 bool future_is_orphaned(skua_future *future);
 
 /* Whether it has settled, having asked to be woken when it does (listen.h). */
-bool future_has_settled(skua_future *future, uint64_t bit);
+bool future_has_settled(skua_future *future, struct listener *listener);
 
 /* What a get reports of a settled future. A failure counts as read afterwards. */
 skua_status future_read(skua_future *future, int *code);

@@ -24,10 +24,10 @@ void guests_leave(struct sched *sched)
         listeners_notify(&last_guest_listeners);
 }
 
-static bool are_gone(void *arg, uint64_t bit)
+static bool are_gone(void *arg, struct listener *listener)
 {
     struct guests *guests = arg;
-    listeners_join(&last_guest_listeners, bit);
+    listeners_join(&last_guest_listeners, listener);
     return FETCH_OR(guests->word, AWAITED, SEQ_CST) < GUEST;
 }
 

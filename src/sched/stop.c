@@ -1,33 +1,123 @@
 #include "sched/stop.h"
 
+#include "os/clock.h"
+#include "os/memory.h"
 #include "sched/lane.h"
 #include "sched/listen.h"
 
 #include <skua/stop.h>
 
+/* Scopes up to this depth are checked by walking, which spares them the line of the count below. */
+#ifndef WALKED_DEPTH
+#define WALKED_DEPTH 8
+#endif
+
+/* How many requests have been raised, from 1. While it stands still, a scope that was clear is. */
+static struct {
+    CACHE_ALIGNED ATOMIC(uint64_t) count;
+} requests = {1};
+
+#define RAISED_FOR_GOOD UINT64_MAX
+
+/* NULL for a plain one. */
+static struct stop_scope *scope_of(struct stop *stop)
+{
+    /* relaxed: the flag never changes. */
+    bool is_scope = stop && (LOAD(stop->word, RELAXED) & STOP_IS_SCOPE);
+    return is_scope ? CONTAINER_OF(stop, struct stop_scope, stop) : NULL;
+}
+
+static size_t depth_of(struct stop *stop)
+{
+    struct stop_scope *scope = scope_of(stop);
+    return scope ? scope->depth : 0;
+}
+
+int64_t stop_deadline(struct stop *stop)
+{
+    struct stop_scope *scope = scope_of(stop);
+    return scope ? scope->deadline : NEVER;
+}
+
+void stop_scope_init(struct stop_scope *scope, struct stop *outer, int64_t deadline)
+{
+    int64_t outer_deadline = stop_deadline(outer);
+    /* relaxed: whoever shares the scope publishes it. */
+    STORE(scope->stop.word, STOP_IS_SCOPE, RELAXED);
+    STORE(scope->verdict, 0, RELAXED);
+    scope->stop.outer = outer;
+    scope->job = NULL;
+    scope->deadline = deadline < outer_deadline ? deadline : outer_deadline;
+    scope->depth = depth_of(outer) + 1;
+}
+
+static void outdate_verdicts(void)
+{
+    FETCH_ADD(requests.count, 1, RELEASE); /* release: pairs with is_raised_deep() */
+}
+
 void stop_raise(struct stop *stop)
 {
     /* seq_cst: pairs with stop_listen(). */
-    listeners_ring(EXCHANGE(stop->word, STOP_RAISED, SEQ_CST));
+    uint64_t word = FETCH_OR(stop->word, STOP_RAISED, SEQ_CST);
+    outdate_verdicts();
+    if (!(word & STOP_RAISED))
+        listeners_ring(&stop->word, word);
 }
 
-bool stop_listen(struct stop *stop, uint64_t bit)
+/* One step of a walk outwards. */
+static bool is_raised_at(struct stop *stop, struct listener *listener)
 {
-    while (stop && !(listeners_join(&stop->word, bit) & STOP_RAISED))
+    uint64_t word = listeners_join(&stop->word, listener);
+    if (word & STOP_RAISED)
+        return true;
+    struct stop *job = word & STOP_IS_SCOPE ? scope_of(stop)->job : NULL;
+    while (job && !(listeners_join(&job->word, listener) & STOP_RAISED))
+        job = job->outer;
+    return job != NULL;
+}
+
+bool stop_listen(struct stop *stop, struct listener *listener)
+{
+    while (stop && !is_raised_at(stop, listener))
         stop = stop->outer;
+    if (stop && listener) /* its raiser may be stalled, and the caller will not sleep */
+        outdate_verdicts();
     return stop != NULL;
+}
+
+/* Walk out to a scope whose verdict still holds, and leave the result in the scopes on the way. */
+static bool is_raised_deep(struct stop *innermost)
+{
+    /* acquire: pairs with stop_raise(). A verdict is acquired and released with the same effect. */
+    uint64_t count = LOAD(requests.count, ACQUIRE);
+    bool is_raised = false;
+    struct stop *end = innermost;
+    for (; end; end = end->outer) {
+        uint64_t verdict = scope_of(end) ? LOAD(scope_of(end)->verdict, ACQUIRE) : 0;
+        is_raised = verdict == RAISED_FOR_GOOD || is_raised_at(end, NULL);
+        if (is_raised || verdict == count)
+            break;
+    }
+    for (struct stop *stop = innermost; stop != end && scope_of(stop); stop = stop->outer)
+        STORE(scope_of(stop)->verdict, is_raised ? RAISED_FOR_GOOD : count, RELEASE);
+    return is_raised;
 }
 
 bool stop_is_raised(struct stop *stop)
 {
-    return stop_listen(stop, 0);
+    struct stop_scope *scope = scope_of(stop);
+    if (scope && scope->deadline != NEVER && clock_now() >= scope->deadline)
+        return true;
+    return scope && scope->depth > WALKED_DEPTH ? is_raised_deep(stop) : stop_listen(stop, NULL);
 }
 
-bool stop_is_within(const struct stop *stop, const struct stop *outer)
+bool stop_is_within(struct stop *stop, struct stop *outer)
 {
-    while (stop && stop != outer)
+    size_t depth = depth_of(outer);
+    while (stop && stop != outer && depth_of(stop) >= depth)
         stop = stop->outer;
-    return stop != NULL;
+    return stop == outer;
 }
 
 bool skua_stop_requested(void)
@@ -35,10 +125,10 @@ bool skua_stop_requested(void)
     return stop_is_raised(this_thread.stop);
 }
 
-static bool never(void *arg, uint64_t bit)
+static bool never(void *arg, struct listener *listener)
 {
     (void)arg;
-    (void)bit;
+    (void)listener;
     return false;
 }
 

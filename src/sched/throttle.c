@@ -58,10 +58,10 @@ void throttle_run_contended(struct lane *worker, struct item job)
     worker->streak = 0; /* the next take is overtaken in any case */
 }
 
-static bool should_wake(void *arg, uint64_t bit)
+static bool should_wake(void *arg, struct listener *listener)
 {
     struct inbox *inbox = arg;
-    listeners_join(&inbox->nappers, bit);
+    listeners_join(&inbox->nappers, listener);
     return room_waiting(&inbox->room) == 0 || room_is_closed(&inbox->room);
 }
 

@@ -140,12 +140,14 @@ struct pool_scenario : hosting_scenario {
 
     template <class condition> void await(ATOMIC(uint64_t) &listeners, condition holds)
     {
-        auto check = [&](uint64_t bit) {
-            listeners_join(&listeners, bit);
+        auto check = [&](struct listener *listener) {
+            listeners_join(&listeners, listener);
             return holds();
         };
         listen_until(
-            [](void *arg, uint64_t bit) { return (*static_cast<decltype(check) *>(arg))(bit); },
+            [](void *arg, struct listener *listener) {
+                return (*static_cast<decltype(check) *>(arg))(listener);
+            },
             &check, {NEVER, config.spin_ns});
     }
 
