@@ -61,7 +61,6 @@ static void *keep_time(void *arg)
 {
     struct executor *executor = arg;
     struct agenda *agenda = &executor->agenda;
-    thread_name_self(executor->sched.crew.name, "timer");
     for (;;) {
         uint32_t ticket = doorbell_ticket(&agenda->bell);
         pthread_mutex_lock(&agenda->lock);
@@ -103,7 +102,8 @@ static bool ensure_thread(struct executor *executor)
 {
     struct agenda *agenda = &executor->agenda;
     if (!agenda->has_thread)
-        agenda->has_thread = thread_start(&agenda->thread, SERVICE_STACK, keep_time, executor);
+        agenda->has_thread = thread_start_with(&agenda->thread, &executor->sched.crew.settings,
+                                               SERVICE_THREAD("timer"), keep_time, executor);
     return agenda->has_thread;
 }
 

@@ -14,5 +14,6 @@ skua_sources += files(
   'process.c',
   'rcu.c',
   'thread.c',
+  'thread_settings.c',
   'usage.c',
 )

@@ -4,8 +4,6 @@
 #include "sched/sched.h"
 #include "sched/worker.h"
 
-#include <string.h>
-
 /* A failed start costs some microseconds, and every outermost spawn would try it again. */
 #define THIEF_RETRY_INTERVAL (10 * MILLISECOND)
 
@@ -43,14 +41,7 @@ void crew_init(struct crew *crew, const skua_config *config, unsigned cpus)
     set_sizes(crew, config->core_threads, config->max_threads);
     STORE(crew->keep_alive_ns, config->keep_alive_ns, RELAXED);
     STORE(crew->core_timeout, config->core_timeout, RELAXED);
-    crew->stack_size = config->stack_size;
-    crew->open_signals = config->open_signals;
-    /* Workers would otherwise inherit the mask of whichever thread happened to start them. */
-    crew->affinity = affinity_of_caller();
-    if (config->cpus)
-        affinity_narrow(&crew->affinity, config->cpus, config->cpu_count);
-    crew->pin_workers = config->pin_workers;
-    memcpy(crew->name, config->name, strnlen(config->name, sizeof crew->name - 1));
+    thread_settings_init(&crew->settings, config);
 }
 
 /* Under the lock, which the new worker must take before it can leave again. */
@@ -70,7 +61,8 @@ static bool start_worker(struct sched *sched, struct item job)
 
     guests_enter(sched);
     idle_count_newcomer(sched, !job.fn);
-    if (thread_start(&lane->thread, crew->stack_size, worker_main, lane)) {
+    if (thread_start_with(&lane->thread, &crew->settings, WORKER_THREAD(lane->number), worker_main,
+                          lane)) {
         crew->ever_started++;
         /* Only now may a producer rely on it. seq_cst: as in crew_release(). */
         size_t threads = FETCH_ADD(crew->threads, 1, SEQ_CST) + 1;

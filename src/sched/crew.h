@@ -6,7 +6,7 @@
 #ifndef SKUA_SCHED_CREW_H
 #define SKUA_SCHED_CREW_H
 
-#include "os/affinity.h"
+#include "os/thread_settings.h"
 #include "sched/lane.h"
 
 #include <skua/config.h>
@@ -34,11 +34,7 @@ struct crew {
     /* Constant */
     size_t cpus;
     size_t spare_cap;
-    size_t stack_size;
-    uint64_t open_signals;
-    struct affinity affinity;
-    bool pin_workers;
-    char name[THREAD_NAME_SIZE];
+    struct thread_settings settings;
 };
 
 void crew_init(struct crew *crew, const skua_config *config, unsigned cpus);

@@ -14,7 +14,7 @@ bool sched_init(struct sched *sched, const skua_config *config, unsigned cpus,
     sched->process_generation = process_generation;
     pthread_mutex_init(&sched->lock, NULL);
     crew_init(&sched->crew, config, cpus);
-    reaper_init(&sched->reaper, sched->crew.name);
+    reaper_init(&sched->reaper, sched->crew.settings.name);
     return true;
 }
 
@@ -37,6 +37,6 @@ void sched_destroy(struct sched *sched)
     reaper_destroy(&sched->reaper);
     visitors_destroy(&sched->visitors);
     table_destroy(&sched->table);
-    affinity_free(&sched->crew.affinity);
+    thread_settings_destroy(&sched->crew.settings);
     pthread_mutex_destroy(&sched->lock);
 }

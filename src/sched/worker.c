@@ -7,8 +7,6 @@
 #include "sched/span.h"
 #include "sched/throttle.h"
 
-#include <stdio.h>
-
 static const struct reach any_work = {0};
 
 /* A job if it has a function, or else loot. */
@@ -167,17 +165,10 @@ static void work_while_there_is_any(struct lane *lane, struct work *work)
     put_job_down(lane);
 }
 
-/* Take on what the pool's config asks of its threads. False if the client's start fails. */
+/* Take up the lane. False if the client's start fails. */
 static bool settle_in(struct lane *lane)
 {
     struct sched *sched = lane->sched;
-    struct crew *crew = &sched->crew;
-    char number[THREAD_NAME_SIZE / 2];
-    if (snprintf(number, sizeof number, "%zu", lane->number % 10000000) > 0)
-        thread_name_self(crew->name, number);
-    affinity_adopt(&crew->affinity, crew->pin_workers, lane->number);
-    thread_open_signals(crew->open_signals);
-    fp_mode_set(FP_MODE_STANDARD); /* and not that of whoever happened to start us */
     lane->holds = 1;
     this_thread.held = lane;
     lane_switch(lane);

@@ -2,8 +2,8 @@
 #include "threads.hpp"
 
 extern "C" {
-#include "os/affinity.h"
 #include "os/process.h"
+#include "os/thread_settings.h"
 }
 
 unsigned process_generation;
@@ -136,26 +136,18 @@ void thread_name_self(const char *, const char *)
 {
 }
 
-void thread_open_signals(uint64_t)
+void thread_settings_init(struct thread_settings *, const skua_config *)
 {
 }
 
-struct affinity affinity_of_caller(void)
-{
-    return {};
-}
-
-void affinity_free(struct affinity *)
+void thread_settings_destroy(struct thread_settings *)
 {
 }
 
-bool affinity_narrow(struct affinity *, const unsigned *, size_t)
+bool thread_start_with(pthread_t *thread, struct thread_settings *, struct thread_role,
+                       void *(*entry)(void *), void *arg)
 {
-    return false;
-}
-
-void affinity_adopt(const struct affinity *, bool, size_t)
-{
+    return thread_start(thread, 0, entry, arg);
 }
 
 bool thread_at_exit(void (*farewell)(void))

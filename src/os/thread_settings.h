@@ -1,0 +1,41 @@
+/* thread_settings.h: what every thread of a pool is given, whichever thread starts it (P13). */
+#ifndef SKUA_OS_THREAD_SETTINGS_H
+#define SKUA_OS_THREAD_SETTINGS_H
+
+#include "os/affinity.h"
+#include "os/fp_mode.h"
+#include "os/thread.h"
+
+#include <skua/config.h>
+
+struct thread_settings {
+    char name[THREAD_NAME_SIZE];
+    size_t stack_size;
+    uint64_t open_signals;
+    fp_mode fp;
+    struct affinity cpus;
+    bool pin_workers;
+};
+
+/* From a resolved config, into zeroed memory. */
+void thread_settings_init(struct thread_settings *settings, const skua_config *config);
+
+/* Once every thread that was started with them has been joined. */
+void thread_settings_destroy(struct thread_settings *settings);
+
+/* A worker runs the program's code. A service thread runs none, so it has a stack of its own size,
+ * opens no signal, and is never pinned to one CPU. */
+struct thread_role {
+    const char *service; /* static text that ends its name; NULL for a worker */
+    size_t number;       /* a worker's */
+};
+
+#define SERVICE_THREAD(suffix) ((struct thread_role){.service = (suffix)})
+#define WORKER_THREAD(index) ((struct thread_role){.number = (index)})
+
+/* Start a thread that has `settings` by the time it calls entry(arg), and is to be joined with
+ * thread_join(). False if there is none to be had. Any lock may be held. */
+bool thread_start_with(pthread_t *thread, struct thread_settings *settings, struct thread_role role,
+                       void *(*entry)(void *), void *arg);
+
+#endif
