@@ -13,7 +13,9 @@ skua_sources += files(
   'pin.c',
   'process.c',
   'rcu.c',
+  'read_counts.c',
   'thread.c',
+  'thread_exit.c',
   'thread_settings.c',
   'usage.c',
 )

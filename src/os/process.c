@@ -1,15 +1,78 @@
 #include "os/process.h"
 
+#include "os/atomics.h"
+#include "os/backoff.h"
+#include "os/clock.h"
+
 #include <pthread.h>
+
+#define LONGEST_WAIT (100 * MILLISECOND)
+
+/* glibc's word that there has never been a second thread. Other C libraries have none. */
+extern char libc_is_single_threaded __asm__("__libc_single_threaded") __attribute__((weak));
 
 unsigned process_generation;
 
-static void count_fork(void)
+static ATOMIC(bool) forks_alone; /* relaxed: only a lone thread stores `true` */
+static bool has_lost_threads;
+
+/* seq_cst throughout: a fork adds to `running_forks` and reads `deferrers`, and a deferrer does the
+ * opposite, so one sees the other. Then the fork steps back, and later deferrers queue behind it. */
+static ATOMIC(unsigned) deferrers;
+static ATOMIC(unsigned) running_forks;
+static ATOMIC(unsigned) waiting_forks;
+
+static void await_zero(ATOMIC(unsigned) *count, int64_t deadline)
 {
-    process_generation++;
+    struct backoff backoff = {0};
+    while (LOAD(*count, SEQ_CST) != 0 && clock_now() < deadline)
+        backoff_wait(&backoff);
 }
 
-__attribute__((constructor)) static void watch_forks(void)
+void process_defer_forks(void)
 {
-    pthread_atfork(NULL, NULL, count_fork);
+    await_zero(&waiting_forks, clock_now() + LONGEST_WAIT);
+    FETCH_ADD(deferrers, 1, SEQ_CST);
+    await_zero(&running_forks, clock_now() + LONGEST_WAIT);
+}
+
+void process_allow_forks(void)
+{
+    FETCH_SUB(deferrers, 1, SEQ_CST);
+}
+
+bool process_has_lost_threads(void)
+{
+    return has_lost_threads;
+}
+
+static void before_fork(void)
+{
+    int64_t deadline = clock_now() + LONGEST_WAIT;
+    FETCH_ADD(waiting_forks, 1, SEQ_CST);
+    FETCH_ADD(running_forks, 1, SEQ_CST);
+    while (LOAD(deferrers, SEQ_CST) != 0 && clock_now() < deadline) {
+        FETCH_SUB(running_forks, 1, SEQ_CST);
+        await_zero(&deferrers, deadline);
+        FETCH_ADD(running_forks, 1, SEQ_CST);
+    }
+    FETCH_SUB(waiting_forks, 1, SEQ_CST);
+    STORE(forks_alone, &libc_is_single_threaded && libc_is_single_threaded, RELAXED);
+}
+
+static void after_fork_in_parent(void)
+{
+    FETCH_SUB(running_forks, 1, SEQ_CST);
+}
+
+static void after_fork_in_child(void)
+{
+    process_generation++;
+    has_lost_threads |= !LOAD(forks_alone, RELAXED);
+    deferrers = running_forks = waiting_forks = 0;
+}
+
+BEFORE_THE_PROGRAM static void watch_forks(void)
+{
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }

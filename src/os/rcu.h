@@ -1,7 +1,14 @@
 /* rcu.h: freeing what other threads read without locks, on liburcu's bp flavour.
  *
- * Read sections nest, are short, and run no task. A forked child stays out of liburcu, whose locks
- * it may have inherited in any state: there, retired memory waits until its pool is destroyed.
+ * Read sections nest, are short, and run no task. The program may use liburcu too, and bp is the
+ * only flavour in which both may register one thread. Its locks are shared with the program, and
+ * its fork handlers cannot be installed twice, so Skua installs none and keeps two rules.
+ *
+ * U1  No fork copies a lock that a child's exit() needs. liburcu takes one when a thread registers,
+ *     and when that thread exits. So only workers register, and they defer forks at both moments.
+ * U2  A child that has lost threads never calls liburcu, whose locks and readers may be theirs.
+ *
+ * A thread that is not registered reads under read_counts.h, and a grace period covers both kinds.
  */
 #ifndef SKUA_OS_RCU_H
 #define SKUA_OS_RCU_H
@@ -14,11 +21,14 @@ struct retired {
     void (*dispose)(struct retired *self);
 };
 
-/* A thread's first read section takes a lock inside liburcu. */
+/* For a new worker, which must end with thread_exit_begin(). It takes locks inside liburcu. */
+void rcu_register_worker(void);
+
+/* Whether liburcu will take its locks again when this thread exits. */
+bool rcu_is_registered(void);
+
 void rcu_enter(void);
 void rcu_leave(void);
-
-bool rcu_can_wait(void);
 
 /* Return once every read section that had begun has ended. This can take milliseconds. */
 void rcu_wait_for_readers(void);

@@ -14,7 +14,7 @@ static void dispose(struct retired *retired)
 {
     struct lane *lane = CONTAINER_OF(retired, struct lane, retired);
     if (lane->is_worker)
-        thread_join(lane->thread);
+        thread_exit_await(&lane->exit, lane->thread);
     lane_free(lane);
 }
 
@@ -72,7 +72,7 @@ bool thread_is_inside(const struct sched *sched)
 void lane_trim(struct lane *lane)
 {
     size_t bytes = lane->deque.chunks.bytes;
-    if (bytes > DEQUE_BYTES_KEPT && rcu_can_wait())
+    if (bytes > DEQUE_BYTES_KEPT)
         reaper_add(&lane->sched->reaper, deque_shed(&lane->deque), bytes);
 }
 

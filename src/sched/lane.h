@@ -10,7 +10,7 @@
 #include "deque/deque.h"
 #include "deque/ring.h"
 #include "os/doorbell.h"
-#include "os/thread.h"
+#include "os/thread_exit.h"
 #include "sched/scope.h"
 #include "sched/tally.h"
 #include "sched/wary.h"
@@ -64,6 +64,7 @@ struct lane {
     struct bookmark bookmark;    /* in the injection queue */
     struct team *outermost_team; /* which it helps with nothing else on its stack */
     pthread_t thread;
+    struct thread_exit exit;
 };
 
 struct thread_state {

@@ -35,6 +35,7 @@ static void *reap(void *arg)
         rcu_wait_for_readers();
         dispose_all(batch);
     }
+    thread_exit_begin(&reaper->exit);
     return NULL;
 }
 
@@ -44,9 +45,9 @@ void reaper_add(struct reaper *reaper, struct retired *retired, size_t weight)
     retired->next = reaper->list;
     reaper->list = retired;
     reaper->weight += weight;
-    if (reaper->weight >= REAPER_THRESHOLD && !reaper->running && rcu_can_wait()) {
+    if (reaper->weight >= REAPER_THRESHOLD && !reaper->running) {
         if (reaper->joinable)
-            thread_join(reaper->thread); /* it has only to return */
+            thread_exit_await(&reaper->exit, reaper->thread); /* it has only to return */
         /* If there is no thread to be had, the next addition tries again. */
         reaper->running = thread_start(&reaper->thread, SERVICE_STACK, reap, reaper);
         reaper->joinable = reaper->running;
@@ -57,7 +58,7 @@ void reaper_add(struct reaper *reaper, struct retired *retired, size_t weight)
 void reaper_destroy(struct reaper *reaper)
 {
     if (reaper->joinable)
-        thread_join(reaper->thread);
+        thread_exit_await(&reaper->exit, reaper->thread);
     dispose_all(reaper->list);
     pthread_mutex_destroy(&reaper->lock);
 }

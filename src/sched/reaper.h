@@ -7,7 +7,7 @@
 #define SKUA_SCHED_REAPER_H
 
 #include "os/rcu.h"
-#include "os/thread.h"
+#include "os/thread_exit.h"
 
 /* The weight, in bytes, that is worth a thread. */
 #define REAPER_THRESHOLD ((size_t)256 << 10)
@@ -19,6 +19,7 @@ struct reaper {
     bool running;
     bool joinable;
     pthread_t thread;
+    struct thread_exit exit;
     const char *pool_name;
 };
 

@@ -4,6 +4,10 @@
 
 #include "os/pin.c"
 
+extern "C" {
+#include "os/thread_exit.h"
+}
+
 namespace model
 {
 
@@ -136,9 +140,17 @@ void rcu_leave(void)
         STORE(reader.phase, reader.phase + 1, RELEASE);
 }
 
-bool rcu_can_wait(void)
+void rcu_register_worker(void)
 {
-    return true;
+}
+
+void thread_exit_begin(struct thread_exit *)
+{
+}
+
+bool thread_exit_await_detached(struct thread_exit *)
+{
+    return false;
 }
 
 void rcu_wait_for_readers(void)

@@ -1,0 +1,16 @@
+/* read_counts.h: read sections for the threads that rcu.h keeps out of liburcu.
+ *
+ * A reader adds itself to a count, on a cache line that it rarely has to share. There is no lock,
+ * registration or allocation, so a forked child has only to clear the counts.
+ */
+#ifndef SKUA_OS_READ_COUNTS_H
+#define SKUA_OS_READ_COUNTS_H
+
+/* They nest. */
+void read_counts_enter(void);
+void read_counts_leave(void);
+
+/* Return once every section that had begun has ended. */
+void read_counts_wait(void);
+
+#endif
