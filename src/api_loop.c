@@ -39,6 +39,7 @@ int skua_for_with(skua_pool *pool, size_t begin, size_t end,
 
 size_t skua_loop_participants(skua_pool *pool, const skua_loop_options *options)
 {
-    skua_loop_options resolved = loop_options_resolve(options);
-    return loop_participants(pool_sched(pool), &resolved);
+    size_t cap = loop_options_resolve(options).max_participants;
+    struct sched *sched = pool_sched(pool);
+    return sched ? default_size_answer(sched, cap > 0 ? cap : SIZE_MAX) : 1;
 }

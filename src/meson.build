@@ -54,6 +54,7 @@ skua_sources = files(
 
   'sched/blocking.c',
   'sched/crew.c',
+  'sched/default_size.c',
   'sched/fork.c',
   'sched/guests.c',
   'sched/idle.c',
@@ -61,6 +62,7 @@ skua_sources = files(
   'sched/lane.c',
   'sched/levels.c',
   'sched/listen.c',
+  'sched/numbers.c',
   'sched/reaper.c',
   'sched/sched.c',
   'sched/scope.c',

@@ -80,7 +80,7 @@ typedef struct skua_stats {
 
 /** One worker's share of the fields of these names in skua_stats. */
 typedef struct skua_worker_stats {
-    size_t number; /**< As in its thread's name. */
+    size_t number; /**< As in its thread's name. A new worker takes the least that is free. */
     uint64_t completed;
     uint64_t steals;
     uint64_t joins;

@@ -10,7 +10,7 @@ static void gather_from_crew(struct sched *sched, struct snapshot *snapshot, str
     skua_stats *stats = &snapshot->stats;
     pthread_mutex_lock(&sched->lock);
     snapshot->size = crew->chosen;
-    stats->cpus = crew->cpus;
+    stats->cpus = LOAD(crew->cpus, RELAXED);
     stats->core_threads = LOAD(crew->core, RELAXED);
     stats->max_threads = crew->asked_max;
     stats->thread_limit = LOAD(crew->max, RELAXED);

@@ -1,5 +1,7 @@
 #include "os/thread.h"
 
+#include "os/guard.h"
+
 #include <ck_pr.h>
 #include <sched.h>
 #include <signal.h>
@@ -47,7 +49,7 @@ void thread_open_signals(uint64_t signals)
 
 void thread_join(pthread_t thread)
 {
-    pthread_join(thread, NULL);
+    GUARDED(pthread_join(thread, NULL));
 }
 
 void thread_name_self(const char *prefix, const char *suffix)

@@ -28,6 +28,11 @@ void thread_settings_destroy(struct thread_settings *settings)
     affinity_free(&settings->cpus);
 }
 
+unsigned thread_settings_count_cpus(struct thread_settings *settings)
+{
+    return affinity_count(&settings->cpus);
+}
+
 static void take_name(const char *prefix, struct thread_role role)
 {
     char number[THREAD_NAME_SIZE / 2];

@@ -23,6 +23,9 @@ void thread_settings_init(struct thread_settings *settings, const skua_config *c
 /* Once every thread that was started with them has been joined. */
 void thread_settings_destroy(struct thread_settings *settings);
 
+/* How many CPUs the threads can keep busy now. It reads a few files. */
+unsigned thread_settings_count_cpus(struct thread_settings *settings);
+
 /* A worker runs the program's code. A service thread runs none, so it has a stack of its own size,
  * opens no signal, and is never pinned to one CPU. */
 struct thread_role {

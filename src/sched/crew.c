@@ -1,5 +1,6 @@
 #include "sched/crew.h"
 
+#include "os/backoff.h"
 #include "os/clock.h"
 #include "sched/sched.h"
 #include "sched/worker.h"
@@ -23,9 +24,9 @@ static void update_max(struct crew *crew)
     STORE(crew->max, least(max, SKUA_MAX_THREADS), SEQ_CST); /* seq_cst: see crew_can_grow() */
 }
 
-static void set_sizes(struct crew *crew, size_t core, size_t max)
+void crew_set_sizes(struct crew *crew, size_t core, size_t max)
 {
-    size_t usable = least(crew->cpus, max);
+    size_t usable = least(LOAD(crew->cpus, RELAXED), max);
     STORE(crew->core, core, RELAXED);
     crew->asked_max = max;
     update_max(crew);
@@ -35,24 +36,34 @@ static void set_sizes(struct crew *crew, size_t core, size_t max)
 
 void crew_init(struct crew *crew, const skua_config *config, unsigned cpus)
 {
-    crew->cpus = cpus;
     crew->spare_cap = config->spare_threads;
     crew->chosen = config->self_sizing ? cpus : 0;
-    set_sizes(crew, config->core_threads, config->max_threads);
+    default_size_init(crew, config, cpus);
     STORE(crew->keep_alive_ns, config->keep_alive_ns, RELAXED);
     STORE(crew->core_timeout, config->core_timeout, RELAXED);
     thread_settings_init(&crew->settings, config);
+}
+
+void crew_destroy(struct crew *crew)
+{
+    numbers_destroy(&crew->numbers);
+    thread_settings_destroy(&crew->settings);
 }
 
 /* Under the lock, which the new worker must take before it can leave again. */
 static bool start_worker(struct sched *sched, struct item job)
 {
     struct crew *crew = &sched->crew;
-    struct lane *lane = lane_create(sched);
-    if (!lane)
+    size_t number;
+    if (!numbers_take(&crew->numbers, &number))
         return false;
+    struct lane *lane = lane_create(sched);
+    if (!lane) {
+        numbers_give_back(&crew->numbers, number);
+        return false;
+    }
     lane->is_worker = true;
-    lane->number = crew->ever_started;
+    lane->number = number;
     lane->first_job = job;
     if (job.fn)
         STORE(lane->has_job, true, RELAXED);
@@ -61,9 +72,8 @@ static bool start_worker(struct sched *sched, struct item job)
 
     guests_enter(sched);
     idle_count_newcomer(sched, !job.fn);
-    if (thread_start_with(&lane->thread, &crew->settings, WORKER_THREAD(lane->number), worker_main,
+    if (thread_start_with(&lane->thread, &crew->settings, WORKER_THREAD(number), worker_main,
                           lane)) {
-        crew->ever_started++;
         /* Only now may a producer rely on it. seq_cst: as in crew_release(). */
         size_t threads = FETCH_ADD(crew->threads, 1, SEQ_CST) + 1;
         if (threads > crew->peak_threads)
@@ -76,6 +86,7 @@ static bool start_worker(struct sched *sched, struct item job)
     idle_uncount_newcomer(sched, !job.fn);
     guests_leave(sched);
     lane->is_worker = false;
+    numbers_give_back(&crew->numbers, number);
     table_remove(&sched->table, lane);
     reaper_add(&sched->reaper, &lane->retired, sizeof *lane);
     return false;
@@ -96,6 +107,20 @@ skua_status crew_grow(struct sched *sched, enum crew_bound bound, struct item jo
     return status;
 }
 
+void crew_unlock_resized(struct sched *sched, size_t old_core)
+{
+    struct crew *crew = &sched->crew;
+    size_t core = LOAD(crew->core, RELAXED);
+    idle_ring_sleepers(sched);
+    uint64_t waiting = room_live(&sched->inbox.room);
+    for (size_t added = 0; old_core + added < core && added < waiting; added++)
+        if (!crew_is_below_core(crew) || !start_worker(sched, (struct item){0}))
+            break;
+    pthread_mutex_unlock(&sched->lock);
+    inbox_wake_producers(&sched->inbox);
+    idle_look_again(sched);
+}
+
 bool crew_resize(struct sched *sched, size_t core, size_t max)
 {
     struct crew *crew = &sched->crew;
@@ -105,16 +130,10 @@ bool crew_resize(struct sched *sched, size_t core, size_t max)
     max = max == SKUA_AUTO ? crew->asked_max : max;
     bool valid = max >= 1 && core <= max && max <= SKUA_MAX_THREADS;
     if (valid) {
-        set_sizes(crew, core, max);
-        idle_ring_sleepers(sched);
-        uint64_t waiting = room_live(&sched->inbox.room);
-        for (size_t added = 0; old_core + added < core && added < waiting; added++)
-            if (!crew_is_below_core(crew) || !start_worker(sched, (struct item){0}))
-                break;
+        default_size_end(&crew->default_size);
+        crew_set_sizes(crew, core, max);
     }
-    pthread_mutex_unlock(&sched->lock);
-    inbox_wake_producers(&sched->inbox);
-    idle_look_again(sched);
+    crew_unlock_resized(sched, old_core);
     return valid;
 }
 
@@ -201,6 +220,7 @@ bool crew_release(struct lane *worker, int64_t idle_since)
     if (leaves) {
         table_remove(&sched->table, worker);
         tally_add(&crew->departed, &worker->tally, 0);
+        numbers_give_back(&crew->numbers, worker->number);
         crew->leaving++;
     }
     pthread_mutex_unlock(&sched->lock);
@@ -248,7 +268,7 @@ size_t crew_count_active(struct sched *sched)
 bool crew_is_idle(struct sched *sched)
 {
     struct room *room = &sched->inbox.room;
-    for (;; thread_yield()) {
+    for (struct backoff backoff = {0};; backoff_wait(&backoff)) {
         /* In the order in which a job moves on, so that it cannot slip between two looks. */
         pthread_mutex_lock(&sched->lock);
         uint64_t epoch = room_epoch(room);

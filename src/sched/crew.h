@@ -7,7 +7,9 @@
 #define SKUA_SCHED_CREW_H
 
 #include "os/thread_settings.h"
+#include "sched/default_size.h"
 #include "sched/lane.h"
+#include "sched/numbers.h"
 
 #include <skua/config.h>
 
@@ -21,26 +23,32 @@ struct crew {
     ATOMIC(bool) closing;
     ATOMIC(bool) ended;
     ATOMIC(uint64_t) idle_listeners; /* of crew_is_idle(); not under the lock */
+    ATOMIC(size_t) cpus;
+    struct default_size default_size;
 
     size_t asked_max;
     size_t chosen;  /* by self-sizing, within the core size and the asked maximum; or 0 */
     size_t blocked; /* workers in blocking regions */
     size_t leaving; /* no longer among the threads, but not yet departed */
     size_t peak_threads;
-    size_t ever_started;
+    struct numbers numbers;
     int64_t next_thief_start; /* after a failure, spawns do not retry before this time */
     struct tally departed;    /* what lanes that have left had counted */
 
     /* Constant */
-    size_t cpus;
     size_t spare_cap;
     struct thread_settings settings;
 };
 
 void crew_init(struct crew *crew, const skua_config *config, unsigned cpus);
+void crew_destroy(struct crew *crew);
 
 /* Set the core and maximum sizes; SKUA_AUTO keeps one. False if they would be invalid. */
 bool crew_resize(struct sched *sched, size_t core, size_t max);
+
+/* The two halves of a resize: store valid sizes under the lock, then act on them and unlock. */
+void crew_set_sizes(struct crew *crew, size_t core, size_t max);
+void crew_unlock_resized(struct sched *sched, size_t old_core);
 
 /* Use `size` threads, as far as the core size and the asked maximum allow. For a worker to call. */
 void crew_choose_size(struct sched *sched, size_t size);

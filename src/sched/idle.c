@@ -161,7 +161,7 @@ void idle_spread_word(struct sched *sched)
 {
     for (unsigned i = 0; i < FAN_OUT; i++) {
         uint64_t word = read_word(sched);
-        if (running(word) < sched->crew.cpus)
+        if (running(word) < LOAD(sched->crew.cpus, RELAXED)) /* relaxed: a hint */
             look_again(sched, word, BUT_SEARCHERS);
     }
 }

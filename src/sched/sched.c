@@ -37,6 +37,6 @@ void sched_destroy(struct sched *sched)
     reaper_destroy(&sched->reaper);
     visitors_destroy(&sched->visitors);
     table_destroy(&sched->table);
-    thread_settings_destroy(&sched->crew.settings);
+    crew_destroy(&sched->crew);
     pthread_mutex_destroy(&sched->lock);
 }

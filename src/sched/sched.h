@@ -49,8 +49,7 @@ struct sched {
     CACHE_ALIGNED pthread_mutex_t lock;
 };
 
-/* Set up a zeroed scheduler from a config that is valid and has no SKUA_AUTO left. False if memory
- * has run out. */
+/* Set up a zeroed scheduler from a resolved config. False if memory has run out. */
 bool sched_init(struct sched *sched, const skua_config *config, unsigned cpus,
                 const struct sched_client *client);
 

@@ -1,11 +1,16 @@
 #include "sched/worker.h"
 
+#include "os/backoff.h"
 #include "os/cache.h"
+#include "os/guard.h"
 #include "os/pin.h"
 #include "sched/sched.h"
 #include "sched/search.h"
 #include "sched/span.h"
 #include "sched/throttle.h"
+
+/* How often a worker that is never out of jobs asks whether the CPUs are due to be counted. */
+#define JOBS_PER_CPU_CHECK 32
 
 static const struct reach any_work = {0};
 
@@ -155,12 +160,15 @@ static void work_while_there_is_any(struct lane *lane, struct work *work)
             assert(deque_unsynced(&lane->deque) == 0 && "a missing skua_sync in a job");
             assert(this_thread.held == lane && lane->holds == 1 &&
                    "a missing skua_group_destroy or skua_stream_destroy in a job");
+            if (lane->streak % JOBS_PER_CPU_CHECK == 0)
+                default_size_follow(sched);
         } else {
             lane->outermost_team = work->loot.team;
             search_run(lane, &work->loot);
             lane->outermost_team = NULL;
         }
     } while (take_next(lane, work));
+    default_size_follow(sched);
     idle_begin_search(sched);
     put_job_down(lane);
 }
@@ -216,9 +224,8 @@ static void leave(struct lane *lane, bool started)
     guests_leave(sched);
 }
 
-void *worker_main(void *arg)
+static void live(struct lane *lane)
 {
-    struct lane *lane = arg;
     struct enclosure enclosure = {lane->sched, NULL};
     this_thread.enclosure = &enclosure;
     bool started = settle_in(lane);
@@ -226,10 +233,15 @@ void *worker_main(void *arg)
         serve(lane);
     } else {
         put_job_down(lane);
-        while (!crew_release(lane, 0))
-            thread_yield();
+        for (struct backoff backoff = {0}; !crew_release(lane, 0);)
+            backoff_wait(&backoff);
     }
     leave(lane, started);
     this_thread.enclosure = NULL;
+}
+
+void *worker_main(void *arg)
+{
+    GUARDED(live(arg));
     return NULL;
 }

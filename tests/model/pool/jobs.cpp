@@ -435,7 +435,7 @@ struct blocked_worker_gets_a_spare : pool_scenario {
             MODEL_CHECK(admit_or_block(job) == SKUA_OK);
         }
         blocker.finished.await();
-        if (sched->crew.ever_started > 2)
+        if (worker_starts > 2)
             MODEL_REACHED("a spare leaves between two blocking regions");
     }
 };

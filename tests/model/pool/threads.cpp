@@ -144,10 +144,17 @@ void thread_settings_destroy(struct thread_settings *)
 {
 }
 
-bool thread_start_with(pthread_t *thread, struct thread_settings *, struct thread_role,
+unsigned thread_settings_count_cpus(struct thread_settings *)
+{
+    return model::max_threads;
+}
+
+bool thread_start_with(pthread_t *thread, struct thread_settings *, struct thread_role role,
                        void *(*entry)(void *), void *arg)
 {
-    return thread_start(thread, 0, entry, arg);
+    bool started = thread_start(thread, 0, entry, arg);
+    scenario().worker_starts += started && !role.service;
+    return started;
 }
 
 bool thread_at_exit(void (*farewell)(void))

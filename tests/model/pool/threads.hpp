@@ -36,6 +36,7 @@ struct hosting_scenario : model::stalling_scenario {
     host hosts[model::max_threads] = {};
     ATOMIC(bool) exited[max_starts] = {};
     unsigned starts = 0;
+    unsigned worker_starts = 0;
     bool refused = false; /* a start has failed */
     unsigned clients_done = 0;
     skua_port_ *ports[model::max_threads] = {};

@@ -6,6 +6,8 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static size_t named_after_start(const char *name, size_t workers, const char *expected)
 {
@@ -135,6 +137,66 @@ Test(workers, above_the_core_retire_and_can_be_replaced)
             close_pool(pool);
         }
     }
+}
+
+static size_t sum_of_numbers(skua_pool *pool, size_t workers)
+{
+    skua_worker_stats stats[2 * MOST_WORKERS];
+    CHECK(skua_pool_workers(pool, stats, LENGTH(stats)) == workers);
+    size_t sum = 0;
+    for (size_t i = 0; i < workers; i++)
+        sum += stats[i].number;
+    return sum;
+}
+
+Test(workers, take_the_numbers_of_those_that_have_left)
+{
+    size_t workers = MOST_WORKERS + 2;
+    skua_pool *pool = open_elastic(0, workers, MS, 0);
+    struct gate gates[3];
+    for (size_t round = 0; round < LENGTH(gates); round++) {
+        gates[round] = (struct gate)GATE_INIT;
+        occupy(pool, workers, &gates[round]);
+        cr_assert_eq(sum_of_numbers(pool, workers), workers * (workers - 1) / 2);
+        gate_open(&gates[round]);
+        POLL_UNTIL(pool_threads() == 0);
+    }
+    close_pool(pool);
+}
+
+static int exit_thread(void *unused)
+{
+    pthread_exit(unused);
+}
+
+static void assert_ends_with_the_message(skua_config config, int (*job)(void *))
+{
+    int errors[2];
+    cr_assert_eq(pipe(errors), 0);
+    pid_t child = fork();
+    if (child == 0) {
+        dup2(errors[1], STDERR_FILENO);
+        skua_pool *pool = open_pool_with(config);
+        give_job(pool, job, &(unsigned){0});
+        close_pool(pool);
+        _exit(0);
+    }
+    close(errors[1]);
+    int status;
+    cr_assert_eq(waitpid(child, &status, 0), child);
+    cr_assert(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
+    char message[256] = "";
+    cr_assert_gt(read(errors[0], message, sizeof message - 1), 0);
+    cr_assert(strstr(message, "pthread_exit"), "%s", message);
+    close(errors[0]);
+}
+
+Test(workers, that_call_pthread_exit_end_the_process_with_a_message)
+{
+    skua_config config = fixed_size(1);
+    assert_ends_with_the_message(config, exit_thread);
+    config.hooks.worker_start = exit_thread;
+    assert_ends_with_the_message(config, count_job);
 }
 
 Test(workers, do_not_retire_before_their_time)
