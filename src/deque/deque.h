@@ -118,8 +118,9 @@ bool deque_steal(struct deque *deque, const struct sighting *oldest);
 /* The same, for a task that nobody syncs. Its slot is not needed afterwards. */
 bool deque_steal_copy(struct deque *deque, const struct sighting *oldest, slot *copy);
 
-/* Ask a hiding owner to offer its tasks, or offer them for it if it was asked `patience` ago. */
-void deque_ask(struct deque *deque, int64_t now, int64_t patience);
+/* Ask a hiding owner to offer its tasks, or offer them for it if it was asked `patience` ago.
+ * Returns a number that stays the same for as long as the request goes unanswered. */
+uint64_t deque_ask(struct deque *deque, int64_t now, int64_t patience);
 
 /* The thief's last touch of a stolen slot. It needs no read section. */
 void slot_finish(slot *task);

@@ -93,7 +93,7 @@ static void deque_force(struct deque *deque, skua_port_ *port, uint64_t asked)
     CAS(deque->request, asked, forced, SEQ_CST);
 }
 
-void deque_ask(struct deque *deque, int64_t now, int64_t patience)
+uint64_t deque_ask(struct deque *deque, int64_t now, int64_t patience)
 {
     /* seq_cst, for each use of `request`: pairs with arm(). `asked_at` is a hint, and relaxed. */
     uint64_t request = LOAD(deque->request, SEQ_CST);
@@ -102,12 +102,12 @@ void deque_ask(struct deque *deque, int64_t now, int64_t patience)
     if ((request & TAG_MASK) == REQUEST_HIDING) {
         STORE(deque->asked_at, now, RELAXED);
         if (!CAS(deque->request, request, asked, SEQ_CST))
-            return;
+            return asked;
     } else if (request == asked && now - LOAD(deque->asked_at, RELAXED) >= patience) {
         STORE(deque->asked_at, now, RELAXED); /* the other thieves leave the barrier to us */
         overdue = true;
     } else {
-        return;
+        return asked;
     }
 
     /* relaxed: published by the answer that we have seen, and checked after the pin. */
@@ -120,4 +120,5 @@ void deque_ask(struct deque *deque, int64_t now, int64_t patience)
             deque_force(deque, port, asked);
     }
     unpin(port);
+    return asked;
 }

@@ -1,5 +1,6 @@
 #include "sched/search.h"
 
+#include "os/guard.h"
 #include "sched/sched.h"
 #include "sched/span.h"
 #include "sched/team.h"
@@ -19,6 +20,21 @@ static enum search_result best(enum search_result a, enum search_result b)
     return a > b ? a : b;
 }
 
+static enum search_result await_ripening(struct search *search)
+{
+    search->work_is_ripening = true;
+    return SEARCH_PENDING;
+}
+
+/* False if a job needs this worker. Its producer may not have put it in the queue yet. */
+static bool recall_loan(struct search *search)
+{
+    if (inbox_recall(search->lane))
+        return true;
+    search->obstacle++;
+    return false;
+}
+
 static enum search_result try_deque(struct search *search, struct lane *victim, struct loot *loot)
 {
     struct sighting oldest;
@@ -28,10 +44,10 @@ static enum search_result try_deque(struct search *search, struct lane *victim, 
             return SEARCH_NOTHING; /* whatever is ours lies behind a stranger */
         if (oldest.task && !search->is_hasty &&
             !wary_allows(&search->lane->wariness, &victim->deque, &oldest, search->spin.now))
-            return SEARCH_PENDING;
+            return await_ripening(search);
         if (!lane_reserve_scope(search->lane))
             return SEARCH_NOTHING;
-        if (!inbox_recall(search->lane))
+        if (!recall_loan(search))
             return SEARCH_PENDING;
         if (deque_steal(&victim->deque, &oldest)) {
             *loot = (struct loot){.task = oldest.task, .scope = oldest.label, .victim = victim};
@@ -41,7 +57,7 @@ static enum search_result try_deque(struct search *search, struct lane *victim, 
     /* Hidden tasks carry the current label (D4). */
     if (view == DEQUE_QUIET || !reach_covers(search->reach, lane_scope(victim)))
         return SEARCH_NOTHING;
-    deque_ask(&victim->deque, search->spin.now, OWNER_PATIENCE);
+    search->obstacle += deque_ask(&victim->deque, search->spin.now, OWNER_PATIENCE);
     return SEARCH_PENDING;
 }
 
@@ -53,8 +69,9 @@ static enum search_result try_teams(struct search *search, struct lane *victim, 
         if (!vacancy || !reach_covers(search->reach, &team->scope))
             continue;
         result = SEARCH_PENDING;
-        if (team_is_ripe(team, search->spin.now) && inbox_recall(search->lane) &&
-            team_join(team, vacancy)) {
+        if (!team_is_ripe(team, search->spin.now)) {
+            await_ripening(search);
+        } else if (recall_loan(search) && team_join(team, vacancy)) {
             *loot = (struct loot){.team = team};
             return SEARCH_FOUND;
         }
@@ -69,6 +86,8 @@ static enum search_result make_pass(struct search *search, struct loot *loot)
     /* relaxed: a hint. */
     uint32_t first = search->reach.key ? LOAD(lane->last_thief, RELAXED) : next_random(lane);
     enum search_result result = SEARCH_NOTHING;
+    search->obstacle = 0;
+    search->work_is_ripening = false;
     rcu_enter();
     struct table_scan scan = table_scan(&lane->sched->table, marks, first);
     for (struct lane *victim; result != SEARCH_FOUND && (victim = table_next(&scan));) {
@@ -93,6 +112,8 @@ bool search_try(struct search *search, struct loot *loot)
             search->gap = search->gap ? search->gap * 2 : SHORTEST_GAP;
     }
     search->next_pass = search->spin.now + search->gap;
+    bool is_held_up = search->result == SEARCH_PENDING && !search->work_is_ripening;
+    stall_note(&search->stall, is_held_up ? search->obstacle : 0, search->spin.now);
     return search->result == SEARCH_FOUND;
 }
 
@@ -124,10 +145,7 @@ static void run_stolen(struct lane *lane, const struct loot *loot)
 
 void search_run(struct lane *lane, const struct loot *loot)
 {
-    if (loot->team)
-        team_help(lane, loot->team);
-    else
-        run_stolen(lane, loot);
+    GUARDED(loot->team ? team_help(lane, loot->team) : run_stolen(lane, loot));
 }
 
 static bool lane_shows_work(struct lane *lane)

@@ -35,7 +35,10 @@ struct search {
     bool is_hasty;    /* makes one pass only, and so cannot be wary */
     int64_t next_pass;
     int64_t gap;
-    enum search_result result; /* of the last pass */
+    enum search_result result; /* of the last pass, as are the next two */
+    uint64_t obstacle;         /* the sum of what only another thread can clear: see stall_note() */
+    bool work_is_ripening;     /* time alone will let it take something */
+    struct stall stall;
 };
 
 static inline struct search search_begin(struct lane *lane, struct reach reach)
@@ -49,7 +52,7 @@ static inline bool search_is_due(const struct search *search)
 }
 
 /* Make one pass, unless the last one was too recent. A waiter starts at its own last thief, and
- * anyone else at a random victim. */
+ * anyone else at a random victim. While only stalled threads keep it pending, it naps. */
 bool search_try(struct search *search, struct loot *loot);
 
 /* Whether to stop spinning: the last pass saw nothing, nor did any for the pool's spin time. */

@@ -11,6 +11,9 @@
 /* A yield that takes longer than this has run another thread. */
 #define LONE_YIELD (2 * MICROSECOND)
 
+/* Several times what a thief needs to find an owner silent and force its tasks into view. */
+#define STALL_AFTER (50 * MICROSECOND)
+
 static THREAD_LOCAL unsigned lone_yields;
 static THREAD_LOCAL bool is_sharing;
 
@@ -56,4 +59,12 @@ void spin_for(struct spin *spin, int64_t span)
     do
         spin_turn(spin);
     while (spin->now < end);
+}
+
+void stall_note(struct stall *stall, uint64_t obstacle, int64_t now)
+{
+    if (obstacle == 0 || obstacle != stall->obstacle)
+        *stall = (struct stall){.obstacle = obstacle, .since = now};
+    else if (now - stall->since >= STALL_AFTER)
+        backoff_wait(&stall->backoff);
 }

@@ -2,6 +2,7 @@
 #ifndef SKUA_SCHED_SPIN_H
 #define SKUA_SCHED_SPIN_H
 
+#include "os/backoff.h"
 #include "os/clock.h"
 
 #include <stdbool.h>
@@ -23,6 +24,18 @@ void spin_for(struct spin *spin, int64_t span);
  * has told spin_note_sharing(). */
 bool spin_shares_cpu(void);
 void spin_note_sharing(bool shares_cpu);
+
+/* Notices that a spin has met the same obstacle for too long. The thread that could clear it is
+ * then stalled, perhaps for want of this very CPU (P7). Ready when zeroed. */
+struct stall {
+    uint64_t obstacle;
+    int64_t since;
+    struct backoff backoff;
+};
+
+/* Report what holds the caller up, as a number that changes with any progress, or 0 if no other
+ * thread does. Once that has stood for some time, this sleeps, for longer at each call. */
+void stall_note(struct stall *stall, uint64_t obstacle, int64_t now);
 
 static inline bool spin_exceeds(const struct spin *spin, int64_t span)
 {

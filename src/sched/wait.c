@@ -44,6 +44,8 @@ void wait_helping(struct lane *lane, struct reach reach, bool (*is_over)(const v
         }
         if (found || sleep_in_wait(&search, is_over, deadline, &loot))
             search_run(lane, &loot);
+        else if (search.result == SEARCH_PENDING)
+            continue; /* and stay thorough: the lane's owner may be stalled short of its mark */
         search = search_begin(lane, reach);
     } while (!is_over(reach.key) && search.spin.now < deadline);
 }
