@@ -1,6 +1,7 @@
 /* api_algorithms.c: tiles, reduce, scan and sort, which choose a pool and hand over to parallel/.
  */
 #include "options.h"
+#include "os/guard.h"
 #include "parallel/reduce.h"
 #include "parallel/scan.h"
 #include "parallel/sort.h"
@@ -17,7 +18,9 @@ int skua_for_tiles(skua_pool *pool, skua_tile area, size_t tile_rows, size_t til
     assert(body && "skua_for_tiles: body is NULL");
     struct tiles_spec spec = {area, tile_rows, tile_columns,
                               body, arg,       loop_options_resolve(options)};
-    return tiles_run(pool_sched(pool), &spec);
+    int code;
+    GUARDED(code = tiles_run(pool_sched(pool), &spec));
+    return code;
 }
 
 /* False if the reduction is invalid. */
@@ -35,7 +38,10 @@ skua_status skua_reduce(skua_pool *pool, size_t begin, size_t end, const skua_re
                         void *arg, void *result, const skua_reduce_options *options)
 {
     struct reduction reduction = {begin, end, reducer, NULL, arg, result, {0}};
-    return prepare(&reduction, options) ? reduce_run(pool_sched(pool), &reduction) : SKUA_INVALID;
+    skua_status status = SKUA_INVALID;
+    if (prepare(&reduction, options))
+        GUARDED(status = reduce_run(pool_sched(pool), &reduction));
+    return status;
 }
 
 skua_status skua_scan(skua_pool *pool, size_t begin, size_t end, const skua_reducer *reducer,
@@ -43,8 +49,10 @@ skua_status skua_scan(skua_pool *pool, size_t begin, size_t end, const skua_redu
                       void *result, const skua_reduce_options *options)
 {
     struct reduction reduction = {begin, end, reducer, write, arg, result, {0}};
-    return write && prepare(&reduction, options) ? scan_run(pool_sched(pool), &reduction)
-                                                 : SKUA_INVALID;
+    skua_status status = SKUA_INVALID;
+    if (write && prepare(&reduction, options))
+        GUARDED(status = scan_run(pool_sched(pool), &reduction));
+    return status;
 }
 
 void skua_sort(skua_pool *pool, void *base, size_t count, size_t size,
@@ -53,5 +61,5 @@ void skua_sort(skua_pool *pool, void *base, size_t count, size_t size,
     assert(compare && "skua_sort: compare is NULL");
     assert((base || count == 0) && "skua_sort: base is NULL");
     struct sort_spec spec = {base, count, size, compare, arg};
-    sort_run(pool_sched(pool), &spec);
+    GUARDED(sort_run(pool_sched(pool), &spec));
 }

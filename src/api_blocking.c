@@ -1,4 +1,5 @@
 /* api_blocking.c: blocking regions, which hand over to sched/. */
+#include "os/guard.h"
 #include "sched/blocking.h"
 
 #include <assert.h>
@@ -7,5 +8,7 @@
 int skua_blocking(int (*fn)(void *), void *arg)
 {
     assert(fn && "skua_blocking: fn is NULL");
-    return blocking_run(fn, arg);
+    int code;
+    GUARDED(code = blocking_run(fn, arg));
+    return code;
 }

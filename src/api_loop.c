@@ -1,5 +1,6 @@
 /* api_loop.c: the loop calls, which choose a pool and hand over to parallel/. */
 #include "options.h"
+#include "os/guard.h"
 #include "parallel/loop.h"
 #include "pool.h"
 
@@ -17,7 +18,7 @@ void skua_for(skua_pool *pool, size_t begin, size_t end,
         .identity = (uintptr_t)body,
         .options = SKUA_LOOP_OPTIONS_INIT,
     };
-    loop_run(pool_sched(pool), &spec);
+    GUARDED(loop_run(pool_sched(pool), &spec));
 }
 
 int skua_for_with(skua_pool *pool, size_t begin, size_t end,
@@ -34,12 +35,17 @@ int skua_for_with(skua_pool *pool, size_t begin, size_t end,
         .options = loop_options_resolve(options),
         .progress_arg = arg,
     };
-    return loop_run(pool_sched(pool), &spec);
+    int code;
+    GUARDED(code = loop_run(pool_sched(pool), &spec));
+    return code;
 }
 
 size_t skua_loop_participants(skua_pool *pool, const skua_loop_options *options)
 {
     size_t cap = loop_options_resolve(options).max_participants;
-    struct sched *sched = pool_sched(pool);
-    return sched ? default_size_answer(sched, cap > 0 ? cap : SIZE_MAX) : 1;
+    struct sched *sched;
+    size_t count;
+    GUARDED(sched = pool_sched(pool),
+            count = sched ? default_size_answer(sched, cap > 0 ? cap : SIZE_MAX) : 1);
+    return count;
 }

@@ -1,6 +1,7 @@
 /* api_stream.c: the creation of a stream, which chooses a pool and hands over to executor/. */
 #include "executor/stream.h"
 #include "options.h"
+#include "os/guard.h"
 #include "pool.h"
 
 skua_status skua_stream_create(skua_stream **stream, skua_pool *pool,
@@ -12,7 +13,7 @@ skua_status skua_stream_create(skua_stream **stream, skua_pool *pool,
     if (!stream || !stream_config_resolve(config, &resolved))
         return SKUA_INVALID;
 
-    struct sched *sched = pool_sched(pool);
-    *stream = sched ? stream_create(sched, &resolved) : NULL;
+    struct sched *sched;
+    GUARDED(sched = pool_sched(pool), *stream = sched ? stream_create(sched, &resolved) : NULL);
     return *stream ? SKUA_OK : SKUA_NO_RESOURCES;
 }

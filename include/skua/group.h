@@ -16,7 +16,7 @@ typedef struct skua_group skua_group;
  *
  * If @p release is not NULL, it is called once with the argument of every task, after the task or
  * instead of it. The caller counts as running in the pool until it destroys the group, which it
- * must do before the task, body or job that it is in returns.
+ * must do before the task, body or job that it is in returns, or its thread ends.
  *
  * Threads: any.
  *
@@ -66,6 +66,9 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_group_wait(skua_group *group, int *cod
 
 /**
  * Wait for the tasks of @p group, if any are left, and free it. Does nothing if it is NULL.
+ *
+ * A failure that no wait has reported goes to the pool's `on_failure` hook, as a job with the
+ * task's function, and its argument unless that was copied.
  *
  * Threads: as skua_group_wait().
  */

@@ -2,7 +2,7 @@
  * Streams: items are mapped in parallel, and delivered in the order of their pushes.
  *
  * One thread creates the stream, pushes, flushes and destroys it, and every delivery happens on
- * that thread, inside those pushes and flushes. Idle workers go on mapping while it is away, in a
+ * that thread, inside those calls. Idle workers go on mapping while it is away, in a
  * read for instance; flush first if results must not wait for the next input.
  *
  * A stream ends at its first failure in input order, at its deadline, or when it is cancelled. The
@@ -51,8 +51,8 @@ typedef struct skua_stream_config {
     /** Called by skua_stream_destroy() for each scratch that a map was given. Default: NULL. */
     void (*release_scratch)(void *scratch, void *arg);
 
-    /** The deadline, counted from creation. It is noticed between maps and while the creator
-     * waits. Default: SKUA_FOREVER. */
+    /** The deadline, counted from creation. From then on, running maps see
+     * skua_stop_requested(). Default: SKUA_FOREVER. */
     int64_t timeout_ns;
 } skua_stream_config;
 
@@ -67,7 +67,7 @@ typedef struct skua_stream_config {
  *
  * Its items take no room in the pool's queue, and are never refused by its policy. The caller
  * counts as running in the pool until it destroys the stream, which it must do before the task,
- * body or job that it is in returns. @p config is copied.
+ * body or job that it is in returns, or its thread ends. @p config is copied.
  *
  * Threads: any, including workers of @p pool.
  *
@@ -117,8 +117,11 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_stream_flush(skua_stream *stream, int 
 SKUA_API void skua_stream_cancel(skua_stream *stream);
 
 /**
- * Cancel @p stream, wait for its running maps, release what is left and free it. Nothing more is
- * delivered, so flush first. Does nothing if it is NULL.
+ * Flush @p stream and free it. Does nothing if it is NULL.
+ *
+ * What it has accepted is still delivered, unless it has ended: to discard that, cancel it first.
+ * A failure that no push or flush has reported goes to the pool's `on_failure` hook, as a job that
+ * has the config's `arg` and no function.
  *
  * Threads: as skua_stream_push().
  */

@@ -2,6 +2,7 @@
 
 #include "os/atomics.h"
 #include "os/clock.h"
+#include "os/guard.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -55,16 +56,31 @@ static bool may_print(void)
     return false;
 }
 
-void failures_report(struct failures *failures, const skua_job *job, int code)
+static void report(struct failures *failures, const char *kind, const skua_job *job, int code)
 {
     uint64_t count = FETCH_ADD(failures->count, 1, RELAXED) + 1;
     if (failures->handler)
         failures->handler(job, code, failures->arg);
     else if (may_print())
         (void)fprintf(stderr,
-                      "skua: a job in pool \"%s\" failed with code %d, and nobody read it (%" PRIu64
+                      "skua: a %s in pool \"%s\" failed with code %d, and nobody read it (%" PRIu64
                       " so far)\n",
-                      failures->pool_name, code, count);
+                      kind, failures->pool_name, code, count);
+}
+
+void failures_report(struct failures *failures, const skua_job *job, int code)
+{
+    GUARDED(report(failures, "job", job, code));
+}
+
+void failures_report_group(void *failures, const skua_job *task, int code)
+{
+    GUARDED(report(failures, "group", task, code));
+}
+
+void failures_report_stream(struct failures *failures, void *arg, int code)
+{
+    GUARDED(report(failures, "stream", &(skua_job){.arg = arg}, code));
 }
 
 uint64_t failures_count(struct failures *failures)

@@ -14,6 +14,11 @@ void failures_release(struct failures *failures);
 
 void failures_report(struct failures *failures, const skua_job *job, int code);
 
+/* In the form that group_create() takes. */
+void failures_report_group(void *failures, const skua_job *task, int code);
+
+void failures_report_stream(struct failures *failures, void *arg, int code);
+
 uint64_t failures_count(struct failures *failures);
 
 #endif

@@ -1,8 +1,10 @@
 /* stream.c: what a stream's owner does: create, push, deliver, wait and destroy. */
 #include "executor/stream.h"
 
+#include "executor/executor.h"
 #include "executor/stream_window.h"
 #include "os/clock.h"
+#include "os/guard.h"
 #include "os/memory.h"
 #include "parallel/loop.h"
 #include "sched/sched.h"
@@ -59,7 +61,7 @@ static bool deliver_ready(skua_stream *stream)
 static bool needs_owner(const void *team)
 {
     skua_stream *stream = ((const struct team *)team)->work;
-    return oldest_end(stream) > stream->released || stop_is_raised(&stream->stop);
+    return oldest_end(stream) > stream->released || stop_is_raised(&stream->stop_scope.stop);
 }
 
 static void map_or_wait(void *work)
@@ -68,7 +70,7 @@ static void map_or_wait(void *work)
     struct team *team = stream->team;
     if (!window_map_batch(stream, seat_at(stream, 0)) && window_withdraw(stream))
         wait_helping(team->scope.waiter, (struct reach){team, scope_depth(&team->scope)},
-                     needs_owner, stream->deadline);
+                     needs_owner, stream->stop_scope.deadline);
 }
 
 /* Deliver and help until at most `most` items are left, or the stream has ended. */
@@ -91,7 +93,7 @@ static void stand_down(void *work)
     window_withdraw(work);
 }
 
-/* Once it has ended. */
+/* Once it has ended, or is empty for good. */
 static void release_the_rest(skua_stream *stream)
 {
     static const int64_t never = NEVER;
@@ -113,21 +115,29 @@ static void publish(skua_stream *stream, const void *bytes)
     STORE(stream->pushed, number + 1, SEQ_CST);
     if (LOAD(stream->is_withdrawn, SEQ_CST)) {
         STORE(stream->is_withdrawn, false, SEQ_CST);
-        team_advertise(stream->team);
+        GUARDED(team_advertise(stream->team));
     }
 }
 
 /* After SKUA_OK the caller must clear `in_call`. */
 static skua_status begin_call(skua_stream *stream)
 {
-    if (stream && stop_is_within(this_thread.stop, &stream->stop))
-        return SKUA_DEADLOCK;
-    if (!stream || stream->owner != &this_thread)
+    if (!stream)
         return SKUA_INVALID;
+    if (stream->owner != &this_thread)
+        return stop_is_within(this_thread.stop, &stream->stop_scope.stop) ? SKUA_DEADLOCK
+                                                                          : SKUA_INVALID;
     if (stream->in_call)
         return SKUA_DEADLOCK;
     stream->in_call = true;
     return SKUA_OK;
+}
+
+/* Most pushes call nothing of the program's, and so need not pay for a guard. */
+static bool can_push_at_once(skua_stream *stream)
+{
+    return unreleased(stream) < stream->config.window && oldest_end(stream) <= stream->released &&
+           !window_has_ended(stream);
 }
 
 skua_status skua_stream_push(skua_stream *stream, void *item)
@@ -136,11 +146,29 @@ skua_status skua_stream_push(skua_stream *stream, void *item)
     skua_status status = bytes ? begin_call(stream) : SKUA_INVALID;
     if (status != SKUA_OK)
         return status;
-    status = work_down_to(stream, stream->config.window - 1);
+    if (!can_push_at_once(stream))
+        GUARDED(status = work_down_to(stream, stream->config.window - 1));
     if (status == SKUA_OK)
         publish(stream, bytes);
+    else
+        stream->is_outcome_read = true;
     stream->in_call = false;
     return status;
+}
+
+/* Deliver or release every item. */
+static skua_status drain(skua_stream *stream)
+{
+    skua_status status = work_down_to(stream, 0);
+    if (status != SKUA_OK)
+        release_the_rest(stream);
+    return status;
+}
+
+/* Once it has ended. */
+static int failure_code(skua_stream *stream)
+{
+    return (int)(uint32_t)LOAD(stream->outcome, RELAXED); /* relaxed: see window_end() */
 }
 
 skua_status skua_stream_flush(skua_stream *stream, int *code)
@@ -150,11 +178,10 @@ skua_status skua_stream_flush(skua_stream *stream, int *code)
     skua_status status = begin_call(stream);
     if (status != SKUA_OK)
         return status;
-    status = work_down_to(stream, 0);
-    if (status != SKUA_OK)
-        release_the_rest(stream);
+    GUARDED(status = drain(stream));
+    stream->is_outcome_read = status != SKUA_OK;
     if (status != SKUA_OK && code)
-        *code = (int)(uint32_t)LOAD(stream->outcome, RELAXED);
+        *code = failure_code(stream);
     stream->in_call = false;
     return status;
 }
@@ -173,23 +200,29 @@ static void free_stream(skua_stream *stream)
     free(stream);
 }
 
-void skua_stream_destroy(skua_stream *stream)
+static void destroy(skua_stream *stream)
 {
-    if (!stream)
-        return;
     skua_status status = begin_call(stream);
     assert(status == SKUA_OK && "skua_stream_destroy: only the creator may, not from a callback");
-    (void)status;
-    skua_stream_cancel(stream);
+    status = work_down_to(stream, 0);
     release_the_rest(stream);
     for (size_t i = 0; stream->config.release_scratch && i < stream->seat_count; i++)
         if (seat_at(stream, i)->has_mapped)
             stream->config.release_scratch(seat_at(stream, i)->scratch, stream->config.arg);
 
     struct lane *lane = stream->team->scope.waiter;
+    if (status == SKUA_FAILED && !stream->is_outcome_read)
+        failures_report_stream(executor_of(lane->sched)->failures, stream->config.arg,
+                               failure_code(stream));
     team_close(stream->team);
     visit_drop(lane);
     free_stream(stream);
+}
+
+void skua_stream_destroy(skua_stream *stream)
+{
+    if (stream)
+        GUARDED(destroy(stream));
 }
 
 /* `count` things of `size` bytes and a `header`, each on a multiple of `alignment`, or NULL. */
@@ -240,8 +273,8 @@ skua_stream *stream_create(struct sched *sched, const skua_stream_config *config
     stream->team = team;
     stream->owner = &this_thread;
     stream->deadline = deadline_after(config->timeout_ns);
-    stream->stop.outer = team->scope.context.stop;
-    team->scope.context.stop = &stream->stop;
+    stop_scope_init(&stream->stop_scope, team->scope.context.stop, stream->deadline);
+    team->scope.context.stop = &stream->stop_scope.stop;
     STORE(stream->is_withdrawn, true, RELAXED); /* relaxed: not shared yet */
     return stream;
 }

@@ -21,14 +21,17 @@ void window_end(skua_stream *stream, skua_status status, int code)
     /* relaxed: it only picks the first, and the stop request publishes it. */
     uint64_t none = 0;
     CAS(stream->outcome, none, (uint64_t)status << 32 | (uint32_t)code, RELAXED);
-    stop_raise(&stream->stop);
+    if (!stop_is_own_raised(&stream->stop_scope.stop))
+        stop_raise(&stream->stop_scope.stop);
 }
 
 bool window_has_ended(skua_stream *stream)
 {
+    if (!stop_is_raised(&stream->stop_scope.stop))
+        return false;
     if (stream->deadline != NEVER && clock_now() >= stream->deadline)
         window_end(stream, SKUA_TIMEOUT, 0);
-    return stop_is_raised(&stream->stop);
+    return true;
 }
 
 static bool is_open(skua_stream *stream)

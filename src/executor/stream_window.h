@@ -41,10 +41,10 @@ struct skua_stream {
     size_t item_stride;
     size_t seat_stride;
     struct pace pace;
-    int64_t deadline;
+    int64_t deadline; /* its own; the stop scope may have an earlier one */
     struct team *team;
     const struct thread_state *owner;
-    struct stop stop;
+    struct stop_scope stop_scope;
     ATOMIC(uint64_t) outcome;  /* a status, above a failure code */
     ATOMIC(bool) is_failing;   /* nothing unclaimed will be delivered. relaxed: it saves work */
     ATOMIC(bool) is_withdrawn; /* so a push must advertise (T1) */
@@ -53,6 +53,7 @@ struct skua_stream {
     CACHE_ALIGNED ATOMIC(uint64_t) pushed;
     CACHE_ALIGNED uint64_t released;
     bool in_call;
+    bool is_outcome_read;
 };
 
 static inline struct stream_seat *seat_at(const skua_stream *stream, size_t index)

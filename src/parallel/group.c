@@ -1,5 +1,6 @@
 #include "parallel/group.h"
 
+#include "os/guard.h"
 #include "os/memory.h"
 #include "sched/search.h"
 #include "sched/team.h"
@@ -41,8 +42,12 @@ struct skua_group {
     struct team *team;
     const struct thread_state *owner;
     void (*release)(void *arg);
-    struct stop stop;
+    struct stop_scope stop_scope;
     ATOMIC(uint64_t) outcome; /* a status, above a failure code */
+    skua_job failed_task;     /* written by whoever makes that status SKUA_FAILED */
+    struct failure_sink sink;
+    bool is_outcome_read; /* the owner's, as is the next */
+    bool owner_is_inside;
 };
 
 /* Of the innermost group that this thread is helping. */
@@ -87,19 +92,22 @@ static void give_seat_up(struct seat *seat)
     STORE(seat->taken, false, RELEASE);
 }
 
-static void settle(skua_group *group, skua_status status, int code)
+/* Whether this call has decided the outcome. */
+static bool settle(skua_group *group, skua_status status, int code)
 {
     /* relaxed: it only picks the first. */
     uint64_t none = 0;
-    CAS(group->outcome, none, (uint64_t)status << 32 | (uint32_t)code, RELAXED);
-    stop_raise(&group->stop);
+    bool is_first = CAS(group->outcome, none, (uint64_t)status << 32 | (uint32_t)code, RELAXED);
+    if (!stop_is_own_raised(&group->stop_scope.stop))
+        stop_raise(&group->stop_scope.stop);
+    return is_first;
 }
 
-static void run_task(skua_group *group, job_fn fn, void *arg)
+static void run_task(skua_group *group, job_fn fn, void *arg, bool is_copy)
 {
-    int code = stop_is_own_raised(&group->stop) ? 0 : fn(arg);
-    if (code != 0)
-        settle(group, SKUA_FAILED, code);
+    int code = stop_is_own_raised(&group->stop_scope.stop) ? 0 : fn(arg);
+    if (code != 0 && settle(group, SKUA_FAILED, code))
+        group->failed_task = (skua_job){.fn = fn, .arg = is_copy ? NULL : arg};
     if (group->release)
         group->release(arg);
 }
@@ -108,14 +116,18 @@ static void run_copy(skua_group *group, slot *copy)
 {
     struct argument *argument = (struct argument *)(void *)copy->payload;
     job_fn fn = (job_fn)(void (*)(void))copy->run;
-    run_task(group, fn, argument->place == IN_BYTES ? argument->bytes : argument->pointer);
+    run_task(group, fn, argument->place == IN_BYTES ? argument->bytes : argument->pointer,
+             argument->place != BORROWED);
     if (argument->place == ALLOCATED)
         free(argument->pointer);
 }
 
-/* One pass over the seats, from where `own` last found a task. With `copy`, steal one into it. */
-static enum search_result search_seats(skua_group *group, struct seat *own, slot *copy)
+/* One pass over the seats, from where `own` last found a task. With `copy`, steal one into it.
+ * `obstacle` is for stall_note(). */
+static enum search_result search_seats(skua_group *group, struct seat *own, slot *copy,
+                                       uint64_t *obstacle)
 {
+    *obstacle = 0;
     enum search_result result = SEARCH_NOTHING;
     struct seat *first = own->last_victim ? own->last_victim : &group->owners_seat;
     struct seat *seat = first;
@@ -129,7 +141,7 @@ static enum search_result search_seats(skua_group *group, struct seat *own, slot
             }
         }
         if (view == DEQUE_HIDING) {
-            deque_ask(&seat->deque, clock_now(), OWNER_PATIENCE);
+            *obstacle += deque_ask(&seat->deque, clock_now(), OWNER_PATIENCE);
             result = SEARCH_PENDING;
         }
         seat = next_seat(seat);
@@ -138,22 +150,26 @@ static enum search_result search_seats(skua_group *group, struct seat *own, slot
     return result;
 }
 
-/* False once every seat is quiet, so that the next spawn will advertise. */
+/* False once every seat is quiet, so that the next spawn will advertise, or if a job calls. */
 static bool steal_task(skua_group *group, struct seat *own, slot *copy)
 {
-    for (;;) {
-        enum search_result result = search_seats(group, own, copy);
+    struct stall stall = {0};
+    do {
+        uint64_t obstacle;
+        enum search_result result = search_seats(group, own, copy, &obstacle);
         if (result == SEARCH_FOUND)
             return true;
         if (result == SEARCH_PENDING) {
             thread_yield();
+            stall_note(&stall, obstacle, clock_now());
             continue;
         }
         team_withdraw(group->team);
-        if (search_seats(group, own, NULL) == SEARCH_NOTHING)
+        if (search_seats(group, own, NULL, &obstacle) == SEARCH_NOTHING)
             return false;
         team_advertise(group->team);
-    }
+    } while (!team_is_called_away(group->team));
+    return false;
 }
 
 static void participate(skua_group *group, struct seat *seat)
@@ -171,10 +187,12 @@ static void participate(skua_group *group, struct seat *seat)
 
 static void help(void *work)
 {
-    struct seat *seat = take_seat(work);
-    if (!seat)
-        return;
-    participate(work, seat);
+    skua_group *group = work;
+    struct seat *seat;
+    for (struct backoff backoff = {0}; !(seat = take_seat(group)); backoff_wait(&backoff))
+        if (!team_is_wanted(group->team) || team_is_called_away(group->team))
+            return; /* to leave sooner would only be to join again */
+    participate(group, seat);
     give_seat_up(seat);
 }
 
@@ -184,7 +202,7 @@ static void own_share(void *work)
     participate(group, &group->owners_seat);
 }
 
-skua_group *group_create(struct sched *sched, void (*release)(void *arg))
+skua_group *group_create(struct sched *sched, void (*release)(void *arg), struct failure_sink sink)
 {
     skua_group *group = memory_lines(sizeof *group);
     struct lane *lane = group ? visit_hold(sched) : NULL;
@@ -199,8 +217,9 @@ skua_group *group_create(struct sched *sched, void (*release)(void *arg))
     group->team = team;
     group->owner = &this_thread;
     group->release = release;
-    group->stop.outer = team->scope.context.stop;
-    team->scope.context.stop = &group->stop;
+    group->sink = sink;
+    stop_scope_init(&group->stop_scope, team->scope.context.stop, NEVER);
+    team->scope.context.stop = &group->stop_scope.stop;
     group->owners_seat.group = group;
     deque_attach(&group->owners_seat.deque, &group->owners_seat.port);
     return group;
@@ -227,9 +246,22 @@ static bool push_task(struct seat *seat, job_fn fn, void *arg, size_t size)
 
     if (!skua_port_push_(&seat->port, task + 1)) {
         deque_finish_push(&seat->deque);
-        team_advertise(seat->group->team);
+        GUARDED(team_advertise(seat->group->team));
     }
     return true;
+}
+
+/* For want of memory. */
+static void run_at_once(skua_group *group, job_fn fn, void *arg, size_t size)
+{
+    bool owner_enters = group->owner == &this_thread && !group->owner_is_inside;
+    if (owner_enters)
+        group->owner_is_inside = true;
+    struct context own = context_swap(group->team->scope.context);
+    run_task(group, fn, arg, size > 0);
+    context_swap(own);
+    if (owner_enters)
+        group->owner_is_inside = false;
 }
 
 void skua_group_spawn(skua_group *group, int (*fn)(void *arg), void *arg, size_t size)
@@ -243,11 +275,8 @@ void skua_group_spawn(skua_group *group, int (*fn)(void *arg), void *arg, size_t
     bool pushed = (seat || borrowed) && push_task(seat ? seat : borrowed, fn, arg, size);
     if (borrowed)
         give_seat_up(borrowed);
-    if (!pushed) {
-        struct context own = context_swap(group->team->scope.context);
-        run_task(group, fn, arg);
-        context_swap(own);
-    }
+    if (!pushed)
+        GUARDED(run_at_once(group, fn, arg, size));
 }
 
 void skua_group_cancel(skua_group *group)
@@ -256,32 +285,49 @@ void skua_group_cancel(skua_group *group)
         settle(group, SKUA_CANCELLED, 0);
 }
 
-skua_status skua_group_wait(skua_group *group, int *code)
+/* Run and await the tasks that are left. SKUA_OK, or why the caller may not. */
+static skua_status finish(skua_group *group)
 {
-    if (code)
-        *code = 0;
-    if (group && stop_is_within(this_thread.stop, &group->stop))
+    if (group->owner != &this_thread)
+        return stop_is_within(this_thread.stop, &group->stop_scope.stop) ? SKUA_DEADLOCK
+                                                                         : SKUA_INVALID;
+    if (group->owner_is_inside)
         return SKUA_DEADLOCK;
-    if (!group || group->owner != &this_thread)
-        return SKUA_INVALID;
 
     static const int64_t never = NEVER;
-    team_finish(group->team, own_share, &never);
-    /* relaxed: the tasks have finished. */
-    uint64_t outcome = LOAD(group->outcome, RELAXED);
+    group->owner_is_inside = true;
+    GUARDED(team_finish(group->team, own_share, &never));
+    group->owner_is_inside = false;
+    return SKUA_OK;
+}
+
+/* Once the tasks have finished. */
+static skua_status read_outcome(skua_group *group, int *code)
+{
+    uint64_t outcome = LOAD(group->outcome, RELAXED); /* relaxed: the team's end has ordered it */
+    group->is_outcome_read = outcome != 0;
     if (code)
         *code = (int)(uint32_t)outcome;
     return (skua_status)(outcome >> 32);
 }
 
-void skua_group_destroy(skua_group *group)
+skua_status skua_group_wait(skua_group *group, int *code)
 {
-    if (!group)
-        return;
-    skua_status status = skua_group_wait(group, NULL);
-    assert(status != SKUA_INVALID && status != SKUA_DEADLOCK &&
+    if (code)
+        *code = 0;
+    skua_status status = group ? finish(group) : SKUA_INVALID;
+    return status == SKUA_OK ? read_outcome(group, code) : status;
+}
+
+static void destroy(skua_group *group)
+{
+    skua_status status = finish(group);
+    assert(status == SKUA_OK &&
            "skua_group_destroy: only the creator may, and not from inside the group");
     (void)status;
+    int code;
+    if (!group->is_outcome_read && read_outcome(group, &code) == SKUA_FAILED)
+        group->sink.report(group->sink.arg, &group->failed_task, code);
 
     struct lane *lane = group->team->scope.waiter;
     team_close(group->team);
@@ -293,4 +339,10 @@ void skua_group_destroy(skua_group *group)
         free(seat);
     }
     free(group);
+}
+
+void skua_group_destroy(skua_group *group)
+{
+    if (group)
+        GUARDED(destroy(group));
 }

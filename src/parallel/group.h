@@ -10,7 +10,13 @@
 
 #include <skua/group.h>
 
+/* Where a failure goes that no wait has reported by the time that the group is destroyed. */
+struct failure_sink {
+    void (*report)(void *arg, const skua_job *task, int code);
+    void *arg;
+};
+
 /* NULL if memory has run out. */
-skua_group *group_create(struct sched *sched, void (*release)(void *arg));
+skua_group *group_create(struct sched *sched, void (*release)(void *arg), struct failure_sink sink);
 
 #endif

@@ -144,6 +144,42 @@ Test(group, the_first_failure_stops_the_rest_and_is_reported)
     CHECK(runs == 0);
 }
 
+static int unread_failures;
+
+static void note_failure(const skua_job *task, int code, void *expected_arg)
+{
+    CHECK(task->fn == probe_run && task->arg == *(void **)expected_arg && code == 5);
+    unread_failures++;
+}
+
+Test(group, reports_a_failure_once_if_no_wait_has)
+{
+    struct probe failing = {.code = 5};
+    void *expected_arg = &failing;
+    skua_config config = fixed_size(2);
+    config.hooks.on_failure = note_failure;
+    config.hooks.arg = (void *)&expected_arg;
+    pool = open_pool_with(config);
+
+    CHECK(skua_group_create(&group, pool, NULL) == SKUA_OK);
+    CHECK(skua_group_wait(group, NULL) == SKUA_OK);
+    for (int i = 0; i < 100; i++)
+        skua_group_spawn(group, probe_run, &failing, 0);
+    skua_group_destroy(group);
+    CHECK(unread_failures == 1);
+
+    expected_arg = NULL;
+    CHECK(skua_group_create(&group, pool, NULL) == SKUA_OK);
+    skua_group_spawn(group, probe_run, &failing, sizeof failing);
+    skua_group_destroy(group);
+    CHECK(unread_failures == 2);
+
+    CHECK(skua_group_create(&group, pool, NULL) == SKUA_OK);
+    skua_group_spawn(group, probe_run, &failing, 0);
+    end(SKUA_FAILED, 5, 0);
+    CHECK(unread_failures == 2);
+}
+
 Test(group, a_cancel_skips_and_releases_what_has_not_started)
 {
     begin(1);

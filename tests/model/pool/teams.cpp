@@ -230,7 +230,7 @@ struct group_runs_each_task_once : team_scenario {
             spawn_those_of(by_outsider);
             return;
         }
-        group = group_create(sched, nullptr);
+        group = group_create(sched, nullptr, {});
         publish(opened);
         spawn_those_of(by_owner);
         await_last_use();
@@ -271,7 +271,7 @@ struct new_seat_meets_a_withdrawal : pool_scenario {
             spawned.raise();
             return;
         }
-        group = group_create(sched, nullptr);
+        group = group_create(sched, nullptr, {});
         publish(opened);
         skua_group_spawn(group, work::run_job, tasks[0].as_job().arg, 0);
         await_last_use();

@@ -120,14 +120,82 @@ Test(stream_ends, ends_when_its_job_is_asked_to_stop)
     close_pool(pool);
 }
 
-Test(stream_ends, is_destroyed_without_further_deliveries)
+Test(stream_ends, is_destroyed_without_further_deliveries_after_a_cancel)
 {
     skua_pool *pool = open_pool(2);
     open_stream(pool, squares(8));
     sleeping = 0;
     CHECK(push(8) == SKUA_OK);
     POLL_UNTIL(begun > 0);
+    skua_stream_cancel(stream);
     skua_stream_destroy(stream);
     CHECK(delivered == 0 && released == 8 && mapped == begun);
+    close_pool(pool);
+}
+
+Test(stream_ends, delivers_what_it_has_accepted_when_it_is_destroyed)
+{
+    FOR_EACH_WORKER_COUNT (workers) {
+        skua_pool *pool = open_pool(workers);
+        open_stream(pool, squares(64));
+        CHECK(push(200) == SKUA_OK);
+        skua_stream_destroy(stream);
+        CHECK(delivered == 200 && released == 200);
+        close_pool(pool);
+    }
+}
+
+Test(stream_ends, stops_a_map_on_the_creators_thread_at_its_deadline)
+{
+    skua_pool *pool = open_pool(1);
+    skua_stream_config config = squares(4);
+    config.timeout_ns = 10 * BRIEF;
+    config.max_participants = 1;
+    sleeping = 0;
+    open_stream(pool, config);
+    (void)push(1);
+    close_stream(SKUA_TIMEOUT);
+    CHECK(delivered == 0);
+    close_pool(pool);
+}
+
+static int unread_failures;
+static int unread_code;
+
+static void note_failure(const skua_job *job, int failure, void *unused)
+{
+    CHECK(!job->fn && job->arg == &stream && !unused && released == pushed);
+    unread_failures++;
+    unread_code = failure;
+}
+
+Test(stream_ends, reports_a_failure_once_if_nobody_has_read_it)
+{
+    skua_config config = fixed_size(1);
+    config.hooks.on_failure = note_failure;
+    skua_pool *pool = open_pool_with(config);
+    failing[0] = 3;
+    open_stream(pool, squares(8));
+    CHECK(push(4) == SKUA_OK);
+    skua_stream_destroy(stream);
+    CHECK(unread_failures == 1 && unread_code == 3 && delivered == 3);
+
+    open_stream(pool, squares(8));
+    CHECK(push(NONE) == SKUA_FAILED);
+    skua_stream_destroy(stream);
+    open_stream(pool, squares(8));
+    CHECK(push(4) == SKUA_OK && skua_stream_flush(stream, NULL) == SKUA_FAILED);
+    skua_stream_destroy(stream);
+    open_stream(pool, squares(8));
+    CHECK(push(4) == SKUA_OK);
+    skua_stream_cancel(stream);
+    skua_stream_destroy(stream);
+    CHECK(unread_failures == 1);
+
+    undeliverable = 0;
+    open_stream(pool, squares(8));
+    CHECK(push(1) == SKUA_OK);
+    skua_stream_destroy(stream);
+    CHECK(unread_failures == 2 && unread_code == -7);
     close_pool(pool);
 }
