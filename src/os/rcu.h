@@ -21,8 +21,9 @@ struct retired {
     void (*dispose)(struct retired *self);
 };
 
-/* For a new worker, which must end with thread_exit_begin(). It takes locks inside liburcu. */
-void rcu_register_worker(void);
+/* For a new worker, which must end with thread_exit_begin(). Its first read section then takes
+ * locks inside liburcu. */
+void rcu_mark_worker(void);
 
 /* Whether liburcu will take its locks again when this thread exits. */
 bool rcu_is_registered(void);

@@ -1,9 +1,11 @@
 #include "sched/reaper.h"
 
-void reaper_init(struct reaper *reaper, const char *pool_name)
+#include "os/memory.h"
+
+void reaper_init(struct reaper *reaper, char *pool_name)
 {
     pthread_mutex_init(&reaper->lock, NULL);
-    reaper->pool_name = pool_name;
+    reaper->settings = CONTAINER_OF(pool_name, struct thread_settings, name);
 }
 
 static void dispose_all(struct retired *list)
@@ -30,7 +32,6 @@ static struct retired *next_batch(struct reaper *reaper)
 static void *reap(void *arg)
 {
     struct reaper *reaper = arg;
-    thread_name_self(reaper->pool_name, "reap");
     for (struct retired *batch; (batch = next_batch(reaper));) {
         rcu_wait_for_readers();
         dispose_all(batch);
@@ -49,7 +50,8 @@ void reaper_add(struct reaper *reaper, struct retired *retired, size_t weight)
         if (reaper->joinable)
             thread_exit_await(&reaper->exit, reaper->thread); /* it has only to return */
         /* If there is no thread to be had, the next addition tries again. */
-        reaper->running = thread_start(&reaper->thread, SERVICE_STACK, reap, reaper);
+        reaper->running = thread_start_with(&reaper->thread, reaper->settings,
+                                            SERVICE_THREAD("reap"), reap, reaper);
         reaper->joinable = reaper->running;
     }
     pthread_mutex_unlock(&reaper->lock);

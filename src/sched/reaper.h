@@ -8,6 +8,7 @@
 
 #include "os/rcu.h"
 #include "os/thread_exit.h"
+#include "os/thread_settings.h"
 
 /* The weight, in bytes, that is worth a thread. */
 #define REAPER_THRESHOLD ((size_t)256 << 10)
@@ -20,10 +21,11 @@ struct reaper {
     bool joinable;
     pthread_t thread;
     struct thread_exit exit;
-    const char *pool_name;
+    struct thread_settings *settings;
 };
 
-void reaper_init(struct reaper *reaper, const char *pool_name);
+/* `pool_name` is the one in the pool's thread settings. */
+void reaper_init(struct reaper *reaper, char *pool_name);
 
 /* Any thread, also in a read section. It may start a thread. */
 void reaper_add(struct reaper *reaper, struct retired *retired, size_t weight);

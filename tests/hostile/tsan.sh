@@ -8,10 +8,10 @@ source "$here/../scripts/tap.sh"
 
 read -ra flags < <(PKG_CONFIG_PATH=$1 pkg-config --cflags --libs skua-tsan)
 sources=(-D_GNU_SOURCE -I"$here/.." -I"$here/../../include"
-    "$here"/{tsan_user,tour_jobs,tour_tasks}.c "$here"/../support/{check,poll}.c)
+    "$here"/{tsan_user,tour_jobs,tour_tasks}.c "$here"/../support/{check,poll,threads}.c)
 
 is_quiet() {
-    "$1" 2>"$scratch/report" && [[ ! -s $scratch/report ]] && return
+    "$@" 2>"$scratch/report" && [[ ! -s $scratch/report ]] && return
     cat "$scratch/report"
     return 1
 }
@@ -27,6 +27,7 @@ for compiler in gcc clang; do
     check "$compiler builds against skua-tsan" \
         "$compiler" -g -O1 "${sources[@]}" "${flags[@]}" -o "$program"
     check "$compiler: a correct program gets no report" is_quiet "$program"
+    check "$compiler: nor does one that leaves its pools standing" is_quiet "$program" abandon
     check "$compiler: a race with a task is found" reports_race "$program" task
     check "$compiler: a race with a job is found" reports_race "$program" job
 done

@@ -1,9 +1,11 @@
 /* A user's program under ThreadSanitizer. It passes plain data every way that Skua promises to
- * order. Given `task` or `job`, it also makes a race of that kind. */
+ * order. Given `task` or `job`, it also makes a race of that kind. Given `abandon`, it exits
+ * after threads have ended in pools that it never destroys. */
 #include "tour.h"
 
 #include "support/check.h"
 #include "support/poll.h"
+#include "support/threads.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -68,10 +70,34 @@ static void pass_through_a_job(skua_pool *pool)
     skua_future_release(future);
 }
 
+static void spawn_a_burst(void *unused)
+{
+    static skua_task tasks[10000];
+    for (size_t i = 0; i < sizeof tasks / sizeof *tasks; i++)
+        skua_spawn(&tasks[i], free, unused);
+    for (size_t i = sizeof tasks / sizeof *tasks; i-- > 0;)
+        skua_sync(&tasks[i]);
+}
+
+static void abandon_pools(void)
+{
+    static skua_pool *pool;
+    skua_config config = skua_config_cached(2);
+    config.keep_alive_ns = 1;
+    CHECK(skua_pool_create(&pool, &config) == SKUA_OK);
+    skua_run(pool, spawn_a_burst, NULL);
+    pass_through_a_job(pool);
+    POLL_UNTIL(thread_count_named("skua-") == 0);
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1)
         race = argv[1];
+    if (strcmp(race, "abandon") == 0) {
+        abandon_pools();
+        return EXIT_SUCCESS;
+    }
     skua_config config = skua_config_fixed(3);
     skua_pool *pool;
     CHECK(skua_pool_create(&pool, &config) == SKUA_OK);

@@ -140,7 +140,7 @@ void rcu_leave(void)
         STORE(reader.phase, reader.phase + 1, RELEASE);
 }
 
-void rcu_register_worker(void)
+void rcu_mark_worker(void)
 {
 }
 
