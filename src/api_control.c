@@ -1,5 +1,6 @@
 /* api_control.c: the calls that steer and stop a running pool. */
 #include "config.h"
+#include "os/guard.h"
 #include "pool.h"
 
 skua_status skua_pool_resize(skua_pool *pool, size_t core_threads, size_t max_threads)
@@ -8,7 +9,10 @@ skua_status skua_pool_resize(skua_pool *pool, size_t core_threads, size_t max_th
     skua_status status = pool_executor(pool, &executor);
     if (status != SKUA_OK)
         return status;
-    return crew_resize(&executor->sched, core_threads, max_threads) ? SKUA_OK : SKUA_INVALID;
+    if (!crew_resize(&executor->sched, core_threads, max_threads))
+        return SKUA_INVALID;
+    STORE(executor->pool->was_resized, true, RELAXED);
+    return SKUA_OK;
 }
 
 skua_status skua_pool_set_keep_alive(skua_pool *pool, int64_t keep_alive_ns, bool core_timeout)
@@ -53,40 +57,47 @@ skua_pool_state skua_pool_get_state(skua_pool *pool)
 }
 
 /* Shutting down takes NULL for no pool at all. */
-static bool can_shut_down(const skua_pool *pool)
-{
-    return pool && !pool_is_inherited(pool);
-}
-
 void skua_shutdown(skua_pool *pool)
 {
-    if (can_shut_down(pool))
-        executor_shut_down(&pool->executor);
+    pool = pool_with_threads(pool);
+    if (pool)
+        GUARDED(executor_shut_down(&pool->executor));
 }
 
 size_t skua_shutdown_drain(skua_pool *pool, void (*receive)(const skua_job *job, void *arg),
                            void *arg)
 {
-    return can_shut_down(pool) ? executor_drain(&pool->executor, receive, arg) : 0;
+    size_t count = 0;
+    pool = pool_with_threads(pool);
+    if (pool)
+        GUARDED(count = executor_drain(&pool->executor, receive, arg));
+    return count;
 }
 
 size_t skua_shutdown_now(skua_pool *pool)
 {
-    return can_shut_down(pool) ? executor_shut_down_now(&pool->executor) : 0;
+    size_t count = 0;
+    pool = pool_with_threads(pool);
+    if (pool)
+        GUARDED(count = executor_shut_down_now(&pool->executor));
+    return count;
 }
 
 static skua_status await(skua_pool *pool, skua_status (*wait)(struct executor *, int64_t),
                          int64_t timeout_ns)
 {
-    struct executor *executor;
-    skua_status status = pool_executor(pool, &executor);
-    if (status == SKUA_OK)
-        return wait(executor, timeout_ns);
-    return status == SKUA_SHUTDOWN ? SKUA_OK : status; /* an inherited pool has nothing left */
+    pool = pool_resolve(pool);
+    skua_status status = pool ? SKUA_OK : SKUA_NO_RESOURCES;
+    pool = pool_with_threads(pool);
+    if (pool)
+        GUARDED(status = wait(&pool->executor, timeout_ns));
+    return status;
 }
 
 skua_status skua_await_termination(skua_pool *pool, int64_t timeout_ns)
 {
+    if (pool && pool_is_inherited(pool))
+        skua_shutdown(pool); /* it counts as shut down, but its stand-in may not be yet */
     return await(pool, executor_await_termination, timeout_ns);
 }
 

@@ -2,6 +2,7 @@
 #include "observe/prometheus.h"
 #include "observe/readout.h"
 #include "observe/text.h"
+#include "os/guard.h"
 #include "os/sized.h"
 #include "pool.h"
 
@@ -14,7 +15,7 @@ void skua_pool_stats_sized(skua_pool *pool, skua_stats *stats, size_t size)
     if (pool_executor(pool, &executor) != SKUA_OK)
         return;
     struct snapshot snapshot;
-    snapshot_take(executor, &snapshot);
+    GUARDED(snapshot_take(executor, &snapshot));
     sized_copy(stats, size, &snapshot.stats, sizeof snapshot.stats);
 }
 
@@ -38,7 +39,7 @@ static skua_status take_with_workers(skua_pool *pool, struct snapshot *snapshot)
     return snapshot_list_workers(&executor->sched, snapshot) ? SKUA_OK : SKUA_NO_RESOURCES;
 }
 
-skua_status skua_write_table(skua_pool *pool, FILE *out)
+static skua_status write_table(skua_pool *pool, FILE *out)
 {
     struct snapshot snapshot;
     skua_status status = out ? take_with_workers(pool, &snapshot) : SKUA_INVALID;
@@ -49,7 +50,14 @@ skua_status skua_write_table(skua_pool *pool, FILE *out)
     return text_finish(out);
 }
 
-skua_status skua_write_prometheus(skua_pool *const *pools, size_t count, FILE *out)
+skua_status skua_write_table(skua_pool *pool, FILE *out)
+{
+    skua_status status;
+    GUARDED(status = write_table(pool, out));
+    return status;
+}
+
+static skua_status write_prometheus(skua_pool *const *pools, size_t count, FILE *out)
 {
     if (!pools || !out || count > PTRDIFF_MAX / sizeof(skua_pool *))
         return SKUA_INVALID;
@@ -64,5 +72,12 @@ skua_status skua_write_prometheus(skua_pool *const *pools, size_t count, FILE *o
     for (size_t i = 0; i < count; i++)
         free(snapshots[i].workers);
     free(snapshots);
+    return status;
+}
+
+skua_status skua_write_prometheus(skua_pool *const *pools, size_t count, FILE *out)
+{
+    skua_status status;
+    GUARDED(status = write_prometheus(pools, count, out));
     return status;
 }

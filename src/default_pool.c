@@ -1,43 +1,32 @@
-/* default_pool.c: the pool of callers that name none. It takes no lock, so a fork cannot leave one
- * held; a forked child makes a pool of its own. */
-#include "config.h"
+/* default_pool.c: the pool of callers that name none. A forked child makes one of its own, like its
+ * parent's unless it configures another first. */
 #include "pool.h"
 
-/* acquire and acq_rel: pair with each other, for the pool's contents. */
+/* acquire: pairs with pool_install(). */
 static ATOMIC(skua_pool *) installed;
-
-static bool is_usable(const skua_pool *pool)
-{
-    return pool && !pool_is_inherited(pool);
-}
-
-static skua_status install(const skua_config *config)
-{
-    skua_config resolved;
-    unsigned cpus;
-    skua_pool *current = LOAD(installed, ACQUIRE);
-    if (is_usable(current) || config_resolve(config, IGNORE_BAD_ENVIRONMENT, &resolved, &cpus))
-        return SKUA_INVALID;
-    skua_pool *pool = pool_build(&resolved, cpus);
-    if (!pool)
-        return SKUA_NO_RESOURCES;
-    if (CAS(installed, current, pool, ACQ_REL))
-        return SKUA_OK;
-    skua_pool_destroy(pool);
-    return SKUA_INVALID;
-}
 
 skua_pool *default_pool(void)
 {
     skua_pool *pool = LOAD(installed, ACQUIRE);
-    if (is_usable(pool))
+    if (pool_is_usable(pool))
         return pool;
-    install(NULL);
+    skua_pool *made;
+    if (pool)
+        made = pool_create_like(pool);
+    else
+        pool_create(&made, NULL, IGNORE_BAD_ENVIRONMENT);
+    if (made)
+        pool_install(&installed, pool, made);
     pool = LOAD(installed, ACQUIRE);
-    return is_usable(pool) ? pool : NULL;
+    return pool_is_usable(pool) ? pool : NULL;
 }
 
 skua_status skua_default_pool_configure(const skua_config *config)
 {
-    return install(config);
+    skua_pool *current = LOAD(installed, ACQUIRE);
+    if (pool_is_usable(current))
+        return SKUA_INVALID;
+    skua_pool *made;
+    skua_status status = pool_create(&made, config, IGNORE_BAD_ENVIRONMENT);
+    return status == SKUA_OK && !pool_install(&installed, current, made) ? SKUA_INVALID : status;
 }

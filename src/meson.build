@@ -27,6 +27,7 @@ skua_sources = files(
   'observe/tape.c',
   'observe/text.c',
   'observe/trace.c',
+  'observe/trace_env.c',
 
   'executor/admission.c',
   'executor/agenda.c',

@@ -1,47 +1,148 @@
 #include "pool.h"
 
-#include "config.h"
 #include "observe/trace.h"
+#include "observe/trace_env.h"
+#include "os/guard.h"
+#include "os/sized.h"
 
-skua_pool *pool_build(const skua_config *config, unsigned cpus)
+static void keep_config(skua_pool *pool, const skua_config *given)
 {
-    skua_pool *pool = memory_lines(sizeof *pool);
-    if (!pool || !observer_init(&pool->observer, config)) {
+    skua_config *config = &pool->config;
+    *config = (skua_config)SKUA_CONFIG_INIT;
+    if (given)
+        sized_copy(config, sizeof *config, given, given->size_);
+    config->size_ = sizeof *config;
+    config->name = pool->observer.name;
+    if (config->cpus)
+        config->cpus = memcpy(pool->cpus, config->cpus, config->cpu_count * sizeof *pool->cpus);
+}
+
+static skua_status build(skua_pool **made, const skua_config *given,
+                         enum bad_environment bad_environment)
+{
+    skua_config config;
+    unsigned cpus;
+    if (config_resolve(given, bad_environment, &config, &cpus))
+        return SKUA_INVALID;
+    skua_pool *pool = memory_lines(sizeof *pool + config.cpu_count * sizeof *pool->cpus);
+    if (!pool || !observer_init(&pool->observer, &config)) {
         free(pool);
-        return NULL;
+        return SKUA_NO_RESOURCES;
     }
-    if (!executor_init(&pool->executor, pool, config, cpus)) {
+    if (!executor_init(&pool->executor, pool, &config, cpus)) {
         observer_destroy(&pool->observer);
         free(pool);
-        return NULL;
+        return SKUA_NO_RESOURCES;
     }
+    keep_config(pool, given);
     observer_attach(&pool->observer, &pool->executor.sched);
     trace_follow_environment();
-    return pool;
+    *made = pool;
+    return SKUA_OK;
+}
+
+skua_status pool_create(skua_pool **pool, const skua_config *config,
+                        enum bad_environment bad_environment)
+{
+    skua_status status;
+    *pool = NULL;
+    GUARDED(status = build(pool, config, bad_environment));
+    return status;
 }
 
 skua_status skua_pool_create(skua_pool **pool, const skua_config *config)
 {
-    if (!pool)
-        return SKUA_INVALID;
-    *pool = NULL;
-    skua_config resolved;
-    unsigned cpus;
-    if (config_resolve(config, REFUSE_BAD_ENVIRONMENT, &resolved, &cpus))
-        return SKUA_INVALID;
-    *pool = pool_build(&resolved, cpus);
-    return *pool ? SKUA_OK : SKUA_NO_RESOURCES;
+    return pool ? pool_create(pool, config, REFUSE_BAD_ENVIRONMENT) : SKUA_INVALID;
 }
 
-skua_status skua_pool_destroy(skua_pool *pool)
+static void take_apart(skua_pool *pool)
 {
-    if (!pool || pool_is_inherited(pool))
-        return SKUA_OK;
-    if (guests_include_caller(&pool->executor.sched))
-        return SKUA_DEADLOCK;
     executor_destroy(&pool->executor);
     trace_write_out(); /* its events point to its name */
     observer_destroy(&pool->observer);
     free(pool);
+}
+
+skua_status skua_pool_destroy(skua_pool *pool)
+{
+    pool = pool_with_threads(pool);
+    if (!pool)
+        return SKUA_OK;
+    if (guests_include_caller(&pool->executor.sched))
+        return SKUA_DEADLOCK;
+    GUARDED(take_apart(pool));
     return SKUA_OK;
+}
+
+bool pool_install(ATOMIC(skua_pool *) *place, skua_pool *stale, skua_pool *made)
+{
+    /* release: pairs with the readers, for the pool's contents. */
+    if (CAS(*place, stale, made, RELEASE))
+        return true;
+    made->executor.hooks.terminated = NULL; /* the program never had this pool */
+    skua_pool_destroy(made);
+    return false;
+}
+
+/* --- In a forked child. Loads from an inherited pool are relaxed, as nobody writes there. --- */
+
+skua_pool *pool_create_like(const skua_pool *inherited)
+{
+    skua_pool *pool;
+    skua_config config = inherited->config;
+    if (pool_create(&pool, &config, IGNORE_BAD_ENVIRONMENT) == SKUA_INVALID) {
+        config.cpus = NULL; /* the child has been moved off them */
+        config.cpu_count = 0;
+        pool_create(&pool, &config, IGNORE_BAD_ENVIRONMENT);
+    }
+    if (!pool)
+        return NULL;
+
+    const struct crew *crew = &inherited->executor.sched.crew;
+    struct sched *sched = &pool->executor.sched;
+    if (LOAD(inherited->was_resized, RELAXED) &&
+        crew_resize(sched, LOAD(crew->core, RELAXED), crew->asked_max))
+        STORE(pool->was_resized, true, RELAXED);
+    crew_set_keep_alive(sched, LOAD(crew->keep_alive_ns, RELAXED),
+                        LOAD(crew->core_timeout, RELAXED));
+    STORE(pool->executor.policy, LOAD(inherited->executor.policy, RELAXED), RELAXED);
+    return pool;
+}
+
+skua_pool *pool_with_threads(skua_pool *pool)
+{
+    if (pool && pool_is_inherited(pool))
+        pool = LOAD(pool->stand_in, ACQUIRE);
+    return pool_is_usable(pool) ? pool : NULL;
+}
+
+skua_pool *pool_stand_in(skua_pool *inherited)
+{
+    skua_pool *current = LOAD(inherited->stand_in, ACQUIRE);
+    if (pool_is_usable(current))
+        return current;
+    skua_pool *made = pool_create_like(inherited);
+    if (made) {
+        made->executor.hooks.terminated = NULL; /* that happens once, in the parent */
+        /* A pool that was shut down starts no worker, whose hooks may have lost their argument. */
+        if (LOAD(inherited->executor.sched.crew.closing, RELAXED))
+            executor_shut_down(&made->executor);
+        pool_install(&inherited->stand_in, current, made);
+    }
+    return pool_with_threads(inherited);
+}
+
+/* The thread that forked is outside every pool in the child, whatever it was running. Its spawns
+ * must not go to an inherited deque, nor its waits heed the parent's stop requests. */
+static void leave_inherited_pools(void)
+{
+    this_thread.current = NULL;
+    this_thread.stop = NULL;
+    this_thread.enclosure = NULL;
+    skua_port_v1_ = (skua_port_){0};
+}
+
+BEFORE_THE_PROGRAM static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, leave_inherited_pools);
 }

@@ -1,7 +1,9 @@
 /** @file skua/trace.h
  * A timeline of every pool in the process, as Chrome trace JSON, which Perfetto opens.
  *
- * Setting `SKUA_TRACE=file` in the environment starts one when the first pool is created.
+ * Setting `SKUA_TRACE=file` in the environment starts one when a process creates its first pool.
+ * If another process of the same run has taken that name, it writes `file.PID` instead. A forked
+ * child starts with no timeline, and may record its own.
  */
 #ifndef SKUA_TRACE_H
 #define SKUA_TRACE_H
@@ -22,9 +24,9 @@ SKUA_BEGIN_
  * @retval SKUA_OK           Recording has begun.
  * @retval SKUA_INVALID      @p path is NULL, @p events_per_thread is not from 1 to 2^24, or a
  *                           timeline is being recorded already.
- * @retval SKUA_FAILED       The file cannot be written, or cannot seek. `errno` says why.
+ * @retval SKUA_FAILED       The file cannot be written, or cannot seek. `errno` says why: it is
+ *                           `EBUSY` if another process is recording there.
  * @retval SKUA_NO_RESOURCES There is not enough memory.
- * @retval SKUA_SHUTDOWN     This is a forked child of a process that has called this.
  */
 SKUA_API SKUA_MUST_CHECK skua_status skua_trace_start(const char *path, size_t events_per_thread);
 

@@ -1,10 +1,10 @@
 #include "observe/tape.h"
 
 #include "observe/observer.h"
-#include "os/process.h"
-#include "os/thread.h"
+#include "os/backoff.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Threads beyond this many, among those that are alive or have unread events, drop theirs. */
 #define MAX_DECKS 4096
@@ -41,7 +41,6 @@ static ATOMIC(size_t) tape_capacity;          /* 0 while nothing is being record
 /* Written before the first timeline. */
 static pthread_key_t own_deck;
 static bool has_key;
-static unsigned recording_generation;
 
 static void abandon(void *deck)
 {
@@ -105,7 +104,7 @@ static void record(struct span span)
     struct event event = {span.start, clock_now(), span.sched->observer->name, span.subject,
                           span.activity};
     /* acquire: pairs with tapes_start(), for the key. */
-    if (LOAD(tape_capacity, ACQUIRE) == 0 || process_generation != recording_generation)
+    if (LOAD(tape_capacity, ACQUIRE) == 0)
         return;
     struct deck *deck = provide_deck();
     if (!deck) {
@@ -127,7 +126,6 @@ bool tapes_start(size_t capacity)
         if (pthread_key_create(&own_deck, abandon) != 0)
             return false;
         has_key = true;
-        recording_generation = process_generation;
     }
     STORE(dropped_without_tape, 0, RELAXED);
     STORE(tape_capacity, capacity, SEQ_CST); /* seq_cst: pairs with record() */
@@ -141,8 +139,20 @@ void tapes_stop(void)
     /* seq_cst, twice: pair with record(). */
     STORE(tape_capacity, 0, SEQ_CST);
     for (struct deck *deck = decks; deck < decks + MAX_DECKS; deck++)
-        while (LOAD(deck->is_writing, SEQ_CST))
-            thread_yield();
+        for (struct backoff backoff = {0}; LOAD(deck->is_writing, SEQ_CST);)
+            backoff_wait(&backoff);
+}
+
+void tapes_forget(void)
+{
+    if (!has_key)
+        return;
+    /* relaxed: there is no other thread. */
+    STORE(span_recorder, NULL, RELAXED);
+    STORE(tape_capacity, 0, RELAXED);
+    STORE(decks_in_use, 0, RELAXED);
+    memset(decks, 0, sizeof decks);
+    pthread_setspecific(own_deck, NULL);
 }
 
 static uint64_t read_tape(struct tape *tape, struct tape_reader reader)

@@ -25,6 +25,9 @@ struct tape_reader {
     void (*read)(const struct identity *thread, const struct event *event);
 };
 
+/* In a new child: record nothing, and leave the parent's tapes unread. */
+void tapes_forget(void);
+
 /* --- Under the timeline's lock --- */
 
 /* Record spans from now on, in tapes of `capacity` events. False if memory has run out. */

@@ -3,6 +3,8 @@
 
 #include "observe/tape.h"
 #include "observe/text.h"
+#include "os/guard.h"
+#include "os/owned_file.h"
 #include "os/process.h"
 
 #include <errno.h>
@@ -17,23 +19,13 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Under the lock. */
 static struct timeline {
-    FILE *file; /* NULL while none is being recorded */
+    ATOMIC(FILE *) file; /* NULL while none is being recorded */
     int64_t origin;
     off_t events_end;
     uint64_t dropped;
     int error; /* the first */
     bool reported;
 } timeline;
-
-/* One more than the generation of the process that has used the lock, or 0. A forked child keeps
- * away from a lock that may be held, and a file that is its parent's. relaxed: a pool's events come
- * after the store, and before its destruction. */
-static ATOMIC(unsigned) user;
-
-static bool is_ours(void)
-{
-    return LOAD(user, RELAXED) == process_generation + 1;
-}
 
 static void put_thread(const struct identity *thread)
 {
@@ -106,19 +98,20 @@ static skua_status write_events(void)
 
 static skua_status close_file(void)
 {
-    note_failure(fclose(timeline.file) != 0);
-    timeline.file = NULL;
+    /* seq_cst: a fork must not find a closed file here. */
+    note_failure(owned_file_close(EXCHANGE(timeline.file, NULL, SEQ_CST)) != 0);
     return outcome();
 }
 
-static skua_status begin(const char *path, size_t capacity)
+static skua_status begin(const char *path, const uint64_t *version, size_t capacity)
 {
     static bool writes_at_exit;
     if (!writes_at_exit && atexit(trace_write_out) != 0)
         return SKUA_NO_RESOURCES;
     writes_at_exit = true;
 
-    timeline = (struct timeline){.file = fopen(path, "we"), .origin = clock_now()};
+    FILE *file = version ? owned_file_claim(path, *version) : owned_file_replace(path);
+    timeline = (struct timeline){.file = file, .origin = clock_now()};
     if (!timeline.file)
         return SKUA_FAILED;
     TEXT_PUT(timeline.file,
@@ -130,26 +123,35 @@ static skua_status begin(const char *path, size_t capacity)
     return close_file() == SKUA_OK ? SKUA_NO_RESOURCES : SKUA_FAILED;
 }
 
+static skua_status start(const char *path, const uint64_t *version, size_t capacity)
+{
+    skua_status status = SKUA_INVALID;
+    pthread_mutex_lock(&lock);
+    if (!timeline.file)
+        GUARDED(status = begin(path, version, capacity));
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
 skua_status skua_trace_start(const char *path, size_t events_per_thread)
 {
     size_t capacity = events_per_thread == SKUA_AUTO ? DEFAULT_EVENTS : events_per_thread;
     if (!path || capacity == 0 || capacity > TAPE_MAX_EVENTS)
         return SKUA_INVALID;
-    unsigned nobody = 0;
-    if (!CAS(user, nobody, process_generation + 1, RELAXED) && !is_ours())
-        return SKUA_SHUTDOWN;
-    pthread_mutex_lock(&lock);
-    skua_status status = timeline.file ? SKUA_INVALID : begin(path, capacity);
-    pthread_mutex_unlock(&lock);
-    return status;
+    return start(path, NULL, capacity);
+}
+
+skua_status trace_start_claiming(const char *path, uint64_t version)
+{
+    return start(path, &version, DEFAULT_EVENTS);
 }
 
 static skua_status if_recording(skua_status (*step)(void))
 {
-    if (!is_ours())
-        return SKUA_INVALID;
+    skua_status status = SKUA_INVALID;
     pthread_mutex_lock(&lock);
-    skua_status status = timeline.file ? step() : SKUA_INVALID;
+    if (timeline.file)
+        GUARDED(status = step());
     pthread_mutex_unlock(&lock);
     return status;
 }
@@ -185,26 +187,17 @@ void trace_write_out(void)
     if_recording(write_or_report);
 }
 
-static void start_from_environment(void)
+/* A child starts with no timeline. Its exit() would write out a half-filled buffer otherwise. */
+static void forget_timeline(void)
 {
-    const char *path = secure_getenv("SKUA_TRACE");
-    if (!path || !*path)
-        return;
-    skua_status status = skua_trace_start(path, SKUA_AUTO);
-    if (status != SKUA_FAILED && status != SKUA_NO_RESOURCES)
-        return;
-    int error = status == SKUA_FAILED ? errno : ENOMEM;
-    TEXT_PUT(stderr, "skua: SKUA_TRACE: cannot write ");
-    text_put_quoted(stderr, path);
-    TEXT_PUT(stderr, ": ");
-    errno = error;
-    perror(NULL);
+    pthread_mutex_init(&lock, NULL);
+    if (timeline.file)
+        owned_file_abandon(timeline.file);
+    timeline.file = NULL;
+    tapes_forget();
 }
 
-void trace_follow_environment(void)
+BEFORE_THE_PROGRAM static void watch_forks(void)
 {
-    static ATOMIC(bool) looked; /* relaxed: it only picks who looks */
-    /* A forked child would replace its parent's file. */
-    if (process_generation == 0 && !EXCHANGE(looked, true, RELAXED))
-        start_from_environment();
+    pthread_atfork(NULL, NULL, forget_timeline);
 }

@@ -1,12 +1,13 @@
-/* trace.h: the timeline's file, for callers that have no status to return. They report a fault on
- * standard error, once. The rest is in skua/trace.h. */
+/* trace.h: the timeline's file. The rest is in skua/trace.h. */
 #ifndef SKUA_OBSERVE_TRACE_H
 #define SKUA_OBSERVE_TRACE_H
 
-/* On the first call, start the timeline that SKUA_TRACE asks for, unless one is being recorded. */
-void trace_follow_environment(void);
+#include <skua/base.h>
 
-/* Write what has been recorded, if anything is. */
+/* skua_trace_start(), on a file that owned_file_claim() grants. */
+skua_status trace_start_claiming(const char *path, uint64_t version);
+
+/* Write what has been recorded, if anything is. A fault is reported on standard error, once. */
 void trace_write_out(void);
 
 #endif

@@ -10,6 +10,7 @@ skua_sources += files(
   'guard.c',
   'identity.c',
   'memory.c',
+  'owned_file.c',
   'pin.c',
   'process.c',
   'rcu.c',

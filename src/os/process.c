@@ -17,7 +17,8 @@ static ATOMIC(bool) forks_alone; /* relaxed: only a lone thread stores `true` */
 static bool has_lost_threads;
 
 /* seq_cst throughout: a fork adds to `running_forks` and reads `deferrers`, and a deferrer does the
- * opposite, so one sees the other. Then the fork steps back, and later deferrers queue behind it. */
+ * opposite, so one sees the other. Then the fork steps back, and later deferrers queue behind it.
+ */
 static ATOMIC(unsigned) deferrers;
 static ATOMIC(unsigned) running_forks;
 static ATOMIC(unsigned) waiting_forks;

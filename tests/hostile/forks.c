@@ -4,10 +4,14 @@
 
 #include "support/check.h"
 #include "support/gate.h"
+#include "support/poll.h"
 #include "support/sizes.h"
+#include "support/threads.h"
 
 #include <criterion/criterion.h>
+#include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -75,13 +79,38 @@ static void check_refuses_jobs(skua_pool *inherited)
     CHECK(skua_future_then(settled, inherited, &parent_job, NULL) == SKUA_SHUTDOWN);
     CHECK(skua_pool_resize(inherited, 1, 1) == SKUA_SHUTDOWN);
     CHECK(skua_pool_prestart(inherited, 1) == 0);
+    CHECK(skua_try_submit(inherited, &parent_job, NULL) == SKUA_SHUTDOWN);
+    skua_job unowned = {.fn = count_parent_job};
+    CHECK(skua_invoke_all(inherited, &unowned, 1, SKUA_FOREVER, NULL) == SKUA_SHUTDOWN);
+    CHECK(skua_invoke_any(inherited, &unowned, 1, SKUA_FOREVER, NULL, NULL) == SKUA_SHUTDOWN);
+    CHECK(!skua_remove(inherited, count_parent_job, NULL));
+    skua_purge(inherited);
+    CHECK(skua_pool_set_keep_alive(inherited, 1, false) == SKUA_SHUTDOWN);
+    CHECK(skua_pool_set_policy(inherited, SKUA_BLOCK) == SKUA_SHUTDOWN);
+    CHECK(skua_pool_get_state(inherited) == SKUA_POOL_TERMINATED);
+    CHECK(skua_pool_stats(inherited).threads == 0 && skua_pool_workers(inherited, NULL, 0) == 0);
+    CHECK(skua_write_table(inherited, stderr) == SKUA_SHUTDOWN);
+    CHECK(skua_write_prometheus(&inherited, 1, stderr) == SKUA_SHUTDOWN);
+    CHECK(skua_await_idle(inherited, SKUA_FOREVER) == SKUA_OK);
+    skua_shutdown(inherited);
+    CHECK(skua_shutdown_drain(inherited, NULL, NULL) == 0);
     CHECK(skua_shutdown_now(inherited) == 0);
     CHECK(skua_await_termination(inherited, SKUA_FOREVER) == SKUA_OK);
+}
+
+static void never_called(skua_future *future, void *unused)
+{
+    (void)future;
+    count_parent_job(unused);
 }
 
 static void check_inherited_futures(void)
 {
     size_t index;
+    int fd;
+    CHECK(skua_completions_add(completions, settled, NULL) == SKUA_SHUTDOWN);
+    CHECK(skua_completions_fd(completions, &fd) == SKUA_SHUTDOWN);
+    CHECK(skua_completions_count(completions) == 0);
     CHECK(skua_future_get(settled, SKUA_FOREVER, NULL) == SKUA_OK);
     CHECK(skua_wait_any(pending, PENDING, SKUA_FOREVER, &index) == SKUA_OK);
     CHECK(skua_wait_all(pending, PENDING, SKUA_FOREVER) == SKUA_OK);
@@ -89,7 +118,8 @@ static void check_inherited_futures(void)
     skua_completions_destroy(completions);
     for (size_t i = 0; i < PENDING; i++) {
         CHECK(skua_future_get(pending[i], SKUA_FOREVER, NULL) == SKUA_SHUTDOWN);
-        CHECK(!skua_future_cancel(pending[i]));
+        CHECK(skua_future_on_done(pending[i], never_called, NULL) == SKUA_SHUTDOWN);
+        CHECK(!skua_future_remove(pending[i]) && !skua_future_cancel(pending[i]));
         skua_future_release(pending[i]);
     }
 }
@@ -103,6 +133,7 @@ static void use_everything(void)
     tour_tasks(NULL);
     tour_jobs(NULL);
     tour_new_pool();
+    tour_observed_pool();
     CHECK(skua_pool_destroy(busy_pool) == SKUA_OK);
     CHECK(skua_pool_destroy(blocked_pool) == SKUA_OK);
     CHECK(parent_job_runs == 0);
@@ -114,8 +145,13 @@ static void use_everything_and_fork_again(void)
     child_must_pass(tour_new_pool);
 }
 
-static void do_nothing(void)
+static void use_skua_anew(void)
 {
+    CHECK(!skua_stop_requested());
+    tour_tasks(NULL);
+    tour_jobs(NULL);
+    tour_tasks(busy_pool);
+    CHECK(skua_pool_destroy(busy_pool) == SKUA_OK);
 }
 
 /* --- In the parent --- */
@@ -144,7 +180,7 @@ static int fork_from_a_job(void *unused)
 {
     (void)unused;
     for (size_t round = test_size(15, 2000); round > 0; round--)
-        child_must_pass(do_nothing);
+        child_must_pass(use_skua_anew);
     return 0;
 }
 
@@ -193,6 +229,144 @@ Test(fork, nothing_is_accepted_behind_an_inherited_future)
 {
     leave_jobs_pending();
     child_must_pass(follow_a_pending_future);
+}
+
+static void spawned(void *unused)
+{
+    (void)unused;
+}
+
+static int fork_from_a_cancelled_group(void *group)
+{
+    skua_task task;
+    skua_spawn(&task, spawned, NULL);
+    skua_group_cancel(group);
+    child_must_pass(use_skua_anew);
+    skua_sync(&task);
+    return 0;
+}
+
+Test(fork, a_child_starts_outside_whatever_its_thread_was_running)
+{
+    CHECK(skua_pool_create(&busy_pool, NULL) == SKUA_OK);
+    skua_group *group;
+    CHECK(skua_group_create(&group, busy_pool, NULL) == SKUA_OK);
+    skua_group_spawn(group, fork_from_a_cancelled_group, group, 0);
+    CHECK(skua_group_wait(group, NULL) == SKUA_CANCELLED);
+    skua_group_destroy(group);
+}
+
+/* --- What the parent configured --- */
+
+static unsigned chosen_cpu;
+static atomic_size_t worker_starts;
+static atomic_size_t terminations;
+
+static int count_start(void *starts)
+{
+    cpu_set_t cpus;
+    CHECK(sched_getaffinity(0, sizeof cpus, &cpus) == 0);
+    CHECK(CPU_COUNT(&cpus) == 1 && CPU_ISSET(chosen_cpu, &cpus));
+    ++*(atomic_size_t *)starts;
+    return 0;
+}
+
+static void count_termination(void *unused)
+{
+    (void)unused;
+    terminations++;
+}
+
+/* Make busy_pool or the default pool, from a config that does not outlive the call. */
+static void configure(bool as_default)
+{
+    char name[] = "chosen";
+    unsigned cpus[] = {chosen_cpu = (unsigned)sched_getcpu()};
+    skua_config config = skua_config_fixed(3);
+    config.name = name;
+    config.cpus = cpus;
+    config.cpu_count = 1;
+    config.hooks = (skua_hooks){
+        .worker_start = count_start, .terminated = count_termination, .arg = &worker_starts};
+    CHECK((as_default ? skua_default_pool_configure(&config)
+                      : skua_pool_create(&busy_pool, &config)) == SKUA_OK);
+    explicit_bzero(name, sizeof name);
+    memset(cpus, 0xff, sizeof cpus);
+    CHECK(skua_pool_resize(busy_pool, 5, 5) == SKUA_OK);
+}
+
+static void find_the_default_pool_as_configured(void)
+{
+    worker_starts = 0;
+    CHECK(skua_pool_prestart(NULL, SIZE_MAX) == 5);
+    POLL_UNTIL(worker_starts == 5 && thread_count_named("chosen-") == 5);
+}
+
+static void find_it_so_for_two_generations(void)
+{
+    find_the_default_pool_as_configured();
+    CHECK(skua_default_pool_configure(NULL) == SKUA_INVALID);
+    child_must_pass(find_the_default_pool_as_configured);
+}
+
+static void configure_another_default_pool(void)
+{
+    skua_config config = skua_config_fixed(7);
+    CHECK(skua_default_pool_configure(&config) == SKUA_OK);
+    CHECK(skua_pool_prestart(NULL, SIZE_MAX) == 7);
+}
+
+Test(fork, a_child_keeps_the_default_pool_s_settings_or_chooses_its_own)
+{
+    configure(true);
+    child_must_pass(find_it_so_for_two_generations);
+    child_must_pass(configure_another_default_pool);
+}
+
+static void meet(size_t begin, size_t end, void *gate)
+{
+    for (; begin < end; begin++)
+        gate_meet(gate, 2);
+}
+
+static void loop_on_the_inherited_pool(void)
+{
+    struct gate gate = GATE_INIT;
+    worker_starts = 0;
+    CHECK(skua_loop_participants(busy_pool, NULL) == 5);
+    skua_for(busy_pool, 0, 2, meet, &gate);
+    CHECK(worker_starts > 0 && thread_count_named("chosen-") > 0);
+    CHECK(skua_execute(busy_pool, count_parent_job, NULL) == SKUA_SHUTDOWN);
+}
+
+static void loop_for_two_generations_and_destroy(void)
+{
+    loop_on_the_inherited_pool();
+    child_must_pass(loop_on_the_inherited_pool);
+    CHECK(skua_pool_destroy(busy_pool) == SKUA_OK && terminations == 0);
+    POLL_UNTIL(thread_count_named("chosen-") == 0);
+}
+
+static void loop_and_await_termination(void)
+{
+    loop_on_the_inherited_pool();
+    CHECK(skua_await_termination(busy_pool, SKUA_FOREVER) == SKUA_OK);
+    POLL_UNTIL(thread_count_named("chosen-") == 0);
+}
+
+static void work_alone(void)
+{
+    tour_tasks(busy_pool);
+    CHECK(worker_starts == 0);
+}
+
+Test(fork, loops_on_an_inherited_pool_follow_its_settings)
+{
+    configure(false);
+    child_must_pass(loop_for_two_generations_and_destroy);
+    child_must_pass(loop_and_await_termination);
+    skua_shutdown(busy_pool);
+    child_must_pass(work_alone);
 }
 
 /* --- Exit --- */

@@ -73,6 +73,33 @@ foreach name, needs : hostile_tests
   )
 endforeach
 
+flavors = [dependency('liburcu'), dependency('liburcu-mb'), dependency('liburcu-qsbr')]
+test(
+  'hostile-daemons',
+  executable(
+    'daemons',
+    'daemons.c',
+    link_with: hostile_rig,
+    dependencies: [flavors, skua_internal_dep, support_dep],
+    build_by_default: false,
+  ),
+  suite: 'hostile',
+  timeout: 1800,
+)
+
+test(
+  'traced-family',
+  find_program('traced_family.sh'),
+  args: executable(
+    'traced_family',
+    'traced_family.c',
+    dependencies: [skua_static_dep, support_dep],
+    build_by_default: false,
+  ),
+  protocol: 'tap',
+  suite: 'hostile',
+)
+
 unload = executable(
   'unload',
   'unload.c',

@@ -226,16 +226,49 @@ Test(trace, reports_a_write_that_fails_later)
     close_pool(pool);
 }
 
-Test(trace, is_left_alone_by_a_forked_child)
+static char own_path[sizeof path + sizeof ".child"];
+
+static void record_in_a_child(void)
 {
+    run_pool("unrecorded", 2);
+    CHECK(skua_trace_flush() == SKUA_INVALID);
+    CHECK(skua_trace_start(path, SKUA_AUTO) == SKUA_FAILED && errno == EBUSY);
+    CHECK(skua_trace_start(own_path, SKUA_AUTO) == SKUA_OK);
+    run_pool("child", 3);
+    (void)fflush(NULL); /* as exit() would, without the leak check of a sanitizer */
+    _exit(EXIT_SUCCESS);
+}
+
+static atomic_bool is_over;
+
+static int record_and_flush(void *pool)
+{
+    while (!is_over) {
+        run_jobs(pool, 20);
+        CHECK(skua_trace_flush() == SKUA_OK);
+    }
+    return 0;
+}
+
+Test(trace, is_left_alone_by_a_forked_child_which_records_its_own)
+{
+    CHECK(snprintf(own_path, sizeof own_path, "%s.child", path) > 0);
     CHECK(skua_trace_start(path, SKUA_AUTO) == SKUA_OK);
     run_pool("parent", 2);
-    pid_t child = fork();
-    if (child == 0) {
-        run_pool("child", 2);
-        _exit(skua_trace_start(path, 1) != SKUA_SHUTDOWN);
+    skua_pool *recorded = open_pool(1);
+    skua_pool *flusher = open_pool(1);
+    give_job(flusher, record_and_flush, recorded);
+    for (size_t round = test_size(20, 200); round > 0; round--) {
+        pid_t child = fork();
+        if (child == 0)
+            record_in_a_child();
+        int status;
+        CHECK(waitpid(child, &status, 0) == child && status == 0);
     }
-    int status;
-    CHECK(waitpid(child, &status, 0) == child && status == 0);
+    is_over = true;
+    close_pool(flusher);
+    close_pool(recorded);
     CHECK(count_events("job", "parent") == 2 && count_events("job", "child") == 0);
+    CHECK(rename(own_path, path) == 0);
+    CHECK(count_events("job", "child") == 3 && count_events("job", "skua") == 0);
 }

@@ -1,0 +1,267 @@
+/* P14: a child frees as it goes and can exit, whatever its parent did with Skua or with liburcu.
+ * This is no Criterion program, because some parents must never have had a second thread. */
+#include "child.h"
+#include "tour.h"
+
+#include "os/rcu.h"
+#include "os/thread_exit.h"
+#include "support/check.h"
+#include "support/gate.h"
+#include "support/poll.h"
+#include "support/sizes.h"
+
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include <urcu/urcu-bp.h>
+
+#define MIB ((size_t)1 << 20)
+
+/* Each flavour's header has the same guard around what they share, so only one can be included. */
+extern const struct rcu_flavor_struct urcu_mb_flavor;
+extern const struct rcu_flavor_struct urcu_memb_flavor;
+extern const struct rcu_flavor_struct urcu_qsbr_flavor;
+
+static const struct rcu_flavor_struct *host_flavor; /* NULL if the program has no use for liburcu */
+static struct gate never = GATE_INIT;
+static atomic_bool is_over;
+
+static pthread_t start(void *(*entry)(void *), void *arg)
+{
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, entry, arg) == 0);
+    return thread;
+}
+
+static size_t address_space(void)
+{
+    char pages[32];
+    FILE *file = fopen("/proc/self/statm", "re");
+    CHECK(file && fgets(pages, sizeof pages, file) && fclose(file) == 0);
+    return strtoul(pages, NULL, 10) * (size_t)getpagesize();
+}
+
+static int do_nothing(void *unused)
+{
+    (void)unused;
+    return 0;
+}
+
+/* Its workers read under RCU, and leave as soon as they are idle. */
+static skua_pool *create_restless_pool(void)
+{
+    skua_config config = skua_config_fixed(2);
+    config.queue_capacity = SKUA_UNBOUNDED;
+    config.core_timeout = true;
+    config.keep_alive_ns = 1;
+    config.spin_ns = 0;
+    skua_pool *pool;
+    CHECK(skua_pool_create(&pool, &config) == SKUA_OK);
+    return pool;
+}
+
+static void stay_flat(void)
+{
+    skua_pool *pool = create_restless_pool();
+    size_t before = address_space();
+    for (size_t round = test_size(50, 2000); round > 0;
+         round--) { /* each leaves a stack of 8 MiB */
+        CHECK(skua_execute(pool, do_nothing, NULL) == SKUA_OK);
+        POLL_UNTIL(skua_pool_stats(pool).threads == 0);
+    }
+    POLL_UNTIL(address_space() < before + 128 * MIB);
+    CHECK(skua_pool_destroy(pool) == SKUA_OK);
+}
+
+static void stay_flat_for_two_generations(void)
+{
+    stay_flat();
+    child_must_pass(stay_flat);
+}
+
+static void parent_never_uses_skua(void)
+{
+    child_must_pass(stay_flat_for_two_generations);
+}
+
+static void parent_uses_skua(void)
+{
+    tour_tasks(NULL);
+    stay_flat();
+    child_must_pass(stay_flat_for_two_generations);
+}
+
+/* --- Programs that use liburcu themselves --- */
+
+static int register_this_thread(void *unused)
+{
+    (void)unused;
+    host_flavor->register_thread();
+    host_flavor->read_lock();
+    host_flavor->read_unlock();
+    host_flavor->unregister_thread();
+    return 0;
+}
+
+static void *read_for_ever(void *unused)
+{
+    host_flavor->register_thread();
+    host_flavor->read_lock();
+    gate_wait(&never);
+    return unused;
+}
+
+static void *wait_for_that_reader(void *unused)
+{
+    gate_arrive(&never);
+    host_flavor->update_synchronize_rcu();
+    return unused;
+}
+
+static void parent_leaves_liburcu_locked(void)
+{
+    skua_pool *pool = create_restless_pool();
+    CHECK(skua_execute(pool, register_this_thread, NULL) == SKUA_OK);
+    CHECK(skua_pool_destroy(pool) == SKUA_OK);
+    start(read_for_ever, NULL);
+    gate_await_arrivals(&never, 1);
+    start(wait_for_that_reader, NULL);
+    gate_await_arrivals(&never, 2);
+    child_must_pass(stay_flat);
+}
+
+/* --- Exit --- */
+
+static void *submit_once(void *pool)
+{
+    CHECK(skua_execute(pool, do_nothing, NULL) == SKUA_OK);
+    CHECK(!rcu_is_registered()); /* U1 */
+    return NULL;
+}
+
+static void *start_submitters(void *pool)
+{
+    while (!is_over)
+        CHECK(pthread_join(start(submit_once, pool), NULL) == 0);
+    return NULL;
+}
+
+static void leave(void)
+{
+    exit(EXIT_SUCCESS); /* NOLINT(concurrency-mt-unsafe): that is what is tested */
+}
+
+static void fork_amid_short_lived_threads(void (*body)(void), size_t children)
+{
+    skua_pool *pool = create_restless_pool();
+    pthread_t starters[] = {start(start_submitters, pool), start(start_submitters, pool)};
+    for (; children > 0; children--)
+        child_must_pass(body);
+    is_over = true;
+    CHECK(pthread_join(starters[0], NULL) == 0 && pthread_join(starters[1], NULL) == 0);
+    CHECK(skua_pool_destroy(pool) == SKUA_OK);
+}
+
+static void children_exit(void)
+{
+    fork_amid_short_lived_threads(leave, test_size(500, 100000));
+}
+
+static void stay_flat_and_leave(void)
+{
+    stay_flat();
+    urcu_bp_synchronize_rcu();
+    leave();
+}
+
+static void parent_has_liburcu_fork_handlers(void)
+{
+    CHECK(pthread_atfork(urcu_bp_before_fork, urcu_bp_after_fork_parent,
+                         urcu_bp_after_fork_child) == 0);
+    child_must_pass(stay_flat_and_leave);
+    fork_amid_short_lived_threads(stay_flat_and_leave, test_size(3, 100));
+}
+
+/* --- Grace periods --- */
+
+static _Atomic(int *) shared;
+
+static void *read_until_over(void *exit)
+{
+    if (exit)
+        rcu_mark_worker();
+    while (!is_over) {
+        rcu_enter();
+        const volatile int *seen = shared;
+        rcu_enter();
+        rcu_leave();
+        thread_yield();
+        CHECK(*seen == 1);
+        rcu_leave();
+    }
+    if (exit)
+        thread_exit_begin(exit);
+    return NULL;
+}
+
+static void grace_periods_cover_both_kinds_of_reader(void)
+{
+    static int values[2] = {1};
+    struct thread_exit exit = {0};
+    shared = &values[0];
+    pthread_t worker = start(read_until_over, &exit);
+    pthread_t other = start(read_until_over, NULL);
+    for (size_t round = 1; round < test_size(50, 2000); round++) {
+        values[round % 2] = 1;
+        shared = &values[round % 2];
+        rcu_wait_for_readers();
+        values[(round + 1) % 2] = 0;
+        thread_yield();
+    }
+    is_over = true;
+    thread_exit_await(&exit, worker);
+    CHECK(pthread_join(other, NULL) == 0);
+}
+
+static void membarrier_is_refused_late(void)
+{
+    tour_new_pool();
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_membarrier, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0)
+        return; /* this system has no seccomp filters */
+    grace_periods_cover_both_kinds_of_reader();
+    stay_flat();
+}
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define RUN(scenario) \
+    (CHECK(puts(#scenario) >= 0 && fflush(stdout) == 0), child_must_pass(scenario))
+
+int main(void)
+{
+    mallopt(M_ARENA_MAX, 1); /* NOLINT(concurrency-mt-unsafe): more would take address space too */
+    RUN(parent_never_uses_skua);
+    RUN(parent_uses_skua);
+    const struct rcu_flavor_struct *flavors[] = {&urcu_bp_flavor, &urcu_mb_flavor,
+                                                 &urcu_memb_flavor, &urcu_qsbr_flavor, NULL};
+    for (size_t i = 0; (host_flavor = flavors[i]); i++)
+        RUN(parent_leaves_liburcu_locked);
+    RUN(parent_has_liburcu_fork_handlers);
+    RUN(grace_periods_cover_both_kinds_of_reader);
+    RUN(membarrier_is_refused_late);
+    children_exit(); /* not in a child, whose watchdog would end the long form */
+    return EXIT_SUCCESS;
+}
