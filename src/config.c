@@ -1,9 +1,9 @@
 #include "config.h"
 
 #include "deque/room.h"
-#include "os/affinity.h"
 #include "os/cpu_count.h"
 #include "os/sized.h"
+#include "os/thread_settings.h"
 
 #include <stdlib.h>
 
@@ -12,6 +12,9 @@
 #define DEFAULT_STACK ((size_t)8 << 20)
 #define MIN_STACK ((size_t)64 << 10)
 #define MAX_STACK ((size_t)16 << 30)
+#define MIN_NICE (-20)
+#define MAX_NICE 19
+#define MAX_REALTIME_PRIORITY 99
 
 static size_t or_default(size_t size, size_t otherwise)
 {
@@ -50,42 +53,61 @@ const char *policy_objection(skua_policy policy, const skua_hooks *hooks)
     return NULL;
 }
 
-static const char *find_objection(const skua_config *config)
+static const char *priority_objection(const skua_config *config)
+{
+    if (config->nice != SKUA_NICE_INHERIT && (config->nice < MIN_NICE || config->nice > MAX_NICE))
+        return "nice: must be from -20 to 19, or SKUA_NICE_INHERIT";
+    if ((unsigned)config->scheduling > SKUA_SCHED_ROUND_ROBIN)
+        return "scheduling: is not a skua_scheduling";
+    int32_t level = config->realtime_priority;
+    bool is_realtime = config->scheduling >= SKUA_SCHED_FIFO;
+    if (is_realtime ? level < 1 || level > MAX_REALTIME_PRIORITY : level != 0)
+        return "realtime_priority: must be from 1 to 99 with real-time scheduling, and otherwise 0";
+    return NULL;
+}
+
+static const char *size_objection(const skua_config *config)
 {
     if (config->max_threads == 0)
         return "max_threads: must be at least 1";
-    if (config->core_threads > SKUA_MAX_THREADS)
+    size_t core = or_default(config->core_threads, 1);
+    size_t max = or_default(config->max_threads, core);
+    if (core > SKUA_MAX_THREADS)
         return "core_threads: must be at most 65536";
-    if (config->max_threads > SKUA_MAX_THREADS)
+    if (max > SKUA_MAX_THREADS)
         return "max_threads: must be at most 65536";
-    if (config->max_threads < config->core_threads)
+    if (max < core)
         return "max_threads: must be at least core_threads";
     if (config->spare_threads > SKUA_MAX_THREADS)
         return "spare_threads: must be at most 65536";
+    return NULL;
+}
+
+static const char *find_objection(const skua_config *config)
+{
+    const char *objection = size_objection(config);
+    if (objection)
+        return objection;
     if (config->queue_capacity > ROOM_MAX_CAPACITY && config->queue_capacity != SKUA_UNBOUNDED)
         return "queue_capacity: must be at most 2^40, or SKUA_UNBOUNDED";
     if (config->spin_ns < 0)
         return "spin_ns: must not be negative";
     if (config->stack_size < MIN_STACK || config->stack_size > MAX_STACK)
         return "stack_size: must be from 64 KiB to 16 GiB";
-    const char *objection = keep_alive_objection(config->keep_alive_ns, config->core_timeout);
-    return objection ? objection : policy_objection(config->policy, &config->hooks);
+    if (!config->cpus != (config->cpu_count == 0) || config->cpu_count > SKUA_MAX_THREADS)
+        return "cpus: must list from 1 to 65536 CPUs, with cpu_count saying how many";
+    objection = keep_alive_objection(config->keep_alive_ns, config->core_timeout);
+    objection = objection ? objection : policy_objection(config->policy, &config->hooks);
+    objection = objection ? objection : priority_objection(config);
+    return objection ? objection : thread_settings_objection(config);
 }
 
-/* Lower `*usable` to the number of CPUs that the config lists, if it lists any. */
-static const char *apply_cpu_list(const skua_config *config, unsigned *usable)
+static unsigned count_cpus(const skua_config *config)
 {
-    if (!config->cpus && config->cpu_count == 0)
-        return NULL;
-    if (!config->cpus || config->cpu_count == 0 || config->cpu_count > SKUA_MAX_THREADS)
-        return "cpus: must list from 1 to 65536 CPUs, with cpu_count saying how many";
-    struct affinity affinity = affinity_of_caller();
-    if (!affinity_narrow(&affinity, config->cpus, config->cpu_count))
-        return "cpus: lists a CPU that the calling thread may not run on";
-    if (affinity_count(&affinity) < *usable)
-        *usable = affinity_count(&affinity);
-    affinity_free(&affinity);
-    return NULL;
+    if (!config->cpus)
+        return cpu_count();
+    struct affinity listed = affinity_from_list(config->cpus, config->cpu_count);
+    return cpu_count_of(affinity_count(&listed));
 }
 
 const char *config_resolve(const skua_config *given, enum bad_environment bad_environment,
@@ -99,15 +121,13 @@ const char *config_resolve(const skua_config *given, enum bad_environment bad_en
     if (given)
         sized_copy(config, sizeof *config, given, given->size_);
 
-    *cpus = cpu_count();
-    const char *objection = apply_cpu_list(config, cpus);
-    if (objection)
-        return objection;
+    config->flags_ = bad_environment == IGNORE_BAD_ENVIRONMENT ? CONFIG_OF_PROCESS : 0;
     if (config->core_threads == SKUA_AUTO) {
-        size_t threads = *cpus;
+        size_t threads = SKUA_AUTO;
         if (!read_environment(&threads) && bad_environment == REFUSE_BAD_ENVIRONMENT)
             return "SKUA_THREADS: must be a whole number from 1 to 65536";
-        config->core_threads = threads < config->max_threads ? threads : config->max_threads;
+        if (threads != SKUA_AUTO)
+            config->core_threads = threads < config->max_threads ? threads : config->max_threads;
     }
     if (config->self_sizing && config->max_threads == SKUA_AUTO)
         return "self_sizing: needs max_threads";
@@ -121,7 +141,10 @@ const char *config_resolve(const skua_config *given, enum bad_environment bad_en
     config->stack_size = or_default(config->stack_size, DEFAULT_STACK);
     if (!config->name)
         config->name = "skua";
-    return find_objection(config);
+    const char *objection = find_objection(config);
+    if (!objection)
+        *cpus = count_cpus(config);
+    return objection;
 }
 
 const char *skua_config_error(const skua_config *config)

@@ -4,13 +4,15 @@
 
 #include <skua/pool.h>
 
+/* The pools that Skua makes by itself ignore it, as they have no caller to tell. They also take
+ * the main thread for their creator. */
 enum bad_environment {
     REFUSE_BAD_ENVIRONMENT,
     IGNORE_BAD_ENVIRONMENT
 };
 
-/* Turn `given`, which may be NULL, into a config without SKUA_AUTO, and count the usable CPUs.
- * Returns what is wrong, or NULL. */
+/* Turn `given`, which may be NULL, into a whole config, and count the usable CPUs. SKUA_AUTO is
+ * left only in thread counts that are to follow the CPUs. Returns what is wrong, or NULL. */
 const char *config_resolve(const skua_config *given, enum bad_environment bad_environment,
                            skua_config *config, unsigned *cpus);
 

@@ -24,6 +24,19 @@ typedef enum skua_policy {
     SKUA_CUSTOM          /**< skua_hooks.on_reject decides. */
 } skua_policy;
 
+/** How the kernel schedules a pool's threads: see sched(7). */
+typedef enum skua_scheduling {
+    SKUA_SCHED_INHERIT = 0, /**< As it does the pool's creator. */
+    SKUA_SCHED_NORMAL,      /**< SCHED_OTHER */
+    SKUA_SCHED_BATCH,       /**< SCHED_BATCH */
+    SKUA_SCHED_IDLE,        /**< SCHED_IDLE */
+    SKUA_SCHED_FIFO,        /**< SCHED_FIFO, at skua_config.realtime_priority */
+    SKUA_SCHED_ROUND_ROBIN  /**< SCHED_RR, at skua_config.realtime_priority */
+} skua_scheduling;
+
+/** For skua_config.nice: the nice value of the pool's creator. */
+#define SKUA_NICE_INHERIT INT32_MIN
+
 /**
  * A pool's calls into the program. Each may be NULL, is given `arg`, and runs under no lock.
  */
@@ -52,13 +65,22 @@ typedef struct skua_hooks {
     void *arg;
 } skua_hooks;
 
-/** How to build a pool. Start from SKUA_CONFIG_INIT or a preset, and set the fields you need. */
+/**
+ * How to build a pool. Start from SKUA_CONFIG_INIT or a preset, and set the fields you need.
+ *
+ * Every thread of a pool has the pool's CPUs, nice value and scheduling, and its creator's timer
+ * slack, whichever thread starts it. For the default pool, the main thread counts as the creator.
+ * Without CAP_SYS_NICE or RLIMIT_NICE, Linux lets no thread rise above the priority of the one that
+ * started it, so call skua_pool_prestart() if threads of a low priority will use the pool.
+ */
 typedef struct skua_config {
     uint32_t magic_;
     uint32_t size_;
 
     /** Threads that stay when idle; may be 0. Default: the environment's `SKUA_THREADS`, or else
-     * the lesser of skua_cpu_count() and the number of `cpus`; but no more than max_threads. */
+     * the lesser of skua_cpu_count() and the number of `cpus`; but no more than max_threads.
+     * That count is taken again, at most once a second while the pool is in use, and the size
+     * follows it until skua_pool_resize() is called. */
     size_t core_threads;
     /** The most threads at any time. Jobs start threads above the core size only when the queue is
      * full, unless grow_first is set. Default: the core size, at least 1. */
@@ -73,7 +95,8 @@ typedef struct skua_config {
     int64_t spin_ns;
     /** How long SKUA_BLOCK waits for room. Default: SKUA_FOREVER. */
     int64_t block_timeout_ns;
-    /** Bytes of stack for each worker, from 64 KiB to 16 GiB. Default: 8 MiB. */
+    /** Bytes of stack that a job can use, from 64 KiB to 16 GiB. Thread-local storage comes on top.
+     * Default: 8 MiB. */
     size_t stack_size;
     /** Workers appear as name-0, name-1 and so on, the name cut to fit the kernel's 15 bytes.
      * It is copied. Default: "skua". */
@@ -84,14 +107,18 @@ typedef struct skua_config {
     bool core_timeout;
     /** Give a job to an idle thread, or else to a new one up to max_threads, before queueing it. */
     bool grow_first;
-    /** Give each worker one of its CPUs, in turn, instead of all of them. */
+    /** Give each worker one of the pool's CPUs, in turn, instead of all of them. When one exits, a
+     * worker that shares a CPU may move to the one that it had. */
     bool pin_workers;
-    /** The CPUs that workers may run on, from among the creator's. It is copied. Default: NULL, for
-     * all that the creator may run on. */
+    /** The CPUs that workers may run on, which may be any that the kernel allows the process.
+     * It is copied. Default: NULL, for the process's, as skua_cpu_count() describes them, also when
+     * they change. */
     const unsigned *cpus;
     /** The length of `cpus`, and not a thread count. Default: 0. */
     size_t cpu_count;
-    /** SKUA_SIGNAL() of each asynchronous signal that workers leave unblocked. Default: none. */
+    /** SKUA_SIGNAL() of each asynchronous signal that workers leave unblocked. The child of a
+     * job's fork() has them all unblocked; posix_spawn() needs POSIX_SPAWN_SETSIGMASK for that.
+     * Default: none. */
     uint64_t open_signals;
     skua_hooks hooks;
     /** How many threads beyond max_threads may stand in for workers that are in skua_blocking().
@@ -103,6 +130,14 @@ typedef struct skua_config {
      * implies timing and grow_first. */
     bool self_sizing;
     uint8_t reserved_[6];
+    /** The nice value of the pool's threads, from -20 to 19. Default: SKUA_NICE_INHERIT. */
+    int32_t nice;
+    /** Default: SKUA_SCHED_INHERIT. */
+    skua_scheduling scheduling;
+    /** From 1 to 99 with SKUA_SCHED_FIFO and SKUA_SCHED_ROUND_ROBIN, and otherwise 0. Default: 0.
+     */
+    int32_t realtime_priority;
+    uint32_t flags_;
 } skua_config;
 
 #define SKUA_CONFIG_MAGIC_ 0x61756b73U
@@ -113,10 +148,7 @@ typedef struct skua_config {
         SKUA_CONFIG_MAGIC_, sizeof(skua_config), SKUA_AUTO, SKUA_AUTO, SKUA_AUTO,                  \
             INT64_C(60000000000), 50000, SKUA_FOREVER, SKUA_AUTO, NULL, SKUA_ABORT, false, false,  \
             false, NULL, 0, 0, {NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL}, SKUA_AUTO, false, \
-            false,                                                                                 \
-        {                                                                                          \
-            0                                                                                      \
-        }                                                                                          \
+            false, {0}, SKUA_NICE_INHERIT, SKUA_SCHED_INHERIT, 0, 0                                \
     }
 
 /**

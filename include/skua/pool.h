@@ -43,6 +43,7 @@ SKUA_API skua_status skua_pool_destroy(skua_pool *pool);
  *
  * A larger core size starts threads for jobs that are waiting. Threads above a smaller one leave
  * after their keep-alive; threads above a smaller maximum leave as soon as they are between jobs.
+ * A pool that had the default size no longer follows the process's CPUs.
  *
  * Threads: any.
  *
@@ -83,8 +84,11 @@ SKUA_API size_t skua_pool_prestart(skua_pool *pool, size_t count);
 SKUA_API SKUA_MUST_CHECK skua_status skua_default_pool_configure(const skua_config *config);
 
 /**
- * Count the CPUs that the caller can use: the least of its affinity mask and of every cgroup quota
- * above the process, rounded up, and at least 1.
+ * Count the CPUs that the process can use: the least of those that it may run on and of every
+ * cgroup quota above it, rounded up, and at least 1.
+ *
+ * It may run on those in the main thread's affinity mask and in the caller's. If the environment
+ * tells OpenMP to bind its threads, those that the process had before the binding count too.
  *
  * Threads: any. It reads a few files on each call.
  */

@@ -1,74 +1,71 @@
 #include "os/affinity.h"
 
-#include <errno.h>
-#include <stdlib.h>
+#define SET_BYTES sizeof(struct affinity)
 
-/* Far more CPUs than a kernel can be built for. It ends the search if EINVAL has another cause. */
-#define MAX_SET_BYTES ((size_t)1 << 17)
-
-static struct affinity empty_set(size_t size)
+struct affinity affinity_of(pid_t thread)
 {
-    cpu_set_t *set = size ? calloc(1, size) : NULL;
-    return (struct affinity){set, set ? size : 0};
+    struct affinity affinity = {0};
+    sched_getaffinity(thread, SET_BYTES, affinity.parts);
+    return affinity;
 }
 
-/* The kernel refuses a set that is smaller than its own, whose size can only be found by trying. */
-struct affinity affinity_of_caller(void)
+void affinity_apply(pid_t thread, const struct affinity *affinity)
 {
-    bool too_small = true;
-    for (size_t size = sizeof(cpu_set_t); too_small && size <= MAX_SET_BYTES; size *= 2) {
-        struct affinity affinity = empty_set(size);
-        if (!affinity.set || sched_getaffinity(0, size, affinity.set) == 0)
-            return affinity;
-        too_small = errno == EINVAL;
-        affinity_free(&affinity);
-    }
-    return empty_set(0);
+    struct affinity present = affinity_of(thread);
+    if (affinity_count(affinity) > 0 && !affinity_equals(affinity, &present))
+        sched_setaffinity(thread, SET_BYTES, affinity->parts);
 }
 
-void affinity_free(struct affinity *affinity)
+struct affinity affinity_from_list(const unsigned *cpus, size_t count)
 {
-    free(affinity->set);
-    *affinity = empty_set(0);
+    struct affinity affinity = {0};
+    for (size_t i = 0; i < count; i++)
+        CPU_SET_S(cpus[i], SET_BYTES, affinity.parts);
+    return affinity;
+}
+
+static struct affinity shared_by(const struct affinity *a, const struct affinity *b)
+{
+    struct affinity shared;
+    CPU_AND_S(SET_BYTES, shared.parts, a->parts, b->parts);
+    return shared;
+}
+
+void affinity_add(struct affinity *to, const struct affinity *more)
+{
+    CPU_OR_S(SET_BYTES, to->parts, to->parts, more->parts);
+}
+
+void affinity_remove(struct affinity *from, const struct affinity *less)
+{
+    struct affinity shared = shared_by(from, less);
+    CPU_XOR_S(SET_BYTES, from->parts, from->parts, shared.parts);
+}
+
+bool affinity_has(const struct affinity *affinity, unsigned cpu)
+{
+    return CPU_ISSET_S(cpu, SET_BYTES, affinity->parts);
+}
+
+bool affinity_overlaps(const struct affinity *a, const struct affinity *b)
+{
+    struct affinity shared = shared_by(a, b);
+    return affinity_count(&shared) > 0;
+}
+
+bool affinity_equals(const struct affinity *a, const struct affinity *b)
+{
+    return CPU_EQUAL_S(SET_BYTES, a->parts, b->parts);
 }
 
 unsigned affinity_count(const struct affinity *affinity)
 {
-    return affinity->set ? (unsigned)CPU_COUNT_S(affinity->size, affinity->set) : 0;
+    return (unsigned)CPU_COUNT_S(SET_BYTES, affinity->parts);
 }
 
-bool affinity_narrow(struct affinity *affinity, const unsigned *cpus, size_t count)
+unsigned affinity_next(const struct affinity *affinity, unsigned cpu)
 {
-    struct affinity narrow = empty_set(affinity->size);
-    for (size_t i = 0; narrow.set && i < count; i++) {
-        if (CPU_ISSET_S(cpus[i], affinity->size, affinity->set))
-            CPU_SET_S(cpus[i], narrow.size, narrow.set);
-        else
-            affinity_free(&narrow);
-    }
-    affinity_free(affinity);
-    *affinity = narrow;
-    return narrow.set != NULL;
-}
-
-static size_t nth_cpu(const struct affinity *affinity, size_t n)
-{
-    size_t cpu = 0;
-    while (!CPU_ISSET_S(cpu, affinity->size, affinity->set) || n-- > 0)
+    while (!affinity_has(affinity, cpu % AFFINITY_CPUS))
         cpu++;
-    return cpu;
-}
-
-void affinity_adopt(const struct affinity *affinity, bool single, size_t turn)
-{
-    unsigned count = affinity_count(affinity);
-    if (count == 0)
-        return;
-    struct affinity one = empty_set(single ? affinity->size : 0);
-    if (one.set) {
-        CPU_SET_S(nth_cpu(affinity, turn % count), one.size, one.set);
-        affinity = &one;
-    }
-    sched_setaffinity(0, affinity->size, affinity->set);
-    affinity_free(&one);
+    return cpu % AFFINITY_CPUS;
 }

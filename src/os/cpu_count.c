@@ -1,9 +1,10 @@
-/* cpu_count.c: how many CPUs the caller can keep busy. */
 #include "os/cpu_count.h"
 
-#include "os/affinity.h"
 #include "os/cgroup.h"
+#include "os/guard.h"
+#include "os/process_cpus.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 static unsigned cpus_online(void)
@@ -12,15 +13,25 @@ static unsigned cpus_online(void)
     return online > 0 ? (unsigned)online : 1;
 }
 
+static unsigned within_quota(unsigned allowed, const char *root)
+{
+    int callers_errno = errno; /* a loop may come here, and most of the files are missing */
+    unsigned cpus;
+    unsigned quota;
+    GUARDED(cpus = allowed > 0 ? allowed : cpus_online(); quota = cgroup_cpu_limit(root));
+    errno = callers_errno;
+    return quota < cpus ? quota : cpus;
+}
+
+unsigned cpu_count_of(unsigned allowed)
+{
+    return within_quota(allowed, "");
+}
+
 unsigned cpu_count_under(const char *root)
 {
-    struct affinity affinity = affinity_of_caller();
-    unsigned cpus = affinity_count(&affinity);
-    affinity_free(&affinity);
-    if (cpus == 0)
-        cpus = cpus_online();
-    unsigned quota = cgroup_cpu_limit(root);
-    return quota < cpus ? quota : cpus;
+    struct process_cpus cpus = process_cpus_read();
+    return within_quota(affinity_count(&cpus.set), root);
 }
 
 unsigned cpu_count(void)

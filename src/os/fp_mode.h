@@ -24,7 +24,14 @@ static inline void fp_mode_set(fp_mode mode)
 {
     uint32_t sse;
     uint16_t x87 = (uint16_t)(mode >> 16);
-    __asm__ volatile("stmxcsr %0" : "=m"(sse));
+    uint16_t x87_status;
+    __asm__ volatile("stmxcsr %0; fnstsw %1" : "=m"(sse), "=m"(x87_status));
+    /* The x87 traps on an old flag as soon as it is unmasked, and SSE does not. Both keep the flags
+     * in the same bits, and fetestexcept() reads both, so they can move. */
+    if (x87_status & ~x87 & MXCSR_FLAGS) {
+        sse |= x87_status & MXCSR_FLAGS;
+        __asm__ volatile("fnclex");
+    }
     sse = (sse & MXCSR_FLAGS) | (mode & 0xffffU);
     __asm__ volatile("ldmxcsr %0; fldcw %1" : : "m"(sse), "m"(x87) : "memory");
 }

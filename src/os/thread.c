@@ -1,6 +1,8 @@
 #include "os/thread.h"
 
 #include "os/guard.h"
+#include "os/process.h"
+#include "os/stack.h"
 
 #include <ck_pr.h>
 #include <sched.h>
@@ -18,6 +20,24 @@ static void fill_asynchronous(sigset_t *signals)
         sigdelset(signals, faults[i]);
 }
 
+static THREAD_LOCAL bool is_ours;
+
+/* The mask survives exec, and few programs look at it: they would just ignore SIGTERM. */
+static void open_signals_in_child(void)
+{
+    if (!is_ours)
+        return;
+    is_ours = false;
+    sigset_t blocked;
+    fill_asynchronous(&blocked);
+    pthread_sigmask(SIG_UNBLOCK, &blocked, NULL);
+}
+
+BEFORE_THE_PROGRAM static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, open_signals_in_child);
+}
+
 bool thread_start(pthread_t *thread, size_t stack_size, void *(*entry)(void *), void *arg)
 {
     pthread_attr_t attributes;
@@ -28,7 +48,7 @@ bool thread_start(pthread_t *thread, size_t stack_size, void *(*entry)(void *), 
     sigset_t own;
     fill_asynchronous(&blocked);
     pthread_sigmask(SIG_SETMASK, &blocked, &own);
-    bool started = pthread_attr_setstacksize(&attributes, stack_size) == 0 &&
+    bool started = pthread_attr_setstacksize(&attributes, stack_size_for(stack_size)) == 0 &&
                    pthread_create(thread, &attributes, entry, arg) == 0;
     pthread_sigmask(SIG_SETMASK, &own, NULL);
 
@@ -38,6 +58,7 @@ bool thread_start(pthread_t *thread, size_t stack_size, void *(*entry)(void *), 
 
 void thread_open_signals(uint64_t signals)
 {
+    is_ours = true;
     if (signals == 0)
         return;
     sigset_t open;

@@ -11,13 +11,15 @@
 
 #define THREAD_NAME_SIZE 16
 
-/* For a thread that runs none of the program's code. Its thread-local storage still needs room. */
+/* For a thread that runs none of the program's code. */
 #define SERVICE_STACK ((size_t)8 << 20)
 
-/* Start a thread that blocks asynchronous signals from birth. False if there is none to be had. */
+/* Start a thread that can use `stack_size` bytes of stack, and blocks asynchronous signals from
+ * birth. False if there is none to be had. A pool calls thread_start_with() instead. */
 bool thread_start(pthread_t *thread, size_t stack_size, void *(*entry)(void *), void *arg);
 
-/* Unblock signal n on this thread for each bit n - 1. */
+/* On a thread from thread_start(): unblock signal n for each bit n - 1, and the rest in any child
+ * that it forks. */
 void thread_open_signals(uint64_t signals);
 
 void thread_join(pthread_t thread);

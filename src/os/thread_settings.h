@@ -1,21 +1,33 @@
-/* thread_settings.h: what every thread of a pool is given, whichever thread starts it (P13). */
+/* thread_settings.h: what every thread of a pool is given, whichever thread starts it (P13).
+ *
+ * A new thread compares what it has inherited with these, and changes only what differs.
+ */
 #ifndef SKUA_OS_THREAD_SETTINGS_H
 #define SKUA_OS_THREAD_SETTINGS_H
 
-#include "os/affinity.h"
 #include "os/fp_mode.h"
+#include "os/placement.h"
+#include "os/priority.h"
 #include "os/thread.h"
 
 #include <skua/config.h>
+
+/* In skua_config.flags_: the creator is whoever came first, so the main thread stands in for it. */
+#define CONFIG_OF_PROCESS 1U
 
 struct thread_settings {
     char name[THREAD_NAME_SIZE];
     size_t stack_size;
     uint64_t open_signals;
     fp_mode fp;
-    struct affinity cpus;
+    struct priority priority;
     bool pin_workers;
+    struct placement placement; /* the only part that changes */
 };
+
+/* What the kernel would refuse of the CPUs and the priority that `config` asks for, or NULL. To
+ * find out, a thread may have to be started and joined. */
+const char *thread_settings_objection(const skua_config *config);
 
 /* From a resolved config, into zeroed memory. */
 void thread_settings_init(struct thread_settings *settings, const skua_config *config);

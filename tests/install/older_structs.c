@@ -20,6 +20,7 @@ static const size_t config_ends[] = {
     offsetof(skua_config, cpus),
     offsetof(skua_config, hooks),
     offsetof(skua_config, hooks) + sizeof(skua_hooks),
+    offsetof(skua_config, nice),
 };
 
 static int fail_with_seven(void *arg)

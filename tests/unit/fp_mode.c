@@ -191,3 +191,23 @@ Test(fp_mode, a_waiter_that_helps_gets_its_own_back)
     enter(standard);
     pool_end(pool);
 }
+
+#if defined(__x86_64__)
+
+/* As when a worker helps a caller that traps, after a job that divided by zero. */
+Test(fp_mode, an_old_flag_neither_traps_nor_is_lost)
+{
+    volatile long double zero = 0;
+    fp_mode masked = fp_mode_get();
+    CHECK(feenableexcept(FE_DIVBYZERO) != -1);
+    fp_mode trapping = fp_mode_swap(masked);
+    volatile long double result = 1 / zero;
+    CHECK(result > 1);
+
+    fp_mode_set(trapping);
+    result = zero + 1;
+    fp_mode_set(masked);
+    cr_assert(result == 1 && fetestexcept(FE_DIVBYZERO));
+}
+
+#endif

@@ -108,7 +108,8 @@ thread_state *state_of_this_thread()
     return &states[model::thread_index()];
 }
 
-bool thread_start(pthread_t *thread, size_t, void *(*entry)(void *), void *arg)
+bool thread_start_with(pthread_t *thread, struct thread_settings *, struct thread_role role,
+                       void *(*entry)(void *), void *arg)
 {
     hosting_scenario &self = scenario();
     for (unsigned i = self.clients; i < self.threads && self.starts < self.max_starts; i++) {
@@ -118,6 +119,7 @@ bool thread_start(pthread_t *thread, size_t, void *(*entry)(void *), void *arg)
         host.entry = entry;
         host.arg = arg;
         *thread = host.number = self.starts++;
+        self.worker_starts += !role.service;
         publish(host.busy);
         model::wake(&host);
         return true;
@@ -132,10 +134,6 @@ void thread_join(pthread_t thread)
     acquire(scenario().exited[thread]);
 }
 
-void thread_name_self(const char *, const char *)
-{
-}
-
 void thread_settings_init(struct thread_settings *, const skua_config *)
 {
 }
@@ -147,14 +145,6 @@ void thread_settings_destroy(struct thread_settings *)
 unsigned thread_settings_count_cpus(struct thread_settings *)
 {
     return model::max_threads;
-}
-
-bool thread_start_with(pthread_t *thread, struct thread_settings *, struct thread_role role,
-                       void *(*entry)(void *), void *arg)
-{
-    bool started = thread_start(thread, 0, entry, arg);
-    scenario().worker_starts += started && !role.service;
-    return started;
 }
 
 bool thread_at_exit(void (*farewell)(void))

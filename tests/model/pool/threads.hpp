@@ -19,7 +19,7 @@ struct event {
 };
 
 /* The first `clients` threads run client(). Each of the others hosts one started thread at a time,
- * and thread_start() fails while none is free. */
+ * and starting one fails while none is free. */
 struct hosting_scenario : model::stalling_scenario {
     struct host {
         ATOMIC(bool) busy;

@@ -54,6 +54,16 @@ Test(config, each_bad_field_is_named)
     ASSERT_REFUSES(stack_size, SKUA_UNBOUNDED);
     ASSERT_REFUSES(policy, (skua_policy)99);
     ASSERT_REFUSES(policy, (skua_policy)-1);
+    ASSERT_REFUSES(nice, -21);
+    ASSERT_REFUSES(nice, 20);
+    ASSERT_REFUSES(scheduling, (skua_scheduling)-1);
+    ASSERT_REFUSES(realtime_priority, 1);
+
+    skua_config realtime = SKUA_CONFIG_INIT;
+    realtime.scheduling = SKUA_SCHED_FIFO;
+    assert_refused(&realtime, "realtime_priority");
+    realtime.realtime_priority = 100;
+    assert_refused(&realtime, "realtime_priority");
 
     skua_config inverted = fixed_size(4);
     inverted.max_threads = 3;
@@ -113,6 +123,23 @@ Test(config, nonsense_in_skua_threads_is_named_unless_the_size_is_explicit)
         assert_refused(NULL, "SKUA_THREADS");
         cr_assert_eq(width_under(&explicit), 2);
     }
+}
+
+static void *count_while_cancelled(void *has_returned)
+{
+    skua_config config = SKUA_CONFIG_INIT;
+    config.nice = -20; /* which takes a thread to try */
+    CHECK(pthread_cancel(pthread_self()) == 0);
+    (void)skua_config_error(&config);
+    *(bool *)has_returned = skua_cpu_count() > 0;
+    return NULL;
+}
+
+Test(config, is_not_checked_halfway_by_a_thread_that_is_cancelled)
+{
+    bool has_returned = false;
+    await(launch(count_while_cancelled, &has_returned));
+    cr_assert(has_returned);
 }
 
 Test(config, every_status_has_a_text_of_its_own)

@@ -12,6 +12,7 @@ sched_tests = [
   'plain_for',
   'quiet',
   'scarcity',
+  'settings',
   'shapes',
   'shared_cpu',
   'stranding',
@@ -44,6 +45,13 @@ sched_programs = {'symbols': ['symbols.c', [skua_dep, dependency('dl')]]}
 foreach name : ['table', 'wary']
   sched_programs += {name: [name + '.c', [rig_dep, skua_internal_dep]]}
 endforeach
+simulated_cpus_dep = declare_dependency(
+  link_args: [
+    '-Wl,--wrap=cgroup_cpu_limit,--wrap=clock_gettime',
+    '-Wl,--wrap=sched_getaffinity,--wrap=sched_setaffinity',
+  ],
+)
+sched_programs += {'cpus': ['cpus.c', [rig_dep, simulated_cpus_dep]]}
 foreach name : sched_tests
   sched_programs += {name: [name + '.c', [rig_dep]]}
 endforeach
@@ -63,3 +71,19 @@ foreach name, program : sched_programs
     kwargs: criterion_test,
   )
 endforeach
+
+# libgomp comes with GCC, and a sanitized library needs a sanitized program.
+if cc.get_id() == 'gcc' and get_option('b_sanitize') == 'none' and not meson.is_cross_build()
+  test(
+    'sched-openmp',
+    find_program('openmp.sh'),
+    args: [
+      meson.project_source_root(),
+      skua_libraries.get_shared_lib(),
+      skua_libraries.get_static_lib(),
+    ],
+    protocol: 'tap',
+    suite: 'unit',
+    timeout: 120,
+  )
+endif
