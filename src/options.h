@@ -1,6 +1,7 @@
 /* options.h: checking a user's options or stream config, and filling in what it leaves to Skua.
  *
- * Each takes NULL for the defaults, and a struct from an older header.
+ * Each takes NULL for the defaults, and a struct from an older header. Options may also come from a
+ * designated initialiser. A config may not, because zero is not the default of all its fields.
  */
 #ifndef SKUA_SRC_OPTIONS_H
 #define SKUA_SRC_OPTIONS_H

@@ -21,11 +21,12 @@ SKUA_BEGIN_
 SKUA_API void skua_for(skua_pool *pool, size_t begin, size_t end,
                        void (*body)(size_t begin, size_t end, void *arg), void *arg);
 
-/** How to run a loop. Start from SKUA_LOOP_OPTIONS_INIT and set the fields that you need. */
+/** How to run a loop. Zero is the default of every field, so name only those that you need, as in
+ * `&(skua_loop_options){.grain = 64}`, or start from SKUA_LOOP_OPTIONS_INIT. */
 typedef struct skua_loop_options {
     size_t size_;
 
-    /** No piece is shorter than this, unless the whole range is. Default: 1. */
+    /** No piece is shorter than this, unless the whole range is. Default: 1, as with 0. */
     size_t grain;
     /** At most this many threads take part, the caller among them. Default: 0, for no limit. */
     size_t max_participants;
@@ -42,8 +43,7 @@ typedef struct skua_loop_options {
     }
 
 /**
- * skua_for() with options, scratch space and an early end. NULL @p options means the defaults;
- * any others must have started from SKUA_LOOP_OPTIONS_INIT.
+ * skua_for() with options, scratch space and an early end. NULL @p options means the defaults.
  *
  * `participant` is below skua_loop_participants(), and no two bodies of this loop that run at the
  * same time have the same one. The caller's is 0. A body returns 0 to go on. Any other code ends

@@ -28,7 +28,8 @@ typedef struct skua_reducer {
     void (*combine)(void *value, const void *next, void *arg);
 } skua_reducer;
 
-/** How to run a reduction or a scan. Start from SKUA_REDUCE_OPTIONS_INIT. */
+/** How to run a reduction or a scan. Zero is the default of every field, so name only those that
+ * you need, as in `&(skua_reduce_options){.block = 1}`, or start from SKUA_REDUCE_OPTIONS_INIT. */
 typedef struct skua_reduce_options {
     size_t size_;
 
@@ -55,8 +56,8 @@ typedef struct skua_reduce_options {
  *
  * @retval SKUA_OK           @p result holds the value.
  * @retval SKUA_INVALID      @p result, @p reducer or one of its fields is NULL or 0, @p result is
- *                           the identity itself, or @p options did not start from
- *                           SKUA_REDUCE_OPTIONS_INIT.
+ *                           the identity itself, or @p options has more fields than this library
+ *                           knows.
  * @retval SKUA_NO_RESOURCES A value exceeds SKUA_SMALL_VALUE_BYTES, and there is no memory for one.
  */
 SKUA_API SKUA_MUST_CHECK skua_status skua_reduce(skua_pool *pool, size_t begin, size_t end,

@@ -28,6 +28,7 @@ Test(invalid, pools)
 {
     skua_pool *pool;
     EXPECT_INVALID(skua_pool_create(NULL, NULL));
+    EXPECT_INVALID(skua_pool_create(&pool, &(skua_config){.core_threads = 1, .max_threads = 1}));
     EXPECT_INVALID(skua_pool_create(&pool, &(skua_config){0}));
     EXPECT_INVALID(skua_default_pool_configure(&(skua_config){0}));
     EXPECT_INVALID(skua_pool_set_keep_alive(NULL, INT64_MIN, false));
@@ -114,7 +115,7 @@ Test(invalid, reductions)
     }
 }
 
-Test(invalid, options_that_are_not_from_this_initialiser)
+Test(invalid, options_from_newer_headers)
 {
     static const int zero = 0;
     int result;
@@ -124,11 +125,8 @@ Test(invalid, options_that_are_not_from_this_initialiser)
         size_t unknown;
     } newer = {SKUA_REDUCE_OPTIONS_INIT, 1};
     newer.known.size_ = sizeof newer;
-    const skua_reduce_options *options[] = {&newer.known, &(skua_reduce_options){.block = 1}};
-    for (size_t i = 0; i < 2; i++) {
-        EXPECT_INVALID(skua_reduce(NULL, 0, 9, &reducer, NULL, &result, options[i]));
-        EXPECT_INVALID(skua_scan(NULL, 0, 9, &reducer, fold, NULL, &result, options[i]));
-    }
+    EXPECT_INVALID(skua_reduce(NULL, 0, 9, &reducer, NULL, &result, &newer.known));
+    EXPECT_INVALID(skua_scan(NULL, 0, 9, &reducer, fold, NULL, &result, &newer.known));
 }
 
 static int map(void *item, void *scratch, void *unused)
@@ -159,6 +157,8 @@ Test(invalid, streams_and_completion_queues)
     config.map = map;
     config.deliver = deliver;
     EXPECT_INVALID(skua_stream_create(NULL, NULL, &config));
+    const skua_stream_config designated = {.map = map, .deliver = deliver, .window = 1};
+    EXPECT_INVALID(skua_stream_create(&stream, NULL, &designated));
     for (const size_t *size = absurd_sizes; *size; size++) {
         skua_stream_config huge[] = {config, config, config};
         huge[0].window = huge[1].item_size = huge[2].scratch_size = *size;

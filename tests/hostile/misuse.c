@@ -244,13 +244,24 @@ Test(misuse, a_null_function)
     expect(block_in_no_function, outside_any_pool, "skua_blocking: fn is NULL");
 }
 
-static void skip_the_initialiser(void *unused)
+static void pass_larger_options(void *unused)
 {
     (void)unused;
-    skua_loop_participants(NULL, &(skua_loop_options){.max_participants = 1});
+    skua_loop_options newer[2] = {{.size_ = sizeof newer}};
+    skua_loop_participants(NULL, newer);
 }
 
-Test(misuse, loop_options_without_their_initialiser)
+Test(misuse, loop_options_from_newer_headers)
 {
-    expect(skip_the_initialiser, outside_any_pool, "SKUA_LOOP_OPTIONS_INIT");
+    expect(pass_larger_options, outside_any_pool, "newer headers");
+}
+
+static void pass_designated_options(void)
+{
+    CHECK(skua_loop_participants(NULL, &(skua_loop_options){.max_participants = 1}) == 1);
+}
+
+Test(misuse, a_designated_initialiser_is_no_mistake)
+{
+    child_must_pass(pass_designated_options);
 }

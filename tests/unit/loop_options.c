@@ -96,6 +96,8 @@ static void cover_any_range(skua_pool *pool, struct rng *rng)
         count = (rng_below(rng, 2) ? SIZE_MAX - 1 : (size_t)UINT32_MAX + 2) - rng_below(rng, 4);
     size_t begin = any_begin(rng, count);
     skua_loop_options options = SKUA_LOOP_OPTIONS_INIT;
+    if (rng_below(rng, 2))
+        options = (skua_loop_options){0};
     options.grain = any_option(rng, rng_below(rng, 4) ? 8 : 63);
     options.max_participants = any_option(rng, 7);
     options.progress = rng_below(rng, 4) ? NULL : carry_on;
