@@ -9,10 +9,25 @@
 #include <time.h>
 #include <unistd.h>
 
+static struct timespec kernel_time(int64_t time)
+{
+    return (struct timespec){.tv_sec = time / SECOND, .tv_nsec = time % SECOND};
+}
+
+/* ck_ec takes any deadline in its clock's first second for past, so its clock runs a second ahead.
+ * The kernel's is that young in a fast-booting machine or a new time namespace. */
+static struct timespec ck_time(int64_t time)
+{
+    struct timespec ahead = kernel_time(time);
+    ahead.tv_sec++;
+    return ahead;
+}
+
 static int read_clock(const struct ck_ec_ops *ops, struct timespec *now)
 {
     (void)ops;
-    return clock_gettime(CLOCK_MONOTONIC, now);
+    *now = ck_time(clock_now());
+    return 0;
 }
 
 /* ck_ec asks for a series of growing naps, which overshoot a deadline and wake an idle thread.
@@ -49,9 +64,11 @@ uint32_t doorbell_ticket(const struct doorbell *bell)
 
 bool doorbell_wait(struct doorbell *bell, uint32_t ticket, int64_t deadline)
 {
-    struct timespec until = {.tv_sec = deadline / SECOND, .tv_nsec = deadline % SECOND};
-    struct timespec *limit = deadline == NEVER ? NULL : &until;
-    return ck_ec32_wait_pred(&bell->count, &many_ringers, ticket, NULL, limit, limit) == 0;
+    struct timespec for_futex = kernel_time(deadline);
+    struct timespec for_ck = ck_time(deadline);
+    bool is_timed = deadline != NEVER;
+    return ck_ec32_wait_pred(&bell->count, &many_ringers, ticket, NULL,
+                             is_timed ? &for_futex : NULL, is_timed ? &for_ck : NULL) == 0;
 }
 
 void doorbell_ring(struct doorbell *bell)

@@ -2,6 +2,7 @@
 unit_tests = [
   'cpu_count',
   'deque',
+  'doorbell',
   'queue',
   'support',
 ]
@@ -47,6 +48,7 @@ foreach name : unit_tests + algorithm_tests
     executable(
       name,
       name + '.c',
+      link_args: name == 'doorbell' ? '-Wl,--wrap=clock_gettime,--wrap=syscall' : [],
       link_whole: unit_main,
       dependencies: [criterion_dep, skua_internal_dep, support_dep, rig],
     ),
