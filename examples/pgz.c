@@ -156,12 +156,27 @@ static int push_blocks(skua_stream *stream)
     return 0;
 }
 
+/* After `pgz f >>f`, what is written would be read again, without end. A socket or a character
+ * device keeps the two directions apart. */
+static bool is_output(const struct stat *input)
+{
+    struct stat output;
+    return !S_ISSOCK(input->st_mode) && !S_ISCHR(input->st_mode) &&
+           fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == input->st_dev &&
+           output.st_ino == input->st_ino;
+}
+
 static void compress_input(const char *name, int level)
 {
     struct stat input;
+    if (fstat(STDIN_FILENO, &input) != 0)
+        err(EXIT_TROUBLE, "cannot read %s", name);
+    if (is_output(&input))
+        errx(EXIT_TROUBLE, "%s is also the output", name);
+
     struct archive archive = {
         .level = level,
-        .expected_size = fstat(STDIN_FILENO, &input) == 0 ? input.st_size : 0,
+        .expected_size = input.st_size,
         .on_terminal = isatty(STDERR_FILENO),
     };
 

@@ -50,6 +50,7 @@ static struct file window[WINDOW];
 static size_t started;
 static size_t printed;
 static struct stat output;
+static struct stat errors;
 static int exit_status = EXIT_SUCCESS;
 
 static void require(skua_status status)
@@ -195,10 +196,15 @@ static int is_child(const struct dirent *entry)
     return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
 
-/* After `treesum . >SUMS`, a sum of SUMS itself could never be right. */
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* After `treesum . >SUMS 2>LOG`, a sum of either would be out of date at the next write. */
 static bool is_output(const struct stat *status)
 {
-    return status->st_dev == output.st_dev && status->st_ino == output.st_ino;
+    return is_same_file(status, &output) || is_same_file(status, &errors);
 }
 
 static void walk(const char *directory)
@@ -233,6 +239,8 @@ int main(int argc, char **argv)
         errx(EXIT_TROUBLE, "usage: treesum DIRECTORY");
     if (fstat(STDOUT_FILENO, &output) != 0)
         err(EXIT_TROUBLE, "cannot write the output");
+    if (fstat(STDERR_FILENO, &errors) != 0)
+        errors = output;
 
     skua_config io = skua_config_io(READERS);
     skua_config cpu = skua_config_cpu();

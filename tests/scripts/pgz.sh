@@ -59,6 +59,13 @@ spares_a_terminal() {
     ! on_terminal "\"\$pgz\" text" >screen && grep "usage: pgz" screen
 }
 
+# spares_its_input COMMAND_LINE: it may use $pgz. The limit ends one that feeds on its output.
+spares_its_input() {
+    cp noise own &&
+        pgz=$pgz fails_with 2 "is also the output" timeout 60 sh -c "ulimit -f 20000; $1" &&
+        cmp own noise
+}
+
 # Words from a vocabulary that fills much of the window, so that a block needs the one before.
 awk -v seed="$seed" 'BEGIN {
     srand(seed)
@@ -93,6 +100,12 @@ check "memory is flat into a slow pipe" memory_is_flat
 check "progress on a terminal" shows_progress
 check "no progress elsewhere" is_silent
 check "no archive on a terminal" spares_a_terminal
+
+touch own && ln own link && mkfifo fifo
+for line in "own >>own" "<own >>own" "own >>link" "own 1<>own" "<>fifo >fifo"; do
+    check "pgz $line is refused" spares_its_input "\"\$pgz\" $line"
+done
+check "a device may be both input and output" into /dev/null "$pgz" /dev/null
 
 check "a full disk, short output" fails_with 2 "No space left" into /dev/full "$pgz" /dev/null
 check "a full disk, endless input" fails_with 2 "No space left" into /dev/full "$pgz" /dev/zero

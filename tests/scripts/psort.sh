@@ -24,6 +24,12 @@ sorts_a_pipe() {
     "$psort" "$2" < <(cat "$1") | cmp - <(sort "$1")
 }
 
+# shellcheck disable=SC2094 # that is the test
+appends_once() {
+    cp "$1" "$scratch/own" && "$psort" "$scratch/own" >>"$scratch/own" &&
+        cmp "$scratch/own" <(cat "$1" && sort "$1")
+}
+
 # fails_with MESSAGE OUTPUT ARGUMENT...
 fails_with() {
     local message=$1 output=$2
@@ -73,6 +79,7 @@ check "equal lines" matches_sort "$scratch/equal"
 
 check "a pipe as -" sorts_a_pipe "$scratch/random" -
 check "a pipe by name" sorts_a_pipe "$scratch/random" /dev/stdin
+check "output that is appended to the input is not read" appends_once "$scratch/random"
 
 check "no argument" fails_with "usage: psort FILE" /dev/null
 check "a missing file" fails_with "$scratch/absent: No such file" /dev/null "$scratch/absent"

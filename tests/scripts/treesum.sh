@@ -39,7 +39,8 @@ reports_only() {
 }
 
 omits_its_output() {
-    mkdir own && touch own/file && "$treesum" own >own/sums && cmp own/sums <(sha256sum own/file)
+    mkdir own && touch own/file && "$treesum" own >own/sums 2>own/log &&
+        cmp own/sums <(sha256sum own/file)
 }
 
 memory_is_flat() {
@@ -55,7 +56,7 @@ check "an empty directory" lists empty
 mkdir -p order/b && touch order/{c,a,B} order/b/{2,10}
 check "names in byte order" lists order order/B order/a order/b/10 order/b/2 order/c
 check "a trailing slash" lists order/b/ order/b/10 order/b/2
-check "the output is not listed in itself" omits_its_output
+check "the output and the error log are not listed" omits_its_output
 check "a real tree" matches_sha256sum "$headers"
 
 mkdir -p odd/$'new\nline' odd/'back\slash'
