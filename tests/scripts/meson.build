@@ -24,4 +24,12 @@ if get_option('b_sanitize') == 'none'
     suite: 'docs',
     timeout: 300,
   )
+  test(
+    'typed-tasks',
+    find_program('typed.sh'),
+    args: [meson.project_source_root(), skua_libraries.get_shared_lib()],
+    protocol: 'tap',
+    suite: 'scripts',
+    timeout: 300,
+  )
 endif

@@ -1,0 +1,97 @@
+#!/usr/bin/env bash
+# Typed tasks with unusual types: each works once stolen, or is refused with one error.
+# Usage: typed.sh SOURCE_ROOT SHARED_LIBRARY
+set -uo pipefail
+# shellcheck source=tests/scripts/tap.sh
+source "$(dirname "$0")/tap.sh"
+
+library=$(realpath "$2")
+cd "$1" || exit
+export LC_ALL=C
+
+declare -A standards=([c]=c11 [c++]=c++17)
+declare -A drivers=([gcc c]=gcc [gcc c++]=g++ [clang c]=clang [clang c++]=clang++)
+
+# compile ARGUMENT...: by $compiler, as $language.
+compile() {
+    "${drivers[$compiler $language]}" -x "$language" -std="${standards[$language]}" -Iinclude "$@"
+}
+
+# builds SOURCE: make $program.
+program=$scratch/program
+builds() {
+    compile -O2 -Wall -Wextra -Wpedantic -Wconversion -Werror "$1" -x none "$library" \
+        -Wl,-rpath,"$(dirname "$library")" -o "$program"
+}
+
+unusual_types_work() {
+    builds tests/unit/sched/typed_unusual.c && timeout 60 "$program"
+}
+
+# refuses WORDS TASK
+refuses() {
+    local errors
+    errors=$(compile -fsyntax-only - 2>&1 <<END | grep 'error:'
+#include <skua/typed.h>
+typedef int triple[3];
+typedef int function(int);
+typedef struct { char bytes[SKUA_TASK_BYTES + 1]; } large;
+typedef struct { __attribute__((aligned(32))) char byte; } aligned;
+#ifdef __cplusplus
+typedef const int &reference;
+struct owner { ~owner(); int *data; };
+struct movable { movable(movable &&) = default; int *data; };
+#endif
+$2
+END
+    )
+    [[ $errors == *"$1"* && $errors != *$'\n'* ]] || ! echo "$errors"
+}
+
+# check_refusal WORDS TASK
+check_refusal() {
+    check "$compiler, $language: refuses $2" refuses "$@"
+}
+
+# exception_ends_the_process THIEF
+exception_ends_the_process() {
+    (
+        ulimit -c 0
+        timeout 60 "$program" "$1"
+        [[ $? == $((128 + $(kill -l ABRT))) ]]
+    ) 2>"$scratch/errors" && grep -E 'skua: a C\+\+ exception|terminat' "$scratch/errors"
+}
+
+for compiler in gcc clang; do
+    for language in c c++; do
+        if ! command -v "${drivers[$compiler $language]}" >/dev/null; then
+            skip "$compiler, $language" "it is not installed"
+            continue
+        fi
+        check "$compiler, $language: unusual types work" unusual_types_work
+
+        check_refusal "arguments of f must" 'SKUA_VOID_TASK(f, (large, a)) {}'
+        check_refusal "arguments of f must" 'SKUA_VOID_TASK(f, (aligned, a)) {}'
+        check_refusal "result of f must" 'SKUA_TASK(large, f, (large *, a)) { return *a; }'
+        check_refusal "not be an array" 'SKUA_TASK(triple, f, (int *, a)) { return a; }'
+        check_refusal "a function" 'SKUA_TASK(function, f, (function, a)) { return a; }'
+        check_refusal "SKUA_VOID_TASK" 'SKUA_TASK(void, f, (int, a)) {}'
+        [[ $language == c++ ]] || continue
+
+        for type in 'int &' 'int &&' reference 'triple &' 'function &' owner movable; do
+            check_refusal "no reference: pass a pointer" "SKUA_VOID_TASK(f, (int, a)($type, b)) {}"
+        done
+        for type in 'int &' reference owner; do
+            check_refusal "result of f must be plain data" \
+                "SKUA_TASK($type, f, (int, a)) { throw; }"
+        done
+
+        check "$compiler: a task that throws builds" builds tests/unit/sched/typed_throw.cpp
+        for thief in worker waiter; do
+            check "$compiler: an exception ends the process, with a $thief as the thief" \
+                exception_ends_the_process $thief
+        done
+    done
+done
+
+finish
