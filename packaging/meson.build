@@ -8,7 +8,6 @@ prelink += whole_program ? ['-flto-partition=one'] : []
 prelink += cc.get_supported_link_arguments(
   '-fno-sanitize=all', # the program brings the runtime
   '-flinker-output=nolto-rel', # objcopy needs machine code
-  '-Wl,--force-group-allocation', # a later link must not discard what a local symbol points at
 )
 
 skua_libraries = both_libraries(
@@ -43,17 +42,31 @@ endforeach
 pkgconfig = import('pkgconfig')
 description = 'A lock-free work-stealing runtime for C'
 
+# Under static: true, Meson turns each -l into the path of an archive, and liburcu's licence is
+# stricter for a program that links it statically. Meson leaves these flags to the linker, which
+# meets them first, and takes the shared library unless the whole program is linked with -static.
+needs_shared = []
+foreach need : skua_needs
+  if need.type_name() == 'pkgconfig'
+    name = need.name().startswith('lib') ? need.name().substring(3) : need.name()
+    if not cc.has_link_argument('-Wl,-l' + name)
+      needs_shared += '-Wl,-L' + need.get_variable(pkgconfig: 'libdir')
+    endif
+    needs_shared += '-Wl,-l' + name
+  endif
+endforeach
+
 pkgconfig.generate(
   skua_libraries.get_shared_lib(),
   description: description,
-  libraries_private: stay_loaded,
+  libraries_private: needs_shared + stay_loaded,
 )
 
 # Where both libraries are installed, -lskua means the shared one, even with pkg-config --static.
 pkgconfig.generate(
   name: 'skua-static',
   description: description + ', linked statically',
-  libraries: ['-L${libdir}', '-l:libskua.a', skua_needs, stay_loaded],
+  libraries: ['-L${libdir}', '-l:libskua.a', needs_shared, skua_needs, stay_loaded],
 )
 
 # CMake. Meson's own module for these files would need CMake at build time.
@@ -105,6 +118,6 @@ if tsan.allowed()
     skua_tsan,
     description: description + ', for programs under ThreadSanitizer',
     extra_cflags: sanitize,
-    libraries: sanitize + stay_loaded,
+    libraries: needs_shared + sanitize + stay_loaded,
   )
 endif

@@ -9,8 +9,10 @@ has_soname() {
 }
 
 # defined_names NM_ARGUMENT...: those that a program can link to, without the version nodes.
+# A name with a dot in it is the toolchain's, and no program can have it.
 defined_names() {
-    nm --extern-only --defined-only --format=posix "$@" | awk 'NF > 1 && $2 != "A" { print $1 }'
+    nm --extern-only --defined-only --format=posix "$@" |
+        awk 'NF > 1 && $2 != "A" && $1 !~ /\./ { print $1 }'
 }
 
 exported_names() {

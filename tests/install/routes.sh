@@ -110,6 +110,35 @@ cmake_finds_moved_prefix() {
     mv "$scratch/moved" "$prefix" && return $status
 }
 
+meson_finds_installation() {
+    local folder=$scratch/meson
+    meson setup "$folder" "$consumer" -Dpkg_config_path="$prefix/lib/pkgconfig" &&
+        ninja -C "$folder" &&
+        LD_LIBRARY_PATH=$prefix/lib gives_right_answers "$folder/consumer" &&
+        program=$folder/consumer-static runs_without_shared_skua
+}
+
+links_wholly_static() {
+    compile "$(flags_from "$prefix/lib" --static skua)" -static "$consumer/consumer.c" &&
+        gives_right_answers "$program"
+}
+
+# A tracer moves each probe by the distance from the base in its note to the section of that name.
+probes_share_a_base() {
+    local section
+    section=$(readelf --wide --sections "$program" |
+        sed -En 's/.* \.stapsdt\.base +PROGBITS +([0-9a-f]+) .*/\1/p') &&
+        readelf --notes "$program" >"$scratch/notes" &&
+        grep -q 'Provider: skua' "$scratch/notes" && grep -q 'Provider: consumer' "$scratch/notes" &&
+        ! grep 'Base:' "$scratch/notes" | grep -v "Base: 0x$section"
+}
+
+# links_with_own_probes NAME OPTION...
+links_with_own_probes() {
+    compile "$(flags_from "$prefix/lib" "$1")" "${@:2}" "$consumer"/{consumer,probe}.c &&
+        probes_share_a_base
+}
+
 # With no C++ compiler, and with pkg-config and CMake knowing of nothing else.
 builds_as_subproject() {
     local project=$scratch/project name
@@ -125,10 +154,13 @@ revision = HEAD
 [provide]
 dependency_names = skua
 END
-    CXX=false CMAKE=false PKG_CONFIG_PATH='' PKG_CONFIG_LIBDIR=$project/pkgconfig \
-        meson setup "$project/build" "$project" &&
-        ninja -C "$project/build" &&
+    local setup=(env CXX=false CMAKE=false PKG_CONFIG_PATH= PKG_CONFIG_LIBDIR="$project/pkgconfig"
+        meson setup)
+    "${setup[@]}" "$project/build" "$project" && ninja -C "$project/build" &&
         needs "$project/build/consumer" libskua &&
         gives_right_answers "$project/build/consumer" &&
-        program=$project/build/consumer-static runs_without_shared_skua
+        program=$project/build/consumer-static runs_without_shared_skua &&
+        "${setup[@]}" "$project/static" "$project" -Dprograms=consumer-static &&
+        ninja -C "$project/static" consumer-static &&
+        program=$project/static/consumer-static runs_without_shared_skua
 }

@@ -1,4 +1,7 @@
 project('consumer', 'c')
 
-executable('consumer', 'consumer.c', dependencies: dependency('skua'))
-executable('consumer-static', 'consumer.c', dependencies: dependency('skua', static: true))
+# The first request decides which kind of library a subproject builds by default.
+foreach name : get_option('programs')
+  kind = name == 'consumer' ? {} : {'static': true}
+  executable(name, 'consumer.c', dependencies: dependency('skua', kwargs: kind))
+endforeach
