@@ -14,7 +14,7 @@
 
 SKUA_BEGIN_
 
-extern SKUA_API __thread skua_port_ skua_port_v1_ __attribute__((tls_model("initial-exec")));
+extern SKUA_API SKUA_THREAD_LOCAL_ skua_port_ skua_port_v1_;
 
 /* The slow paths. A task is named by the address just after its slot. Being cold is hint enough for
  * the branches to them, and keeps a task small enough for GCC to inline it into itself. */

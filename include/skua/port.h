@@ -12,6 +12,14 @@
 #define SKUA_INLINE_ static inline __attribute__((always_inline, unused))
 #define SKUA_COLD_ __attribute__((cold, nothrow))
 
+/* initial-exec makes an access one load, also from a shared library. But dlopen() can load such a
+ * library only where the C library sets room aside for it, as glibc does and musl does not. */
+#ifdef __GLIBC__
+#define SKUA_THREAD_LOCAL_ __thread __attribute__((tls_model("initial-exec")))
+#else
+#define SKUA_THREAD_LOCAL_ __thread
+#endif
+
 /* The model checker supplies its own versions of these. */
 #ifndef SKUA_SHARED_
 #define SKUA_SHARED_(type) type

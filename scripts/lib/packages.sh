@@ -8,7 +8,8 @@ peer_packages=(g++ libtbb-dev libomp-dev libpthreadpool-dev libglib2.0-dev libuv
 page_packages=(python3 python3-matplotlib)
 adapter_packages=(libfftw3-dev libjxl-dev libmpich-dev mpich iproute2 python3)
 example_packages=(zlib1g-dev libssl-dev libuv1-dev pigz time)
-packaging_packages=(abigail-tools build-essential cmake debhelper doxygen git man-db xz-utils)
+packaging_packages=(abigail-tools build-essential cmake debhelper doxygen git man-db musl-tools
+    xz-utils)
 observe_packages=(systemtap-sdt-dev gnuplot-nox)
 hostile_packages=(valgrind gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 lint_packages=(clang clang-format clang-tidy shellcheck mypy rustfmt rust-clippy)

@@ -2,7 +2,8 @@
 #ifndef SKUA_OS_THREAD_LOCAL_H
 #define SKUA_OS_THREAD_LOCAL_H
 
-/* initial-exec: one load, also from a shared library. */
-#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#include <skua/port.h>
+
+#define THREAD_LOCAL SKUA_THREAD_LOCAL_
 
 #endif

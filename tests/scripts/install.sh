@@ -7,6 +7,7 @@ source tests/install/routes.sh
 source tests/install/debian.sh
 source tests/install/interface.sh
 source tests/install/manual.sh
+source tests/install/musl.sh
 
 # check_with PROGRAM NAME COMMAND...: skipped if the optional PROGRAM is missing.
 check_with() {
@@ -27,10 +28,18 @@ fi
 check "pkg-config: shared" links_shared "$prefix/lib"
 check "pkg-config: static, with liburcu shared" links_static "$prefix/lib"
 check "pkg-config --static names all that libskua.a needs" links_by_private_fields
+check "pkg-config --static serves a wholly static program" links_wholly_static
 check "pkg-config: ThreadSanitizer" links_sanitized "$prefix/lib"
 check_with cmake "CMake finds an installation that has been moved" quietly cmake_finds_moved_prefix
+check "Meson finds the installation, shared and static, with liburcu shared" quietly meson_finds_installation
 check "Meson builds a wrap, shared and static, with only ck and liburcu" quietly builds_as_subproject
 check_debian_packages
+check_musl
+
+for linking in skua-static "skua-static -flto" "skua-static -Wl,--gc-sections" skua-tsan; do
+    read -ra words <<<"$linking"
+    check_with dtrace "a program's probes and Skua's share a base: $linking" links_with_own_probes "${words[@]}"
+done
 
 check "the SONAME has the major version" has_soname
 check "the shared library exports only versioned skua_ names" exports_only_versioned_names

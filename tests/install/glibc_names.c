@@ -1,0 +1,15 @@
+/* glibc_names.c: what the system's liburcu and GCC's unwinder expect of glibc, and musl lacks.
+ * A musl system has its own builds of both. The tests call neither function. */
+#include <stdlib.h>
+
+void __fprintf_chk(void);
+void __fprintf_chk(void)
+{
+    abort();
+}
+
+void _dl_find_object(void);
+void _dl_find_object(void)
+{
+    abort();
+}
