@@ -165,8 +165,10 @@ char skua_value_of_(void (*)());
 #define SKUA_MEMBER_A_END_
 #define SKUA_MEMBER_B_END_
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): they are declarations */
 #define SKUA_FIELD_(type, name)      SKUA_VALUE_(type) name; SKUA_FIELD_A_
 #define SKUA_FIELD_A_(type, name)    SKUA_VALUE_(type) name; SKUA_FIELD_
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define SKUA_FIELD_END_
 #define SKUA_FIELD_A_END_
 
@@ -178,6 +180,7 @@ char skua_value_of_(void (*)());
 
 #define SKUA_STORE_ONE_(name)                                             \
     __builtin_memcpy(skua_place_->payload + offsetof(skua_layout_, name), \
-                     (const void *)SKUA_ADDRESS_(name), sizeof(((skua_layout_ *)0)->name));
+                     (const void *)SKUA_ADDRESS_(name),                   \
+                     sizeof(__typeof__(((skua_layout_ *)0)->name)));
 
 #endif

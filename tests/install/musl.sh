@@ -31,7 +31,8 @@ builds_for_musl() {
 }
 
 compile_for_musl() {
-    musl-gcc -O2 -D_GNU_SOURCE -Iinclude -Itests "${musl_flags[@]}" tests/support/*.c "$@"
+    musl-gcc -O2 -D_GNU_SOURCE -Iinclude -Itests "${musl_flags[@]}" "$@" \
+        tests/support/{check,gate,poll,sizes,threads,watchdog}.c
 }
 
 # musl_loads_module LIBRARY: a module that is linked to that file, in a host that is not.
