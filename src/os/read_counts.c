@@ -13,10 +13,16 @@
 
 #define LINES 256
 
-/* New readers use one count of a line, so that the other can drain. */
+/* A reader that is alone needs no read-modify-write to leave. */
+struct side {
+    ATOMIC(unsigned) first; /* 0 or 1 */
+    ATOMIC(unsigned) others;
+};
+
+/* New readers use one side of a line, so that the other can drain. */
 static struct line {
-    CACHE_ALIGNED ATOMIC(unsigned) readers[2];
-    ATOMIC(unsigned) side; /* relaxed: either is correct */
+    CACHE_ALIGNED struct side sides[2];
+    ATOMIC(unsigned) open_side; /* relaxed: either is correct */
 } lines[LINES];
 
 /* acq_rel: as for a count, so that the waiter may skip the lines that nobody has. */
@@ -24,8 +30,9 @@ static ATOMIC(uint64_t) lines_handed_out;
 
 static THREAD_LOCAL struct {
     struct line *line;
-    unsigned side;
+    struct side *side;
     unsigned depth;
+    bool is_first;
 } own;
 
 void read_counts_enter(void)
@@ -34,29 +41,42 @@ void read_counts_enter(void)
         return;
     if (!own.line)
         own.line = &lines[FETCH_ADD(lines_handed_out, 1, ACQ_REL) % LINES];
-    own.side = LOAD(own.line->side, RELAXED);
-    FETCH_ADD(own.line->readers[own.side], 1, ACQUIRE);
+    own.side = &own.line->sides[LOAD(own.line->open_side, RELAXED)];
+    unsigned none = 0;
+    own.is_first = CAS(own.side->first, none, 1, ACQUIRE);
+    if (!own.is_first)
+        FETCH_ADD(own.side->others, 1, ACQUIRE);
 }
 
 void read_counts_leave(void)
 {
-    if (--own.depth == 0)
-        FETCH_SUB(own.line->readers[own.side], 1, RELEASE);
+    if (--own.depth > 0)
+        return;
+    if (own.is_first)
+        STORE(own.side->first, 0, RELEASE);
+    else
+        FETCH_SUB(own.side->others, 1, RELEASE);
 }
 
 static void drain(struct line *line, unsigned side)
 {
     struct backoff backoff = {0};
-    while (FETCH_ADD(line->readers[side], 0, ACQ_REL) != 0) {
-        STORE(line->side, !side, RELAXED);
+    while (FETCH_ADD(line->sides[side].first, 0, ACQ_REL) != 0 ||
+           FETCH_ADD(line->sides[side].others, 0, ACQ_REL) != 0) {
+        STORE(line->open_side, !side, RELAXED);
         backoff_wait(&backoff);
     }
 }
 
+static size_t lines_in_use(void)
+{
+    uint64_t handed_out = FETCH_ADD(lines_handed_out, 0, ACQ_REL);
+    return handed_out < LINES ? (size_t)handed_out : LINES;
+}
+
 void read_counts_wait(void)
 {
-    uint64_t used = FETCH_ADD(lines_handed_out, 0, ACQ_REL);
-    for (size_t i = 0; i < used && i < LINES; i++) {
+    for (size_t i = lines_in_use(); i-- > 0;) {
         drain(&lines[i], 0);
         drain(&lines[i], 1);
     }
@@ -65,9 +85,9 @@ void read_counts_wait(void)
 /* The other readers do not exist in a forked child. */
 static void forget_readers(void)
 {
-    memset(lines, 0, sizeof *lines * (lines_handed_out < LINES ? lines_handed_out : LINES));
+    memset(lines, 0, lines_in_use() * sizeof *lines);
     if (own.depth > 0)
-        own.line->readers[own.side] = 1;
+        *own.side = (struct side){.first = own.is_first, .others = !own.is_first};
 }
 
 BEFORE_THE_PROGRAM static void watch_forks(void)

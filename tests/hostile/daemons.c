@@ -10,6 +10,7 @@
 #include "support/poll.h"
 #include "support/sizes.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -138,6 +139,23 @@ static void parent_leaves_liburcu_locked(void)
 
 /* --- Exit --- */
 
+static _Thread_local bool is_forker;
+static atomic_bool holds_locks_longer;
+
+/* This replaces the C library's for liburcu too, so that forks often find its locks held. */
+int pthread_mutex_unlock(pthread_mutex_t *mutex)
+{
+    static _Thread_local union {
+        void *address;
+        int (*call)(pthread_mutex_t *mutex);
+    } real;
+    if (!real.address)
+        real.address = dlsym(RTLD_NEXT, "pthread_mutex_unlock");
+    if (holds_locks_longer && !is_forker)
+        thread_yield();
+    return real.call(mutex);
+}
+
 static void *submit_once(void *pool)
 {
     CHECK(skua_execute(pool, do_nothing, NULL) == SKUA_OK);
@@ -170,6 +188,8 @@ static void fork_amid_short_lived_threads(void (*body)(void), size_t children)
 
 static void children_exit(void)
 {
+    is_forker = true;
+    holds_locks_longer = true;
     fork_amid_short_lived_threads(leave, test_size(500, 100000));
 }
 
@@ -210,13 +230,25 @@ static void *read_until_over(void *exit)
     return NULL;
 }
 
+static void *read_once(void *unused)
+{
+    rcu_enter();
+    rcu_leave();
+    return unused;
+}
+
 static void grace_periods_cover_both_kinds_of_reader(void)
 {
     static int values[2] = {1};
     struct thread_exit exit = {0};
     shared = &values[0];
     pthread_t worker = start(read_until_over, &exit);
-    pthread_t other = start(read_until_over, NULL);
+    pthread_t others[2];
+    for (size_t i = 0; i < 2; i++) {
+        others[i] = start(read_until_over, NULL);
+        for (size_t passers = 0; passers < 255; passers++) /* so that the two share their counts */
+            CHECK(pthread_join(start(read_once, NULL), NULL) == 0);
+    }
     for (size_t round = 1; round < test_size(50, 2000); round++) {
         values[round % 2] = 1;
         shared = &values[round % 2];
@@ -226,7 +258,7 @@ static void grace_periods_cover_both_kinds_of_reader(void)
     }
     is_over = true;
     thread_exit_await(&exit, worker);
-    CHECK(pthread_join(other, NULL) == 0);
+    CHECK(pthread_join(others[0], NULL) == 0 && pthread_join(others[1], NULL) == 0);
 }
 
 static void membarrier_is_refused_late(void)

@@ -80,7 +80,7 @@ test(
     'daemons',
     'daemons.c',
     link_with: hostile_rig,
-    dependencies: [flavors, skua_internal_dep, support_dep],
+    dependencies: [dependency('dl'), flavors, skua_internal_dep, support_dep],
     build_by_default: false,
   ),
   suite: 'hostile',
