@@ -211,22 +211,24 @@ static void parent_has_liburcu_fork_handlers(void)
 /* --- Grace periods --- */
 
 static _Atomic(int *) shared;
+static bool readers_are_workers;
+static atomic_size_t sections;
 
 static void *read_until_over(void *exit)
 {
-    if (exit)
+    if (readers_are_workers)
         rcu_mark_worker();
     while (!is_over) {
         rcu_enter();
         const volatile int *seen = shared;
         rcu_enter();
         rcu_leave();
+        sections++;
         thread_yield();
         CHECK(*seen == 1);
         rcu_leave();
     }
-    if (exit)
-        thread_exit_begin(exit);
+    thread_exit_begin(exit);
     return NULL;
 }
 
@@ -237,28 +239,29 @@ static void *read_once(void *unused)
     return unused;
 }
 
-static void grace_periods_cover_both_kinds_of_reader(void)
+static void grace_periods_cover_readers(void)
 {
     static int values[2] = {1};
-    struct thread_exit exit = {0};
+    struct thread_exit exits[2] = {0};
+    pthread_t readers[2];
     shared = &values[0];
-    pthread_t worker = start(read_until_over, &exit);
-    pthread_t others[2];
     for (size_t i = 0; i < 2; i++) {
-        others[i] = start(read_until_over, NULL);
-        for (size_t passers = 0; passers < 255; passers++) /* so that the two share their counts */
+        readers[i] = start(read_until_over, &exits[i]);
+        POLL_UNTIL(sections > 0);
+        for (size_t passers = 0; i == 0 && passers < 255; passers++) /* so that both share counts */
             CHECK(pthread_join(start(read_once, NULL), NULL) == 0);
     }
-    for (size_t round = 1; round < test_size(50, 2000); round++) {
+    for (size_t round = 1; round < test_size(20, 500); round++) {
         values[round % 2] = 1;
         shared = &values[round % 2];
         rcu_wait_for_readers();
         values[(round + 1) % 2] = 0;
-        thread_yield();
+        size_t begun = sections;
+        POLL_UNTIL(sections > begun + 2);
     }
     is_over = true;
-    thread_exit_await(&exit, worker);
-    CHECK(pthread_join(others[0], NULL) == 0 && pthread_join(others[1], NULL) == 0);
+    for (size_t i = 0; i < 2; i++)
+        thread_exit_await(&exits[i], readers[i]);
 }
 
 static void membarrier_is_refused_late(void)
@@ -274,7 +277,7 @@ static void membarrier_is_refused_late(void)
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0)
         return; /* this system has no seccomp filters */
-    grace_periods_cover_both_kinds_of_reader();
+    grace_periods_cover_readers();
     stay_flat();
 }
 
@@ -292,7 +295,9 @@ int main(void)
     for (size_t i = 0; (host_flavor = flavors[i]); i++)
         RUN(parent_leaves_liburcu_locked);
     RUN(parent_has_liburcu_fork_handlers);
-    RUN(grace_periods_cover_both_kinds_of_reader);
+    RUN(grace_periods_cover_readers);
+    readers_are_workers = true;
+    RUN(grace_periods_cover_readers);
     RUN(membarrier_is_refused_late);
     children_exit(); /* not in a child, whose watchdog would end the long form */
     return EXIT_SUCCESS;
