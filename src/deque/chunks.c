@@ -12,6 +12,7 @@ struct chunk {
     ATOMIC(unsigned) spent;
     struct chunk *next_unused;
     struct chunk *next_owned;
+    struct chunks *home;
 };
 
 struct directory {
@@ -32,6 +33,11 @@ static struct chunk *chunk_of(slot *member)
     /* relaxed: the caller holds the slot, so its index cannot change. */
     uint64_t offset = (LOAD(member->state, RELAXED) >> TAG_BITS) % CHUNK_SLOTS;
     return (struct chunk *)(member - offset);
+}
+
+struct chunks *chunks_of(slot *member)
+{
+    return chunk_of(member)->home;
 }
 
 slot *chunks_find(struct chunks *chunks, uint64_t index, enum slot_phase phase)
@@ -98,6 +104,7 @@ static struct chunk *obtain(struct chunks *chunks, struct directory *directory)
 
     chunk = (struct chunk *)memory_lines(sizeof *chunk);
     if (chunk) {
+        chunk->home = chunks;
         chunk->next_owned = directory->owned;
         directory->owned = chunk;
         chunks->bytes += sizeof *chunk;

@@ -62,6 +62,9 @@ struct chunks {
     size_t bytes;
 };
 
+/* The storage that holds a slot which has not been spent. */
+struct chunks *chunks_of(slot *member);
+
 /* The slot of `index` if it is in `phase`, or else NULL. Any thread, in a read section. */
 slot *chunks_find(struct chunks *chunks, uint64_t index, enum slot_phase phase);
 

@@ -74,6 +74,10 @@ slot *deque_find_slot(struct deque *deque);
  * the task, so the caller may go on to look for sleepers. */
 void deque_finish_push(struct deque *deque);
 
+/* The label under which `task` was pushed. It is true only if it has been asked before every
+ * deque_take_back(), which may step over stolen tasks that were never offered. */
+void *deque_label_of(struct deque *deque, slot *task);
+
 /* Finish a pop that skua_port_pop_() could not, of any task. True if the task is the caller's to
  * run. If not, a thief has it: wait for slot_is_done(), and then call deque_release(). */
 bool deque_take_back(struct deque *deque, slot *task);
@@ -83,7 +87,7 @@ void deque_release(struct deque *deque, slot *task);
 /* Take the newest task of a deque whose tasks nobody syncs, by value. False if it is empty. */
 bool deque_pop_copy(struct deque *deque, slot *copy);
 
-/* How many tasks have been pushed, and neither taken back nor released. */
+/* How many tasks have been pushed, and neither taken back nor released. It may be detached. */
 uint64_t deque_unsynced(struct deque *deque);
 
 /* Give `label` to the tasks that are pushed from now on. Thieves choose by it. */

@@ -37,20 +37,26 @@ static void advance_top(struct deque *deque, uint64_t target)
         continue;
 }
 
-/* Move `split` to `index`, labelling what that newly offers (D4). */
+/* Give the current label to the hidden tasks below `end` (D4). */
+static inline void label_hidden(struct deque *deque, uint64_t split, uint64_t end)
+{
+    slot *cursor = LOAD(port_of(deque)->cursor, RELAXED);
+    if (!cursor || !precedes(split, end))
+        return;
+    void *label = LOAD(deque->label, RELAXED);
+    slot *task = cursor - (index_of(deque, cursor) - split);
+    /* release: pairs with deque_peek(), which may follow a label newer than its `split`. */
+    for (; split != end; split++, task++)
+        STORE(task->label, label, RELEASE);
+}
+
+/* Move `split` to `index`, labelling what that newly offers. */
 static void move_split(struct deque *deque, uint64_t index)
 {
-    void *label = LOAD(deque->label, RELAXED);
     uint64_t split = LOAD(deque->split, RELAXED);
     if (split == index)
         return;
-    slot *cursor = LOAD(port_of(deque)->cursor, RELAXED);
-    if (cursor && precedes(split, index)) {
-        slot *task = cursor - (index_of(deque, cursor) - split);
-        /* release: pairs with deque_peek(), which may follow a label newer than its `split`. */
-        for (; split != index; split++, task++)
-            STORE(task->label, label, RELEASE);
-    }
+    label_hidden(deque, split, index);
     /* seq_cst: pairs with deque_peek(). Raising it publishes the tasks, and comes before the
      * caller's look for sleepers. Lowering it is the first half of D2. */
     STORE(deque->split, index, SEQ_CST);
@@ -62,7 +68,9 @@ static void open_up(struct deque *deque)
     /* relaxed: only the owner enters or leaves this state. */
     if (LOAD(deque->request, RELAXED) == REQUEST_OPEN)
         return;
-    port_trip(port_of(deque));
+    /* relaxed: a thief can only store the same, and only this thread's arm() can undo it. */
+    STORE(port_of(deque)->ceiling, 0, RELAXED);
+    STORE(port_of(deque)->floor, UINTPTR_MAX, RELAXED);
     /* seq_cst: makes a pending deque_force() fail, and withdraws a finished one (D2). */
     STORE(deque->request, REQUEST_OPEN, SEQ_CST);
 }
@@ -264,6 +272,14 @@ static bool take_back(struct deque *deque, slot *task, bool may_leave_holes)
     return ours;
 }
 
+void *deque_label_of(struct deque *deque, slot *task)
+{
+    uint64_t split = LOAD(deque->split, RELAXED);
+    label_hidden(deque, split, bottom_of(deque));
+    return precedes(index_of(deque, task), split) ? LOAD(task->label, RELAXED)
+                                                  : LOAD(deque->label, RELAXED);
+}
+
 bool deque_take_back(struct deque *deque, slot *task)
 {
     return take_back(deque, task, true);
@@ -292,7 +308,7 @@ bool deque_pop_copy(struct deque *deque, slot *copy)
 
 uint64_t deque_unsynced(struct deque *deque)
 {
-    return bottom_of(deque) - deque->settled;
+    return (port_of(deque) ? bottom_of(deque) : LOAD(deque->split, RELAXED)) - deque->settled;
 }
 
 void deque_relabel(struct deque *deque, void *label)

@@ -76,13 +76,10 @@ static void map_or_wait(void *work)
 /* Deliver and help until at most `most` items are left, or the stream has ended. */
 static skua_status work_down_to(skua_stream *stream, uint64_t most)
 {
-    struct lane *lane = stream->team->scope.waiter;
     while (deliver_ready(stream)) {
         if (unreleased(stream) <= most)
             return SKUA_OK;
-        struct lane *previous = lane_switch(lane);
-        lane_run_in(lane, &stream->team->scope, map_or_wait, stream);
-        lane_switch(previous);
+        team_run_own(stream->team, map_or_wait);
     }
     window_end(stream, SKUA_STOPPED, 0); /* if nothing else has ended it */
     return (skua_status)(LOAD(stream->outcome, RELAXED) >> 32);
@@ -273,8 +270,7 @@ skua_stream *stream_create(struct sched *sched, const skua_stream_config *config
     stream->team = team;
     stream->owner = &this_thread;
     stream->deadline = deadline_after(config->timeout_ns);
-    stop_scope_init(&stream->stop_scope, team->scope.context.stop, stream->deadline);
-    team->scope.context.stop = &stream->stop_scope.stop;
+    team_add_stop(team, &stream->stop_scope, stream->deadline);
     STORE(stream->is_withdrawn, true, RELAXED); /* relaxed: not shared yet */
     return stream;
 }

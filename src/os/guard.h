@@ -45,6 +45,9 @@ static inline void guard_allow_cancel(void)
 
 __attribute__((noreturn, cold)) void guard_abort(void);
 
+/* End the process over another way of leaving a call halfway. */
+__attribute__((noreturn, cold)) void guard_abort_with(const char *reason);
+
 static inline void guard_check(const bool *has_returned)
 {
     if (!*has_returned)

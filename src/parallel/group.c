@@ -218,8 +218,7 @@ skua_group *group_create(struct sched *sched, void (*release)(void *arg), struct
     group->owner = &this_thread;
     group->release = release;
     group->sink = sink;
-    stop_scope_init(&group->stop_scope, team->scope.context.stop, NEVER);
-    team->scope.context.stop = &group->stop_scope.stop;
+    team_add_stop(team, &group->stop_scope, NEVER);
     group->owners_seat.group = group;
     deque_attach(&group->owners_seat.deque, &group->owners_seat.port);
     return group;

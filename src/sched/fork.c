@@ -1,6 +1,9 @@
 #include "sched/fork.h"
 
 #include "os/clock.h"
+#include "os/guard.h"
+#include "os/memory.h"
+#include "sched/frame.h"
 #include "sched/sched.h"
 #include "sched/wait.h"
 
@@ -11,36 +14,86 @@
 /* Takes a spawn that has no deque to go to, and keeps a thief's result after its slot is gone. */
 static THREAD_LOCAL slot scratch;
 
-static void end_implicit_visit_if_synced(struct lane *lane)
+/* The visit of a thread that has spawned outside any pool. It lasts until the last sync. */
+static THREAD_LOCAL struct {
+    struct frame frame;
+    struct scope *scope; /* NULL if there is no such visit, or it is running its last task */
+} implicit;
+
+static bool begin_implicit_visit(struct sched *sched)
 {
-    if (lane->implicit && deque_unsynced(&lane->deque) == 0) {
-        lane->implicit = false;
-        lane_switch(NULL);
-        visit_drop(lane);
+    struct lane *lane = sched ? visit_hold(sched) : NULL;
+    struct scope *scope = lane ? frame_open_scope(lane) : NULL;
+    if (!scope) {
+        if (lane)
+            visit_drop(lane);
+        return false;
     }
+    guard_defer_cancel();
+    implicit.scope = scope;
+    frame_enter(&implicit.frame, lane, scope);
+    return true;
+}
+
+static bool implicit_visit_is_synced(void)
+{
+    return implicit.scope && frame_count_tasks(implicit.frame.lane, implicit.scope) == 0;
+}
+
+static void end_visit(struct lane *lane)
+{
+    visit_drop(lane);
+    guard_allow_cancel();
+}
+
+static void end_implicit_visit_if_synced(void)
+{
+    if (!implicit_visit_is_synced())
+        return;
+    frame_leave(&implicit.frame);
+    frame_close_scope(implicit.frame.lane, implicit.scope);
+    implicit.scope = NULL;
+    end_visit(implicit.frame.lane);
 }
 
 slot *fork_find_slot(struct sched *fallback)
 {
-    struct lane *lane = this_thread.current;
-    if (!lane) {
-        lane = fallback ? visit_hold(fallback) : NULL;
-        if (!lane)
-            return &scratch;
-        lane->implicit = true;
-        lane_switch(lane);
-    }
+    bool is_new = !this_thread.current;
+    if (is_new && !begin_implicit_visit(fallback))
+        return &scratch;
 
+    struct lane *lane = this_thread.current;
     slot *free_slot = deque_find_slot(&lane->deque);
     if (!free_slot) {
-        end_implicit_visit_if_synced(lane);
+        end_implicit_visit_if_synced();
         return &scratch;
     }
     /* An empty deque has no cursor, so every outermost spawn comes by here. */
-    if (lane_scope(lane) == &lane->root && deque_unsynced(&lane->deque) == 0)
-        lane->root.context = context_current();
+    if (!is_new && deque_unsynced(&lane->deque) == 0) {
+        struct scope *scope = lane_scope(lane);
+        if (scope == &lane->root)
+            scope->context = context_current();
+        else
+            scope->context.fp = fp_mode_get();
+    }
     return free_slot;
 }
+
+#ifndef NDEBUG
+/* No two fibers' stacks come this near each other while both can call Skua. */
+#define SAME_STACK_BYTES 2048
+
+/* A task that is left when its frame ends may be another fiber's. But one that was spawned just
+ * below the frame is the frame's own, and the sync of a task that was announced is slow. */
+static void note_own_spawn(struct lane *lane)
+{
+    uintptr_t distance = (uintptr_t)this_thread.frame - (uintptr_t)__builtin_frame_address(0);
+    if (distance < SAME_STACK_BYTES)
+        lane->surely_own = lane_scope(lane);
+}
+#else
+#define note_own_spawn(lane) ((void)0)
+#endif
 
 slot *skua_finish_spawn_(slot *after)
 {
@@ -50,6 +103,7 @@ slot *skua_finish_spawn_(slot *after)
         return after;
     }
     struct lane *lane = this_thread.current;
+    note_own_spawn(lane);
     deque_finish_push(&lane->deque);
     idle_announce_tasks(lane->sched, lane->mark, lane_scope(lane));
     return after;
@@ -90,14 +144,20 @@ static bool could_be_unsynced_in(struct deque *deque, const slot *task)
            precedes(index, LOAD(deque->top, RELAXED));
 }
 
+static void check_holder(slot *task)
+{
+    const struct lane *lane = this_thread.held;
+    while (lane && &lane->deque.chunks != chunks_of(task))
+        lane = lane->next_held;
+    assert(lane && "skua_sync: this thread has no such task: a second sync, or the wrong thread");
+}
+
 static void check_sync(struct lane *lane, const slot *task)
 {
     bool is_half_popped = LOAD(skua_port_v1_.cursor, RELAXED) == task;
-    assert(lane && (is_half_popped || deque_unsynced(&lane->deque) > 0) &&
-           "skua_sync: this thread has no unsynced task here: a second sync, or the wrong thread");
-    assert(!was_synced(task) && "skua_sync: a second sync of this task");
-    assert(could_be_unsynced_in(&lane->deque, task) &&
-           "skua_sync: the task is not in this deque: a second sync, or the wrong thread or pool");
+    assert((is_half_popped || deque_unsynced(&lane->deque) > 0) && !was_synced(task) &&
+           could_be_unsynced_in(&lane->deque, task) && "skua_sync: a second sync of this task");
+    lane->surely_own = NULL;
 }
 
 static void mark_synced(slot *task)
@@ -106,9 +166,21 @@ static void mark_synced(slot *task)
 }
 
 #else
+#define check_holder(task) ((void)0)
 #define check_sync(lane, task) ((void)0)
 #define mark_synced(task) ((void)0)
 #endif
+
+/* Run the last task of an implicit visit inside it, as a thief would. It is then covered by the
+ * visit's deferral of cancellation, and what it spawns needs no visit of its own. */
+static const void *run_last_task(slot *copy)
+{
+    struct scope *scope = implicit.scope;
+    implicit.scope = NULL;
+    GUARDED(copy->run(copy->payload));
+    implicit.scope = scope;
+    return memcpy(scratch.payload, copy->payload, sizeof scratch.payload);
+}
 
 const void *skua_finish_sync_(slot *after)
 {
@@ -117,17 +189,30 @@ const void *skua_finish_sync_(slot *after)
     if (task == &scratch)
         return NULL;
 
-    struct lane *lane = this_thread.current;
+    check_holder(task);
+    struct lane *lane = CONTAINER_OF(chunks_of(task), struct lane, deque.chunks);
+    struct lane *previous = lane_switch(lane); /* another fiber may have changed it */
     check_sync(lane, task);
+    struct scope *scope = deque_label_of(&lane->deque, task);
     const void *result = NULL;
-    if (!deque_take_back(&lane->deque, task)) {
-        wait_helping(lane, (struct reach){task, scope_depth(lane_scope(lane)) + 1}, task_is_done,
-                     NEVER);
+    slot copy;
+    if (deque_take_back(&lane->deque, task)) {
+        slot_copy_task(&copy, task);
+    } else {
+        wait_helping(lane, (struct reach){task, scope_depth(scope) + 1}, task_is_done, NEVER);
         result = memcpy(scratch.payload, task->payload, sizeof scratch.payload);
         deque_release(&lane->deque, task);
     }
     mark_synced(task);
-    end_implicit_visit_if_synced(lane);
+    bool has_ended = frame_note_sync(lane, scope);
+    lane_switch(previous);
+
+    if (has_ended) {
+        end_visit(lane);
+    } else if (scope == implicit.scope && implicit_visit_is_synced()) {
+        result = result ? result : run_last_task(&copy);
+        end_implicit_visit_if_synced();
+    }
     return result;
 }
 

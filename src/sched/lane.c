@@ -7,6 +7,11 @@
 /* An idle lane keeps up to this much deque, which is deeper than any balanced recursion. */
 #define DEQUE_BYTES_KEPT ((size_t)256 << 10)
 
+/* And this many scopes, for the same reason. */
+#ifndef SCOPES_KEPT
+#define SCOPES_KEPT 64
+#endif
+
 THREAD_LOCAL skua_port_ skua_port_v1_;
 THREAD_LOCAL struct thread_state this_thread;
 
@@ -16,6 +21,13 @@ static void dispose(struct retired *retired)
     if (lane->is_worker)
         thread_exit_await(&lane->exit, lane->thread);
     lane_free(lane);
+}
+
+static void free_scope(struct retired *retired)
+{
+    struct scope *scope = CONTAINER_OF(retired, struct scope, retired);
+    free(scope->enclosures);
+    free(scope);
 }
 
 struct lane *lane_create(struct sched *sched)
@@ -39,11 +51,8 @@ struct lane *lane_create(struct sched *sched)
 void lane_free(struct lane *lane)
 {
     deque_destroy(&lane->deque);
-    while (lane->spare_scopes) {
-        struct scope *scope = lane->spare_scopes;
-        lane->spare_scopes = scope->next_spare;
-        free(scope);
-    }
+    while (lane->spare_scopes)
+        free_scope(&lane_take_scope(lane)->retired);
     team_free_spares(lane);
     free(lane);
 }
@@ -63,10 +72,7 @@ struct lane *lane_switch(struct lane *lane)
 
 bool thread_is_inside(const struct sched *sched)
 {
-    const struct enclosure *enclosure = this_thread.enclosure;
-    while (enclosure && enclosure->sched != sched)
-        enclosure = enclosure->outer;
-    return enclosure || lane_held_in(sched);
+    return enclosure_includes(this_thread.enclosure, sched) || lane_held_in(sched);
 }
 
 void lane_trim(struct lane *lane)
@@ -78,28 +84,23 @@ void lane_trim(struct lane *lane)
 
 bool lane_reserve_scope(struct lane *lane)
 {
-    if (!lane->spare_scopes)
+    if (!lane->spare_scopes) {
         lane->spare_scopes = memory_lines(sizeof(struct scope));
+        lane->spare_scope_count = lane->spare_scopes != NULL;
+    }
     return lane->spare_scopes != NULL;
 }
 
-void lane_run_in(struct lane *lane, struct scope *scope, void (*fn)(void *), void *arg)
+void lane_return_scope(struct lane *lane, struct scope *scope)
 {
-    struct scope *outer = lane_scope(lane);
-    struct context own = context_swap(scope->context);
-    deque_relabel(&lane->deque, scope);
-    lane_call(lane, fn, arg);
-    deque_relabel(&lane->deque, outer);
-    context_swap(own);
-}
-
-void lane_run_scoped(struct lane *lane, void (*fn)(void *), void *arg)
-{
-    struct scope *scope = lane->spare_scopes;
-    lane->spare_scopes = scope->next_spare;
-    lane_run_in(lane, scope, fn, arg);
+    if (lane->spare_scope_count == SCOPES_KEPT) {
+        scope->retired.dispose = free_scope;
+        reaper_add(&lane->sched->reaper, &scope->retired, sizeof *scope);
+        return;
+    }
     scope->next_spare = lane->spare_scopes;
     lane->spare_scopes = scope;
+    lane->spare_scope_count++;
 }
 
 bool lane_wake(struct lane *lane, const void *key)

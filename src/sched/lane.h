@@ -13,18 +13,21 @@
 #include "os/thread_exit.h"
 #include "sched/scope.h"
 #include "sched/tally.h"
+#include "sched/team_tree.h"
 #include "sched/wary.h"
 
 #include <assert.h>
 #include <skua/fork.h>
 
+struct frame;
 struct sched;
 struct team;
 
 struct lane {
     struct deque deque;
 
-    CACHE_ALIGNED ATOMIC(struct team *) teams; /* every team record, open or not, oldest first */
+    CACHE_ALIGNED ATOMIC(struct team *) teams; /* its first team records, open or not */
+    struct team_tree team_tree;                /* the others */
     ATOMIC(const void *) awaiting;             /* the key of the wait in which it sleeps */
     ATOMIC(bool) summoned;                     /* taken off the list of sleepers */
     ATOMIC(int) waker_cpu;                     /* of the other thread that did so, or -1 */
@@ -41,17 +44,25 @@ struct lane {
     ATOMIC(uint32_t) last_thief; /* the place of the lane that last stole from this one */
     uint64_t random;
     struct wariness wariness;
-    struct scope root;
+    struct scope root;              /* the label outside every frame */
+    size_t frames;                  /* see frame.h */
+    size_t other_tasks;             /* the unsynced ones that lack the current label */
+    const struct scope *surely_own; /* for a check in fork.c */
     struct scope *spare_scopes;
-    struct team *spare_teams;
-    struct team *last_team;
+    size_t spare_scope_count;
+    struct team_store {
+        struct team *last_listed;
+        struct team *listed_spares;
+        struct team *tree_spares;
+        unsigned listed;
+        unsigned tree_spare_count;
+    } team_store;
     struct retired retired;
     struct tally tally;
 
     /* A visitor's */
     ATOMIC(bool) taken;
     bool resident; /* kept for the next visit */
-    bool implicit; /* holds itself until its last sync */
 
     /* A worker's */
     bool is_worker;
@@ -72,6 +83,8 @@ struct thread_state {
     struct lane *held;
     struct stop *stop;
     const struct enclosure *enclosure;
+    struct frame *frame;  /* the newest */
+    size_t *sealed_count; /* of the open scopes in the newest sealed frame */
 };
 
 extern THREAD_LOCAL struct thread_state this_thread;
@@ -120,28 +133,18 @@ static inline struct context context_swap(struct context context)
     return previous;
 }
 
-/* Call fn(arg), which must sync what it spawns. The lane must be current. */
-static inline void lane_call(struct lane *lane, void (*fn)(void *), void *arg)
-{
-#ifdef NDEBUG
-    (void)lane;
-    fn(arg);
-#else
-    uint64_t unsynced = deque_unsynced(&lane->deque);
-    fn(arg);
-    assert(deque_unsynced(&lane->deque) == unsynced &&
-           "a missing skua_sync in a task, a loop's body or skua_run");
-#endif
-}
-
-/* Make sure that lane_run_scoped() has a scope to use. False if memory has run out. */
+/* Make sure that lane_take_scope() has a scope to give. False if memory has run out. */
 bool lane_reserve_scope(struct lane *lane);
 
-/* Call fn(arg) under `scope`, in its context. The lane must be current. */
-void lane_run_in(struct lane *lane, struct scope *scope, void (*fn)(void *), void *arg);
+static inline struct scope *lane_take_scope(struct lane *lane)
+{
+    struct scope *scope = lane->spare_scopes;
+    lane->spare_scopes = scope->next_spare;
+    lane->spare_scope_count--;
+    return scope;
+}
 
-/* The same, in a reserved scope that the caller has filled in with scope_init(). */
-void lane_run_scoped(struct lane *lane, void (*fn)(void *), void *arg);
+void lane_return_scope(struct lane *lane, struct scope *scope);
 
 /* Wake `lane` if it sleeps in a wait for `key`, and say so. The lane must be kept from being freed,
  * and what it waits for must have been stored with seq_cst. */

@@ -1,25 +1,29 @@
 /* scope.h: what a task descends from, and what it inherits.
  *
- * A scope begins where work changes hands or context: at a steal, in a team, in a nested
- * skua_run(). It is the label of every task that is spawned inside, so a spawn pays nothing for
- * it, and a thief can read it without the owner's help.
+ * A scope begins where work changes hands or context: at a steal, in a team, in skua_run(). It is
+ * the label of every task that is spawned inside, so a spawn pays nothing for it, and a thief can
+ * read it without the owner's help.
  *
- * S1  A scope outlives its tasks and the scopes inside it.
- * S2  A scope's memory stays a scope until its lane is freed, through RCU. So the chain above a
- *     task that is not yet ours can be walked, and may yield nonsense; but if the steal then
- *     succeeds, S1 held throughout and the walk was true.
+ * S1  A scope outlives its tasks, and one with a key outlives the scopes inside it.
+ * S2  A scope's memory stays a scope until it is freed through RCU. So the chain above a task that
+ *     is not yet ours can be walked, and may yield nonsense; but if the steal then succeeds, S1
+ *     held throughout and the walk was true.
+ * S3  Only a scope with a key, where work changes hands, is a parent or adds to the depth. So one
+ *     thread's nesting lengthens no chain, and its scopes may end in any order.
  */
 #ifndef SKUA_SCHED_SCOPE_H
 #define SKUA_SCHED_SCOPE_H
 
 #include "os/atomics.h"
 #include "os/fp_mode.h"
+#include "os/rcu.h"
 #include "sched/stop.h"
 
 struct lane;
 struct sched;
 
-/* A pool that cannot finish before the work in hand does, whichever thread has come to run it. */
+/* A pool that cannot finish before the work in hand does, whichever thread has come to run it.
+ * The work's own pool need not be listed. */
 struct enclosure {
     const struct sched *sched;
     const struct enclosure *outer;
@@ -39,7 +43,15 @@ struct scope {
     ATOMIC(const void *) key;
     struct lane *waiter;
     struct context context;
+
+    /* The rest is for the thread whose lane has the scope: see frame.h. */
+    size_t tasks; /* unsynced, and true only while it is not the lane's label */
+    bool is_closed;
+    size_t *sealed_count;         /* of the open scopes in the sealed frame around it, or NULL */
+    struct enclosure *enclosures; /* storage for its context */
+    size_t enclosure_capacity;
     struct scope *next_spare;
+    struct retired retired;
 };
 
 /* The work that one thread may run: all that lies inside the scope of `key`, or anything at all
@@ -49,7 +61,10 @@ struct reach {
     size_t depth; /* of that scope */
 };
 
-void scope_init(struct scope *scope, struct scope *parent, struct context context,
+bool enclosure_includes(const struct enclosure *enclosure, const struct sched *sched);
+
+/* Begin a scope inside `outer`. */
+void scope_init(struct scope *scope, struct scope *outer, struct context context,
                 struct lane *waiter, const void *key);
 
 /* In a read section (S2). */

@@ -1,6 +1,7 @@
 #include "sched/search.h"
 
 #include "os/guard.h"
+#include "sched/frame.h"
 #include "sched/sched.h"
 #include "sched/span.h"
 #include "sched/team.h"
@@ -64,10 +65,12 @@ static enum search_result try_deque(struct search *search, struct lane *victim, 
 static enum search_result try_teams(struct search *search, struct lane *victim, struct loot *loot)
 {
     enum search_result result = SEARCH_NOTHING;
-    for (struct team *team = team_first(victim); team; team = team_next(team)) {
+    for (struct team *team = team_first(victim); team; team = team_next(victim, team)) {
         uint64_t vacancy = team_vacancy(team);
         if (!vacancy || !reach_covers(search->reach, &team->scope))
             continue;
+        if (!lane_reserve_scope(search->lane))
+            break;
         result = SEARCH_PENDING;
         if (!team_is_ripe(team, search->spin.now)) {
             await_ripening(search);
@@ -126,14 +129,15 @@ bool search_is_spent(const struct search *search)
 static void run_stolen(struct lane *lane, const struct loot *loot)
 {
     slot *task = loot->task;
-    scope_init(lane->spare_scopes, loot->scope, loot->scope->context, loot->victim, task);
+    struct scope *scope = lane_take_scope(lane);
+    scope_init(scope, loot->scope, loot->scope->context, loot->victim, task);
     count_up(&lane->tally.steals, 1);
     STORE(loot->victim->last_thief, lane->table_index, RELAXED); /* relaxed: a hint */
 
     span_end(span_begin(lane->sched, ACTIVITY_STEAL, (uintptr_t)task->run));
     struct span span = span_begin(lane->sched, ACTIVITY_TASK, (uintptr_t)task->run);
     int64_t start = clock_now();
-    lane_run_scoped(lane, task->run, task->payload);
+    frame_run_sealed(lane, scope, task->run, task->payload);
     span_end(span);
 
     rcu_enter(); /* once the task is done, its owner may leave and its lane be retired */
@@ -141,6 +145,7 @@ static void run_stolen(struct lane *lane, const struct loot *loot)
     lane_wake(loot->victim, task);
     wary_learn(&lane->wariness, &loot->victim->deque, clock_now() - start);
     rcu_leave();
+    lane_return_scope(lane, scope);
 }
 
 void search_run(struct lane *lane, const struct loot *loot)
@@ -150,7 +155,7 @@ void search_run(struct lane *lane, const struct loot *loot)
 
 static bool lane_shows_work(struct lane *lane)
 {
-    for (struct team *team = team_first(lane); team; team = team_next(team))
+    for (struct team *team = team_first(lane); team; team = team_next(lane, team))
         if (team_vacancy(team))
             return true;
     struct sighting oldest;

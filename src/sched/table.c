@@ -40,7 +40,7 @@ bool table_add(struct sched *sched, struct lane *lane)
 {
     struct table_array *array = LOAD(sched->table.array, RELAXED);
     size_t used = array ? LOAD(array->used, RELAXED) : 0;
-    size_t index = 0;
+    size_t index = sched->table.first_gap;
     while (index < used && LOAD(array->lanes[index], RELAXED))
         index++;
     if (!array || index == array->capacity)
@@ -48,6 +48,7 @@ bool table_add(struct sched *sched, struct lane *lane)
     if (!array)
         return false;
 
+    sched->table.first_gap = index + 1;
     lane->table_index = (uint32_t)index;
     lane->mark = UINT64_C(1) << index % MARK_BITS;
     STORE(array->lanes[index], lane, SEQ_CST);
@@ -60,6 +61,8 @@ void table_remove(struct table *table, struct lane *lane)
 {
     struct table_array *array = LOAD(table->array, RELAXED);
     STORE(array->lanes[lane->table_index], NULL, SEQ_CST);
+    if (lane->table_index < table->first_gap)
+        table->first_gap = lane->table_index;
     size_t used = LOAD(array->used, RELAXED);
     while (used > 0 && !LOAD(array->lanes[used - 1], RELAXED))
         used--;

@@ -18,6 +18,7 @@ struct table_array {
 /* Empty when zeroed. */
 struct table {
     ATOMIC(struct table_array *) array;
+    size_t first_gap; /* every place before this is taken */
 };
 
 /* False if memory has run out. */

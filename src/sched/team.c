@@ -3,6 +3,7 @@
 #include "os/cache.h"
 #include "os/clock.h"
 #include "os/memory.h"
+#include "sched/frame.h"
 #include "sched/sched.h"
 #include "sched/span.h"
 #include "sched/wait.h"
@@ -13,26 +14,79 @@
 
 #define WORK_BYTES (3 * CACHE_LINE)
 
+/* Teams on the list cost least to open, but every pass reads them all. */
+#ifndef LISTED_TEAMS
+#define LISTED_TEAMS 8
+#define TREE_SPARES_KEPT 56
+#endif
+
 static size_t helpers(uint64_t word)
 {
     return (size_t)(word % USE / HELPER);
 }
 
-static struct team *spare_team(struct lane *lane)
+static void free_team(struct team *team)
 {
-    if (lane->spare_teams)
-        return lane->spare_teams;
+    free(team->storage);
+    free(team);
+}
+
+static void dispose(struct retired *retired)
+{
+    free_team(CONTAINER_OF(retired, struct team, scope.retired));
+}
+
+/* NULL if memory has run out. */
+static struct team *make_record(struct lane *lane)
+{
+    struct team_store *store = &lane->team_store;
     struct team *team = memory_lines(sizeof *team);
     if (!team)
         return NULL;
+    if (store->listed == LISTED_TEAMS) {
+        if (tree_add(&lane->team_tree, &team->leaf))
+            return team;
+        free(team);
+        return NULL;
+    }
+    team->is_listed = true;
     /* seq_cst: pairs with team_first() and team_next(). */
-    if (lane->last_team)
-        STORE(lane->last_team->next, team, SEQ_CST);
+    if (store->last_listed)
+        STORE(store->last_listed->next, team, SEQ_CST);
     else
         STORE(lane->teams, team, SEQ_CST);
-    lane->last_team = team;
-    lane->spare_teams = team;
+    store->last_listed = team;
+    store->listed++;
     return team;
+}
+
+static struct team *take_record(struct lane *lane)
+{
+    struct team_store *store = &lane->team_store;
+    struct team **spares = store->listed_spares ? &store->listed_spares : &store->tree_spares;
+    struct team *team = *spares;
+    if (!team)
+        return make_record(lane);
+    *spares = team->next_spare;
+    store->tree_spare_count -= !team->is_listed;
+    return team;
+}
+
+static void return_record(struct lane *lane, struct team *team)
+{
+    struct team_store *store = &lane->team_store;
+    if (team->is_listed || store->tree_spare_count < TREE_SPARES_KEPT) {
+        struct team **spares = team->is_listed ? &store->listed_spares : &store->tree_spares;
+        team->next_spare = *spares;
+        *spares = team;
+        store->tree_spare_count += !team->is_listed;
+        return;
+    }
+    struct reaper *reaper = &lane->sched->reaper;
+    if (tree_remove(&team->leaf, reaper))
+        idle_announce_tasks(lane->sched, lane->mark, NULL);
+    team->scope.retired.dispose = dispose;
+    reaper_add(reaper, &team->scope.retired, sizeof *team + team->storage_size);
 }
 
 static bool provide_storage(struct team *team, size_t size)
@@ -48,20 +102,30 @@ static bool provide_storage(struct team *team, size_t size)
 struct team *team_open(struct lane *lane, size_t max_helpers, size_t storage_size,
                        void (*help)(void *), void *work)
 {
-    struct team *team = spare_team(lane);
-    if (!team || !provide_storage(team, storage_size))
+    struct team *team = take_record(lane);
+    if (!team)
         return NULL;
-    lane->spare_teams = team->next_spare;
-    scope_init(&team->scope, lane_scope(lane), context_current(), lane, team);
-    team->enclosure = (struct enclosure){lane->sched, this_thread.enclosure};
-    team->scope.context.enclosure = &team->enclosure;
+    team->own_scope = provide_storage(team, storage_size) ? frame_open_scope(lane) : NULL;
+    if (!team->own_scope) {
+        return_record(lane, team);
+        return NULL;
+    }
+    scope_init(&team->scope, team->own_scope, team->own_scope->context, lane, team);
+    team->has_own_stop = false;
     team->help = help;
     team->work = work;
     /* relaxed: nobody else changes a closed team's word, and team_advertise() publishes all. */
-    STORE(team->max_helpers, max_helpers, RELAXED);
+    STORE(team->max_helpers, (uint32_t)max_helpers, RELAXED);
     STORE(team->ripe_at, 0, RELAXED);
     STORE(team->word, LOAD(team->word, RELAXED) + USE, RELAXED);
     return team;
+}
+
+void team_add_stop(struct team *team, struct stop_scope *stop_scope, int64_t deadline)
+{
+    stop_scope_init(stop_scope, team->scope.context.stop, deadline);
+    team->scope.context.stop = &stop_scope->stop;
+    team->has_own_stop = true;
 }
 
 void team_delay(struct team *team, int64_t delay_ns)
@@ -82,14 +146,32 @@ void team_advertise(struct team *team)
 {
     if (!team_is_wanted(team))
         FETCH_OR(team->word, WANTED, SEQ_CST);
+    if (!team->is_listed)
+        tree_flag(&team->leaf);
     const struct lane *owner = team->scope.waiter;
     idle_announce_tasks(owner->sched, owner->mark, &team->scope);
 }
 
+/* T4 */
+static void unflag(struct team *team)
+{
+    bool hid_work = tree_unflag(&team->leaf);
+    if (team_is_wanted(team)) {
+        tree_flag(&team->leaf);
+        hid_work = true;
+    }
+    const struct lane *owner = team->scope.waiter;
+    if (hid_work)
+        idle_announce_tasks(owner->sched, owner->mark, NULL);
+}
+
 void team_withdraw(struct team *team)
 {
-    if (team_is_wanted(team))
-        FETCH_AND(team->word, ~WANTED, SEQ_CST);
+    if (!team_is_wanted(team))
+        return;
+    FETCH_AND(team->word, ~WANTED, SEQ_CST);
+    if (!team->is_listed)
+        unflag(team);
 }
 
 static bool needs_owner(const void *key)
@@ -99,24 +181,33 @@ static bool needs_owner(const void *key)
     return (word & WANTED) || helpers(word) == 0;
 }
 
+void team_run_own(struct team *team, void (*fn)(void *))
+{
+    struct lane *lane = team->scope.waiter;
+    if (!team->has_own_stop) {
+        frame_run(lane, team->own_scope, fn, team->work);
+    } else {
+        team->own_scope->context = team->scope.context;
+        frame_run_sealed(lane, team->own_scope, fn, team->work);
+    }
+}
+
 void team_finish(struct team *team, void (*own_share)(void *), const int64_t *due)
 {
     struct lane *lane = team->scope.waiter;
-    struct lane *previous = lane_switch(lane);
     struct span span = span_begin(lane->sched, ACTIVITY_TEAM, 0);
     do {
-        lane_run_in(lane, &team->scope, own_share, team->work);
+        team_run_own(team, own_share);
         wait_helping(lane, (struct reach){team, scope_depth(&team->scope)}, needs_owner, *due);
     } while (LOAD(team->word, SEQ_CST) % USE != 0);
     span_end(span);
-    lane_switch(previous);
 }
 
 void team_close(struct team *team)
 {
     struct lane *lane = team->scope.waiter;
-    team->next_spare = lane->spare_teams;
-    lane->spare_teams = team;
+    frame_close_scope(lane, team->own_scope);
+    return_record(lane, team);
 }
 
 bool team_is_called_away(struct team *team)
@@ -145,7 +236,7 @@ bool team_is_ripe(struct team *team, int64_t now)
 
 bool team_join(struct team *team, uint64_t vacancy)
 {
-    cache_fetch(&team->scope, sizeof team->scope);
+    cache_fetch(&team->scope, CACHE_LINE);
     if (!CAS(team->word, vacancy, vacancy + HELPER, SEQ_CST))
         return false;
     /* All this is in the owner's cache, and would otherwise arrive one line at a time. */
@@ -162,7 +253,9 @@ void team_help(struct lane *lane, struct team *team)
     uint64_t mark = owner->mark;
     count_up(&lane->tally.joins, 1);
     struct span span = span_begin(lane->sched, ACTIVITY_TEAM, 0);
-    lane_run_in(lane, &team->scope, team->help, team->work);
+    struct scope *scope = lane_take_scope(lane);
+    scope_init(scope, &team->scope, team->scope.context, NULL, NULL);
+    frame_run_sealed(lane, scope, team->help, team->work);
     span_end(span);
 
     rcu_enter(); /* once we have left, the owner may too, and its lane be retired */
@@ -172,14 +265,19 @@ void team_help(struct lane *lane, struct team *team)
     rcu_leave();
     if (word & WANTED)
         idle_announce_tasks(lane->sched, mark, NULL); /* our place may be the first vacancy */
+    lane_return_scope(lane, scope);
+}
+
+static void free_leaf(struct tree_link *leaf)
+{
+    free_team(CONTAINER_OF(leaf, struct team, leaf));
 }
 
 void team_free_spares(struct lane *lane)
 {
-    while (lane->spare_teams) {
-        struct team *team = lane->spare_teams;
-        lane->spare_teams = team->next_spare;
-        free(team->storage);
-        free(team);
+    for (struct team *team = lane->team_store.listed_spares, *next; team; team = next) {
+        next = team->next_spare;
+        free_team(team);
     }
+    tree_destroy(&lane->team_tree, free_leaf);
 }

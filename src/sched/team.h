@@ -7,28 +7,34 @@
  *     calls team_advertise(). Whoever finds none calls team_withdraw(), and then looks once more.
  * T2  A thread can join only while WANTED is set. So when it is clear and no helper is left, the
  *     team is finished, and stays so unless the owner makes more work.
- * T3  Like a scope (S2), a team record is reused, and stays a team until its lane is freed. Each
- *     use has a number, so a join that was decided for an earlier one fails.
+ * T3  Like a scope (S2), a team record is reused, and stays a team until it is freed through RCU.
+ *     Each use has a number, so a join that was decided for an earlier one fails.
+ * T4  A lane's first few records are on a list, which searchers read whole. The others are leaves
+ *     of its tree, and flagged there while WANTED is set, but for moments that end in a wake-up.
  */
 #ifndef SKUA_SCHED_TEAM_H
 #define SKUA_SCHED_TEAM_H
 
+#include "os/memory.h"
 #include "sched/lane.h"
 
 struct team {
     ATOMIC(uint64_t) word; /* the use's number, the count of helpers, WANTED */
-    ATOMIC(size_t) max_helpers;
+    ATOMIC(uint32_t) max_helpers;
+    bool is_listed; /* constant (T4) */
     ATOMIC(int64_t)
     ripe_at; /* when threads may join; until one has seen the team, minus the delay */
-    ATOMIC(struct team *) next;
+    ATOMIC(struct team *) next; /* on the list */
     void (*help)(void *work);
     void *work;
     void *storage;
     size_t storage_size;
 
-    CACHE_ALIGNED struct scope scope; /* its `waiter` is the owner */
-    struct enclosure enclosure;
+    CACHE_ALIGNED struct scope scope; /* around the helpers' work. Its `waiter` is the owner */
+    struct scope *own_scope;          /* of the owner's share */
+    bool has_own_stop;
     struct team *next_spare;
+    struct tree_link leaf;
 };
 
 /* --- The owner --- */
@@ -40,11 +46,18 @@ struct team {
 struct team *team_open(struct lane *lane, size_t max_helpers, size_t storage_size,
                        void (*help)(void *), void *work);
 
+/* Give the team a stop request of its own, inside the caller's, before it is advertised. The
+ * owner's share then runs in a sealed frame (F3). */
+void team_add_stop(struct team *team, struct stop_scope *stop_scope, int64_t deadline);
+
 /* Make threads wait this long after they first see the team, in case it ends before their help
  * would pay. The default is 0. */
 void team_delay(struct team *team, int64_t delay_ns);
 
-/* Call own_share(work) in the team's scope, and again whenever help is wanted or the time that
+/* Call fn(work) under the team's context. */
+void team_run_own(struct team *team, void (*fn)(void *));
+
+/* Call own_share(work) in that way, and again whenever help is wanted or the time that
  * `*due` then holds has come, until the team is finished. */
 void team_finish(struct team *team, void (*own_share)(void *), const int64_t *due);
 
@@ -66,15 +79,21 @@ bool team_is_called_away(struct team *team);
 
 /* --- A searcher, in a read section --- */
 
+/* Every team of the lane that wants help, and perhaps others, until NULL. */
 static inline struct team *team_first(struct lane *lane)
 {
     /* seq_cst, here and below: pairs with team_open(), as the table's loads do with its stores. */
     return LOAD(lane->teams, SEQ_CST);
 }
 
-static inline struct team *team_next(struct team *team)
+static inline struct team *team_next(struct lane *lane, struct team *team)
 {
-    return LOAD(team->next, SEQ_CST);
+    struct team *next = LOAD(team->next, SEQ_CST);
+    if (next)
+        return next;
+    struct tree_link *leaf =
+        team->is_listed ? tree_first(&lane->team_tree) : tree_next(&team->leaf);
+    return leaf ? CONTAINER_OF(leaf, struct team, leaf) : NULL;
 }
 
 /* What to pass to team_join(), or 0 if no helper is wanted. */
@@ -84,7 +103,7 @@ bool team_is_ripe(struct team *team, int64_t now);
 
 bool team_join(struct team *team, uint64_t vacancy);
 
-/* After a join, outside the read section: help, and leave. */
+/* After a join, outside the read section: help, and leave. The lane must have a scope reserved. */
 void team_help(struct lane *lane, struct team *team);
 
 void team_free_spares(struct lane *lane);

@@ -1,6 +1,8 @@
 #include "sched/visit.h"
 
+#include "os/guard.h"
 #include "os/pin.h"
+#include "sched/frame.h"
 #include "sched/sched.h"
 
 /* Where this thread last found a lane free. Its cache lines may still be ours. */
@@ -57,7 +59,8 @@ static void give_lane_back(struct lane *lane)
 
 static void await_port_unpinned(void)
 {
-    assert(!this_thread.current && "a thread exits with a missing skua_sync, or inside a pool");
+    if (this_thread.current) /* thieves may be at work on its stack */
+        guard_abort_with("a thread exits with a missing skua_sync, or inside a pool");
     pin_wait(&skua_port_v1_);
 }
 
@@ -100,23 +103,15 @@ void visit_drop(struct lane *lane)
 void visit_run(struct sched *sched, void (*fn)(void *), void *arg)
 {
     struct lane *lane = sched ? visit_hold(sched) : NULL;
-    if (!lane) {
-        fn(arg);
-        return;
-    }
-    struct lane *previous = lane_switch(lane);
-    struct enclosure enclosure = {sched, this_thread.enclosure};
-    this_thread.enclosure = &enclosure;
-    /* Tasks take their context from their scope. A new visit's root scope is still free to. */
-    if (lane->holds > 1 && lane_reserve_scope(lane)) {
-        scope_init(lane->spare_scopes, lane_scope(lane), context_current(), NULL, NULL);
-        lane_run_scoped(lane, fn, arg);
+    struct scope *scope = lane ? frame_open_scope(lane) : NULL;
+    if (scope) {
+        frame_run(lane, scope, fn, arg);
+        frame_close_scope(lane, scope);
     } else {
-        lane_call(lane, fn, arg);
+        fn(arg);
     }
-    this_thread.enclosure = enclosure.outer;
-    lane_switch(previous);
-    visit_drop(lane);
+    if (lane)
+        visit_drop(lane);
 }
 
 void visitors_destroy(struct visitors *visitors)

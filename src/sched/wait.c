@@ -34,6 +34,7 @@ void wait_helping(struct lane *lane, struct reach reach, bool (*is_over)(const v
 {
     if (is_over(reach.key))
         return;
+    struct lane *previous = lane_switch(lane);
     struct search search = search_begin(lane, reach);
     do {
         struct loot loot;
@@ -48,4 +49,5 @@ void wait_helping(struct lane *lane, struct reach reach, bool (*is_over)(const v
             continue; /* and stay thorough: the lane's owner may be stalled short of its mark */
         search = search_begin(lane, reach);
     } while (!is_over(reach.key) && search.spin.now < deadline);
+    lane_switch(previous);
 }

@@ -4,10 +4,10 @@
 
 #include "sched/lane.h"
 
-/* Run work that `claim` covers until is_over(reach.key) or `deadline`, sleeping if there is none.
+/* Run work that `reach` covers until is_over(reach.key) or `deadline`, sleeping if there is none.
  *
  * is_over() must load with seq_cst, and whoever makes it true must store with seq_cst and then
- * call lane_wake(). `lane` must be current.
+ * call lane_wake().
  */
 void wait_helping(struct lane *lane, struct reach reach, bool (*is_over)(const void *key),
                   int64_t deadline);

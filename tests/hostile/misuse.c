@@ -181,17 +181,10 @@ static void sync_on_a_busy_thread(void *unused)
     spawn_and_let_a_thread(spawn_and_sync_the_first);
 }
 
-static void sync_inside_another_pool(void *unused)
-{
-    skua_spawn(&tasks[0], nothing, NULL);
-    skua_run(open_pool_of_one(), spawn_and_sync_the_first, unused);
-}
-
 Test(misuse, a_sync_in_the_wrong_place)
 {
     expect(sync_on_an_idle_thread, outside_any_pool, "the wrong thread");
     expect(sync_on_a_busy_thread, in_a_run, "the wrong thread");
-    expect(sync_inside_another_pool, in_a_run, "the wrong thread or pool");
 }
 
 /* --- Leaving something behind --- */

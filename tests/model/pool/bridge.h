@@ -13,6 +13,13 @@
 #define SPARE_CELLS 2
 #define ROOM_SPARE_ERASED 0
 
+/* And those at which a few teams reach a lane's tree, and a few teams or scopes are freed. */
+#define LISTED_TEAMS 1
+#define TREE_SPARES_KEPT 1
+#define TREE_FAN_OUT 2
+#define TREE_HEIGHT 2
+#define SCOPES_KEPT 2
+
 /* Each run draws this, so that a few lanes can share a mark. */
 #define MARK_BITS bridge_mark_bits
 

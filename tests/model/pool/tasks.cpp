@@ -6,6 +6,7 @@
 
 extern "C" {
 #include "sched/blocking.h"
+#include "sched/frame.h"
 #include "sched/team.h"
 }
 
@@ -367,5 +368,59 @@ struct team_meets_a_parking_worker : team_wakes_helper_and_owner {
     }
 };
 MODEL(team_meets_a_parking_worker, 5, 3000);
+
+/* What fibers do to a thread: frames end in any order, and tasks outlive them (F1, F2). */
+struct tasks_outlive_their_frames : pool_scenario {
+    static constexpr unsigned call_count = 3;
+    static constexpr unsigned task_count = 4;
+
+    struct call {
+        struct frame frame;
+        struct lane *lane;
+        struct scope *scope;
+    } calls[call_count] = {};
+    work tasks[task_count];
+
+    tasks_outlive_their_frames()
+    {
+        prestarted = 1 + model::random(2);
+        threads = clients + prestarted;
+        config.core_threads = config.max_threads = prestarted + 1;
+    }
+
+    void begin(call &each)
+    {
+        each.lane = visit_hold(sched);
+        each.scope = frame_open_scope(each.lane);
+        frame_enter(&each.frame, each.lane, each.scope);
+    }
+
+    static void end(call &each)
+    {
+        frame_leave(&each.frame);
+        each.lane->surely_own = nullptr; /* these fibers do share a stack */
+        frame_close_scope(each.lane, each.scope);
+        visit_drop(each.lane);
+    }
+
+    void use(unsigned) override
+    {
+        constexpr unsigned count = call_count + task_count;
+        unsigned steps_taken[count] = {};
+        for (unsigned left = 2 * count; left > 0; left--) {
+            unsigned which = model::random(count);
+            while (steps_taken[which] == 2)
+                which = (which + 1) % count;
+            bool begins = steps_taken[which]++ == 0;
+            if (which < call_count)
+                begins ? begin(calls[which]) : end(calls[which]);
+            else
+                begins ? tasks[which - call_count].spawn() : tasks[which - call_count].sync();
+            dally(6);
+        }
+        MODEL_CHECK(!this_thread.held && !this_thread.current && !this_thread.frame);
+    }
+};
+MODEL(tasks_outlive_their_frames, 5, 3000);
 
 } // namespace

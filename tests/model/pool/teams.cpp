@@ -281,4 +281,59 @@ struct new_seat_meets_a_withdrawal : pool_scenario {
 };
 MODEL(new_seat_meets_a_withdrawal, 5, 2000);
 
+/* Groups share the nodes of a lane's tree. Helpers clear flags while a silent owner and an outsider
+ * set them, and groups are freed under searchers. No task may be stranded (T4). */
+struct flags_hide_no_group : pool_scenario {
+    static constexpr unsigned group_count = 5;
+
+    skua_group *groups[group_count] = {};
+    work tasks[2][3];
+    ATOMIC(bool) opened = false;
+
+    flags_hide_no_group()
+    {
+        clients = 2;
+        prestarted = 1 + model::random(2);
+        threads = clients + prestarted;
+        config.core_threads = config.max_threads = prestarted + 1;
+    }
+
+    void spawn_and_await(unsigned me)
+    {
+        for (work &task : tasks[me]) {
+            skua_group *group = groups[1 + model::random(group_count - 1)];
+            skua_group_spawn(group, work::run_job, task.as_job().arg, 0);
+            if (model::random(2) == 0)
+                task.finished.await();
+            dally(12);
+        }
+        for (work &task : tasks[me])
+            task.finished.await();
+    }
+
+    void use(unsigned me) override
+    {
+        if (me == 1) {
+            acquire(opened);
+            spawn_and_await(me);
+            return;
+        }
+        for (skua_group *&group : groups)
+            MODEL_CHECK((group = group_create(sched, nullptr, {})));
+        publish(opened);
+        spawn_and_await(me);
+        await_last_use();
+
+        work last;
+        unsigned kept = model::random(group_count);
+        skua_group_spawn(groups[kept], work::run_job, last.as_job().arg, 0);
+        for (unsigned i = 0; i < group_count; i++)
+            if (i != kept)
+                skua_group_destroy(groups[i]);
+        last.finished.await();
+        skua_group_destroy(groups[kept]);
+    }
+};
+MODEL(flags_hide_no_group, 5, 3000);
+
 } // namespace

@@ -43,5 +43,6 @@
     } while (0)
 #define guard_defer_cancel() ((void)0)
 #define guard_allow_cancel() ((void)0)
+#define guard_abort_with(reason) __builtin_abort()
 
 #endif

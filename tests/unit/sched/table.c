@@ -31,7 +31,7 @@ Test(table, a_scan_visits_the_marked_lanes_once_and_in_order)
     struct table_array *array =
         calloc(1, sizeof *array + MOST_PLACES * sizeof(ATOMIC(struct lane *)));
     cr_assert_not_null(array);
-    struct table table = {array};
+    struct table table = {.array = array};
     for (size_t used = 0; used <= MOST_PLACES; used++) {
         array->used = used;
         for (size_t place = 0; place < MOST_PLACES; place++)
