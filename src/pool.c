@@ -136,9 +136,7 @@ skua_pool *pool_stand_in(skua_pool *inherited)
  * must not go to an inherited deque, nor its waits heed the parent's stop requests. */
 static void leave_inherited_pools(void)
 {
-    this_thread.current = NULL;
-    this_thread.stop = NULL;
-    this_thread.enclosure = NULL;
+    this_thread = (struct thread_state){0};
     skua_port_v1_ = (skua_port_){0};
 }
 
