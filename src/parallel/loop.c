@@ -294,13 +294,9 @@ static void run_in_team(struct loop *loop)
 
 size_t loop_participants(struct sched *sched, const skua_loop_options *options)
 {
-    if (!sched)
-        return 1;
-    if (crew_width(&sched->crew) == 1) /* it may have no worker to notice more CPUs */
-        default_size_follow(sched);
-    size_t width = crew_width(&sched->crew);
-    size_t limit = default_size_index_limit(&sched->crew.default_size);
-    width = limit < width ? limit : width;
+    size_t width = sched ? crew_width(&sched->crew) : 1;
+    if (sched && default_size_applies(&sched->crew.default_size))
+        width = default_size_for_loop(sched, width);
     size_t cap = options->max_participants;
     return cap > 0 && cap < width ? cap : width;
 }

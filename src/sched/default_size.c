@@ -65,6 +65,13 @@ void default_size_follow(struct sched *sched)
         count_again(sched);
 }
 
+size_t default_size_for_loop(struct sched *sched, size_t width)
+{
+    if (width == 1) /* there may be no worker to notice more CPUs, which the next loop will get */
+        default_size_follow(sched);
+    return least(width, LOAD(sched->crew.default_size.least_answer, RELAXED));
+}
+
 size_t default_size_answer(struct sched *sched, size_t cap)
 {
     struct default_size *size = &sched->crew.default_size;
@@ -77,10 +84,10 @@ size_t default_size_answer(struct sched *sched, size_t cap)
     /* An answer that is the cap holds by itself, in every loop that has that cap. */
     if (cap <= width)
         return cap;
-    if (width < default_size_index_limit(size)) {
+    if (width < LOAD(size->least_answer, RELAXED)) {
         pthread_mutex_lock(&sched->lock);
         if (default_size_applies(size))
-            STORE(size->least_answer, least(width, default_size_index_limit(size)), RELAXED);
+            STORE(size->least_answer, least(width, LOAD(size->least_answer, RELAXED)), RELAXED);
         pthread_mutex_unlock(&sched->lock);
     }
     return width;

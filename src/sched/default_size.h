@@ -47,10 +47,7 @@ void default_size_follow(struct sched *sched);
 /* The width, as told to a program that may size scratch space by it, unless `cap` is less. */
 size_t default_size_answer(struct sched *sched, size_t cap);
 
-/* What no participant's index may reach (Z1). */
-static inline size_t default_size_index_limit(struct default_size *size)
-{
-    return LOAD(size->least_answer, RELAXED);
-}
+/* How much of `width` a loop may use (Z1). */
+size_t default_size_for_loop(struct sched *sched, size_t width);
 
 #endif
