@@ -18,8 +18,12 @@ project(
 )
 
 cc = meson.get_compiler('c')
-# With -fexceptions, unwinding runs the check in src/os/guard.h.
-add_project_arguments('-D_GNU_SOURCE', '-fexceptions', language: 'c')
+# With -fexceptions, unwinding runs the check in src/os/guard.h. Some toolchains have no unwinder.
+can_unwind = cc.links(
+  'void _Unwind_Resume(void *); int main(void) { _Unwind_Resume(0); }',
+  name: 'the unwinder',
+)
+add_project_arguments('-D_GNU_SOURCE', can_unwind ? '-fexceptions' : [], language: 'c')
 
 subdir('include')
 subdir('src')

@@ -80,9 +80,7 @@ bool skua_remove(skua_pool *pool, int (*fn)(void *), void *arg)
 
 void skua_purge(skua_pool *pool)
 {
-    struct executor *executor;
-    if (pool_executor(pool, &executor) == SKUA_OK)
-        inbox_purge(&executor->sched);
+    (void)pool;
 }
 
 /* False if the jobs are invalid. */

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 
 #define DEFAULT_CAPACITY 1024
-#define DEFAULT_SPARES 64
 #define DEFAULT_STACK ((size_t)8 << 20)
 #define MIN_STACK ((size_t)64 << 10)
 #define MAX_STACK ((size_t)16 << 30)
@@ -78,7 +77,7 @@ static const char *size_objection(const skua_config *config)
         return "max_threads: must be at most 65536";
     if (max < core)
         return "max_threads: must be at least core_threads";
-    if (config->spare_threads > SKUA_MAX_THREADS)
+    if (or_default(config->spare_threads, 0) > SKUA_MAX_THREADS)
         return "spare_threads: must be at most 65536";
     return NULL;
 }
@@ -133,8 +132,8 @@ const char *config_resolve(const skua_config *given, enum bad_environment bad_en
         return "self_sizing: needs max_threads";
     config->timing |= config->self_sizing;
     config->grow_first |= config->self_sizing;
-    config->spare_threads =
-        or_default(config->spare_threads, config->max_threads == SKUA_AUTO ? DEFAULT_SPARES : 0);
+    if (config->max_threads != SKUA_AUTO)
+        config->spare_threads = or_default(config->spare_threads, 0);
     config->max_threads =
         or_default(config->max_threads, config->core_threads > 0 ? config->core_threads : 1);
     config->queue_capacity = or_default(config->queue_capacity, DEFAULT_CAPACITY);

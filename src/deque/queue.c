@@ -10,7 +10,7 @@
 
 /* Each unit of room can stand for a live item, an erased one, and a ticket lost to R3. */
 #define CELLS_PER_JOB 3
-/* For idle workers, which add to the room, and for ROOM_SPARE_ERASED. */
+/* For idle workers, which add to the room, and for QUEUE_SPARE_ERASED. */
 #ifndef SPARE_CELLS
 #define SPARE_CELLS 256
 #endif
@@ -25,16 +25,15 @@ static uint64_t first_size(size_t capacity)
     return size;
 }
 
-bool queue_init(struct queue *queue, size_t capacity,
-                void (*retire)(void *, struct retired *, size_t), void *retire_arg)
+bool queue_init(struct queue *queue, size_t capacity, struct queue_client client)
 {
     struct ring *ring = ring_create(first_size(capacity), 0);
     /* relaxed: whoever shares the queue publishes it. */
     STORE(queue->oldest, ring, RELAXED);
     STORE(queue->newest, ring, RELAXED);
     queue->first = capacity == SKUA_UNBOUNDED ? NULL : ring;
-    queue->retire = retire;
-    queue->retire_arg = retire_arg;
+    queue->client = client;
+    pthread_mutex_init(&queue->erase_lock, NULL);
     return ring != NULL;
 }
 
@@ -47,6 +46,10 @@ void queue_destroy(struct queue *queue)
         ring->retired.dispose(&ring->retired);
         ring = next;
     }
+    struct ring *front = LOAD(queue->front, RELAXED);
+    if (front)
+        front->retired.dispose(&front->retired);
+    pthread_mutex_destroy(&queue->erase_lock);
 }
 
 static void begin_reading(const struct queue *queue)
@@ -101,6 +104,12 @@ bool queue_push(struct queue *queue, struct item item, struct place *place)
     return pushed;
 }
 
+void queue_retire(struct queue *queue, struct ring *ring)
+{
+    queue->client.retire(queue->client.arg, &ring->retired,
+                         sizeof *ring + ring->size * sizeof(struct cell));
+}
+
 /* Move both ends of the queue past a ring that has ended. */
 static void leave_behind(struct queue *queue, struct ring *ended)
 {
@@ -109,54 +118,75 @@ static void leave_behind(struct queue *queue, struct ring *ended)
     CAS(queue->newest, expected, next, ACQ_REL);
     expected = ended;
     if (CAS(queue->oldest, expected, next, ACQ_REL) && !queue->first)
-        queue->retire(queue->retire_arg, &ended->retired, ended->size * sizeof(struct cell));
+        queue_retire(queue, ended);
 }
 
-static inline bool take(struct queue *queue, struct item *item, bool only_erased,
-                        struct bookmark *bookmark)
+enum ring_view queue_take_from_chain(struct queue *queue, struct item *item, struct take take)
 {
     begin_reading(queue);
     enum ring_view view;
     for (;;) {
         struct ring *ring = LOAD(queue->oldest, ACQUIRE);
-        view = ring_take(ring, item, only_erased, bookmark);
+        view = ring_take(ring, item, take);
         if (view != RING_ENDED)
             break;
         leave_behind(queue, ring);
     }
     end_reading(queue);
-    return view == RING_READY;
+    return view;
+}
+
+/* RING_ENDED if there is no front any more. Every access to `front` is seq_cst, and pairs with
+ * compact() (Q2). */
+static enum ring_view take_from_front(struct queue *queue, struct item *item, struct take take)
+{
+    struct bookmark *own = take.bookmark;
+    struct bookmark blank = {0}; /* so that the consumer keeps its place in the chain */
+    take.bookmark = &blank;
+    rcu_enter();
+    struct ring *front = LOAD(queue->front, SEQ_CST);
+    enum ring_view view = front ? RING_BARRED : RING_ENDED;
+    if (front && front != QUEUE_COMPACTING(queue))
+        view = ring_take(front, item, take);
+    if (view == RING_EMPTY && ring_peek(front) == RING_EMPTY) {
+        view = CAS(queue->front, front, NULL, SEQ_CST) ? RING_ENDED : RING_BARRED;
+        if (view == RING_ENDED)
+            queue_retire(queue, front);
+    }
+    rcu_leave();
+    if (own)
+        own->stamp = blank.stamp;
+    return view;
+}
+
+enum ring_view queue_take_any(struct queue *queue, struct item *item, bool only_erased,
+                              struct bookmark *bookmark)
+{
+    struct take take = {bookmark, &queue->front, only_erased};
+    for (;;) {
+        enum ring_view view = queue_take_from_chain(queue, item, take);
+        /* The chain may be empty because its items have just been moved. */
+        if (view == RING_READY || (view == RING_EMPTY && !LOAD(queue->front, SEQ_CST)))
+            return view;
+        view = take_from_front(queue, item, take);
+        if (view != RING_ENDED)
+            return view;
+    }
 }
 
 bool queue_take(struct queue *queue, struct item *item, struct bookmark *bookmark)
 {
-    return take(queue, item, false, bookmark);
-}
-
-bool queue_drop_erased(struct queue *queue)
-{
-    struct item erased;
-    return take(queue, &erased, true, NULL);
-}
-
-bool queue_erase(struct queue *queue, const struct place *place)
-{
-    begin_reading(queue);
-    /* A ring before the oldest has been drained, and may have been freed. */
-    bool erased = place->serial >= LOAD(queue->oldest, ACQUIRE)->serial &&
-                  ring_erase(place->ring, place->ticket);
-    end_reading(queue);
-    return erased;
-}
-
-bool queue_erase_first(struct queue *queue, struct item item)
-{
-    begin_reading(queue);
-    struct ring *ring = LOAD(queue->oldest, ACQUIRE);
-    while (ring && !ring_erase_first(ring, item))
-        ring = LOAD(ring->next, ACQUIRE);
-    end_reading(queue);
-    return ring != NULL;
+    for (;;) {
+        enum ring_view view = queue_take_any(queue, item, false, bookmark);
+        if (view == RING_EMPTY || (view == RING_READY && item->fn))
+            return view == RING_READY;
+        if (view == RING_READY) {
+            FETCH_SUB(queue->erased, 1, RELAXED);
+        } else { /* sleep until the compaction is over */
+            pthread_mutex_lock(&queue->erase_lock);
+            pthread_mutex_unlock(&queue->erase_lock);
+        }
+    }
 }
 
 bool queue_has_items(struct queue *queue)
@@ -164,5 +194,5 @@ bool queue_has_items(struct queue *queue)
     begin_reading(queue);
     enum ring_view view = ring_peek(LOAD(queue->oldest, ACQUIRE));
     end_reading(queue);
-    return view != RING_EMPTY;
+    return view != RING_EMPTY || LOAD(queue->front, SEQ_CST); /* in the order in which items move */
 }

@@ -5,45 +5,96 @@
  * allocated, unless the capacity is above QUEUE_PREALLOCATED. Such a queue grows by rings of twice
  * the size, and keeps them. An unbounded one grows by equal rings, and retires them through RCU.
  *
- * Push and take are lock-free, but for growth.
+ * An erased item keeps its cell until a consumer passes it. Behind a live item and busy consumers
+ * that could be for ever, so once most cells are such, an eraser compacts the queue: it moves the
+ * live items, in order, to a ring of their own at the front.
+ *
+ * Q1  Every item in `front` is older than every item in the chain.
+ * Q2  A consumer looks at `front` between reading a cell and taking it. So if an older item has
+ *     been moved from ahead of that cell, it sees the compaction or its ring, and starts again.
+ *
+ * Push and take are lock-free, but for growth, and for a take that meets a compaction.
  */
 #ifndef SKUA_DEQUE_QUEUE_H
 #define SKUA_DEQUE_QUEUE_H
 
 #include "deque/ring.h"
 
+#include <pthread.h>
+
 #define QUEUE_PREALLOCATED 65536
+
+/* A queue is compacted when it has this many more erased items than live ones. */
+#ifndef QUEUE_SPARE_ERASED
+#define QUEUE_SPARE_ERASED 64
+#endif
+
+/* How a queue calls its user. */
+struct queue_client {
+    /* For a ring that is out of use, and that consumers may still be reading. */
+    void (*retire)(void *arg, struct retired *ring, size_t bytes);
+    void *arg;
+    /* Where the place of an item is kept, so that it can follow a move; or NULL. */
+    struct place *(*place_of)(struct item item);
+};
 
 struct queue {
     ATOMIC(struct ring *) oldest;
     ATOMIC(struct ring *) newest;
-    struct ring *first; /* of a bounded queue; NULL for an unbounded one */
-    void (*retire)(void *arg, struct retired *ring, size_t bytes);
-    void *retire_arg;
+    ATOMIC(struct ring *) front; /* NULL, QUEUE_COMPACTING, or a ring that is freed through RCU */
+    struct ring *first;          /* of a bounded queue; NULL for an unbounded one */
+    struct queue_client client;
+
+    CACHE_ALIGNED pthread_mutex_t erase_lock; /* guards the places of queued items, and the next */
+    uint64_t compactions;
+    ATOMIC(int64_t) erased; /* cells that hold such an item. relaxed: it only times compactions */
 };
 
-/* False if memory has run out. `retire` is given the rings that an unbounded queue has drained. */
-bool queue_init(struct queue *queue, size_t capacity,
-                void (*retire)(void *, struct retired *, size_t), void *retire_arg);
+/* False if memory has run out. */
+bool queue_init(struct queue *queue, size_t capacity, struct queue_client client);
 
 void queue_destroy(struct queue *queue);
 
 /* False if the queue had to grow and could not. See ring_push() for `place` and the ordering. */
 bool queue_push(struct queue *queue, struct item item, struct place *place);
 
-/* An erased item comes out with no function. See ring_take() for `bookmark`. */
+/* The oldest item that is not erased. See ring_take() for `bookmark`. */
 bool queue_take(struct queue *queue, struct item *item, struct bookmark *bookmark);
 
-/* Take the oldest item only if it is erased. */
-bool queue_drop_erased(struct queue *queue);
+/* May be wrongly true, never wrongly false. */
+bool queue_has_items(struct queue *queue);
+
+/* --- Erasing, in erase.c --- */
 
 /* False if the item has been taken. */
 bool queue_erase(struct queue *queue, const struct place *place);
 
-/* Erase the oldest item that equals `item`, if there is one. */
-bool queue_erase_first(struct queue *queue, struct item item);
+/* Where a series of searches for the same thing has got to. Ready when zeroed. */
+struct erase_cursor {
+    struct place last;
+    uint64_t compactions;
+    /* If not NULL, the place of an item that matches. Nothing is found once that has gone. */
+    const struct place *limit;
+};
 
-/* May be wrongly true, never wrongly false. */
-bool queue_has_items(struct queue *queue);
+/* As ring_erase_first(). */
+bool queue_erase_first(struct queue *queue, struct item *item, struct erase_cursor *cursor);
+
+/* After erasing: pass the erased items at the head, and compact the queue if it is due and memory
+ * allows. `live` is an estimate of the other items. */
+void queue_tidy(struct queue *queue, uint64_t live);
+
+/* --- Between queue.c and erase.c --- */
+
+#define QUEUE_COMPACTING(queue) ((struct ring *)(void *)(queue)) /* never followed */
+
+/* ring_take() on the chain alone. It never gives RING_ENDED. */
+enum ring_view queue_take_from_chain(struct queue *queue, struct item *item, struct take take);
+
+/* ring_take() on the front, and then on the chain. RING_BARRED if a compaction is under way. */
+enum ring_view queue_take_any(struct queue *queue, struct item *item, bool only_erased,
+                              struct bookmark *bookmark);
+
+void queue_retire(struct queue *queue, struct ring *ring);
 
 #endif

@@ -62,12 +62,17 @@ void ring_keep_stamps(struct ring *ring)
         free(made);
 }
 
+bool ring_has_stamps(struct ring *ring)
+{
+    return stamps_of(ring) != NULL;
+}
+
 /* relaxed, here and below: a stamp is published and protected like its cell's item. */
-static void write_stamp(struct ring *ring, uint64_t ticket)
+void ring_set_stamp(struct ring *ring, uint64_t ticket, int64_t time)
 {
     struct stamp *stamps = stamps_of(ring);
     if (stamps)
-        STORE(stamps[ticket & (ring->size - 1)].time, clock_now(), RELAXED);
+        STORE(stamps[ticket & (ring->size - 1)].time, time, RELAXED);
 }
 
 static int64_t read_stamp(struct ring *ring, uint64_t ticket)
@@ -110,7 +115,8 @@ static uint64_t catch_up(struct ring *ring, uint64_t *ticket)
 static bool fill(struct ring *ring, uint64_t state, uint64_t ticket, struct item item)
 {
     struct cell *cell = cell_of(ring, ticket);
-    write_stamp(ring, ticket);
+    if (ring_has_stamps(ring))
+        ring_set_stamp(ring, ticket, clock_now());
     /* relaxed: the exchanges below publish these, or order them before the next writer's. */
     STORE(cell->fn, item.fn, RELAXED);
     STORE(cell->arg, item.arg, RELAXED);
@@ -185,9 +191,9 @@ static void move_bookmark(struct bookmark *bookmark, struct ring *ring, uint64_t
     bookmark->upcoming.arg = LOAD(soon->arg, RELAXED);
 }
 
-enum ring_view ring_take(struct ring *ring, struct item *item, bool only_erased,
-                         struct bookmark *bookmark)
+enum ring_view ring_take(struct ring *ring, struct item *item, struct take take)
 {
+    struct bookmark *bookmark = take.bookmark;
     uint64_t ticket = LOAD(ring->head, ACQUIRE);
     if (bookmark && bookmark->place.ring == ring && bookmark->place.serial == ring->serial &&
         precedes(ticket, bookmark->place.ticket))
@@ -200,7 +206,11 @@ enum ring_view ring_take(struct ring *ring, struct item *item, bool only_erased,
         if (!(state & READY) && look_from(ring, ticket) == RING_EMPTY)
             return RING_EMPTY;
 
-        if (only_erased && (state & (READY | ERASED)) == READY)
+        /* seq_cst: pairs with whoever bars the ring and then takes the items ahead of this one. */
+        struct ring *barring = take.bars ? LOAD(*take.bars, SEQ_CST) : NULL;
+        if (barring && barring != ring)
+            return RING_BARRED;
+        if (take.only_erased && (state & (READY | ERASED)) == READY)
             return RING_EMPTY;
 
         /* relaxed: if a later lap has overwritten these, the exchange fails. */
@@ -227,28 +237,53 @@ enum ring_view ring_peek(struct ring *ring)
     return look_from(ring, LOAD(ring->head, ACQUIRE));
 }
 
+static bool is_live(uint64_t state, uint64_t ticket)
+{
+    return lead(state, ticket) == 0 && (state & (READY | ERASED)) == READY;
+}
+
+bool ring_holds(struct ring *ring, uint64_t ticket)
+{
+    /* relaxed: the caller has seen the item whole, and a stale state was true of it once. */
+    return is_live(LOAD(cell_of(ring, ticket)->state, RELAXED), ticket);
+}
+
 bool ring_erase(struct ring *ring, uint64_t ticket)
 {
     struct cell *cell = cell_of(ring, ticket);
     /* release: pairs with the consumer's exchange, for a caller that has read the item. The load
      * only guesses: the caller has seen the item whole. */
     uint64_t state = LOAD(cell->state, RELAXED);
-    while (lead(state, ticket) == 0 && (state & (READY | ERASED)) == READY)
+    while (is_live(state, ticket))
         if (CAS(cell->state, state, state | ERASED, RELEASE))
             return true;
     return false;
 }
 
-bool ring_erase_first(struct ring *ring, struct item item)
+bool ring_erase_first(struct ring *ring, struct item *item, struct place *last,
+                      const struct place *limit)
 {
-    for (uint64_t ticket = LOAD(ring->head, ACQUIRE);; ticket++) {
+    uint64_t ticket = last->ring == ring ? last->ticket : LOAD(ring->head, ACQUIRE);
+    for (;; ticket++) {
         uint64_t state = catch_up(ring, &ticket);
-        if (lead(state, ticket) < 0 || !(state & CLAIMED))
+        struct place here = {ring, ring->serial, ticket};
+        if (lead(state, ticket) < 0 || !(state & CLAIMED) ||
+            (limit && place_precedes(limit, &here)))
             return false;
         /* relaxed: as in ring_take(). */
         struct cell *cell = cell_of(ring, ticket);
-        if ((state & READY) && LOAD(cell->fn, RELAXED) == item.fn &&
-            LOAD(cell->arg, RELAXED) == item.arg && ring_erase(ring, ticket))
+        if (!(state & READY) || LOAD(cell->fn, RELAXED) != item->fn)
+            continue;
+        void *arg = LOAD(cell->arg, RELAXED);
+        if ((arg == item->arg || item_is_record(*item)) && ring_erase(ring, ticket)) {
+            *last = here;
+            item->arg = arg;
             return true;
+        }
     }
+}
+
+uint64_t ring_most_items(struct ring *ring)
+{
+    return LOAD(ring->tail, RELAXED) - LOAD(ring->head, RELAXED); /* relaxed: `head` may lag */
 }

@@ -22,6 +22,19 @@ struct item {
     void *arg;
 };
 
+/* An item is a plain job, or stands for a record. Then `arg` is the record, and `fn` is the job's
+ * function with its bits inverted, which makes it no address in a process. So a search can tell
+ * what a queued record would run, without touching memory that its consumer may free. */
+static inline job_fn invert_fn(job_fn fn)
+{
+    return (job_fn) ~(uintptr_t)fn; /* NOLINT(performance-no-int-to-ptr): it is only compared */
+}
+
+static inline bool item_is_record(struct item item)
+{
+    return (intptr_t)item.fn < 0;
+}
+
 struct cell {
     ATOMIC(uint64_t) state;
     ATOMIC(job_fn) fn;
@@ -51,6 +64,12 @@ struct place {
     uint64_t ticket;
 };
 
+/* Of two places in one queue. An item that has been moved counts as older than all others. */
+static inline bool place_precedes(const struct place *a, const struct place *b)
+{
+    return a->serial == b->serial ? precedes(a->ticket, b->ticket) : precedes(a->serial, b->serial);
+}
+
 /* Where a consumer left off, and a glimpse of what it may take soon, good only for prefetching. */
 struct bookmark {
     struct place place;
@@ -63,7 +82,15 @@ struct bookmark {
 enum ring_view {
     RING_READY, /* there is an item */
     RING_EMPTY,
-    RING_ENDED /* closed, and no finished item is left */
+    RING_ENDED, /* closed, and no finished item is left */
+    RING_BARRED /* see struct take */
+};
+
+/* How to take an item. */
+struct take {
+    struct bookmark *bookmark;   /* if not NULL, spares the shared hint most writes */
+    ATOMIC(struct ring *) *bars; /* if not NULL, nothing is taken while it names another ring */
+    bool only_erased;            /* any other item counts as the end */
 };
 
 /* A ring of `size` cells, a power of two, or NULL. `first_lap` is 0 except in tests of the wrap. */
@@ -71,21 +98,33 @@ struct ring *ring_create(uint64_t size, uint64_t first_lap);
 
 /* Note the time of each push into an unused ring and its successors, as far as memory allows. */
 void ring_keep_stamps(struct ring *ring);
+bool ring_has_stamps(struct ring *ring);
+
+/* Before the ring is shared. */
+void ring_set_stamp(struct ring *ring, uint64_t ticket, int64_t time);
 
 /* False if the ring is full or closed. With `close`, a full ring is closed, for good. `place`, if
  * not NULL, is filled in before the item is published. That is a seq_cst operation, so the caller
  * may go on to look for sleepers. */
 bool ring_push(struct ring *ring, struct item item, bool close, struct place *place);
 
-/* An erased item comes out with no function. With `only_erased`, any other counts as the end.
- * A consumer that keeps a `bookmark` spares the shared hint most writes. */
-enum ring_view ring_take(struct ring *ring, struct item *item, bool only_erased,
-                         struct bookmark *bookmark);
+/* An erased item comes out with no function. */
+enum ring_view ring_take(struct ring *ring, struct item *item, struct take take);
 
 /* False if the item has been taken or erased already. */
 bool ring_erase(struct ring *ring, uint64_t ticket);
 
-bool ring_erase_first(struct ring *ring, struct item item);
+/* Erase the oldest item that equals `*item`, or if that is a record, the oldest record that has its
+ * function, and store it there. The search starts at `*last` if that lies in this ring, and leaves
+ * there the place that it finds. It goes no further than `limit`, unless that is NULL. */
+bool ring_erase_first(struct ring *ring, struct item *item, struct place *last,
+                      const struct place *limit);
+
+/* Whether the item has been neither taken nor erased. */
+bool ring_holds(struct ring *ring, uint64_t ticket);
+
+/* Of a ring that gets no more pushes. */
+uint64_t ring_most_items(struct ring *ring);
 
 enum ring_view ring_peek(struct ring *ring);
 

@@ -48,9 +48,14 @@ skua_status room_take(struct room *room, enum room_limit limit)
         FETCH_ADD(room->taken, ROOM_UNIT, SEQ_CST); /* seq_cst: as in take_unit() */
         return SKUA_OK;
     }
-    if (limit == ROOM_EXCHANGED)
+    if (limit == ROOM_EXCESS)
         return take_unit(room, 0 - ENDLESS_CAPACITY * ROOM_UNIT, ROOM_CLOSED);
     return take_unit(room, limit == ROOM_LENT ? room->capacity : 0, ROOM_CLOSED);
+}
+
+skua_status room_take_surplus(struct room *room, uint64_t reserved)
+{
+    return take_unit(room, reserved * ROOM_UNIT, ROOM_CLOSED);
 }
 
 bool room_recall_loan(struct room *room)
@@ -67,22 +72,6 @@ void room_default_on_loan(struct room *room)
     room_take(room, ROOM_OVERDRAWN);
     room_use_loan(room);
     room_depart(room);
-}
-
-static int64_t allowance(const struct room *room)
-{
-    return (int64_t)(room->capacity / ROOM_UNIT) + ROOM_SPARE_ERASED;
-}
-
-/* seq_cst, here and below: pairs with room_live(). */
-bool room_note_erased(struct room *room)
-{
-    return FETCH_ADD(room->erased, 1, SEQ_CST) < allowance(room);
-}
-
-bool room_note_passed(struct room *room)
-{
-    return FETCH_SUB(room->erased, 1, SEQ_CST) > allowance(room);
 }
 
 void room_close(struct room *room)
@@ -131,21 +120,6 @@ void room_note_peak(struct room *room)
     STORE(room->peak_due, taken + headroom * ROOM_UNIT, RELAXED);
 }
 
-uint64_t room_live(struct room *room)
-{
-    int64_t waiting = (int64_t)room_waiting(room);
-    int64_t withheld = LOAD(room->erased, SEQ_CST) - allowance(room);
-    if (withheld > 0)
-        waiting -= withheld;
-    return waiting > 0 ? (uint64_t)waiting : 0;
-}
-
-bool room_is_clogged(struct room *room)
-{
-    return LOAD(room->erased, SEQ_CST) > allowance(room) &&
-           room_live(room) < room->capacity / ROOM_UNIT;
-}
-
 uint64_t room_granted(struct room *room)
 {
     return units(LOAD(room->granted, RELAXED));
@@ -153,8 +127,9 @@ uint64_t room_granted(struct room *room)
 
 bool room_would_answer(struct room *room)
 {
-    uint64_t taken = LOAD(room->taken, RELAXED);
-    return (taken & ROOM_CLOSED) || precedes(units(taken), room_granted(room));
+    /* seq_cst: as in take_unit(). */
+    uint64_t taken = LOAD(room->taken, SEQ_CST);
+    return (taken & ROOM_CLOSED) || precedes(units(taken), units(LOAD(room->granted, SEQ_CST)));
 }
 
 uint64_t room_epoch(struct room *room)

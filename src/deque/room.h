@@ -9,9 +9,6 @@
  *
  *     waiting jobs = taken - granted + capacity + loans
  *
- * A job that is erased from the queue gives its unit back at once, though its entry stays. Past an
- * allowance of such entries, each keeps a unit until one is passed, so memory stays bounded.
- *
  * Everything here is lock-free. A frozen thread withholds one unit.
  */
 #ifndef SKUA_DEQUE_ROOM_H
@@ -22,11 +19,6 @@
 #include <skua/base.h>
 
 #define ROOM_MAX_CAPACITY (UINT64_C(1) << 40)
-
-/* The allowance of erased entries is the capacity and this. */
-#ifndef ROOM_SPARE_ERASED
-#define ROOM_SPARE_ERASED 64
-#endif
 
 /* Both counters count in units, and keep something else in the bits below. */
 #define ROOM_UNIT (UINT64_C(1) << 18)
@@ -41,16 +33,15 @@ struct room {
     ATOMIC(uint64_t) peak_due; /* until `taken` is past this, there can be no new peak */
 
     CACHE_ALIGNED ATOMIC(uint64_t) granted;
-    ATOMIC(int64_t) erased; /* briefly negative if an entry is passed before it is noted */
 
     CACHE_ALIGNED uint64_t capacity; /* in units */
 };
 
 enum room_limit {
     ROOM_ANY,
-    ROOM_LENT,      /* only if an idle worker will take the job at once */
-    ROOM_EXCHANGED, /* even if it is full: the caller has evicted a job for this one */
-    ROOM_OVERDRAWN  /* even if it is full or closed: the job was accepted earlier */
+    ROOM_LENT,     /* only if an idle worker will take the job at once */
+    ROOM_EXCESS,   /* even if it is full */
+    ROOM_OVERDRAWN /* even if it is full or closed: the job was accepted earlier */
 };
 
 void room_init(struct room *room, size_t capacity);
@@ -58,6 +49,9 @@ void room_init(struct room *room, size_t capacity);
 /* Take a unit for a job: SKUA_OK, SKUA_FULL or SKUA_SHUTDOWN. Success is a seq_cst operation, and
  * must be followed by room_depart(). */
 skua_status room_take(struct room *room, enum room_limit limit);
+
+/* The same under ROOM_ANY, leaving `reserved` units for others. */
+skua_status room_take_surplus(struct room *room, uint64_t reserved);
 
 /* The last touch of the pool by a caller of room_take(). Its job may have ended long before. */
 static inline void room_depart(struct room *room)
@@ -92,23 +86,13 @@ bool room_recall_loan(struct room *room);
 /* Take it back in any case. Such a job then waits beyond the capacity. */
 void room_default_on_loan(struct room *room);
 
-/* Count an entry as erased, or an erased one as gone. True if a unit is to be given back. */
-bool room_note_erased(struct room *room);
-bool room_note_passed(struct room *room);
-
 /* Refuse every later room_take(). */
 void room_close(struct room *room);
 
 bool room_is_closed(struct room *room);
 
-/* How many entries hold a unit, also if they are not in the queue yet. Never too low. */
+/* How many jobs hold a unit, also if they are not in the queue yet. Never too low. */
 uint64_t room_waiting(struct room *room);
-
-/* The same, less the erased ones. */
-uint64_t room_live(struct room *room);
-
-/* Whether, but for erased entries, there would be room. */
-bool room_is_clogged(struct room *room);
 
 void room_note_peak(struct room *room);
 
@@ -121,9 +105,10 @@ static inline void room_watch_peak(struct room *room)
         room_note_peak(room);
 }
 
-/* Hints for a producer that is biding its time: a count that rises by ROOM_UNIT for each unit given
- * back, and whether room_take() would say anything but SKUA_FULL. */
+/* A hint for a producer that is biding its time: it rises by ROOM_UNIT for each unit given back. */
 uint64_t room_granted(struct room *room);
+
+/* Whether room_take() would say anything but SKUA_FULL. */
 bool room_would_answer(struct room *room);
 
 /* Changes whenever a unit is taken. */

@@ -1,11 +1,11 @@
 #include "executor/admission.h"
 
+#include "executor/await.h"
 #include "executor/job.h"
+#include "executor/wait.h"
 #include "os/clock.h"
+#include "os/guard.h"
 #include "sched/throttle.h"
-
-/* How many jobs a thread may nest on its stack because it met its own pool's full queue. */
-#define MAX_INLINE_DEPTH 64
 
 static skua_status give_to_new_worker(struct sched *sched, struct item item, enum crew_bound bound)
 {
@@ -15,29 +15,40 @@ static skua_status give_to_new_worker(struct sched *sched, struct item item, enu
 }
 
 static skua_status enqueue(struct sched *sched, struct item item, skua_priority priority,
-                           enum room_limit limit)
+                           enum room_limit limit, size_t reserved)
 {
     skua_future *future = future_of(item);
     if (future)
         future_prepare(future, true);
     return inbox_offer(sched, item,
-                       &(struct offer){limit, priority, future ? &future->place : NULL});
+                       &(struct offer){limit, priority, future ? &future->place : NULL, reserved});
+}
+
+/* The room that a newcomer must leave to the producers that wait, if it would wait behind them. */
+static size_t room_to_leave(struct executor *executor, enum manner manner)
+{
+    size_t waiting = wait_queue_length(&executor->sched.inbox.producers);
+    /* relaxed: see reject(). */
+    bool blocks =
+        waiting > 0 && manner != ONLY_TRY && LOAD(executor->policy, RELAXED) == SKUA_BLOCK;
+    return blocks ? waiting : 0;
 }
 
 /* Java's order is a core thread, the queue, an extra thread. Python's, under `grow_first`, is an
  * idle thread, any new thread, the queue. */
-static skua_status admit(struct executor *executor, struct item item, skua_priority priority)
+static skua_status admit(struct executor *executor, struct item item, skua_priority priority,
+                         size_t reserved)
 {
     struct sched *sched = &executor->sched;
     struct crew *crew = &sched->crew;
     if (executor->grow_first ? crew_can_grow(crew) : crew_is_below_core(crew)) {
-        if (executor->grow_first && enqueue(sched, item, priority, ROOM_LENT) == SKUA_OK)
+        if (executor->grow_first && enqueue(sched, item, priority, ROOM_LENT, 0) == SKUA_OK)
             return SKUA_OK;
         if (give_to_new_worker(sched, item, executor->grow_first ? UP_TO_MAX : UP_TO_CORE) ==
             SKUA_OK)
             return SKUA_OK;
     }
-    skua_status status = enqueue(sched, item, priority, ROOM_ANY);
+    skua_status status = enqueue(sched, item, priority, ROOM_ANY, reserved);
     if (status != SKUA_FULL || !crew_can_grow(crew))
         return status;
     status = give_to_new_worker(sched, item, UP_TO_MAX);
@@ -45,63 +56,130 @@ static skua_status admit(struct executor *executor, struct item item, skua_prior
     return status == SKUA_NO_RESOURCES && LOAD(crew->threads, RELAXED) > 0 ? SKUA_FULL : status;
 }
 
+/* Accept a job that will never see the queue, unless the pool is shut down. The caller must deal
+ * with it, and end the errand either way. */
+static bool accept_here(struct executor *executor, struct item item, struct errand *errand)
+{
+    errand_begin(errand, &executor->sched);
+    if (future_of(item))
+        future_prepare(future_of(item), false);
+    return !room_is_closed(&executor->sched.inbox.room);
+}
+
+static skua_status run_here(struct executor *executor, struct item item, enum runner runner,
+                            struct stop *owner)
+{
+    struct errand errand;
+    bool accepts = accept_here(executor, item, &errand);
+    if (accepts)
+        job_run_here(executor, item, runner, owner);
+    errand_end(&errand);
+    return accepts ? SKUA_OK : SKUA_SHUTDOWN;
+}
+
+static skua_status discard(struct executor *executor, struct item item)
+{
+    struct errand errand;
+    bool accepts = accept_here(executor, item, &errand);
+    if (accepts)
+        job_end(executor, item, SKUA_JOB_DROPPED, 0);
+    errand_end(&errand);
+    return accepts ? SKUA_OK : SKUA_SHUTDOWN;
+}
+
+/* Waiting for the deputy keeps it to one for each producer. */
+static skua_status deputise(struct executor *executor, struct item item, const skua_job *job,
+                            int64_t deadline)
+{
+    skua_future *future =
+        future_of(item) ? future_of(item) : job_record(executor, job, sizeof *future, false);
+    if (!future)
+        return SKUA_NO_RESOURCES;
+    struct errand errand;
+    bool accepts = accept_here(executor, future_item(future), &errand);
+    if (accepts)
+        job_deputise(executor, future_add_handle(future));
+    errand_end(&errand);
+    if (!accepts) {
+        if (!future_of(item))
+            free(future);
+        return SKUA_SHUTDOWN;
+    }
+    await_all(&future, 1, deadline, NULL);
+    skua_future_release(future);
+    return SKUA_OK;
+}
+
+/* A producer that waits for room. */
 struct attempt {
     struct executor *executor;
     struct item item;
     skua_priority priority;
     skua_status status;
+    enum remedy remedy;
+    struct waiter waiter;
 };
 
-static bool try_again(void *arg, struct listener *listener)
+static bool try_in_turn(void *arg, struct listener *listener)
 {
     struct attempt *attempt = arg;
-    listeners_join(&attempt->executor->sched.inbox.room_listeners, listener);
-    attempt->status = admit(attempt->executor, attempt->item, attempt->priority);
-    return attempt->status != SKUA_FULL;
+    struct executor *executor = attempt->executor;
+    if (wait_queue_is_first(&executor->sched.inbox.producers, &attempt->waiter, listener))
+        attempt->status = admit(executor, attempt->item, attempt->priority, 0);
+    if (attempt->status == SKUA_FULL)
+        attempt->remedy = wait_remedy_for_new_job(executor, listener);
+    return attempt->status != SKUA_FULL || attempt->remedy != REMEDY_NONE;
 }
 
-static skua_status wait_for_room(struct executor *executor, struct item item,
-                                 skua_priority priority, int64_t deadline)
+static void wait_for_room(struct attempt *attempt, enum manner manner, int64_t deadline)
 {
-    struct attempt attempt = {executor, item, priority, SKUA_FULL};
-    while (throttle_wait(&executor->sched, deadline, priority <= SKUA_NORMAL))
-        if (try_again(&attempt, NULL))
-            return attempt.status;
+    struct executor *executor = attempt->executor;
+    struct sched *sched = &executor->sched;
+    struct wait_queue *producers = &sched->inbox.producers;
+    struct spin spin = spin_begin();
+    int64_t nap_ns;
+    while ((nap_ns = throttle_watch(sched, &spin, deadline)) == 0) {
+        size_t reserved = room_to_leave(executor, manner);
+        attempt->status = admit(executor, attempt->item, attempt->priority, reserved);
+        if (attempt->status != SKUA_FULL)
+            return;
+        if (reserved > 0)
+            break;
+    }
+
+    wait_queue_join(producers, &attempt->waiter);
+    if (nap_ns > 0 && attempt->priority <= SKUA_NORMAL)
+        throttle_nap(sched, nap_ns, deadline);
     skua_status status =
-        listen_until(try_again, &attempt, (struct patience){deadline, .stoppable = true});
-    return status == SKUA_OK ? attempt.status : status;
+        wait_for(try_in_turn, attempt, (struct patience){deadline, .stoppable = true});
+    if (status != SKUA_OK)
+        attempt->status = status;
+    if (wait_queue_leave(producers, &attempt->waiter) &&
+        (room_would_answer(&sched->inbox.room) || crew_can_grow(&sched->crew)))
+        wait_queue_notify(producers);
 }
 
-/* Accept a job that will never see the queue, and run it here or drop it. */
-static skua_status deal_with_here(struct executor *executor, struct item item, skua_policy policy)
+static skua_status block(struct executor *executor, struct item item,
+                         const struct submission *submission, int64_t deadline)
 {
-    struct errand errand;
-    errand_begin(&errand, &executor->sched);
-    bool accepts = !room_is_closed(&executor->sched.inbox.room);
-    if (accepts && future_of(item))
-        future_prepare(future_of(item), false);
-    if (accepts && policy == SKUA_DISCARD)
-        job_end(executor, item, SKUA_JOB_DROPPED, 0);
-    else if (accepts)
-        job_run_here(executor, item, policy == SKUA_BLOCK ? RUN_BY_WAITER : RUN_BY_CALLER);
-    errand_end(&errand);
-    return accepts ? SKUA_OK : SKUA_SHUTDOWN;
-}
+    skua_priority priority = submission->job->priority;
+    struct stop *own = this_thread.stop;
+    if (submission->owner)
+        this_thread.stop = submission->owner;
+    struct attempt attempt = {executor, item, priority, SKUA_FULL,
+                              .remedy = wait_remedy_for_new_job(executor, NULL)};
+    if (attempt.remedy == REMEDY_NONE)
+        wait_for_room(&attempt, submission->manner, deadline);
+    if (attempt.remedy == REMEDY_DEPUTY)
+        attempt.status = deputise(executor, item, submission->job, deadline);
+    this_thread.stop = own;
 
-static skua_status block(struct executor *executor, struct item item, skua_priority priority,
-                         int64_t deadline)
-{
-    static THREAD_LOCAL unsigned inline_depth;
-    if (!thread_is_inside(&executor->sched))
-        return wait_for_room(executor, item, priority, deadline);
-
-    /* The room that a thread inside the pool waited for might be its own to make. */
-    if (inline_depth == MAX_INLINE_DEPTH)
-        return SKUA_FULL;
-    inline_depth++;
-    skua_status status = deal_with_here(executor, item, SKUA_BLOCK);
-    inline_depth--;
-    return status;
+    if (attempt.remedy == REMEDY_RUN)
+        return run_here(executor, item, RUN_BY_WAITER, submission->owner);
+    /* Jobs that each submit the next would use up any number of fresh stacks. */
+    if (attempt.remedy == REMEDY_FRESH_STACK)
+        return enqueue(&executor->sched, item, priority, ROOM_EXCESS, 0);
+    return attempt.status;
 }
 
 /* Drop the oldest of the least urgent jobs, up to `limit`. Timers and follow-ups are spared. */
@@ -111,7 +189,7 @@ static bool drop_oldest(struct executor *executor, skua_priority limit)
         struct item oldest;
         if (!inbox_evict(&executor->sched, (skua_priority)priority, &oldest)) {
             priority++;
-        } else if (future_of(oldest) && future_of(oldest)->is_booked) {
+        } else if (future_of(oldest) && future_is_booked(future_of(oldest))) {
             agenda_spare(future_of(oldest));
             if (priority == SKUA_URGENT)
                 break;
@@ -127,7 +205,7 @@ static bool drop_oldest(struct executor *executor, skua_priority limit)
 static bool is_overdrawn(struct sched *sched)
 {
     return LOAD(sched->guests.bookings, RELAXED) > 0 &&
-           room_live(&sched->inbox.room) > sched->inbox.levels.capacity;
+           room_waiting(&sched->inbox.room) > sched->inbox.levels.capacity;
 }
 
 static skua_status replace_oldest(struct executor *executor, struct item item,
@@ -139,38 +217,31 @@ static skua_status replace_oldest(struct executor *executor, struct item item,
     skua_status status = SKUA_FULL;
     /* What lies in the queue of a hand-off pool has been handed to a worker already. */
     for (bool progress = !executor->hands_off; progress && status == SKUA_FULL;) {
-        bool purged = inbox_purge(sched); /* that may make room enough */
-        bool dropped = !purged && drop_oldest(executor, priority);
-        status = dropped && is_overdrawn(sched) ? enqueue(sched, item, priority, ROOM_EXCHANGED)
-                                                : admit(executor, item, priority);
-        progress = purged || dropped;
+        progress = drop_oldest(executor, priority);
+        status = progress && is_overdrawn(sched) ? enqueue(sched, item, priority, ROOM_EXCESS, 0)
+                                                 : admit(executor, item, priority, 0);
     }
     errand_end(&errand);
-    return status == SKUA_FULL ? deal_with_here(executor, item, SKUA_DISCARD) : status;
+    return status == SKUA_FULL ? discard(executor, item) : status;
 }
 
 static skua_status apply_policy(struct executor *executor, struct item item, skua_policy policy,
                                 const struct submission *submission)
 {
-    skua_priority priority = submission->job->priority;
     bool in_bulk = submission->manner == IN_BULK;
     if (in_bulk && submission->deadline == NEVER && (policy == SKUA_ABORT || policy == SKUA_BLOCK))
-        return block(executor, item, priority, NEVER);
-
-    /* A recursion by futures fills the queue with the entries of children that it ran itself. */
-    if (submission->manner != ONLY_TRY && submission->future &&
-        thread_is_inside(&executor->sched) && room_is_clogged(&executor->sched.inbox.room))
-        return block(executor, item, priority, NEVER);
+        return block(executor, item, submission, NEVER);
 
     switch (policy) {
     case SKUA_CALLER_RUNS:
+        return run_here(executor, item, RUN_BY_CALLER, submission->owner);
     case SKUA_DISCARD:
-        return deal_with_here(executor, item, policy);
+        return discard(executor, item);
     case SKUA_DISCARD_OLDEST:
-        return replace_oldest(executor, item, priority);
+        return replace_oldest(executor, item, submission->job->priority);
     case SKUA_BLOCK: {
         int64_t deadline = deadline_after(executor->block_timeout_ns);
-        return block(executor, item, priority,
+        return block(executor, item, submission,
                      in_bulk && submission->deadline < deadline ? submission->deadline : deadline);
     }
     default:
@@ -182,9 +253,10 @@ static skua_status call_handler(struct executor *executor, skua_status reason,
                                 const struct submission *submission)
 {
     skua_future *supplied = NULL;
-    skua_status status =
-        executor->hooks.on_reject(executor->pool, reason, submission->job,
-                                  submission->future ? &supplied : NULL, executor->hooks.arg);
+    skua_status status;
+    GUARDED(status = executor->hooks.on_reject(executor->pool, reason, submission->job,
+                                               submission->future ? &supplied : NULL,
+                                               executor->hooks.arg));
     if (status == SKUA_OK && submission->future)
         *submission->future = supplied ? supplied : future_dropped();
     return status;
@@ -220,7 +292,7 @@ static skua_status reject(struct executor *executor, struct item item, skua_stat
 
 skua_status admission_execute(struct executor *executor, struct item item)
 {
-    skua_status status = admit(executor, item, SKUA_NORMAL);
+    skua_status status = admit(executor, item, SKUA_NORMAL, room_to_leave(executor, BY_POLICY));
     if (status == SKUA_OK)
         return SKUA_OK;
     skua_job job = {.fn = item.fn, .arg = item.arg};
@@ -235,11 +307,10 @@ skua_status admission_submit(struct executor *executor, const struct submission 
         skua_future *record = job_record(executor, job, sizeof *record, submission->future != NULL);
         if (!record)
             return reject(executor, item, SKUA_NO_RESOURCES, submission);
-        if (submission->stop)
-            record->stop.outer = submission->stop;
-        item = (struct item){future_marker, record};
+        item = future_item(record);
     }
-    skua_status status = admit(executor, item, job->priority);
+    skua_status status =
+        admit(executor, item, job->priority, room_to_leave(executor, submission->manner));
     return status == SKUA_OK ? hand_over(status, future_of(item), submission)
                              : reject(executor, item, status, submission);
 }

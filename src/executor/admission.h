@@ -16,7 +16,7 @@ struct submission {
     skua_future **future; /* may be NULL */
     enum manner manner;
     int64_t deadline;
-    struct stop *stop; /* around the job's own and inside the pool's; may be NULL */
+    struct stop *owner; /* of a bulk call: it ends a wait for room, and a job that runs here */
 };
 
 skua_status admission_execute(struct executor *executor, struct item item);

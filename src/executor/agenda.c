@@ -1,5 +1,6 @@
 #include "executor/agenda.h"
 
+#include "executor/dependency.h"
 #include "executor/job.h"
 #include "os/clock.h"
 
@@ -13,7 +14,8 @@ struct booking {
     int64_t due;
     size_t position;
     struct watcher watcher; /* of a follow-up's leader */
-    struct booking *next_cleared;
+    struct booking *next_claimed;
+    ATOMIC(uint64_t) mark; /* relaxed: it only saves a search some steps */
 };
 
 static struct booking *booking_of(skua_future *future)
@@ -23,7 +25,7 @@ static struct booking *booking_of(skua_future *future)
 
 static struct item item_of(struct booking *booking)
 {
-    return (struct item){future_marker, &booking->future};
+    return future_item(&booking->future);
 }
 
 static struct booking *earliest(const struct agenda *agenda)
@@ -43,7 +45,7 @@ static bool enqueue(struct executor *executor, struct booking *booking)
     skua_future *future = &booking->future;
     future_set_due(future, true);
     struct sched *sched = &executor->sched;
-    struct offer offer = {ROOM_LENT, future->job.priority, &future->place};
+    struct offer offer = {ROOM_LENT, future->job.priority, &future->place, 0};
     if (inbox_offer(sched, item_of(booking), &offer) == SKUA_OK)
         return true;
     /* No worker is idle. Start one where a submit would have. */
@@ -114,17 +116,28 @@ static void insert(struct agenda *agenda, struct booking *booking)
         doorbell_ring(&agenda->bell);
 }
 
+static bool remove_if_in_heap(struct agenda *agenda, struct booking *booking)
+{
+    bool is_in_heap = booking->position != NOT_IN_HEAP;
+    if (is_in_heap)
+        heap_remove(&agenda->heap, &booking->position);
+    return is_in_heap;
+}
+
 /* Give a claimed job up again, to wait for its due time, or else end it. */
 static void put_back(struct booking *booking, bool is_due)
 {
     skua_future *future = &booking->future;
-    struct executor *executor = future->executor;
+    struct executor *executor = future_executor(future);
     struct inbox *inbox = &executor->sched.inbox;
     skua_job_state outcome = SKUA_JOB_CANCELLED;
     pthread_mutex_lock(&executor->agenda.lock);
+    bool was_in_heap = remove_if_in_heap(&executor->agenda, booking);
     future_unclaim(future);
-    /* Each of these comes before a look for the job, which either finds it or is seen here. */
-    bool called_off = stop_is_raised(&future->stop) || LOAD(inbox->sealed, RELAXED) ||
+    /* Each of these comes before a look for the job, which either finds it or is seen here. A drain
+     * is still waiting for one that was in the heap (A3). */
+    bool called_off = stop_is_raised(&future->stop) ||
+                      (LOAD(inbox->sealed, RELAXED) && !was_in_heap) ||
                       (room_is_closed(&inbox->room) && ends_at_shutdown(booking));
     bool placed = !called_off;
     if (placed && !is_due) {
@@ -170,19 +183,35 @@ static void follow(struct watcher *watcher, skua_future *leader)
 {
     struct booking *booking = CONTAINER_OF(watcher, struct booking, watcher);
     skua_future *future = &booking->future;
+    dependency_set(future, NULL);
     if (future_claim(future, false)) { /* or else its pool may be gone */
+        struct executor *executor = future_executor(future);
         struct errand errand;
-        errand_begin(&errand, &future->executor->sched);
-        agenda_take_out(future);
+        errand_begin(&errand, &executor->sched);
         int code;
-        if (future_read(leader, &code) == SKUA_OK)
+        if (future_read(leader, &code) == SKUA_OK) {
             put_back(booking, true);
-        else
-            job_end(future->executor, item_of(booking), skua_future_state(leader), code);
+        } else {
+            agenda_take_out(future);
+            job_end(executor, item_of(booking), skua_future_state(leader), code);
+        }
         errand_end(&errand);
     }
     skua_future_release(leader);
     skua_future_release(future);
+}
+
+/* A follow-up that ends before its leader would otherwise stay in memory for as long as that. */
+static void stop_following(struct booking *booking)
+{
+    skua_future *future = &booking->future;
+    skua_future *leader = dependency_get(future);
+    if (leader && unwatch(leader, &booking->watcher)) {
+        dependency_set(future, NULL);
+        skua_future_release(leader); /* as follow() would have */
+        skua_future_release(future);
+    }
+    skua_future_release(leader);
 }
 
 static skua_status book(struct executor *executor, struct booking *booking)
@@ -219,8 +248,10 @@ skua_status agenda_add(struct executor *executor, const skua_job *job, const sku
     booking->timer = timer ? *timer : (skua_timer){0};
     booking->due = timer ? clock_after(clock_now(), timer->delay_ns) : NEVER;
     booking->priority = job->priority;
-    record->is_booked = true;
-    record->is_periodic = booking->timer.period_ns > 0;
+    booking->watcher = (struct watcher){.notify = follow, .kind = WATCHER_FOLLOW_UP};
+    STORE(booking->mark, 0, RELAXED);
+    record->kind = leader ? JOB_FOLLOW_UP : timer->period_ns > 0 ? JOB_PERIODIC : JOB_TIMER;
+    dependency_set(record, leader);
     future_unclaim(record);
 
     struct errand errand; /* its end sees to a pool that a refused booking kept from ending */
@@ -235,7 +266,6 @@ skua_status agenda_add(struct executor *executor, const skua_job *job, const sku
     }
 
     if (leader) {
-        booking->watcher = (struct watcher){.notify = follow, .may_recurse = true};
         future_retain(record); /* for follow() */
         watch(leader, &booking->watcher);
     }
@@ -246,51 +276,61 @@ skua_status agenda_add(struct executor *executor, const skua_job *job, const sku
     return SKUA_OK;
 }
 
+bool agenda_mark(skua_future *future, uint64_t mark)
+{
+    return EXCHANGE(booking_of(future)->mark, mark, RELAXED) != mark;
+}
+
 bool agenda_take_out(skua_future *future)
 {
-    struct agenda *agenda = &future->executor->agenda;
-    struct booking *booking = booking_of(future);
+    struct agenda *agenda = &future_executor(future)->agenda;
     pthread_mutex_lock(&agenda->lock);
-    bool in_heap = booking->position != NOT_IN_HEAP;
-    if (in_heap)
-        heap_remove(&agenda->heap, &booking->position);
+    bool was_in_heap = remove_if_in_heap(agenda, booking_of(future));
     pthread_mutex_unlock(&agenda->lock);
-    return in_heap;
+    return was_in_heap;
 }
 
 void agenda_unbook(skua_future *future)
 {
-    struct executor *executor = future->executor;
+    struct executor *executor = future_executor(future);
+    stop_following(booking_of(future));
     pthread_mutex_lock(&executor->agenda.lock);
     /* seq_cst: pairs with crew_check_end(), which the caller's leaving will reach. */
     heap_reserve(&executor->agenda.heap, FETCH_SUB(executor->sched.guests.bookings, 1, SEQ_CST));
     pthread_mutex_unlock(&executor->agenda.lock);
 }
 
-size_t agenda_clear(struct executor *executor, bool all,
-                    void (*end)(struct executor *, struct item, void *), void *arg)
+skua_future *agenda_claim(struct executor *executor, bool all)
 {
     struct agenda *agenda = &executor->agenda;
-    struct booking *cleared = NULL;
+    struct booking *claimed = NULL;
     struct booking *kept = NULL;
-    struct booking **ends[] = {&kept, &cleared};
+    struct booking **ends[] = {&kept, &claimed};
     pthread_mutex_lock(&agenda->lock);
     while (agenda->heap.count > 0) {
         struct booking *booking = earliest(agenda);
         heap_remove(&agenda->heap, &booking->position);
-        bool claimed = (all || ends_at_shutdown(booking)) && future_claim(&booking->future, false);
-        booking->next_cleared = NULL;
-        *ends[claimed] = booking;
-        ends[claimed] = &booking->next_cleared;
+        bool is_ours = (all || ends_at_shutdown(booking)) && future_claim(&booking->future, false);
+        booking->next_claimed = NULL;
+        *ends[is_ours] = booking;
+        ends[is_ours] = &booking->next_claimed;
     }
-    for (; kept; kept = kept->next_cleared)
+    for (; kept; kept = kept->next_claimed)
         insert(agenda, kept);
     pthread_mutex_unlock(&agenda->lock);
+    return claimed ? &claimed->future : NULL;
+}
 
-    size_t count = 0;
-    for (struct booking *next; cleared; cleared = next, count++) {
-        next = cleared->next_cleared;
-        end(executor, item_of(cleared), arg);
-    }
-    return count;
+skua_future *agenda_next_claimed(skua_future *future)
+{
+    struct booking *next = booking_of(future)->next_claimed;
+    return next ? &next->future : NULL;
+}
+
+bool agenda_is_empty(struct agenda *agenda)
+{
+    pthread_mutex_lock(&agenda->lock);
+    bool is_empty = agenda->heap.count == 0;
+    pthread_mutex_unlock(&agenda->lock);
+    return is_empty;
 }

@@ -7,6 +7,8 @@
  *     claimer that has passed through the lock knows where the job is.
  * A2  From its acceptance to its end a job is booked, which keeps its pool from ending and keeps a
  *     place for it in the heap.
+ * A3  Until its first run, or a claimer that will end it, a job is in the heap or the queue
+ * whenever the lock is free. So a drain that finds both empty has missed none.
  */
 #ifndef SKUA_EXECUTOR_AGENDA_H
 #define SKUA_EXECUTOR_AGENDA_H
@@ -36,7 +38,10 @@ void agenda_destroy(struct agenda *agenda);
 skua_status agenda_add(struct executor *executor, const skua_job *job, const skua_timer *timer,
                        skua_future *leader, skua_future **future);
 
-/* --- For the claimer of a job whose record says `is_booked` --- */
+/* Leave `mark` on a booked job. False if that was its mark already. */
+bool agenda_mark(skua_future *future, uint64_t mark);
+
+/* --- For the claimer of a booked job --- */
 
 /* Take it out of the heap. False if it has moved to the queue. */
 bool agenda_take_out(skua_future *future);
@@ -52,9 +57,13 @@ void agenda_unbook(skua_future *future);
 
 /* --- On an errand, after the shutdown --- */
 
-/* Claim every job in the heap, or only those that a shutdown cancels, and call end() on each, in
- * the order in which they were due. Returns how many. */
-size_t agenda_clear(struct executor *executor, bool all,
-                    void (*end)(struct executor *, struct item, void *), void *arg);
+/* Claim every job in the heap, or only those that a shutdown cancels, in the order in which they
+ * were due. Returns the first, or NULL. */
+skua_future *agenda_claim(struct executor *executor, bool all);
+
+/* The one after it, which must be asked for before it is ended. */
+skua_future *agenda_next_claimed(skua_future *future);
+
+bool agenda_is_empty(struct agenda *agenda);
 
 #endif

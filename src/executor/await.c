@@ -1,6 +1,6 @@
 #include "executor/await.h"
 
-#include "executor/job.h"
+#include "executor/wait.h"
 #include "os/clock.h"
 
 /* In a forked child, a pending future will never settle. Nobody waits for it. */
@@ -9,53 +9,70 @@ static bool is_over(skua_future *future, struct listener *listener)
     return future_has_settled(future, listener) || future_is_orphaned(future);
 }
 
-struct choice {
+struct wait_on_futures {
+    struct wait wait;
     skua_future *const *futures;
     size_t count;
-    size_t awaited; /* how many of them, from the first, can end the wait; the rest may be run */
-    bool may_run;
-    size_t index;
+    size_t index; /* of the goal, or of the one that has ended a wait for any */
+    size_t next;  /* to be proposed */
+    bool has_passed_booked;
 };
 
-/* Whether one is over, or else is ours to run. A timer's can become so while we wait. */
-static bool any_is_ready(void *arg, struct listener *listener)
+static struct wait_on_futures *futures_of(struct wait *wait)
 {
-    struct choice *choice = arg;
-    size_t runnable = choice->count;
-    for (choice->index = 0; choice->index < choice->count; choice->index++) {
-        skua_future *future = choice->futures[choice->index];
-        if (future && is_over(future, listener) && choice->index < choice->awaited)
+    return CONTAINER_OF(wait, struct wait_on_futures, wait);
+}
+
+static bool goal_is_over(struct wait *wait, struct listener *listener)
+{
+    return is_over(wait->goal, listener);
+}
+
+/* The goal may be running, and be waiting for a later one by means that Skua cannot see. A job that
+ * has been passed has started or been left to a stand-in, unless it was not due. */
+static bool propose_later_ones(struct wait *wait, struct listener *listener)
+{
+    struct wait_on_futures *all = futures_of(wait);
+    if (all->next <= all->index || (all->has_passed_booked && wait->looks_through && listener)) {
+        all->next = all->index + 1;
+        all->has_passed_booked = false;
+    }
+    for (; all->next < all->count; all->next++) {
+        skua_future *future = all->futures[all->next];
+        if (!future || is_over(future, NULL) || !thread_is_inside(&future_executor(future)->sched))
+            continue;
+        if (future->kind != JOB_SUBMITTED)
+            all->has_passed_booked = true;
+        else if (!future_is_runnable(future))
+            continue;
+        if (wait_consider(wait, future, listener))
             return true;
-        if (future && choice->may_run && runnable == choice->count && job_can_run_here(future))
-            runnable = choice->index;
+        if (future_is_runnable(future))
+            break; /* an idle worker will come for it, or we are woken */
     }
-    choice->index = runnable;
-    return runnable < choice->count;
+    return false;
 }
 
-static skua_status await_choice(struct choice *choice, struct patience patience)
+skua_status await_all(skua_future *const *futures, size_t count, int64_t deadline,
+                      struct stop *owner)
 {
-    choice->may_run = patience.deadline == NEVER;
-    for (;;) {
-        skua_status status = listen_until(any_is_ready, choice, patience);
-        if (status != SKUA_OK ||
-            (choice->index < choice->awaited && is_over(choice->futures[choice->index], NULL)))
-            return status;
-        job_run_if_waiting(choice->futures[choice->index]);
+    struct wait_on_futures all = {
+        .wait = {.is_over = goal_is_over, .propose = propose_later_ones, .owner = owner},
+        .futures = futures,
+        .count = count,
+    };
+    skua_status status = SKUA_OK;
+    for (; status == SKUA_OK && all.index < count; all.index++) {
+        skua_future *future = futures[all.index];
+        if (!future || is_over(future, NULL))
+            continue;
+        all.wait.goal = future;
+        /* Whoever has cancelled a job is waiting to get its argument back, and cannot give up. */
+        all.wait.patience = (struct patience){deadline, future_spin_ns(future),
+                                              .stoppable = !stop_is_own_raised(&future->stop)};
+        status = wait_until_over(&all.wait);
     }
-}
-
-/* Wait for the first of `count` futures. */
-static skua_status await_first(skua_future *const *futures, size_t count, int64_t deadline)
-{
-    skua_future *future = futures[0];
-    if (is_over(future, NULL))
-        return SKUA_OK;
-    /* Whoever has cancelled a job is waiting to get its argument back, and cannot give up. */
-    struct patience patience = {deadline, future->spin_ns,
-                                .stoppable = !stop_is_own_raised(&future->stop)};
-    return await_choice(&(struct choice){.futures = futures, .count = count, .awaited = 1},
-                        patience);
+    return status;
 }
 
 skua_status skua_future_get(skua_future *future, int64_t timeout_ns, int *code)
@@ -64,25 +81,12 @@ skua_status skua_future_get(skua_future *future, int64_t timeout_ns, int *code)
         *code = 0;
     if (!future)
         return SKUA_INVALID;
-    skua_status status = await_first(&future, 1, deadline_after(timeout_ns));
-    if (status != SKUA_OK)
-        return status;
-    return future_has_settled(future, NULL) ? future_read(future, code) : SKUA_SHUTDOWN;
-}
-
-skua_status await_all(skua_future *const *futures, size_t count, int64_t deadline)
-{
-    /* Run what is ours to run before waiting for any: a running job may be waiting for it. */
-    bool more_may_come_due = false;
-    for (size_t i = 0; deadline == NEVER && i < count; i++)
-        if (futures[i] && !job_run_if_waiting(futures[i]) && futures[i]->is_booked &&
-            !is_over(futures[i], NULL))
-            more_may_come_due |= thread_is_inside(&futures[i]->executor->sched);
-    skua_status status = SKUA_OK;
-    for (size_t i = 0; status == SKUA_OK && i < count; i++)
-        if (futures[i])
-            status = await_first(futures + i, more_may_come_due ? count - i : 1, deadline);
-    return status;
+    if (!future_has_settled(future, NULL)) {
+        skua_status status = await_all(&future, 1, deadline_after(timeout_ns), NULL);
+        if (status != SKUA_OK)
+            return status;
+    }
+    return future_is_orphaned(future) ? SKUA_SHUTDOWN : future_read(future, code);
 }
 
 static bool is_array(skua_future *const *futures, size_t count)
@@ -94,7 +98,31 @@ skua_status skua_wait_all(skua_future *const *futures, size_t count, int64_t tim
 {
     if (!is_array(futures, count))
         return SKUA_INVALID;
-    return await_all(futures, count, deadline_after(timeout_ns));
+    return await_all(futures, count, deadline_after(timeout_ns), NULL);
+}
+
+static bool any_is_over(struct wait *wait, struct listener *listener)
+{
+    struct wait_on_futures *any = futures_of(wait);
+    for (any->index = 0; any->index < any->count; any->index++)
+        if (any->futures[any->index] && is_over(any->futures[any->index], listener))
+            return true;
+    return false;
+}
+
+bool await_propose_any(struct wait *wait, skua_future *const *futures, size_t count, size_t *next,
+                       struct listener *listener)
+{
+    for (size_t tried = 0; tried < count; tried++, *next = (*next + 1) % count)
+        if (futures[*next] && wait_consider(wait, futures[*next], listener))
+            return true;
+    return false;
+}
+
+static bool propose_any(struct wait *wait, struct listener *listener)
+{
+    struct wait_on_futures *any = futures_of(wait);
+    return await_propose_any(wait, any->futures, any->count, &any->next, listener);
 }
 
 skua_status skua_wait_any(skua_future *const *futures, size_t count, int64_t timeout_ns,
@@ -108,11 +136,15 @@ skua_status skua_wait_any(skua_future *const *futures, size_t count, int64_t tim
     if (first == count)
         return SKUA_INVALID;
 
-    struct choice choice = {.futures = futures, .count = count, .awaited = count};
-    struct patience patience = {deadline_after(timeout_ns), futures[first]->spin_ns,
+    struct patience patience = {deadline_after(timeout_ns), future_spin_ns(futures[first]),
                                 .stoppable = true};
-    skua_status status = await_choice(&choice, patience);
+    struct wait_on_futures any = {
+        .wait = {.is_over = any_is_over, .propose = propose_any, .patience = patience},
+        .futures = futures,
+        .count = count,
+    };
+    skua_status status = wait_until_over(&any.wait);
     if (status == SKUA_OK)
-        *index = choice.index;
+        *index = any.index;
     return status;
 }

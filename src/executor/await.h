@@ -4,7 +4,15 @@
 
 #include "executor/future.h"
 
-/* skua_wait_all(), up to a deadline. */
-skua_status await_all(skua_future *const *futures, size_t count, int64_t deadline);
+struct wait;
+
+/* skua_wait_all(), up to a deadline. `owner` is as in struct wait. */
+skua_status await_all(skua_future *const *futures, size_t count, int64_t deadline,
+                      struct stop *owner);
+
+/* Propose each of `futures` once, going round from `*next`, which stays at the one that is chosen.
+ */
+bool await_propose_any(struct wait *wait, skua_future *const *futures, size_t count, size_t *next,
+                       struct listener *listener);
 
 #endif

@@ -3,7 +3,10 @@
 #include "executor/admission.h"
 #include "executor/await.h"
 #include "executor/job.h"
+#include "executor/wait.h"
+#include "os/backoff.h"
 #include "os/clock.h"
+#include "os/guard.h"
 
 /* One bulk call under way. */
 struct batch {
@@ -11,15 +14,17 @@ struct batch {
     int64_t deadline;
     skua_future **futures;
     size_t submitted;
-    struct stop stop; /* around each job's own */
+    /* For the jobs that the caller runs, since it cannot cancel them meanwhile. It holds from the
+     * deadline, the caller's own request or a first success. */
+    struct stop_scope scope;
 };
 
 static skua_status begin(struct batch *batch, const struct bulk *bulk)
 {
     *batch = (struct batch){.bulk = bulk, .deadline = deadline_after(bulk->timeout_ns)};
+    stop_scope_init(&batch->scope, this_thread.stop, batch->deadline);
     if (!bulk->executor)
         return bulk->is_inherited ? SKUA_SHUTDOWN : SKUA_NO_RESOURCES;
-    batch->stop.outer = &bulk->executor->stop;
     batch->futures = calloc(bulk->count, sizeof(skua_future *));
     return batch->futures ? SKUA_OK : SKUA_NO_RESOURCES;
 }
@@ -33,7 +38,7 @@ static skua_status submit_next(struct batch *batch)
         .future = &batch->futures[batch->submitted],
         .manner = IN_BULK,
         .deadline = batch->deadline,
-        .stop = &batch->stop,
+        .owner = &batch->scope.stop,
     };
     skua_status status = admission_submit(batch->bulk->executor, &submission);
     if (status == SKUA_OK)
@@ -44,6 +49,22 @@ static skua_status submit_next(struct batch *batch)
 static bool is_overdue(const struct batch *batch)
 {
     return batch->deadline != NEVER && clock_now() >= batch->deadline;
+}
+
+/* Whether the caller ran the job, and the call's end came meanwhile. */
+static bool was_cut_short(skua_future *future)
+{
+    return stop_is_own_raised(&future->stop);
+}
+
+/* What a call that has come to `status` would have said, had it only been waiting. */
+static skua_status verdict(struct batch *batch, skua_status status)
+{
+    if (status == SKUA_OK && stop_is_raised(&batch->scope.stop))
+        for (size_t i = 0; i < batch->submitted; i++)
+            if (was_cut_short(batch->futures[i]))
+                status = SKUA_STOPPED;
+    return status == SKUA_STOPPED && !stop_is_raised(this_thread.stop) ? SKUA_TIMEOUT : status;
 }
 
 /* Cancel what has not ended, release what was never submitted, and wait for the rest. */
@@ -57,9 +78,9 @@ static void call_off(struct batch *batch)
     for (size_t i = batch->submitted; i < batch->bulk->count; i++) {
         const skua_job *job = &batch->bulk->jobs[i];
         if (job->release)
-            job->release(job->arg);
+            GUARDED(job->release(job->arg));
     }
-    await_all(batch->futures, batch->submitted, NEVER);
+    await_all(batch->futures, batch->submitted, NEVER, NULL);
 }
 
 static void finish(struct batch *batch)
@@ -78,7 +99,8 @@ skua_status bulk_invoke_all(const struct bulk *bulk, skua_outcome *outcomes)
     while (status == SKUA_OK && batch.submitted < bulk->count)
         status = is_overdue(&batch) ? SKUA_TIMEOUT : submit_next(&batch);
     if (status == SKUA_OK)
-        status = await_all(batch.futures, batch.submitted, batch.deadline);
+        status = await_all(batch.futures, batch.submitted, batch.deadline, &batch.scope.stop);
+    status = verdict(&batch, status);
     if (status != SKUA_OK)
         call_off(&batch);
 
@@ -96,6 +118,8 @@ skua_status bulk_invoke_all(const struct bulk *bulk, skua_outcome *outcomes)
  * with is_decided() as listen.h asks. */
 struct race {
     struct batch batch;
+    struct wait wait;
+    size_t next; /* to be proposed */
     struct entrant *entrants;
     ATOMIC(size_t) winner;
     ATOMIC(size_t) last;
@@ -116,9 +140,9 @@ static void note_end(struct watcher *watcher, skua_future *future)
     struct race *race = entrant->race;
     size_t index = (size_t)(entrant - race->entrants);
     size_t nobody = NOBODY;
-    /* The caller may be running a loser itself, and cannot cancel that one. */
-    if (skua_future_state(future) == SKUA_JOB_DONE && CAS(race->winner, nobody, index, SEQ_CST))
-        stop_raise(&race->batch.stop);
+    if (skua_future_state(future) == SKUA_JOB_DONE && !was_cut_short(future) &&
+        CAS(race->winner, nobody, index, SEQ_CST))
+        stop_raise(&race->batch.scope.stop);
     skua_future_release(future);
     STORE(race->last, index, SEQ_CST);
     FETCH_ADD(race->ended, 1, SEQ_CST);
@@ -131,11 +155,18 @@ static bool is_won(struct race *race)
     return LOAD(race->winner, SEQ_CST) != NOBODY;
 }
 
-static bool is_decided(void *arg, struct listener *listener)
+static bool is_decided(struct wait *wait, struct listener *listener)
 {
-    struct race *race = arg;
+    struct race *race = CONTAINER_OF(wait, struct race, wait);
     listeners_join(&race->listeners, listener);
     return LOAD(race->ended, SEQ_CST) == race->batch.submitted || is_won(race);
+}
+
+static bool propose_entrant(struct wait *wait, struct listener *listener)
+{
+    struct race *race = CONTAINER_OF(wait, struct race, wait);
+    return await_propose_any(wait, race->batch.futures, race->batch.submitted, &race->next,
+                             listener);
 }
 
 static skua_status enter_next(struct race *race)
@@ -159,10 +190,13 @@ static skua_status run_race(struct race *race)
     if (status != SKUA_OK)
         return status;
 
-    for (size_t i = 0; batch->deadline == NEVER && i < batch->submitted && !is_won(race); i++)
-        job_run_if_waiting(batch->futures[i]);
-    struct patience patience = {batch->deadline, batch->futures[0]->spin_ns, .stoppable = true};
-    return listen_until(is_decided, race, patience);
+    race->wait = (struct wait){
+        .is_over = is_decided,
+        .propose = propose_entrant,
+        .patience = {batch->deadline, future_spin_ns(batch->futures[0]), .stoppable = true},
+        .owner = &batch->scope.stop,
+    };
+    return wait_until_over(&race->wait);
 }
 
 skua_status bulk_invoke_any(const struct bulk *bulk, size_t *index, int *code)
@@ -171,7 +205,7 @@ skua_status bulk_invoke_any(const struct bulk *bulk, size_t *index, int *code)
     skua_status status = begin(&race.batch, bulk);
     if (status == SKUA_OK) {
         race.entrants = calloc(bulk->count, sizeof *race.entrants);
-        status = race.entrants ? run_race(&race) : SKUA_NO_RESOURCES;
+        status = race.entrants ? verdict(&race.batch, run_race(&race)) : SKUA_NO_RESOURCES;
     }
     /* What ends after this has been told to stop, and its result means nothing. */
     bool won = is_won(&race);
@@ -179,10 +213,13 @@ skua_status bulk_invoke_any(const struct bulk *bulk, size_t *index, int *code)
     bool has_answer = won || status == SKUA_OK;
     /* Losing, or heeding our own request to stop, is no cause for a report. */
     for (size_t i = 0; !has_answer && i < race.batch.submitted; i++)
-        race.entrants[i].is_reported = skua_future_state(race.batch.futures[i]) == SKUA_JOB_FAILED;
+        race.entrants[i].is_reported =
+            skua_future_state(race.batch.futures[i]) == SKUA_JOB_FAILED &&
+            !was_cut_short(race.batch.futures[i]);
     call_off(&race.batch);
+    struct backoff backoff = {0};
     while (LOAD(race.watchers_gone, SEQ_CST) != race.batch.submitted)
-        thread_yield(); /* they follow their futures at once */
+        backoff_wait(&backoff); /* they follow their futures at once */
     for (size_t i = 0; i < race.batch.submitted; i++)
         if (!race.entrants[i].is_reported)
             future_read(race.batch.futures[i], NULL);

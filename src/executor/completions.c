@@ -3,33 +3,57 @@
  * C1  The beacon, if there is one, is lit exactly while the list is not empty.
  * C2  The queue is freed by whoever leaves it destroyed, with no watcher still to come.
  */
+#include "executor/wait.h"
 #include "executor/watch.h"
 #include "os/beacon.h"
 #include "os/memory.h"
 #include "os/process.h"
-#include "os/thread.h"
-#include "sched/listen.h"
+#include "sched/wait_queue.h"
 
 #include <skua/completions.h>
 
 struct completion {
     struct watcher watcher;
     skua_completions *queue;
+    skua_future *future;
     void *tag;
     struct completion *next;
+    struct completion *previous;
+};
+
+struct list {
+    struct completion *oldest;
+    struct completion *newest;
 };
 
 struct skua_completions {
     unsigned process_generation;
-    ATOMIC(uint64_t) takers; /* see listen.h. They look under the lock, which orders the rest. */
+    /* Takers look under the lock, which orders the rest. */
+    struct wait_queue takers;
+    ATOMIC(uint64_t) additions; /* the listeners of takers that may have to run a job */
 
     pthread_mutex_t lock; /* guards all that follows */
-    struct completion *oldest;
-    struct completion *newest;
-    size_t count; /* in the list, or still to come */
+    struct list arrived;
+    struct list pending;
+    size_t count; /* in both lists */
+    uint64_t arrivals;
     int beacon;
     bool is_destroyed;
 };
+
+static void append(struct list *list, struct completion *completion)
+{
+    completion->next = NULL;
+    completion->previous = list->newest;
+    *(list->newest ? &list->newest->next : &list->oldest) = completion;
+    list->newest = completion;
+}
+
+static void unlink_from(struct list *list, struct completion *completion)
+{
+    *(completion->previous ? &completion->previous->next : &list->oldest) = completion->next;
+    *(completion->next ? &completion->next->previous : &list->newest) = completion->previous;
+}
 
 /* Its lock may have been copied while it was held, and its beacon is the parent's too. */
 static bool is_inherited(const skua_completions *queue)
@@ -49,6 +73,7 @@ static void unlock_and_free_if_unused(skua_completions *queue)
     bool unused = queue->is_destroyed && queue->count == 0;
     pthread_mutex_unlock(&queue->lock);
     if (unused) {
+        wait_queue_destroy(&queue->takers);
         pthread_mutex_destroy(&queue->lock);
         free(queue);
     }
@@ -59,20 +84,9 @@ static void discard(struct completion *list)
 {
     for (struct completion *next; list; list = next) {
         next = list->next;
-        skua_future_release(list->watcher.future);
+        skua_future_release(list->future);
         free(list);
     }
-}
-
-static void append(skua_completions *queue, struct completion *completion)
-{
-    if (queue->oldest) {
-        queue->newest->next = completion;
-    } else {
-        queue->oldest = completion;
-        beacon_set(queue->beacon, true);
-    }
-    queue->newest = completion;
 }
 
 static void arrive(struct watcher *watcher, skua_future *future)
@@ -81,17 +95,22 @@ static void arrive(struct watcher *watcher, skua_future *future)
     struct completion *completion = CONTAINER_OF(watcher, struct completion, watcher);
     skua_completions *queue = completion->queue;
     pthread_mutex_lock(&queue->lock);
-    bool wanted = !queue->is_destroyed;
-    if (wanted)
-        append(queue, completion);
-    else
+    unlink_from(&queue->pending, completion);
+    queue->arrivals++;
+    if (queue->is_destroyed) {
         queue->count--;
-    const void *address = &queue->takers;
-    uint64_t takers = EXCHANGE(queue->takers, 0, SEQ_CST);
-    unlock_and_free_if_unused(queue);
-    listeners_ring(address, takers);
-    if (!wanted)
+        unlock_and_free_if_unused(queue);
+        completion->next = NULL;
         discard(completion);
+        return;
+    }
+    if (!queue->arrived.oldest)
+        beacon_set(queue->beacon, true);
+    append(&queue->arrived, completion);
+    const void *address = &queue->takers.listeners;
+    uint64_t takers = EXCHANGE(queue->takers.listeners, 0, SEQ_CST);
+    pthread_mutex_unlock(&queue->lock);
+    listeners_ring(address, takers);
 }
 
 skua_status skua_completions_create(skua_completions **queue)
@@ -103,6 +122,7 @@ skua_status skua_completions_create(skua_completions **queue)
         return SKUA_NO_RESOURCES;
     (*queue)->process_generation = process_generation;
     (*queue)->beacon = NO_BEACON;
+    wait_queue_init(&(*queue)->takers);
     pthread_mutex_init(&(*queue)->lock, NULL);
     return SKUA_OK;
 }
@@ -117,54 +137,123 @@ skua_status skua_completions_add(skua_completions *queue, skua_future *future, v
     struct completion *completion = (struct completion *)malloc(sizeof *completion);
     if (!completion)
         return SKUA_NO_RESOURCES;
-    *completion = (struct completion){.watcher.notify = arrive, .queue = queue, .tag = tag};
+    *completion = (struct completion){{.notify = arrive}, queue, future, tag, NULL, NULL};
     pthread_mutex_lock(&queue->lock);
+    append(&queue->pending, completion);
     queue->count++;
     pthread_mutex_unlock(&queue->lock);
+    listeners_notify(&queue->additions);
     watch(future, &completion->watcher);
     return SKUA_OK;
 }
 
-struct take {
-    skua_completions *queue;
-    struct completion *taken;
-};
-
-static bool try_take(void *arg, struct listener *listener)
+/* NULL if none has arrived. */
+static struct completion *take_oldest(skua_completions *queue)
 {
-    struct take *take = arg;
-    skua_completions *queue = take->queue;
-    listeners_join(&queue->takers, listener);
     pthread_mutex_lock(&queue->lock);
-    take->taken = queue->oldest;
-    if (take->taken) {
-        queue->oldest = take->taken->next;
+    struct completion *oldest = queue->arrived.oldest;
+    if (oldest) {
+        unlink_from(&queue->arrived, oldest);
         queue->count--;
-        if (!queue->oldest)
+        if (!queue->arrived.oldest)
             beacon_set(queue->beacon, false);
     }
     pthread_mutex_unlock(&queue->lock);
+    return oldest;
+}
+
+static bool has_arrival(skua_completions *queue)
+{
+    pthread_mutex_lock(&queue->lock);
+    bool has_one = queue->arrived.oldest != NULL;
+    pthread_mutex_unlock(&queue->lock);
+    return has_one;
+}
+
+struct taker {
+    struct wait wait;
+    skua_completions *queue;
+    struct waiter waiter;
+    bool is_in_queue;
+    struct completion *taken;
+};
+
+static void leave_takers(struct taker *take)
+{
+    skua_completions *queue = take->queue;
+    if (take->is_in_queue && wait_queue_leave(&queue->takers, &take->waiter) && has_arrival(queue))
+        wait_queue_notify(&queue->takers);
+    take->is_in_queue = false;
+}
+
+static bool try_take(struct wait *wait, struct listener *listener)
+{
+    struct taker *take = CONTAINER_OF(wait, struct taker, wait);
+    struct wait_queue *takers = &take->queue->takers;
+    if (listener && !take->is_in_queue) {
+        wait_queue_join(takers, &take->waiter);
+        take->is_in_queue = true;
+    }
+    if (!take->is_in_queue || wait_queue_is_first(takers, &take->waiter, listener))
+        take->taken = take_oldest(take->queue);
     return take->taken != NULL;
+}
+
+/* The lock is given up for each future, so that this holds up no arrival. An arrival may free the
+ * place that it has got to, and it then starts again, unless the taker is going to be woken. */
+static bool propose_pending(struct wait *wait, struct listener *listener)
+{
+    struct taker *take = CONTAINER_OF(wait, struct taker, wait);
+    skua_completions *queue = take->queue;
+    bool is_chosen = false;
+    listeners_join(&queue->additions, listener);
+    pthread_mutex_lock(&queue->lock);
+    for (struct completion *each = queue->pending.oldest; each;) {
+        uint64_t arrivals = queue->arrivals;
+        skua_future *future = future_retain(each->future);
+        pthread_mutex_unlock(&queue->lock);
+        is_chosen = wait_consider(wait, future, listener);
+        skua_future_release(future);
+        pthread_mutex_lock(&queue->lock);
+        if (is_chosen)
+            break;
+        if (queue->arrivals == arrivals)
+            each = each->next;
+        else
+            each = listener && !wait_queue_is_first(&queue->takers, &take->waiter, listener)
+                       ? queue->pending.oldest
+                       : NULL;
+    }
+    pthread_mutex_unlock(&queue->lock);
+    if (is_chosen) /* it cannot take its turn while it runs a job */
+        leave_takers(take);
+    return is_chosen;
 }
 
 skua_status skua_completions_take(skua_completions *queue, int64_t timeout_ns, skua_future **future,
                                   void **tag)
 {
-    struct take take = {.queue = queue};
-    struct patience patience = {.deadline = deadline_after(timeout_ns),
-                                .stoppable = timeout_ns > 0};
     skua_status status = usability(queue);
-    if (status == SKUA_OK)
-        status = listen_until(try_take, &take, patience);
+    struct completion *taken = status == SKUA_OK ? take_oldest(queue) : NULL;
+    if (status == SKUA_OK && !taken) {
+        struct patience patience = {deadline_after(timeout_ns), .stoppable = timeout_ns > 0};
+        struct taker take = {
+            .wait = {.is_over = try_take, .propose = propose_pending, .patience = patience},
+            .queue = queue,
+        };
+        status = wait_until_over(&take.wait);
+        leave_takers(&take);
+        taken = take.taken;
+    }
 
-    skua_future *handle = take.taken ? take.taken->watcher.future : NULL;
+    skua_future *handle = taken ? taken->future : NULL;
     if (tag)
-        *tag = take.taken ? take.taken->tag : NULL;
+        *tag = taken ? taken->tag : NULL;
     if (future)
         *future = handle;
     else
         skua_future_release(handle);
-    free(take.taken);
+    free(taken);
     return status;
 }
 
@@ -188,7 +277,7 @@ skua_status skua_completions_fd(skua_completions *queue, int *fd)
     pthread_mutex_lock(&queue->lock);
     if (queue->beacon == NO_BEACON) {
         queue->beacon = beacon_open();
-        if (queue->oldest)
+        if (queue->arrived.oldest)
             beacon_set(queue->beacon, true);
     }
     *fd = queue->beacon;
@@ -203,7 +292,14 @@ void skua_completions_destroy(skua_completions *queue)
     pthread_mutex_lock(&queue->lock);
     queue->is_destroyed = true;
     beacon_close(queue->beacon);
-    struct completion *untaken = queue->oldest;
+    for (struct completion *each = queue->pending.oldest, *next; each; each = next) {
+        next = each->next;
+        if (unwatch(each->future, &each->watcher)) {
+            unlink_from(&queue->pending, each);
+            append(&queue->arrived, each);
+        }
+    }
+    struct completion *untaken = queue->arrived.oldest;
     for (struct completion *each = untaken; each; each = each->next)
         queue->count--;
     unlock_and_free_if_unused(queue);

@@ -2,7 +2,11 @@
 #include "executor/executor.h"
 
 #include "executor/job.h"
+#include "executor/wait.h"
+#include "os/backoff.h"
 #include "os/clock.h"
+#include "os/guard.h"
+#include "os/pin.h"
 
 #define TERMINATED UINT64_C(1)
 
@@ -13,21 +17,34 @@ static void seal(struct executor *executor)
     STORE(executor->sched.inbox.sealed, true, RELAXED);
 }
 
+typedef void (*job_ender)(struct executor *executor, struct item job, void *arg);
+
+static size_t end_claimed(struct executor *executor, skua_future *first, job_ender end, void *arg)
+{
+    size_t count = 0;
+    for (skua_future *next; first; first = next, count++) {
+        next = agenda_next_claimed(first);
+        end(executor, future_item(first), arg);
+    }
+    return count;
+}
+
 /* End each waiting job, timer and follow-up by calling end(). */
-static size_t empty_queue(struct executor *executor,
-                          void (*end)(struct executor *, struct item, void *), void *arg)
+static size_t empty_queue(struct executor *executor, job_ender end, void *arg)
 {
     struct sched *sched = &executor->sched;
     size_t count = 0;
-    /* A timer may come due meanwhile, and a producer that got in before the shutdown may be about
-     * to queue its job. */
-    for (;; thread_yield()) {
+    /* A follow-up may be on its way into the queue, and so may the job of a producer that got in
+     * before the shutdown. */
+    for (struct backoff backoff = {0};; backoff_wait(&backoff)) {
+        /* First, or the end of a queued job would cancel its follow-ups. */
+        skua_future *booked = agenda_claim(executor, true);
         struct item job;
         for (int priority = SKUA_URGENT; priority >= SKUA_LOW; priority--)
             for (; inbox_evict(sched, (skua_priority)priority, &job); count++)
                 end(executor, job, arg);
-        count += agenda_clear(executor, true, end, arg);
-        if (room_waiting(&sched->inbox.room) == 0)
+        count += end_claimed(executor, booked, end, arg);
+        if (agenda_is_empty(&executor->agenda) && room_waiting(&sched->inbox.room) == 0)
             return count;
     }
 }
@@ -64,11 +81,16 @@ static void terminate(struct sched *sched)
     if (executor->hooks.terminated) {
         struct errand errand; /* so that the hook cannot wait for its own pool */
         errand_begin(&errand, sched);
-        executor->hooks.terminated(executor->hooks.arg);
+        GUARDED(executor->hooks.terminated(executor->hooks.arg));
         errand_end(&errand);
     }
     /* seq_cst: pairs with has_terminated(). */
     listeners_ring(&executor->termination, EXCHANGE(executor->termination, TERMINATED, SEQ_CST));
+}
+
+static struct place *place_of(struct item job)
+{
+    return future_of(job) ? &future_of(job)->place : NULL;
 }
 
 bool executor_init(struct executor *executor, skua_pool *pool, const skua_config *config,
@@ -77,6 +99,9 @@ bool executor_init(struct executor *executor, skua_pool *pool, const skua_config
     executor->pool = pool;
     executor->hooks = config->hooks;
     executor->block_timeout_ns = config->block_timeout_ns;
+    executor->spin_us = config->spin_ns < (UINT16_MAX - 1) * MICROSECOND
+                            ? (uint16_t)((config->spin_ns + MICROSECOND - 1) / MICROSECOND)
+                            : UINT16_MAX;
     executor->grow_first = config->grow_first;
     executor->hands_off = config->queue_capacity == 0;
     STORE(executor->policy, config->policy, RELAXED); /* relaxed: not shared yet */
@@ -85,7 +110,7 @@ bool executor_init(struct executor *executor, skua_pool *pool, const skua_config
         return false;
 
     struct sched_client client = {
-        .claimed_fn = future_marker,
+        .place_of = place_of,
         .claim = future_claim_entry,
         .run_job = job_run_on_worker,
         .start_worker = config->hooks.worker_start ? start_worker : NULL,
@@ -106,32 +131,69 @@ static bool has_terminated(void *arg, struct listener *listener)
     return listeners_join(&executor->termination, listener) & TERMINATED;
 }
 
-static bool is_idle(void *arg, struct listener *listener)
+static skua_status await_termination(struct executor *executor, struct patience patience)
 {
-    struct executor *executor = arg;
-    listeners_join(&executor->sched.crew.idle_listeners, listener);
-    return crew_is_idle(&executor->sched);
+    return wait_for(has_terminated, executor, patience);
 }
 
-static skua_status await(struct executor *executor, wait_check check, int64_t timeout_ns)
+struct idle_waiter {
+    struct executor *executor;
+    uint64_t number;
+    struct waiter waiter;
+};
+
+/* The first in the queue looks for all. Every access to the numbers is seq_cst, so that a look
+ * begins after the calls that it serves, and they see what it saw. */
+static bool has_been_idle(void *arg, struct listener *listener)
+{
+    struct idle_waiter *self = arg;
+    struct executor *executor = self->executor;
+    if (!wait_queue_is_first(&executor->sched.crew.idle_waiters, &self->waiter, listener) &&
+        listener)
+        return false;
+    uint64_t served = LOAD(executor->idle_served, SEQ_CST);
+    if (self->number < served)
+        return true;
+    uint64_t drawn = LOAD(executor->idle_numbers, SEQ_CST);
+    if (!crew_is_idle(&executor->sched, listener))
+        return false;
+    while (served < drawn && !CAS(executor->idle_served, served, drawn, SEQ_CST))
+        continue;
+    return true;
+}
+
+static skua_status await_idle(struct executor *executor, struct patience patience)
+{
+    struct wait_queue *queue = &executor->sched.crew.idle_waiters;
+    struct idle_waiter self = {executor, FETCH_ADD(executor->idle_numbers, 1, SEQ_CST), {0}};
+    wait_queue_join(queue, &self.waiter);
+    skua_status status = wait_for(has_been_idle, &self, patience);
+    if (wait_queue_leave(queue, &self.waiter))
+        wait_queue_notify(queue);
+    return status;
+}
+
+static skua_status await(struct executor *executor,
+                         skua_status (*wait)(struct executor *, struct patience),
+                         int64_t timeout_ns)
 {
     if (guests_include_caller(&executor->sched))
         return SKUA_DEADLOCK;
     guests_enter(&executor->sched);
-    struct patience patience = {.deadline = deadline_after(timeout_ns), .stoppable = true};
-    skua_status status = listen_until(check, executor, patience);
+    skua_status status =
+        wait(executor, (struct patience){deadline_after(timeout_ns), .stoppable = true});
     guests_leave(&executor->sched);
     return status;
 }
 
 skua_status executor_await_termination(struct executor *executor, int64_t timeout_ns)
 {
-    return await(executor, has_terminated, timeout_ns);
+    return await(executor, await_termination, timeout_ns);
 }
 
 skua_status executor_await_idle(struct executor *executor, int64_t timeout_ns)
 {
-    return await(executor, is_idle, timeout_ns);
+    return await(executor, await_idle, timeout_ns);
 }
 
 skua_pool_state executor_state(struct executor *executor)
@@ -174,7 +236,7 @@ void executor_shut_down(struct executor *executor)
     struct errand errand;
     errand_begin(&errand, &executor->sched);
     sched_shut_down(&executor->sched);
-    agenda_clear(executor, false, hand_back, &(struct receiver){0});
+    end_claimed(executor, agenda_claim(executor, false), hand_back, &(struct receiver){0});
     errand_end(&errand);
 }
 
@@ -194,9 +256,10 @@ void executor_destroy(struct executor *executor)
     executor_shut_down(executor);
     if (executor_await_termination(executor, SKUA_FOREVER) == SKUA_STOPPED) {
         executor_shut_down_now(executor);
-        listen_until(has_terminated, executor, (struct patience){.deadline = NEVER});
+        await_termination(executor, (struct patience){.deadline = NEVER});
     }
     guests_await(&executor->sched);
+    pin_wait(executor); /* for waiters of other pools, which saw a job of this one queued */
     agenda_destroy(&executor->agenda);
     sched_destroy(&executor->sched);
     failures_release(executor->failures);

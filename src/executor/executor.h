@@ -26,6 +26,7 @@ struct executor {
     skua_hooks hooks;
     struct failures *failures;
     int64_t block_timeout_ns;
+    uint16_t spin_us; /* for its futures: rounded up, and for ever at the most that fits */
     bool grow_first;
     bool hands_off;
     ATOMIC(skua_policy) policy;
@@ -34,6 +35,11 @@ struct executor {
     ATOMIC(int) start_failure;
     ATOMIC(uint64_t) termination; /* whether it has come, and its listeners */
 
+    /* Each caller of skua_await_idle() draws a number. The pool has been idle since the calls of
+     * those below `idle_served` began. */
+    ATOMIC(uint64_t) idle_numbers;
+    ATOMIC(uint64_t) idle_served;
+
     struct outcomes outcomes;
     CACHE_ALIGNED struct agenda agenda;
 };
@@ -41,6 +47,12 @@ struct executor {
 static inline struct executor *executor_of(struct sched *sched)
 {
     return CONTAINER_OF(sched, struct executor, sched);
+}
+
+/* Unless the job is waiting or the caller's to end, the pool may be gone. */
+static inline struct executor *future_executor(const skua_future *future)
+{
+    return CONTAINER_OF(future->stop.outer, struct executor, stop);
 }
 
 /* As sched_init(). */

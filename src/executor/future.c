@@ -15,8 +15,9 @@ enum {
     HANDLE = 16,   /* there is one left */
     ENTRY = 32,    /* the queue, or whoever has just taken it out, refers to it */
     WAS_READ = 64, /* a get has reported its failure */
-    WATCHED = 128, /* there is a watcher, or about to be, and it has a handle */
-    NOT_DUE = 256
+    WATCHED = 128, /* the settler has yet to take the list of watchers */
+    NOT_DUE = 256,
+    FOLLOWED = 512 /* see future_follow() */
 };
 
 #define RECORDS_AHEAD 12
@@ -28,17 +29,12 @@ static bool is_settled(uint64_t word)
 
 static bool is_unused(uint64_t word)
 {
-    return is_settled(word) && !(word & (HANDLE | ENTRY));
+    return is_settled(word) && !(word & (HANDLE | ENTRY | WATCHED));
 }
 
 static uint64_t claimed(bool to_run)
 {
     return CLAIMED | (to_run ? SKUA_JOB_RUNNING : SKUA_JOB_WAITING);
-}
-
-int future_marker(void *future)
-{
-    return future != NULL;
 }
 
 /* A batch of records is mostly a row of neighbours, in the cache of the worker that last had them.
@@ -70,9 +66,16 @@ skua_future *future_create(const skua_job *job, size_t size, bool with_handle)
     future->process_generation = process_generation;
     STORE(future->handles, 1, RELAXED);
     STORE(future->watchers, NULL, RELAXED);
-    future->is_booked = false;
-    future->is_periodic = false;
+    STORE(future->dependency, NULL, RELAXED);
+    future->kind = JOB_SUBMITTED;
+    future->waiters_above = 0;
+    future->place = (struct place){0};
     return future;
+}
+
+skua_future *future_add_handle(skua_future *future)
+{
+    return FETCH_OR(future->word, HANDLE, RELAXED) & HANDLE ? future_retain(future) : future;
 }
 
 skua_future *future_retain(skua_future *future)
@@ -100,9 +103,10 @@ static void free_if_unused(skua_future *future, uint64_t word)
     if (!is_unused(word))
         return;
     if ((word & STATE) == SKUA_JOB_FAILED) {
+        struct failures *failures = LOAD(future->parent_or_failures, RELAXED);
         if (!(word & WAS_READ))
-            failures_report(future->failures, &future->job, future->code);
-        failures_release(future->failures);
+            failures_report(failures, &future->job, future->code);
+        failures_release(failures);
     }
     free(future);
 }
@@ -152,22 +156,49 @@ void future_unclaim(skua_future *future)
 void future_set_due(skua_future *future, bool due)
 {
     uint64_t step = due ? (uint64_t)ENTRY - NOT_DUE : (uint64_t)NOT_DUE - ENTRY;
-    uint64_t word = FETCH_ADD(future->word, step, SEQ_CST);
-    if (!future->is_periodic)
-        listeners_ring(&future->word,
-                       word); /* one of them may be the only thread that can run it */
+    FETCH_ADD(future->word, step, SEQ_CST);
+    future_wake_followers(future); /* one of them may be the only thread that can run it */
 }
 
 bool future_is_runnable(skua_future *future)
 {
-    /* A periodic job's entry could outlive an inline run, and be taken for the next one's. */
-    return !future->is_periodic && !(LOAD(future->word, SEQ_CST) & (CLAIMED | NOT_DUE));
+    /* seq_cst: pairs with future_set_due(), and with pin_wait() for the job's pool. */
+    return !(LOAD(future->word, SEQ_CST) & (CLAIMED | NOT_DUE));
+}
+
+bool future_has_entry(skua_future *future)
+{
+    return LOAD(future->word, RELAXED) & ENTRY; /* relaxed: the word's next change follows it */
+}
+
+void future_follow(skua_future *future, struct listener *listener)
+{
+    if (listener) {
+        FETCH_OR(future->word, FOLLOWED, RELAXED); /* relaxed: the next change publishes it */
+        listeners_join(&future->word, listener);
+    }
+}
+
+void future_wake_followers(skua_future *future)
+{
+    uint64_t word = LOAD(future->word, SEQ_CST); /* seq_cst: pairs with future_follow() */
+    if (word & FOLLOWED)
+        listeners_ring(&future->word, word);
 }
 
 bool future_expect_watcher(skua_future *future)
 {
-    /* acq_rel: pairs with future_settle(). */
-    return !is_settled(FETCH_OR(future->word, WATCHED, ACQ_REL));
+    /* acquire: pairs with future_settle(). */
+    uint64_t word = LOAD(future->word, ACQUIRE);
+    while (!is_settled(word) && !(word & WATCHED) &&
+           !CAS(future->word, word, word | WATCHED, ACQUIRE))
+        continue;
+    return !is_settled(word);
+}
+
+void future_watchers_taken(skua_future *future)
+{
+    let_go(future, WATCHED);
 }
 
 void future_entry_erased(skua_future *future)

@@ -1,7 +1,7 @@
 /* future.h: the record of a job that has a future or a release callback, and its states.
  *
- * Other jobs travel through the queue as they are. This kind travels as future_marker and its
- * record. One word holds its state, who still refers to it, and its listeners.
+ * Other jobs travel through the queue as they are. This kind travels as its record (see
+ * item_is_record()). One word holds its state, who still refers to it, and its listeners.
  *
  * F1  A waiting job is claimed once, by compare-and-swap: by whoever takes its entry out of the
  *     queue, or by whoever cancels it or runs it where it lies. The claimer gives its room back,
@@ -14,46 +14,75 @@
 #define SKUA_EXECUTOR_FUTURE_H
 
 #include "deque/queue.h"
+#include "sched/listen.h"
 #include "sched/stop.h"
 
 #include <skua/future.h>
 
 struct executor;
-struct failures;
 struct watcher;
 
+enum job_kind {
+    JOB_SUBMITTED,
+    JOB_FOLLOW_UP, /* from here on, booked: see agenda.h */
+    JOB_TIMER,
+    JOB_PERIODIC
+};
+
+/* It just fits malloc's fast bins, on which batches of them depend. */
 struct skua_future {
     /* All that a worker touches comes first. */
     ATOMIC(uint64_t) word;
     skua_job job;
     int code;
-    bool is_booked; /* see agenda.h */
-    bool is_periodic;
+    uint8_t kind;
+    uint8_t waiters_above; /* that it runs for, each in the next one's job; set by its claimer */
+    uint16_t spin_us;
 
     ATOMIC(unsigned) handles; /* the user's, and one for each watcher */
     unsigned process_generation;
-    struct stop stop;
+    struct stop stop; /* directly inside its pool's */
     ATOMIC(struct watcher *) watchers;
-    struct executor *executor;
-    int64_t spin_ns;
-    /* With this the record fits malloc's fast bins, on which batches of them depend. */
-    union {
-        struct place place;        /* while it waits */
-        struct failures *failures; /* once it has failed */
-    };
+    ATOMIC(skua_future *) dependency; /* see dependency.h */
+    /* The job that submitted it, only to be compared; once it has failed, its struct failures.
+     * relaxed: settling publishes the second, and either one fails the comparison. */
+    ATOMIC(void *) parent_or_failures;
+    struct place place;
 };
-
-/* Never called. */
-int future_marker(void *future);
 
 static inline skua_future *future_of(struct item item)
 {
-    return item.fn == future_marker ? (skua_future *)item.arg : NULL;
+    return item_is_record(item) ? (skua_future *)item.arg : NULL;
+}
+
+static inline struct item future_item(skua_future *future)
+{
+    return (struct item){invert_fn(future->job.fn), future};
+}
+
+static inline bool future_is_booked(const skua_future *future)
+{
+    return future->kind != JOB_SUBMITTED;
+}
+
+static inline bool future_is_child_of(skua_future *future, const skua_future *parent)
+{
+    return parent && !future_is_booked(future) &&
+           LOAD(future->parent_or_failures, RELAXED) == parent;
+}
+
+/* How long to spin for it. */
+static inline int64_t future_spin_ns(const skua_future *future)
+{
+    return future->spin_us == UINT16_MAX ? SKUA_FOREVER : future->spin_us * INT64_C(1000);
 }
 
 /* A record at the start of `size` bytes, claimed by its creator, or NULL. Until it is shared,
  * free() undoes this. */
 skua_future *future_create(const skua_job *job, size_t size, bool with_handle);
+
+/* Before it is shared: a handle, whether or not it was created with one. */
+skua_future *future_add_handle(skua_future *future);
 
 /* One more handle, for a caller that has one. */
 skua_future *future_retain(skua_future *future);
@@ -81,8 +110,18 @@ void future_set_due(skua_future *future, bool due);
 /* Whether a waiter could claim it to run it. */
 bool future_is_runnable(skua_future *future);
 
+/* Whether the queue, or a thread that has just taken it out, still refers to it. */
+bool future_has_entry(skua_future *future);
+
+/* Have `listener`, unless it is NULL, woken when it settles, comes due or gains a dependency. */
+void future_follow(skua_future *future, struct listener *listener);
+void future_wake_followers(skua_future *future);
+
 /* Make the settler look for watchers. False if it is too late. */
 bool future_expect_watcher(skua_future *future);
+
+/* The settler's last touch, if it was made to. */
+void future_watchers_taken(skua_future *future);
 
 void future_settle(skua_future *future, skua_job_state outcome, int code);
 

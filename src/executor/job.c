@@ -1,15 +1,30 @@
 #include "executor/job.h"
 
+#include "os/backoff.h"
+#include "os/guard.h"
 #include "os/process.h"
 #include "sched/span.h"
+
+static THREAD_LOCAL skua_future *current;
+static THREAD_LOCAL struct nesting nesting;
+
+skua_future *job_current(void)
+{
+    return current;
+}
+
+struct nesting job_nesting(void)
+{
+    return nesting;
+}
 
 skua_future *job_record(struct executor *executor, const skua_job *job, size_t size,
                         bool with_handle)
 {
     skua_future *record = future_create(job, size, with_handle);
     if (record) {
-        record->executor = executor;
-        record->spin_ns = executor->sched.spin_ns;
+        record->spin_us = executor->spin_us;
+        STORE(record->parent_or_failures, current, RELAXED);
         record->stop.outer = &executor->stop;
     }
     return record;
@@ -17,7 +32,7 @@ skua_future *job_record(struct executor *executor, const skua_job *job, size_t s
 
 static void settle(skua_future *future, skua_job_state outcome, int code)
 {
-    if (future->is_booked)
+    if (future_is_booked(future))
         agenda_unbook(future);
     future_settle(future, outcome, code);
 }
@@ -55,7 +70,7 @@ static inline __attribute__((always_inline)) void end(struct executor *executor,
     if (future->job.release)
         future->job.release(future->job.arg);
     if (outcome == SKUA_JOB_FAILED)
-        future->failures = failures_retain(executor->failures);
+        STORE(future->parent_or_failures, failures_retain(executor->failures), RELAXED);
     if (worker)
         inbox_lend_early(worker);
     settle(future, outcome, code);
@@ -63,7 +78,7 @@ static inline __attribute__((always_inline)) void end(struct executor *executor,
 
 void job_end(struct executor *executor, struct item item, skua_job_state outcome, int code)
 {
-    end(executor, NULL, item, outcome, code);
+    GUARDED(end(executor, NULL, item, outcome, code));
 }
 
 void job_hand_back(struct executor *executor, struct item item,
@@ -71,7 +86,7 @@ void job_hand_back(struct executor *executor, struct item item,
 {
     FETCH_ADD(executor->outcomes.handed_back, 1, RELAXED);
     skua_job job = job_of(item);
-    receive(&job, arg);
+    GUARDED(receive(&job, arg));
     if (future_of(item))
         settle(future_of(item), SKUA_JOB_CANCELLED, 0);
 }
@@ -87,26 +102,45 @@ static void call_body(void *arg)
     call->code = call->job.fn(call->job.arg);
 }
 
+static void call_body_here(struct executor *executor, struct call *call, struct stop *shared)
+{
+    struct stop *own = this_thread.stop;
+    struct stop_scope both;
+    if (shared) {
+        stop_scope_init(&both, shared, NEVER);
+        both.job = own;
+        this_thread.stop = &both.stop;
+    }
+    visit_run(&executor->sched, call_body, call);
+    if (current && stop_is_raised(shared))
+        stop_raise(own);
+}
+
 /* `worker` is NULL unless the job is all that a worker has on its stack. */
-static inline __attribute__((always_inline)) void
-run(struct executor *executor, struct lane *worker, struct item item, bool with_hooks)
+static inline __attribute__((always_inline)) void run(struct executor *executor,
+                                                      struct lane *worker, struct item item,
+                                                      bool with_hooks, struct stop *shared)
 {
     const skua_hooks *hooks = &executor->hooks;
+    skua_future *future = future_of(item);
     struct call call = {.job = job_of(item)};
-    struct stop *outer = this_thread.stop;
-    this_thread.stop = future_of(item) ? &future_of(item)->stop : &executor->stop;
+    struct stop *outer_stop = this_thread.stop;
+    skua_future *outer_job = worker ? NULL : current;
+    this_thread.stop = future ? &future->stop : &executor->stop;
+    current = future;
     if (with_hooks && hooks->before_job)
         hooks->before_job(&call.job, hooks->arg);
     struct span span = span_begin(&executor->sched, ACTIVITY_JOB, (uintptr_t)call.job.fn);
     if (worker)
         call_body(&call);
     else
-        visit_run(&executor->sched, call_body, &call);
+        call_body_here(executor, &call, shared);
     span_end(span);
-    this_thread.stop = outer;
+    this_thread.stop = outer_stop;
+    current = outer_job;
 
-    if (call.code == 0 && future_of(item) && future_of(item)->is_periodic)
-        agenda_repeat(future_of(item));
+    if (call.code == 0 && future && future->kind == JOB_PERIODIC)
+        agenda_repeat(future);
     else
         end(executor, worker, item, call.code == 0 ? SKUA_JOB_DONE : SKUA_JOB_FAILED, call.code);
     if (with_hooks && hooks->after_job)
@@ -117,65 +151,113 @@ run(struct executor *executor, struct lane *worker, struct item item, bool with_
 
 void job_run_on_worker(struct lane *worker, struct item item)
 {
-    run(executor_of(worker->sched), worker, item, true);
+    run(executor_of(worker->sched), worker, item, true, NULL);
 }
 
-void job_run_here(struct executor *executor, struct item item, enum runner runner)
+static void count_waiters(skua_future *future)
+{
+    unsigned above = current ? current->waiters_above : 0;
+    future->waiters_above = (uint8_t)(above + (above < UINT8_MAX));
+}
+
+static void run_nested(struct executor *executor, struct item item, enum runner runner,
+                       struct stop *shared, unsigned older_in_a_row)
+{
+    if (future_of(item))
+        count_waiters(future_of(item));
+    unsigned outer_in_a_row = nesting.older_in_a_row;
+    nesting = (struct nesting){nesting.depth + 1, older_in_a_row};
+    GUARDED(run(executor, NULL, item, runner == RUN_BY_WAITER, shared));
+    nesting = (struct nesting){nesting.depth - 1, outer_in_a_row};
+}
+
+void job_run_here(struct executor *executor, struct item item, enum runner runner,
+                  struct stop *shared)
 {
     if (runner == RUN_BY_CALLER)
         FETCH_ADD(executor->outcomes.caller_ran, 1, RELAXED);
-    run(executor, NULL, item, runner == RUN_BY_WAITER);
+    run_nested(executor, item, runner, shared, 0);
+}
+
+void job_deputise(struct executor *executor, skua_future *future)
+{
+    count_waiters(future);
+    if (!spares_start_deputy(&executor->sched, future_item(future)))
+        job_run_here(executor, future_item(future), RUN_BY_WAITER, NULL);
 }
 
 bool job_remove(struct executor *executor, struct item item)
 {
     struct errand errand;
     errand_begin(&errand, &executor->sched);
-    bool removed = inbox_remove(&executor->sched.inbox, item);
+    bool removed = inbox_extract(&executor->sched, SKUA_NORMAL, &item, &(struct erase_cursor){0});
     if (removed)
         job_end(executor, item, SKUA_JOB_CANCELLED, 0);
     errand_end(&errand);
     return removed;
 }
 
-/* Take a waiting job out of the middle of the queue, and run or cancel it. */
-static bool withdraw(skua_future *future, bool to_run)
+/* Claim a waiting job, and take it out of the middle of the queue. If that succeeds, the caller is
+ * on `errand`. */
+static bool withdraw(skua_future *future, bool to_run, struct errand *errand)
 {
     if (future->process_generation != process_generation || !future_claim(future, to_run))
         return false;
-    struct executor *executor = future->executor;
-    struct errand errand;
-    errand_begin(&errand, &executor->sched); /* F2 */
-    bool queued = !future->is_booked || !agenda_take_out(future);
-    if (queued && inbox_erase(&executor->sched.inbox, future->job.priority, &future->place))
+    struct sched *sched = &future_executor(future)->sched;
+    errand_begin(errand, sched); /* F2 */
+    bool queued = !future_is_booked(future) || !agenda_take_out(future);
+    if (queued && inbox_erase(sched, future->job.priority, &future->place))
         future_entry_erased(future);
-    if (to_run)
-        inbox_purge(&executor->sched); /* the worker that would pass the entry may be this one */
 
-    struct item item = {future_marker, future};
-    if (to_run)
-        job_run_here(executor, item, RUN_BY_WAITER);
-    else
-        job_end(executor, item, SKUA_JOB_CANCELLED, 0);
+    /* An entry that outlived this run would be taken for the next one's. */
+    struct backoff backoff = {0};
+    while (to_run && future->kind == JOB_PERIODIC && future_has_entry(future))
+        backoff_wait(&backoff);
+    return true;
+}
+
+bool job_run_if_waiting(skua_future *future, struct stop *shared)
+{
+    struct errand errand;
+    if (!withdraw(future, true, &errand))
+        return false;
+    bool is_older = current && place_precedes(&future->place, &current->place);
+    run_nested(future_executor(future), future_item(future), RUN_BY_WAITER, shared,
+               is_older ? nesting.older_in_a_row + 1 : 0);
     errand_end(&errand);
     return true;
 }
 
-bool job_can_run_here(skua_future *future)
+bool job_deputise_if_waiting(skua_future *future)
 {
-    /* The executor may be gone, so this uses only its address. */
-    return future_is_runnable(future) && thread_is_inside(&future->executor->sched) &&
-           !stop_is_raised(this_thread.stop);
+    struct errand errand;
+    if (!withdraw(future, true, &errand))
+        return false;
+    job_deputise(future_executor(future), future);
+    errand_end(&errand);
+    return true;
 }
 
-bool job_run_if_waiting(skua_future *future)
+void job_run_oldest_like(skua_future *future, struct erase_cursor *cursor)
 {
-    return job_can_run_here(future) && withdraw(future, true);
+    struct executor *executor = future_executor(future);
+    struct item oldest = future_item(future);
+    struct errand errand;
+    errand_begin(&errand, &executor->sched);
+    cursor->limit = &future->place;
+    if (inbox_extract(&executor->sched, future->job.priority, &oldest, cursor))
+        job_run_here(executor, oldest, RUN_BY_WAITER, NULL);
+    errand_end(&errand);
 }
 
 bool skua_future_remove(skua_future *future)
 {
-    return future && withdraw(future, false);
+    struct errand errand;
+    if (!future || !withdraw(future, false, &errand))
+        return false;
+    job_end(future_executor(future), future_item(future), SKUA_JOB_CANCELLED, 0);
+    errand_end(&errand);
+    return true;
 }
 
 bool skua_future_cancel(skua_future *future)
@@ -183,5 +265,5 @@ bool skua_future_cancel(skua_future *future)
     if (!future)
         return false;
     stop_raise(&future->stop); /* first: a periodic job that is running looks before it repeats */
-    return withdraw(future, false);
+    return skua_future_remove(future);
 }

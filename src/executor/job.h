@@ -16,8 +16,13 @@ enum runner {
     RUN_BY_CALLER  /* under SKUA_CALLER_RUNS, without them */
 };
 
-/* Run it on this thread, in the pool, under its own stop request. In an errand, like the rest. */
-void job_run_here(struct executor *executor, struct item item, enum runner runner);
+/* Run it on this thread, in the pool, under its own stop request. It stops at `shared` too, unless
+ * that is NULL, and then counts as cancelled while it ran. In an errand, like the rest. */
+void job_run_here(struct executor *executor, struct item item, enum runner runner,
+                  struct stop *shared);
+
+/* Run it on a deputy (spares.h), or here if no thread can be had. */
+void job_deputise(struct executor *executor, skua_future *future);
 
 /* End it without running it: count it, release it and settle it. */
 void job_end(struct executor *executor, struct item item, skua_job_state outcome, int code);
@@ -29,11 +34,26 @@ void job_hand_back(struct executor *executor, struct item item,
 /* Cancel the oldest waiting job that is just this function and argument. */
 bool job_remove(struct executor *executor, struct item item);
 
-/* Whether the job of `future` is waiting in a pool that this thread is running in, and the caller
- * has not been asked to stop. */
-bool job_can_run_here(skua_future *future);
+/* --- For a waiter, which has a handle. The first two say whether the job was still waiting. --- */
 
-/* Run it now, if so. */
-bool job_run_if_waiting(skua_future *future);
+bool job_run_if_waiting(skua_future *future, struct stop *shared);
+bool job_deputise_if_waiting(skua_future *future);
+
+/* If it is still queued in a pool that this thread is running in, run the oldest job there that has
+ * the same function and priority. That may be this one. */
+void job_run_oldest_like(skua_future *future, struct erase_cursor *cursor);
+
+/* --- What this thread is running --- */
+
+/* The innermost job, if that has a record. */
+skua_future *job_current(void);
+
+/* The jobs that run on top of another's call. */
+struct nesting {
+    unsigned depth;
+    unsigned older_in_a_row; /* of the innermost: each was queued before the one that it lies on */
+};
+
+struct nesting job_nesting(void);
 
 #endif

@@ -50,8 +50,8 @@ static void review_size(struct sched *sched, int64_t now)
         return;
     struct snapshot snapshot;
     snapshot_take(executor_of(sched), &snapshot);
-    /* A job that a submitter holds for lack of room waits too. relaxed: only a hint. */
-    snapshot.stats.waiting_jobs += (LOAD(sched->inbox.room_listeners, RELAXED) & LISTENERS) != 0;
+    /* A job that a submitter holds for lack of room waits too. */
+    snapshot.stats.waiting_jobs += wait_queue_length(&sched->inbox.producers);
     size_t size = governor_review(&observer->governor, &snapshot.stats, snapshot.size, now);
     if (size != snapshot.size)
         crew_choose_size(sched, size);

@@ -16,10 +16,10 @@ static void gather_from_crew(struct sched *sched, struct snapshot *snapshot, str
     stats->thread_limit = LOAD(crew->max, RELAXED);
     stats->keep_alive_ns = LOAD(crew->keep_alive_ns, RELAXED);
     stats->core_timeout = LOAD(crew->core_timeout, RELAXED);
-    stats->threads = LOAD(crew->threads, RELAXED);
+    stats->threads = LOAD(crew->threads, RELAXED) + crew->spares.standing_by;
     stats->peak_threads = crew->peak_threads;
-    stats->blocked_threads = crew->blocked;
-    stats->waiting_jobs = room_live(&sched->inbox.room);
+    stats->blocked_threads = crew->spares.blocked;
+    stats->waiting_jobs = room_waiting(&sched->inbox.room);
     stats->active_jobs = crew_count_active(sched);
 
     int64_t now = clock_now();

@@ -1,5 +1,7 @@
 #include "os/beacon.h"
 
+#include "os/guard.h"
+
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -14,14 +16,11 @@ void beacon_set(int beacon, bool lit)
         return;
     /* A write adds to the count, and a read empties it. Either fails only if it was not needed. */
     eventfd_t count;
-    if (lit)
-        eventfd_write(beacon, 1);
-    else
-        eventfd_read(beacon, &count);
+    GUARDED(lit ? eventfd_write(beacon, 1) : eventfd_read(beacon, &count));
 }
 
 void beacon_close(int beacon)
 {
     if (beacon != NO_BEACON)
-        close(beacon);
+        GUARDED(close(beacon));
 }

@@ -20,6 +20,7 @@ skua_sources += files(
   'rcu.c',
   'read_counts.c',
   'stack.c',
+  'stack_use.c',
   'thread.c',
   'thread_exit.c',
   'thread_settings.c',

@@ -5,7 +5,7 @@
 static void make_way(struct lane *lane)
 {
     if (lane->is_worker)
-        crew_count_blocked(lane->sched, true);
+        spares_count_blocked(lane->sched, true);
     idle_step_out(lane); /* which looks for work that a spare could do */
 }
 
@@ -13,7 +13,7 @@ static void come_back(struct lane *lane)
 {
     idle_step_in(lane);
     if (lane->is_worker)
-        crew_count_blocked(lane->sched, false);
+        spares_count_blocked(lane->sched, false);
 }
 
 int blocking_run(int (*fn)(void *), void *arg)
@@ -37,4 +37,29 @@ int blocking_run(int (*fn)(void *), void *arg)
         if (lane->regions > 0 && --lane->regions == 0)
             come_back(lane);
     return code;
+}
+
+static struct lane *own_worker_lane(void)
+{
+    struct lane *lane = this_thread.held;
+    while (lane && !lane->is_worker)
+        lane = lane->next_held;
+    return lane;
+}
+
+bool blocking_call_stand_in(void)
+{
+    struct lane *lane = own_worker_lane();
+    if (!lane || lane->regions > 0 || !spares_serve_waits(lane->sched))
+        return false;
+    make_way(lane);
+    lane->regions++;
+    return true;
+}
+
+void blocking_dismiss_stand_in(void)
+{
+    struct lane *lane = own_worker_lane();
+    lane->regions--;
+    come_back(lane);
 }

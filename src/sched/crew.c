@@ -1,6 +1,5 @@
 #include "sched/crew.h"
 
-#include "os/backoff.h"
 #include "os/clock.h"
 #include "sched/sched.h"
 #include "sched/worker.h"
@@ -13,14 +12,14 @@ static size_t least(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-static void update_max(struct crew *crew)
+void crew_update_max(struct crew *crew)
 {
     size_t max = crew->asked_max;
     if (crew->chosen > 0) {
         size_t core = LOAD(crew->core, RELAXED);
         max = crew->chosen = least(crew->chosen > core ? crew->chosen : core, max);
     }
-    max += least(crew->blocked, crew->spare_cap);
+    max = spares_add_to(&crew->spares, max);
     STORE(crew->max, least(max, SKUA_MAX_THREADS), SEQ_CST); /* seq_cst: see crew_can_grow() */
 }
 
@@ -29,14 +28,15 @@ void crew_set_sizes(struct crew *crew, size_t core, size_t max)
     size_t usable = least(LOAD(crew->cpus, RELAXED), max);
     STORE(crew->core, core, RELAXED);
     crew->asked_max = max;
-    update_max(crew);
+    crew_update_max(crew);
     /* seq_cst: see crew_width(). */
     STORE(crew->width, usable > core ? usable : core, SEQ_CST);
 }
 
 void crew_init(struct crew *crew, const skua_config *config, unsigned cpus)
 {
-    crew->spare_cap = config->spare_threads;
+    spares_init(&crew->spares, config);
+    wait_queue_init(&crew->idle_waiters);
     crew->chosen = config->self_sizing ? cpus : 0;
     default_size_init(crew, config, cpus);
     STORE(crew->keep_alive_ns, config->keep_alive_ns, RELAXED);
@@ -46,12 +46,23 @@ void crew_init(struct crew *crew, const skua_config *config, unsigned cpus)
 
 void crew_destroy(struct crew *crew)
 {
+    wait_queue_destroy(&crew->idle_waiters);
     numbers_destroy(&crew->numbers);
     thread_settings_destroy(&crew->settings);
 }
 
-/* Under the lock, which the new worker must take before it can leave again. */
-static bool start_worker(struct sched *sched, struct item job)
+static void brief(struct lane *worker, struct item job, bool as_deputy)
+{
+    worker->first_job = job;
+    worker->is_deputy = as_deputy;
+    if (job.fn)
+        STORE(worker->has_job, true, RELAXED);
+    else
+        inbox_lend(worker); /* a burst right after a prestart counts on it */
+    idle_count_newcomer(worker->sched, !job.fn);
+}
+
+static bool start_thread(struct sched *sched, struct item job, bool as_deputy)
 {
     struct crew *crew = &sched->crew;
     size_t number;
@@ -64,22 +75,10 @@ static bool start_worker(struct sched *sched, struct item job)
     }
     lane->is_worker = true;
     lane->number = number;
-    lane->first_job = job;
-    if (job.fn)
-        STORE(lane->has_job, true, RELAXED);
-    else
-        inbox_lend(lane); /* a burst right after a prestart counts on it */
-
+    brief(lane, job, as_deputy);
     guests_enter(sched);
-    idle_count_newcomer(sched, !job.fn);
-    if (thread_start_with(&lane->thread, &crew->settings, WORKER_THREAD(number), worker_main,
-                          lane)) {
-        /* Only now may a producer rely on it. seq_cst: as in crew_release(). */
-        size_t threads = FETCH_ADD(crew->threads, 1, SEQ_CST) + 1;
-        if (threads > crew->peak_threads)
-            crew->peak_threads = threads;
+    if (thread_start_with(&lane->thread, &crew->settings, WORKER_THREAD(number), worker_main, lane))
         return true;
-    }
 
     if (!job.fn)
         room_default_on_loan(&sched->inbox.room);
@@ -92,6 +91,33 @@ static bool start_worker(struct sched *sched, struct item job)
     return false;
 }
 
+/* The new worker must take the lock before it can leave again. */
+bool crew_start_worker(struct sched *sched, struct item job, bool as_deputy)
+{
+    struct crew *crew = &sched->crew;
+    struct lane *spare = spares_take(&crew->spares);
+    if (spare) {
+        crew->leaving--;
+        brief(spare, job, as_deputy);
+    }
+    bool has_started = spare || start_thread(sched, job, as_deputy);
+    if (has_started) {
+        /* Only now may a producer rely on it. seq_cst: as in crew_release(). */
+        size_t threads = FETCH_ADD(crew->threads, 1, SEQ_CST) + 1;
+        if (threads > crew->peak_threads)
+            crew->peak_threads = threads;
+    }
+    if (spare)
+        spares_recall(spare);
+    spares_note_start(sched, has_started);
+    return has_started;
+}
+
+static bool start_idle_worker(struct sched *sched)
+{
+    return crew_start_worker(sched, (struct item){0}, false);
+}
+
 skua_status crew_grow(struct sched *sched, enum crew_bound bound, struct item job)
 {
     struct crew *crew = &sched->crew;
@@ -101,7 +127,7 @@ skua_status crew_grow(struct sched *sched, enum crew_bound bound, struct item jo
     if (LOAD(crew->closing, RELAXED))
         status = SKUA_SHUTDOWN;
     else if (bound == UP_TO_CORE ? crew_is_below_core(crew) : crew_can_grow(crew))
-        status = start_worker(sched, job) ? SKUA_OK : SKUA_NO_RESOURCES;
+        status = crew_start_worker(sched, job, false) ? SKUA_OK : SKUA_NO_RESOURCES;
     pthread_mutex_unlock(&sched->lock);
     guests_leave(sched);
     return status;
@@ -112,10 +138,11 @@ void crew_unlock_resized(struct sched *sched, size_t old_core)
     struct crew *crew = &sched->crew;
     size_t core = LOAD(crew->core, RELAXED);
     idle_ring_sleepers(sched);
-    uint64_t waiting = room_live(&sched->inbox.room);
+    uint64_t waiting = room_waiting(&sched->inbox.room);
     for (size_t added = 0; old_core + added < core && added < waiting; added++)
-        if (!crew_is_below_core(crew) || !start_worker(sched, (struct item){0}))
+        if (!crew_is_below_core(crew) || !start_idle_worker(sched))
             break;
+    spares_reconsider(sched);
     pthread_mutex_unlock(&sched->lock);
     inbox_wake_producers(&sched->inbox);
     idle_look_again(sched);
@@ -127,10 +154,12 @@ bool crew_resize(struct sched *sched, size_t core, size_t max)
     pthread_mutex_lock(&sched->lock);
     size_t old_core = LOAD(crew->core, RELAXED);
     core = core == SKUA_AUTO ? old_core : core;
+    bool states_max = max != SKUA_AUTO;
     max = max == SKUA_AUTO ? crew->asked_max : max;
     bool valid = max >= 1 && core <= max && max <= SKUA_MAX_THREADS;
     if (valid) {
         default_size_end(&crew->default_size);
+        spares_note_resize(&crew->spares, states_max);
         crew_set_sizes(crew, core, max);
     }
     crew_unlock_resized(sched, old_core);
@@ -142,26 +171,14 @@ void crew_choose_size(struct sched *sched, size_t size)
     struct crew *crew = &sched->crew;
     pthread_mutex_lock(&sched->lock);
     crew->chosen = size;
-    update_max(crew);
+    crew_update_max(crew);
     if (crew_is_above_max(crew))
         idle_ring_sleepers(sched);
-    uint64_t waiting = room_live(&sched->inbox.room);
-    while (waiting > 0 && crew_can_grow(crew) && start_worker(sched, (struct item){0}))
+    uint64_t waiting = room_waiting(&sched->inbox.room);
+    while (waiting > 0 && crew_can_grow(crew) && start_idle_worker(sched))
         waiting--;
     pthread_mutex_unlock(&sched->lock);
     inbox_wake_producers(&sched->inbox);
-}
-
-void crew_count_blocked(struct sched *sched, bool enters)
-{
-    struct crew *crew = &sched->crew;
-    pthread_mutex_lock(&sched->lock);
-    crew->blocked = enters ? crew->blocked + 1 : crew->blocked - 1;
-    update_max(crew);
-    idle_set_blocking(sched, crew->blocked > 0);
-    pthread_mutex_unlock(&sched->lock);
-    if (enters)
-        inbox_wake_producers(&sched->inbox); /* they may start a thread now */
 }
 
 void crew_set_keep_alive(struct sched *sched, int64_t keep_alive_ns, bool core_timeout)
@@ -179,7 +196,7 @@ bool crew_ensure_worker(struct sched *sched)
     if (LOAD(sched->crew.threads, SEQ_CST) > 0)
         return true;
     pthread_mutex_lock(&sched->lock);
-    bool staffed = LOAD(sched->crew.threads, RELAXED) > 0 || start_worker(sched, (struct item){0});
+    bool staffed = LOAD(sched->crew.threads, RELAXED) > 0 || start_idle_worker(sched);
     pthread_mutex_unlock(&sched->lock);
     return staffed;
 }
@@ -187,7 +204,9 @@ bool crew_ensure_worker(struct sched *sched)
 void crew_start_thief(struct sched *sched)
 {
     int64_t now = clock_now();
-    if (now >= sched->crew.next_thief_start && !start_worker(sched, (struct item){0}))
+    if (now < sched->crew.next_thief_start)
+        spares_note_start(sched, false);
+    else if (!start_idle_worker(sched))
         sched->crew.next_thief_start = now + THIEF_RETRY_INTERVAL;
 }
 
@@ -202,7 +221,15 @@ int64_t crew_deadline(struct crew *crew, int64_t idle_since)
     return clock_after(idle_since, LOAD(crew->keep_alive_ns, RELAXED));
 }
 
-bool crew_release(struct lane *worker, int64_t idle_since)
+void crew_retire(struct lane *worker)
+{
+    struct sched *sched = worker->sched;
+    table_remove(&sched->table, worker);
+    tally_add(&sched->crew.departed, &worker->tally, 0);
+    numbers_give_back(&sched->crew.numbers, worker->number);
+}
+
+enum release crew_release(struct lane *worker, int64_t idle_since)
 {
     struct sched *sched = worker->sched;
     struct crew *crew = &sched->crew;
@@ -217,16 +244,17 @@ bool crew_release(struct lane *worker, int64_t idle_since)
         if (!leaves)
             FETCH_ADD(crew->threads, 1, SEQ_CST);
     }
+    enum release release = WORKER_STAYS;
     if (leaves) {
-        table_remove(&sched->table, worker);
-        tally_add(&crew->departed, &worker->tally, 0);
-        numbers_give_back(&crew->numbers, worker->number);
+        release = surplus && spares_keep(worker) ? WORKER_STANDS_BY : WORKER_EXITS;
         crew->leaving++;
     }
+    if (release == WORKER_EXITS)
+        crew_retire(worker);
     pthread_mutex_unlock(&sched->lock);
     if (leaves)
         inbox_wake_producers(&sched->inbox); /* they may start a thread again */
-    return leaves;
+    return release;
 }
 
 void crew_depart(struct sched *sched)
@@ -265,21 +293,22 @@ size_t crew_count_active(struct sched *sched)
     return active;
 }
 
-bool crew_is_idle(struct sched *sched)
+bool crew_is_idle(struct sched *sched, struct listener *listener)
 {
     struct room *room = &sched->inbox.room;
-    for (struct backoff backoff = {0};; backoff_wait(&backoff)) {
+    for (bool has_doubted = false;; has_doubted = true) {
         /* In the order in which a job moves on, so that it cannot slip between two looks. */
         pthread_mutex_lock(&sched->lock);
         uint64_t epoch = room_epoch(room);
-        bool waiting = room_live(room) > 0;
+        bool waiting = room_waiting(room) > 0;
         bool running = crew_count_active(sched) > 0 || LOAD(sched->guests.errands, SEQ_CST) > 0;
         bool steady = room_epoch(room) == epoch;
         pthread_mutex_unlock(&sched->lock);
-        if (running || (waiting && levels_have_items(&sched->inbox.levels)))
+        if (running || (waiting && has_doubted))
             return false;
         if (!waiting && steady)
             return true;
-        /* A unit of room is changing hands, and may not be a job's: nobody would ring us. */
+        /* The room may be for no job, and be given back without one having ended. */
+        listeners_join(&sched->crew.room_doubters, listener);
     }
 }

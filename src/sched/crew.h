@@ -10,6 +10,8 @@
 #include "sched/default_size.h"
 #include "sched/lane.h"
 #include "sched/numbers.h"
+#include "sched/spares.h"
+#include "sched/wait_queue.h"
 
 #include <skua/config.h>
 
@@ -22,13 +24,16 @@ struct crew {
     ATOMIC(bool) core_timeout;
     ATOMIC(bool) closing;
     ATOMIC(bool) ended;
-    ATOMIC(uint64_t) idle_listeners; /* of crew_is_idle(); not under the lock */
     ATOMIC(size_t) cpus;
     struct default_size default_size;
+    struct spares spares;
+
+    /* For crew_is_idle(), and not under the lock */
+    CACHE_ALIGNED struct wait_queue idle_waiters;
+    ATOMIC(uint64_t) room_doubters; /* listeners that saw room taken, but no job */
 
     size_t asked_max;
     size_t chosen;  /* by self-sizing, within the core size and the asked maximum; or 0 */
-    size_t blocked; /* workers in blocking regions */
     size_t leaving; /* no longer among the threads, but not yet departed */
     size_t peak_threads;
     struct numbers numbers;
@@ -36,7 +41,6 @@ struct crew {
     struct tally departed;    /* what lanes that have left had counted */
 
     /* Constant */
-    size_t spare_cap;
     struct thread_settings settings;
 };
 
@@ -52,9 +56,6 @@ void crew_unlock_resized(struct sched *sched, size_t old_core);
 
 /* Use `size` threads, as far as the core size and the asked maximum allow. For a worker to call. */
 void crew_choose_size(struct sched *sched, size_t size);
-
-/* A worker enters or leaves a blocking region. On entering it must then look for work. */
-void crew_count_blocked(struct sched *sched, bool enters);
 
 void crew_set_keep_alive(struct sched *sched, int64_t keep_alive_ns, bool core_timeout);
 
@@ -94,15 +95,32 @@ skua_status crew_grow(struct sched *sched, enum crew_bound bound, struct item jo
 /* Start a worker if there is none. False if there still is none. The caller holds room. */
 bool crew_ensure_worker(struct sched *sched);
 
-/* Start a searching worker, if one can be had. Under the lock. */
+/* --- Under the lock --- */
+
+void crew_update_max(struct crew *crew);
+
+/* For `job`, or without a function an idle one. False if no thread can be had. */
+bool crew_start_worker(struct sched *sched, struct item job, bool as_deputy);
+
+/* Forget a worker that has been released. */
+void crew_retire(struct lane *worker);
+
+/* Start a searching worker, if one can be had. */
 void crew_start_thief(struct sched *sched);
+
+/* --- A worker's end, and the pool's --- */
 
 /* When a worker that has had no work since `idle_since` should leave. It may be NEVER. */
 int64_t crew_deadline(struct crew *crew, int64_t idle_since);
 
-/* Stop counting a worker, if its deadline has passed and no job needs it. It must then call
- * crew_depart(), when it has run its last hook. */
-bool crew_release(struct lane *worker, int64_t idle_since);
+enum release {
+    WORKER_STAYS,
+    WORKER_STANDS_BY, /* see spares.h */
+    WORKER_EXITS      /* and must call crew_depart(), when it has run its last hook */
+};
+
+/* Stop counting a worker, if its deadline has passed and no job needs it. */
+enum release crew_release(struct lane *worker, int64_t idle_since);
 void crew_depart(struct sched *sched);
 
 /* Tell the client if the pool has just ended. */
@@ -111,7 +129,8 @@ void crew_check_end(struct sched *sched);
 /* How many workers have a job. Under the lock. */
 size_t crew_count_active(struct sched *sched);
 
-/* Whether no job is waiting or running. If not, `idle_listeners` are rung when it may be so. */
-bool crew_is_idle(struct sched *sched);
+/* Whether no job is waiting or running. If not, `listener` or the first of `idle_waiters` is woken
+ * when it may be so. */
+bool crew_is_idle(struct sched *sched, struct listener *listener);
 
 #endif

@@ -50,7 +50,7 @@ void errand_end(struct errand *errand)
     struct sched *sched = errand->sched;
     innermost_errand = errand->outer;
     if (FETCH_SUB(sched->guests.errands, 1, SEQ_CST) == 1) {
-        listeners_notify(&sched->crew.idle_listeners);
+        wait_queue_notify(&sched->crew.idle_waiters);
         crew_check_end(sched);
     }
     guests_leave(sched);

@@ -42,7 +42,7 @@ static bool tasks_need_worker(struct sched *sched, uint64_t word)
 static inline bool jobs_need_worker(struct sched *sched, uint64_t word)
 {
     return (word & (SLEEPERS | BLOCKING)) && searchers(word) == 0 &&
-           ((word & SLEEPERS) || tasks_need_worker(sched, word));
+           ((word & SLEEPERS) || tasks_need_worker(sched, word % VISITOR));
 }
 
 /* Take a worker off the list of sleepers and count it as a searcher. Under the lock. */
@@ -134,6 +134,12 @@ bool idle_confirm_forking(struct sched *sched)
     return confirm_marks(sched, ALL_MARKS);
 }
 
+bool idle_has_worker(struct sched *sched)
+{
+    uint64_t word = read_word(sched);
+    return searchers(word) > 0 || (word & SLEEPERS);
+}
+
 size_t idle_count_awake(struct sched *sched)
 {
     return (size_t)(read_word(sched) & COUNT_MASK);
@@ -216,6 +222,7 @@ void idle_begin_search(struct sched *sched)
 void idle_end_search(struct sched *sched)
 {
     lower(sched, SEARCHING);
+    spares_notify(sched);
 }
 
 void idle_park(struct lane *worker)

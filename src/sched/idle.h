@@ -13,8 +13,8 @@
  * I5  A lane's mark is in `forking` unless its deque is quiet and none of its teams wants help. It
  *     may be wrongly there. Searchers pass over the other lanes, however many they are. Whoever
  *     takes marks out looks at their lanes once more, and for any work puts them back and wakes.
- * I6  While a worker is in a blocking region, BLOCKING is set. Then a queued job, like a task,
- *     starts a worker if there is no sleeper and fewer threads than the width are running.
+ * I6  While a worker is in a blocking region, BLOCKING is set. Then a queued job starts a worker
+ *     if there is no sleeper, and fewer workers than the width are awake.
  *
  * By I1 and I2 alone, workers would wake one after another. So one that was woken and has found
  * work wakes two more, while there is work left and a CPU for them.
@@ -83,6 +83,9 @@ uint64_t idle_forking(struct sched *sched);
 
 /* Whether one of them does. If none does, their marks are taken out. */
 bool idle_confirm_forking(struct sched *sched);
+
+/* Whether a worker is searching or asleep. */
+bool idle_has_worker(struct sched *sched);
 
 size_t idle_count_awake(struct sched *sched);
 

@@ -1,5 +1,6 @@
 #include "sched/inbox.h"
 
+#include "os/backoff.h"
 #include "os/cache.h"
 #include "os/memory.h"
 #include "sched/sched.h"
@@ -9,15 +10,18 @@ static void retire_ring(void *inbox, struct retired *ring, size_t bytes)
     reaper_add(&CONTAINER_OF(inbox, struct sched, inbox)->reaper, ring, bytes);
 }
 
-bool inbox_init(struct inbox *inbox, size_t capacity, bool stamped)
+bool inbox_init(struct inbox *inbox, size_t capacity, bool stamped,
+                struct place *(*place_of)(struct item job))
 {
     room_init(&inbox->room, capacity);
-    return levels_init(&inbox->levels, capacity, stamped, retire_ring, inbox);
+    wait_queue_init(&inbox->producers);
+    struct queue_client client = {retire_ring, inbox, place_of};
+    return levels_init(&inbox->levels, capacity, stamped, client);
 }
 
 void inbox_wake_producers(struct inbox *inbox)
 {
-    listeners_notify(&inbox->room_listeners);
+    wait_queue_notify(&inbox->producers);
 }
 
 static void give_room(struct inbox *inbox)
@@ -37,15 +41,18 @@ void inbox_destroy(struct inbox *inbox)
 {
     /* A producer is a few instructions or one wake-up from its return: not worth a doorbell,
      * which every submit would have to check. */
+    struct backoff backoff = {0};
     while (!room_is_deserted(&inbox->room))
-        thread_yield();
+        backoff_wait(&backoff);
+    wait_queue_destroy(&inbox->producers);
     levels_destroy(&inbox->levels);
 }
 
 skua_status inbox_offer(struct sched *sched, struct item job, const struct offer *offer)
 {
     struct inbox *inbox = &sched->inbox;
-    skua_status status = room_take(&inbox->room, offer->limit);
+    skua_status status = offer->reserved > 0 ? room_take_surplus(&inbox->room, offer->reserved)
+                                             : room_take(&inbox->room, offer->limit);
     if (status != SKUA_OK)
         return status;
 
@@ -60,26 +67,17 @@ skua_status inbox_offer(struct sched *sched, struct item job, const struct offer
     } else {
         status = SKUA_NO_RESOURCES;
         give_room(inbox);
+        listeners_notify(&sched->crew.room_doubters);
         crew_check_end(sched);
     }
     room_depart(&inbox->room);
     return status;
 }
 
-static void note_passed(struct sched *sched)
-{
-    if (room_note_passed(&sched->inbox.room))
-        give_room(&sched->inbox);
-    listeners_notify(&sched->crew.idle_listeners); /* it may have been taken for a job */
-}
-
 /* Whether an entry just taken out is a job to be had. If so its room is the caller's to return. */
 static bool claim(struct sched *sched, struct item job, bool to_run)
 {
-    if (job.fn)
-        return job.fn != sched->client.claimed_fn || sched->client.claim(job, to_run);
-    note_passed(sched);
-    return false;
+    return !item_is_record(job) || sched->client.claim(job, to_run);
 }
 
 bool inbox_take(struct lane *worker, struct item *job)
@@ -90,11 +88,11 @@ bool inbox_take(struct lane *worker, struct item *job)
             return false;
     } while (!claim(worker->sched, *job, true));
     const struct item *upcoming = &worker->bookmark.upcoming;
-    worker->bookmark.looks_ahead = job->fn == worker->sched->client.claimed_fn;
-    if (worker->bookmark.looks_ahead && upcoming->fn == job->fn &&
-        upcoming->arg) { /* it may be torn */
+    worker->bookmark.looks_ahead = item_is_record(*job);
+    if (worker->bookmark.looks_ahead && item_is_record(*upcoming)) { /* it may be torn */
         cache_claim(upcoming->arg);
-        cache_claim((const char *)upcoming->arg + CLAIMED_BYTES - 1);
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): a guess, which is never dereferenced */
+        cache_claim((const void *)((uintptr_t)upcoming->arg + CLAIMED_BYTES - 1));
     }
     /* relaxed: crew_is_idle() reads it after the room, whose change below publishes it. */
     STORE(worker->has_job, true, RELAXED);
@@ -124,8 +122,10 @@ void inbox_lend_early(struct lane *worker)
 
 bool inbox_recall(struct lane *worker)
 {
-    if (worker->lending && room_recall_loan(&worker->sched->inbox.room))
+    if (worker->lending && room_recall_loan(&worker->sched->inbox.room)) {
         worker->lending = false;
+        listeners_notify(&worker->sched->crew.room_doubters); /* it took room for a moment */
+    }
     return !worker->lending;
 }
 
@@ -140,33 +140,29 @@ bool inbox_evict(struct sched *sched, skua_priority priority, struct item *job)
     return true;
 }
 
-bool inbox_erase(struct inbox *inbox, skua_priority priority, const struct place *place)
+static void tidy(struct inbox *inbox, struct queue *queue)
 {
-    bool erased = queue_erase(levels_find(&inbox->levels, priority), place);
-    if (!erased || room_note_erased(&inbox->room))
-        give_room(inbox);
+    queue_tidy(queue, room_waiting(&inbox->room));
+}
+
+bool inbox_erase(struct sched *sched, skua_priority priority, const struct place *place)
+{
+    struct queue *queue = levels_find(&sched->inbox.levels, priority);
+    bool erased = queue_erase(queue, place);
+    give_room(&sched->inbox);
+    tidy(&sched->inbox, queue);
     return erased;
 }
 
-bool inbox_remove(struct inbox *inbox, struct item job)
+bool inbox_extract(struct sched *sched, skua_priority priority, struct item *job,
+                   struct erase_cursor *cursor)
 {
-    bool erased = false;
-    for (int priority = SKUA_URGENT; !erased && priority >= SKUA_LOW; priority--) {
-        struct queue *queue = levels_find(&inbox->levels, (skua_priority)priority);
-        erased = queue && queue_erase_first(queue, job);
-    }
-    if (erased && room_note_erased(&inbox->room))
-        give_room(inbox);
-    return erased;
-}
-
-bool inbox_purge(struct sched *sched)
-{
-    bool any = false;
-    for (int priority = SKUA_URGENT; priority >= SKUA_LOW; priority--) {
-        struct queue *queue = levels_find(&sched->inbox.levels, (skua_priority)priority);
-        for (; queue && queue_drop_erased(queue); any = true)
-            note_passed(sched);
-    }
-    return any;
+    struct queue *queue = levels_find(&sched->inbox.levels, priority);
+    if (!queue_erase_first(queue, job, cursor))
+        return false;
+    bool is_ours = claim(sched, *job, true);
+    if (is_ours)
+        give_room(&sched->inbox);
+    tidy(&sched->inbox, queue);
+    return is_ours;
 }

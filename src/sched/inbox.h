@@ -5,12 +5,13 @@
 #include "deque/room.h"
 #include "sched/lane.h"
 #include "sched/levels.h"
+#include "sched/wait_queue.h"
 
 struct inbox {
     struct room room;
     CACHE_ALIGNED struct levels levels;
     ATOMIC(bool) sealed; /* workers take nothing more. relaxed: a late take is a lost race */
-    ATOMIC(uint64_t) room_listeners; /* producers that wait (listen.h) */
+    struct wait_queue producers; /* that wait for room */
 
     /* See throttle.h */
     CACHE_ALIGNED ATOMIC(bool) is_watched;
@@ -19,7 +20,8 @@ struct inbox {
 };
 
 /* With `stamped`, a worker finds in its bookmark when the job that it has taken was queued. */
-bool inbox_init(struct inbox *inbox, size_t capacity, bool stamped);
+bool inbox_init(struct inbox *inbox, size_t capacity, bool stamped,
+                struct place *(*place_of)(struct item job));
 
 void inbox_close(struct inbox *inbox);
 
@@ -30,13 +32,15 @@ struct offer {
     enum room_limit limit;
     skua_priority priority;
     struct place *place; /* as for queue_push() */
+    size_t reserved;     /* room that it must leave for others, under ROOM_ANY */
 };
 
 /* Queue a job, and see that a worker comes for it: SKUA_OK, SKUA_FULL, SKUA_SHUTDOWN or
  * SKUA_NO_RESOURCES. Lock-free unless it must wake or start a worker. */
 skua_status inbox_offer(struct sched *sched, struct item job, const struct offer *offer);
 
-/* Make waiting producers try again. What has changed must have been stored with seq_cst. */
+/* Make the first waiting producer try again. What has changed must have been stored with seq_cst.
+ */
 void inbox_wake_producers(struct inbox *inbox);
 
 /* --- Workers --- */
@@ -60,12 +64,10 @@ bool inbox_evict(struct sched *sched, skua_priority priority, struct item *job);
 
 /* Give back the room of a job that the caller has claimed where it lies. False if somebody has
  * taken its entry out, and so will fail to claim it. */
-bool inbox_erase(struct inbox *inbox, skua_priority priority, const struct place *place);
+bool inbox_erase(struct sched *sched, skua_priority priority, const struct place *place);
 
-/* Erase the oldest entry that equals `job`, which needs no claim. */
-bool inbox_remove(struct inbox *inbox, struct item job);
-
-/* Drop the erased entries at the front, and say whether there were any. */
-bool inbox_purge(struct sched *sched);
+/* Take out the job that queue_erase_first() finds, and claim it to be run if it is a record. */
+bool inbox_extract(struct sched *sched, skua_priority priority, struct item *job,
+                   struct erase_cursor *cursor);
 
 #endif

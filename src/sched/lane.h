@@ -66,7 +66,8 @@ struct lane {
 
     /* A worker's */
     bool is_worker;
-    bool lending; /* see room.h */
+    bool is_deputy; /* see spares.h */
+    bool lending;   /* see room.h */
     ATOMIC(bool) has_job;
     size_t number;
     struct item first_job;

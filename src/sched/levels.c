@@ -13,22 +13,20 @@ struct other_levels {
 };
 
 /* relaxed, here and below: nobody else has the queue. */
-static bool open_queue(struct queue *queue, const struct levels *levels,
-                       void (*retire)(void *, struct retired *, size_t), void *retire_arg)
+static bool open_queue(struct queue *queue, const struct levels *levels, struct queue_client client)
 {
-    if (!queue_init(queue, levels->capacity, retire, retire_arg))
+    if (!queue_init(queue, levels->capacity, client))
         return false;
     if (levels->stamped)
         ring_keep_stamps(LOAD(queue->oldest, RELAXED));
     return true;
 }
 
-bool levels_init(struct levels *levels, size_t capacity, bool stamped,
-                 void (*retire)(void *, struct retired *, size_t), void *retire_arg)
+bool levels_init(struct levels *levels, size_t capacity, bool stamped, struct queue_client client)
 {
     levels->capacity = capacity;
     levels->stamped = stamped;
-    return open_queue(&levels->normal, levels, retire, retire_arg);
+    return open_queue(&levels->normal, levels, client);
 }
 
 struct queue *levels_find(struct levels *levels, skua_priority priority)
@@ -55,8 +53,7 @@ struct queue *levels_provide_other(struct levels *levels, skua_priority priority
     bool whole = made != NULL;
     for (int level = 0; whole && level < LEVEL_COUNT; level++)
         whole = level + SKUA_LOW == SKUA_NORMAL ||
-                open_queue(&made->queues[level], levels, levels->normal.retire,
-                           levels->normal.retire_arg);
+                open_queue(&made->queues[level], levels, levels->normal.client);
     /* seq_cst: pairs with levels_in_use(). */
     struct other_levels *none = NULL;
     if (!whole || !CAS(levels->others, none, made, SEQ_CST))
@@ -103,8 +100,6 @@ bool levels_take_among_all(struct levels *levels, struct item *item, struct book
             STORE(others->passed_over[chosen], 0, RELAXED);
         struct bookmark blank = {0}; /* a kept one might name another level's ring */
         if (queue_take(queue_at(levels, chosen), item, levels->stamped ? &blank : NULL)) {
-            if (lower >= 0 && !item->fn) /* an erased entry does not use up the level's turn */
-                STORE(others->passed_over[chosen], PATIENCE - 1, RELAXED);
             *bookmark = (struct bookmark){0};
             bookmark->stamp = blank.stamp;
             return true;

@@ -21,8 +21,7 @@ struct levels {
 };
 
 /* As queue_init(). */
-bool levels_init(struct levels *levels, size_t capacity, bool stamped,
-                 void (*retire)(void *, struct retired *, size_t), void *retire_arg);
+bool levels_init(struct levels *levels, size_t capacity, bool stamped, struct queue_client client);
 
 /* The queue of `priority`, or NULL if it has never been needed. */
 struct queue *levels_find(struct levels *levels, skua_priority priority);

@@ -11,9 +11,7 @@
 /* Each place but this one holds a single thread. Threads that find their channel full, which takes
  * some 3,000 sleepers, share it and wake each other needlessly. */
 #define SHARED_PLACE 0
-#ifndef CHANNEL_PLACES
 #define CHANNEL_PLACES 64
-#endif
 
 struct listener {
     CACHE_ALIGNED struct doorbell bell;
@@ -41,7 +39,7 @@ static struct listener *take_listener(void)
     struct listener *first = &listeners[channel * CHANNEL_PLACES];
     uint64_t taken = LOAD(channels[channel].taken, RELAXED);
     for (;;) {
-        uint64_t vacant = ~(taken | 1 << SHARED_PLACE) & UINT64_MAX >> (64 - CHANNEL_PLACES);
+        uint64_t vacant = ~(taken | 1 << SHARED_PLACE);
         if (!vacant)
             return &first[SHARED_PLACE];
         /* acquire: pairs with give_listener_back(), whose clearing must not erase our filter. */

@@ -6,7 +6,7 @@
 bool sched_init(struct sched *sched, const skua_config *config, unsigned cpus,
                 const struct sched_client *client)
 {
-    if (!inbox_init(&sched->inbox, config->queue_capacity, config->timing))
+    if (!inbox_init(&sched->inbox, config->queue_capacity, config->timing, client->place_of))
         return false;
     barrier_setup();
     sched->client = *client;
@@ -26,6 +26,7 @@ void sched_shut_down(struct sched *sched)
     /* seq_cst: pairs with crew_deadline(). A worker that parks after the ring below sees it. */
     STORE(sched->crew.closing, true, SEQ_CST);
     idle_ring_sleepers(sched);
+    spares_ring_standby(&sched->crew.spares);
     pthread_mutex_unlock(&sched->lock);
     crew_check_end(sched);
     guests_leave(sched);

@@ -13,16 +13,16 @@
 
 #include <skua/pool.h>
 
-/* How much of the argument of a job that needs a claim its worker is going to touch. */
+/* How much of a job's record its worker is going to touch. */
 #define CLAIMED_BYTES 48
 
 struct observer;
 
 /* How the scheduler calls up into the submit layer. Never under a lock. */
 struct sched_client {
-    /* A job with this function counts only if claim() agrees, once it is out of the queue. */
-    job_fn claimed_fn;
+    /* A record counts only if claim() agrees, once it is out of the queue. */
     bool (*claim)(struct item job, bool to_run);
+    struct place *(*place_of)(struct item job); /* see struct queue_client */
     void (*run_job)(struct lane *worker, struct item job);
     /* Either may be NULL. A start that fails has shut the pool down and ended the worker's first
      * job and every waiting one. */

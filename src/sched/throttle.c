@@ -65,52 +65,50 @@ static bool should_wake(void *arg, struct listener *listener)
     return room_waiting(&inbox->room) == 0 || room_is_closed(&inbox->room);
 }
 
-static void nap(struct inbox *inbox, int64_t span, int64_t deadline)
+void throttle_nap(struct sched *sched, int64_t span, int64_t deadline)
 {
-    int64_t until = clock_now() + (span < LONGEST_NAP ? span : LONGEST_NAP);
-    listen_until(should_wake, inbox,
+    int64_t until = clock_now() + span;
+    listen_until(should_wake, &sched->inbox,
                  (struct patience){until < deadline ? until : deadline, .stoppable = true});
 }
 
-/* Spin until there is room, or some has come and gone. Returns the time that a job takes to leave
- * the queue, or a negative one if none did. */
-static int64_t watch(struct sched *sched, int64_t deadline)
+/* The time that a job takes to leave the queue, or a negative one if none did. */
+static int64_t time_jobs(struct sched *sched, struct spin *spin, int64_t deadline)
 {
-    struct room *room = &sched->inbox.room;
-    struct spin spin = spin_begin();
-    uint64_t before = room_granted(room);
-    while (!spin_exceeds(&spin, sched->spin_ns) && spin.now < deadline &&
+    struct inbox *inbox = &sched->inbox;
+    int64_t start = spin->now;
+    uint64_t before = room_granted(&inbox->room);
+    while (!spin_exceeds(spin, sched->spin_ns) && spin->now < deadline &&
            !stop_is_raised(this_thread.stop)) {
-        spin_for(&spin, batch_ns(sched));
-        int64_t freed = (int64_t)((room_granted(room) - before) / ROOM_UNIT);
+        spin_for(spin, batch_ns(sched));
+        int64_t freed = (int64_t)((room_granted(&inbox->room) - before) / ROOM_UNIT);
         if (freed > 0)
-            return freed < (int64_t)(sched->inbox.levels.capacity / 4)
-                       ? (spin.now - spin.since) / freed
-                       : 0;
-        if (room_would_answer(room))
+            return freed < (int64_t)(inbox->levels.capacity / 4) ? (spin->now - start) / freed : 0;
+        if (wait_queue_length(&inbox->producers) > 0)
+            break;
+        if (room_would_answer(&inbox->room))
             return 0;
     }
     return -1;
 }
 
-bool throttle_wait(struct sched *sched, int64_t deadline, bool may_nap)
+int64_t throttle_watch(struct sched *sched, struct spin *spin, int64_t deadline)
 {
     struct inbox *inbox = &sched->inbox;
     size_t half = inbox->levels.capacity / 2;
     /* relaxed: it only picks who spins. */
     bool is_watcher = !EXCHANGE(inbox->is_watched, true, RELAXED);
-    if (!is_watcher && may_nap && half >= DEEP_QUEUE / 2) {
-        nap(inbox, LONGEST_NAP, deadline);
-        return clock_now() < deadline && !stop_is_raised(this_thread.stop);
-    }
-    int64_t job_ns = watch(sched, deadline);
+    if (!is_watcher && half >= DEEP_QUEUE / 2)
+        return LONGEST_NAP;
+    int64_t job_ns = time_jobs(sched, spin, deadline);
     if (is_watcher)
         STORE(inbox->is_watched, false, RELAXED);
+    if (job_ns <= 0)
+        return job_ns;
 
     /* Spinning on beside slow jobs would take a CPU from them. */
-    int64_t span =
-        job_ns < LONGEST_NAP && half < (size_t)LONGEST_NAP ? job_ns * (int64_t)half : LONGEST_NAP;
-    if (job_ns > 0 && half > 0 && may_nap && span >= SHORTEST_NAP)
-        nap(inbox, span, deadline);
-    return job_ns >= 0;
+    if (job_ns >= LONGEST_NAP || half >= (size_t)LONGEST_NAP ||
+        job_ns * (int64_t)half >= LONGEST_NAP)
+        return half > 0 ? LONGEST_NAP : 0;
+    return job_ns * (int64_t)half >= SHORTEST_NAP ? job_ns * (int64_t)half : 0;
 }

@@ -19,11 +19,13 @@ void throttle_run_contended(struct lane *worker, struct item job);
  * thread's time slice with the next job queued, where a sleeper is woken ahead of that thread. */
 bool throttle_pause(struct lane *worker, struct spin *spin);
 
-/* For a producer that has found the queue full: wait until it is worth trying again. False if the
- * queue is not moving, the deadline has passed or the caller is to stop.
- *
- * With `may_nap` it sleeps, for up to a millisecond, if the jobs ahead will keep the workers busy
- * or another producer is watching to refill the queue. A worker that parks ends the nap. */
-bool throttle_wait(struct sched *sched, int64_t deadline, bool may_nap);
+/* For a producer that has found the queue full: spin until room has come, or for up to the pool's
+ * spin time, but only for one batch behind other producers. Returns 0 if it is worth trying again,
+ * a negative number if the queue is not moving, or else how long to nap: the jobs ahead will keep
+ * the workers busy, or another producer is watching to refill the queue. */
+int64_t throttle_watch(struct sched *sched, struct spin *spin, int64_t deadline);
+
+/* Sleep, but not past `deadline` or a stop request. A worker that parks ends the nap. */
+void throttle_nap(struct sched *sched, int64_t span, int64_t deadline);
 
 #endif

@@ -64,8 +64,8 @@ static bool try_job(struct lane *lane, struct work *work)
     return false;
 }
 
-/* As a searcher: spin, then sleep, until there is work. False if the worker is to leave instead. */
-static bool await_work(struct lane *lane, struct work *work)
+/* As a searcher: spin, then sleep, until there is work. If there is, the worker stays. */
+static enum release await_work(struct lane *lane, struct work *work)
 {
     struct sched *sched = lane->sched;
     struct search search = search_begin(lane, any_work);
@@ -73,9 +73,12 @@ static bool await_work(struct lane *lane, struct work *work)
     tally_end_busy(&lane->tally, idle_since);
     bool may_spin = throttle_pause(lane, &search.spin);
     bool has_slept = false;
+    struct backoff backoff = {0};
     for (;;) {
-        if (crew_is_above_max(&sched->crew) && crew_release(lane, idle_since))
-            return false;
+        enum release release =
+            crew_is_above_max(&sched->crew) ? crew_release(lane, idle_since) : WORKER_STAYS;
+        if (release != WORKER_STAYS)
+            return release;
         inbox_lend(lane);
         if (try_job(lane, work))
             break;
@@ -89,9 +92,11 @@ static bool await_work(struct lane *lane, struct work *work)
 
         if (search.result == SEARCH_NOTHING &&
             search.spin.now >= crew_deadline(&sched->crew, idle_since)) {
-            if (crew_release(lane, idle_since))
-                return false;
-            spin_turn(&search.spin); /* a job is on its way */
+            release = crew_release(lane, idle_since);
+            if (release != WORKER_STAYS)
+                return release;
+            backoff_wait(&backoff); /* a job is on its way */
+            search.spin.now = clock_now();
         } else if (crowded || search_is_spent(&search) ||
                    (!may_spin && search.result == SEARCH_NOTHING)) {
             sleep_until_needed(lane, idle_since);
@@ -104,7 +109,7 @@ static bool await_work(struct lane *lane, struct work *work)
     tally_begin_busy(&lane->tally, search.spin.now);
     if (has_slept)
         idle_spread_word(sched);
-    return true;
+    return WORKER_STAYS;
 }
 
 static void put_job_down(struct lane *lane)
@@ -114,7 +119,7 @@ static void put_job_down(struct lane *lane)
     inbox_lend_early(lane);
     /* seq_cst: pairs with crew_count_active(). */
     STORE(lane->has_job, false, SEQ_CST);
-    listeners_notify(&lane->sched->crew.idle_listeners);
+    wait_queue_notify(&lane->sched->crew.idle_waiters);
 }
 
 /* Between jobs. A pass that finds nothing has only disturbed the others, so the next one waits. */
@@ -140,6 +145,8 @@ static bool try_loot(struct lane *lane, struct work *work)
  * turns, so that neither can starve the other. */
 static bool take_next(struct lane *lane, struct work *work)
 {
+    if (lane->is_deputy)
+        spares_end_deputy(lane);
     if (crew_is_above_max(&lane->sched->crew))
         return false;
     cache_claim(&lane->sched->inbox.room.granted);
@@ -193,17 +200,19 @@ static bool settle_in(struct lane *lane)
     return started;
 }
 
-static void serve(struct lane *lane)
+static enum release serve(struct lane *lane)
 {
     struct work work = {.job = lane->first_job};
     if (work.job.fn) {
         tally_begin_busy(&lane->tally, clock_now());
         work_while_there_is_any(lane, &work);
     }
-    while (await_work(lane, &work)) {
+    enum release release;
+    while ((release = await_work(lane, &work)) == WORKER_STAYS) {
         idle_end_search(lane->sched);
         work_while_there_is_any(lane, &work);
     }
+    return release;
 }
 
 static void leave(struct lane *lane, bool started)
@@ -230,10 +239,13 @@ static void live(struct lane *lane)
     this_thread.enclosure = &enclosure;
     bool started = settle_in(lane);
     if (started) {
-        serve(lane);
+        while (serve(lane) == WORKER_STANDS_BY && spares_stand_by(lane))
+            continue;
     } else {
+        if (lane->is_deputy)
+            spares_end_deputy(lane);
         put_job_down(lane);
-        for (struct backoff backoff = {0}; !crew_release(lane, 0);)
+        for (struct backoff backoff = {0}; crew_release(lane, 0) == WORKER_STAYS;)
             backoff_wait(&backoff);
     }
     leave(lane, started);

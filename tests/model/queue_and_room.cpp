@@ -1,17 +1,24 @@
 /* The shipped ring, queue and room.
  *
  * Bounds: two producers and two consumers. Up to 8 items pass through rings that start at 2 or 4
- * cells, at ticket 0 or one lap below each wrap, and some are erased. Rooms have a capacity of 0 to
- * 2 and up to two loans. Any thread may be frozen before any atomic operation, until the others
- * have completed up to 12 calls or have finished. Schedules and stale reads are sampled, not
- * enumerated.
+ * cells, at ticket 0 or one lap below each wrap, and some are erased or moved. Rooms have a
+ * capacity of 0 to 2 and up to two loans. Any thread may be frozen before any atomic operation,
+ * until the others have completed up to 12 calls or have finished. Schedules and stale reads are
+ * sampled, not enumerated.
  */
 #include "pool/stall.hpp"
 
 #define SEGMENT_CELLS 2
 #define SPARE_CELLS 0
-#define ROOM_SPARE_ERASED 0
+#define QUEUE_SPARE_ERASED 0
+#define LEAST_FRONT_CELLS 1
 
+/* Erasers take a lock, and so does a consumer that meets a compaction. Those may wait. */
+static int lock_erasers(pthread_mutex_t *mutex);
+#undef pthread_mutex_lock
+#define pthread_mutex_lock(mutex) lock_erasers(mutex)
+
+#include "deque/erase.c"
 #include "deque/queue.c"
 #include "deque/ring.c"
 #include "deque/room.c"
@@ -27,6 +34,7 @@ struct freezing : model::stalling_scenario {
     unsigned active = parties;
     unsigned calls = 0;
     unsigned thaws_at[parties] = {};
+    bool has_locked[model::max_threads] = {}; /* in its present call */
 
     virtual void produce(unsigned me) = 0;
     virtual void consume() = 0;
@@ -34,7 +42,7 @@ struct freezing : model::stalling_scenario {
     void stall() override
     {
         unsigned me = model::thread_index();
-        if (active == 1)
+        if (active == 1 || has_locked[me])
             return;
         active--;
         thaws_at[me] = calls + 1 + model::random(12);
@@ -50,6 +58,7 @@ struct freezing : model::stalling_scenario {
 
     void end_call()
     {
+        has_locked[model::thread_index()] = false;
         calls++;
         for (unsigned other = 0; other < parties; other++)
             if (thaws_at[other] == calls)
@@ -70,6 +79,17 @@ struct freezing : model::stalling_scenario {
                 thaw(other);
     }
 };
+
+} // namespace
+
+static int lock_erasers(pthread_mutex_t *mutex)
+{
+    static_cast<freezing *>(freezing::current)->has_locked[model::thread_index()] = true;
+    return model::lock(mutex);
+}
+
+namespace
+{
 
 /* --- The queue --- */
 
@@ -92,7 +112,6 @@ struct parcel {
     place where;
     unsigned missed_by_erase;
     bool erased;
-    bool came_out_erased;
 };
 
 template <int number> int job(void *)
@@ -107,9 +126,9 @@ struct traffic : freezing {
     span found_empty[8 * items_each] = {};
     unsigned misses = 0;
     struct retired *drained[model::max_threads] = {}; /* by the thread that unlinked them */
-    bool took_erased[model::max_threads] = {};        /* in its last take */
     bookmark bookmarks[model::max_threads] = {};
     unsigned bookmark_users = model::random(1 << parties); /* a bit for each thread */
+    unsigned erase_one_in = 3;
     unsigned clock = 0;
 
     static void retire(void *, struct retired *ring, size_t)
@@ -117,6 +136,12 @@ struct traffic : freezing {
         struct retired *&list = static_cast<traffic *>(current)->drained[model::thread_index()];
         ring->next = list;
         list = ring;
+    }
+
+    static place *place_of(item moved)
+    {
+        MODEL_REACHED("a live item is moved to the front");
+        return &static_cast<parcel *>(moved.arg)->where;
     }
 
     /* Neighbours differ in both halves, so that a torn item shows. */
@@ -131,7 +156,7 @@ struct traffic : freezing {
     {
         static constexpr uint64_t wraps[] = {0, UINT64_C(1) << (63 - LAP_SHIFT),
                                              UINT64_C(1) << (64 - LAP_SHIFT), UINT64_C(1) << 63};
-        MODEL_CHECK(queue_init(&queue, capacity, retire, nullptr));
+        MODEL_CHECK(queue_init(&queue, capacity, {retire, nullptr, place_of}));
         if (model::random(4) == 0)
             return;
         uint64_t size = 2U << model::random(2);
@@ -165,12 +190,10 @@ struct traffic : freezing {
             precedes(queue.oldest->head, mark->place.ticket))
             MODEL_REACHED("a bookmark is ahead of the shared hint");
         found = found && queue_take(&queue, &got, mark);
-        took_erased[me] = !got.fn;
         if (found) {
             auto *p = static_cast<parcel *>(got.arg);
-            MODEL_CHECK(p && !p->taken.ended && (!got.fn || got.fn == item_of(p).fn));
+            MODEL_CHECK(p && !p->taken.ended && got.fn == item_of(p).fn);
             model::writes(p);
-            p->came_out_erased = !got.fn;
             p->taken = {began, ++clock};
         } else {
             found_empty[misses++] = {began, ++clock};
@@ -179,15 +202,25 @@ struct traffic : freezing {
         return found;
     }
 
+    /* Too low an estimate must do no harm. */
+    virtual uint64_t estimate_live()
+    {
+        return model::random(4) == 0 ? model::random(4) : 0;
+    }
+
     /* Now and then, erase one of the `sent` items from `first` on, by its place or its value. */
     bool maybe_erase(parcel *first, unsigned sent)
     {
         parcel *p = first + model::random(sent);
-        if (model::random(3) != 0 || !p->pushed.ended || p->erased)
+        if (model::random(erase_one_in) != 0 || !p->pushed.ended || p->erased)
             return false;
+        item wanted = item_of(p);
+        erase_cursor cursor = {};
         p->erased = model::random(2) ? queue_erase(&queue, &p->where)
-                                     : queue_erase_first(&queue, item_of(p));
+                                     : queue_erase_first(&queue, &wanted, &cursor);
         p->missed_by_erase = p->erased ? 0 : ++clock;
+        if (p->erased)
+            queue_tidy(&queue, estimate_live());
         end_call();
         return p->erased;
     }
@@ -220,8 +253,7 @@ struct traffic : freezing {
     void check_history() const
     {
         for (const parcel &p : parcels) {
-            MODEL_CHECK(!p.pushed.ended == !p.taken.ended);
-            MODEL_CHECK(p.erased == p.came_out_erased);
+            MODEL_CHECK((p.pushed.ended != 0) == (p.taken.ended != 0) + p.erased);
             MODEL_CHECK(!p.missed_by_erase || p.taken.began < p.missed_by_erase);
             for (span empty : found_empty)
                 MODEL_CHECK(!(p.pushed.is_before(empty) && empty.is_before(p.taken)));
@@ -283,6 +315,22 @@ struct unbounded_queue_retires_rings : traffic {
 };
 MODEL(unbounded_queue_retires_rings, parties, 12000);
 
+/* With many erasures and late consumers, most runs compact the queue. */
+struct compaction_meets_consumers : unbounded_queue_retires_rings {
+    compaction_meets_consumers()
+    {
+        erase_one_in = 1;
+    }
+
+    void consume() override
+    {
+        for (unsigned turns = model::random(60); turns > 0; turns--)
+            model::yield();
+        traffic::consume();
+    }
+};
+MODEL(compaction_meets_consumers, parties, 8000);
+
 struct queue_runs_out_of_memory : unbounded_queue_retires_rings {
     queue_runs_out_of_memory()
     {
@@ -298,13 +346,18 @@ struct room_keeps_the_first_ring_enough : traffic {
     {
         size_t capacity = 1 + model::random(2);
         room_init(&room, capacity);
-        MODEL_CHECK(queue_init(&queue, capacity, retire, nullptr));
+        MODEL_CHECK(queue_init(&queue, capacity, {retire, nullptr, place_of}));
+    }
+
+    uint64_t estimate_live() override
+    {
+        return room_waiting(&room) - 1;
     }
 
     bool take_and_give()
     {
         bool found = take();
-        if (found && (!took_erased[model::thread_index()] || room_note_passed(&room)))
+        if (found)
             room_give(&room);
         return found;
     }
@@ -318,7 +371,7 @@ struct room_keeps_the_first_ring_enough : traffic {
                 continue;
             }
             push(&mine[sent++]);
-            if (maybe_erase(mine, sent) && room_note_erased(&room))
+            if (maybe_erase(mine, sent))
                 room_give(&room);
         }
     }

@@ -29,11 +29,19 @@ static void retire(void *from, struct retired *ring, size_t bytes)
     retired_count++;
 }
 
+/* Items whose numbers are below this keep their places. */
+static struct place places[1000];
+
+static struct place *place_of(struct item item)
+{
+    return (size_t)item.arg < COUNT(places) ? &places[(size_t)item.arg] : NULL;
+}
+
 static void set_up(size_t capacity)
 {
     room = (struct room){0};
     room_init(&room, capacity);
-    cr_assert(queue_init(&queue, capacity, retire, &queue));
+    cr_assert(queue_init(&queue, capacity, (struct queue_client){retire, &queue, place_of}));
     retired_count = 0;
 }
 
@@ -74,7 +82,7 @@ static bool offer(size_t number)
     skua_status status = room_take(&room, ROOM_ANY);
     if (status == SKUA_FULL)
         return false;
-    CHECK(status == SKUA_OK && queue_push(&queue, numbered(number), NULL));
+    CHECK(status == SKUA_OK && queue_push(&queue, numbered(number), place_of(numbered(number))));
     room_depart(&room);
     return true;
 }
@@ -185,28 +193,86 @@ Test(queue, an_unbounded_queue_that_keeps_up_allocates_nothing)
     tear_down();
 }
 
-Test(queue, erased_items_keep_their_turn_and_lose_their_function)
+static bool erase_first(size_t number)
+{
+    struct item item = numbered(number);
+    return queue_erase_first(&queue, &item, &(struct erase_cursor){0});
+}
+
+Test(queue, erased_items_are_passed_over)
 {
     set_up(SKUA_UNBOUNDED);
     size_t last = 2 * queue.oldest->size; /* in the third ring */
-    struct place first;
-    struct item item;
-    cr_assert(queue_push(&queue, numbered(0), &first));
-    for (size_t number = 1; number <= last; number++)
+    for (size_t number = 0; number <= last; number++)
         CHECK(offer(number));
 
-    cr_assert_not(queue_drop_erased(&queue));
-    cr_assert(queue_erase(&queue, &first));
-    cr_assert_not(queue_erase(&queue, &first));
-    cr_assert(queue_erase_first(&queue, numbered(last)));
-    cr_assert_not(queue_erase_first(&queue, numbered(last)));
-    cr_assert(queue_drop_erased(&queue));
-    cr_assert_not(queue_drop_erased(&queue));
+    cr_assert(queue_erase(&queue, &places[0]));
+    cr_assert_not(queue_erase(&queue, &places[0]));
+    cr_assert(erase_first(last));
+    cr_assert_not(erase_first(last));
 
     take_in_order(1, last);
-    cr_assert(queue_take(&queue, &item, NULL));
-    cr_assert(item.fn == NULL && item.arg == numbered(last).arg);
-    cr_assert_not(queue_erase(&queue, &first), "its ring is retired");
+    cr_assert(is_empty());
+    cr_assert_not(queue_erase(&queue, &places[1]), "its ring is retired");
+    tear_down();
+}
+
+static void erase_and_tidy(size_t number)
+{
+    CHECK(queue_erase(&queue, &places[number]));
+    room_give(&room);
+    queue_tidy(&queue, room_waiting(&room));
+}
+
+Test(queue, compacting_keeps_the_order_and_the_places_of_live_items)
+{
+    set_up(COUNT(places));
+    for (size_t number = 0; number < COUNT(places); number++)
+        CHECK(offer(number));
+    for (size_t number = COUNT(places); number-- > 0;)
+        if (number % 100 != 0)
+            erase_and_tidy(number);
+    cr_assert_gt(queue.compactions, 1);
+    cr_assert_leq(queue.erased, 10 + QUEUE_SPARE_ERASED);
+
+    CHECK(offer(1));
+    erase_and_tidy(500);
+    cr_assert(erase_first(600));
+    for (size_t number = 0; number < COUNT(places); number += 100)
+        if (number != 500 && number != 600)
+            take_in_order(number, number + 1);
+    take_in_order(1, 2);
+    cr_assert(is_empty());
+    cr_assert_null(queue.front);
+    tear_down();
+}
+
+Test(queue, erasing_behind_a_live_item_never_outgrows_the_first_ring)
+{
+    set_up(2);
+    CHECK(offer(0));
+    for (size_t round = 0; round < 10 * queue.first->size; round++) {
+        CHECK(offer(1));
+        erase_and_tidy(1);
+    }
+    cr_assert_eq(rings_held(), 1);
+    take_in_order(0, 1);
+    cr_assert(is_empty());
+    tear_down();
+}
+
+Test(queue, a_search_for_records_ends_at_its_limit)
+{
+    set_up(10);
+    struct item record = {invert_fn(even_job), NULL};
+    for (size_t number = 0; number < 3; number++) {
+        CHECK(queue_push(&queue, (struct item){even_job, NULL}, NULL));
+        CHECK(queue_push(&queue, (struct item){record.fn, (void *)number}, &places[number]));
+    }
+    struct erase_cursor cursor = {.limit = &places[1]};
+    for (size_t number = 0; number < 2; number++)
+        cr_assert(queue_erase_first(&queue, &record, &cursor) && (size_t)record.arg == number);
+    cr_assert_not(queue_erase_first(&queue, &record, &cursor));
     tear_down();
 }
 
@@ -266,28 +332,22 @@ Test(room, an_overdraft_enters_a_full_or_closed_room_and_is_paid_back_first)
     cr_assert_eq(room_waiting(&room), 2);
 }
 
-Test(room, an_exchange_enters_a_full_room_but_not_a_closed_one)
+Test(room, an_excess_job_enters_a_full_room_but_not_a_closed_one)
 {
     room_init(&room, 0);
-    cr_assert_eq(room_take(&room, ROOM_EXCHANGED), SKUA_OK);
-    cr_assert_eq(room_take(&room, ROOM_EXCHANGED), SKUA_OK);
+    cr_assert_eq(room_take(&room, ROOM_EXCESS), SKUA_OK);
+    cr_assert_eq(room_take(&room, ROOM_EXCESS), SKUA_OK);
     room_close(&room);
-    cr_assert_eq(room_take(&room, ROOM_EXCHANGED), SKUA_SHUTDOWN);
+    cr_assert_eq(room_take(&room, ROOM_EXCESS), SKUA_SHUTDOWN);
     cr_assert_eq(room_waiting(&room), 2);
 }
 
-Test(room, erased_entries_give_room_back_up_to_an_allowance)
+Test(room, a_newcomer_may_leave_room_for_others)
 {
     room_init(&room, 3);
-    for (size_t i = 0; i < 3 + ROOM_SPARE_ERASED; i++)
-        cr_assert(room_note_erased(&room));
-
-    cr_assert_eq(room_take(&room, ROOM_ANY), SKUA_OK);
-    cr_assert_not(room_note_erased(&room));
-    cr_assert_eq(room_waiting(&room), 1);
-    cr_assert_eq(room_live(&room), 0);
-    cr_assert(room_note_passed(&room));
-    cr_assert_not(room_note_passed(&room));
+    cr_assert_eq(room_take_surplus(&room, 2), SKUA_OK);
+    cr_assert_eq(room_take_surplus(&room, 2), SKUA_FULL);
+    cr_assert_eq(room_take_surplus(&room, 1), SKUA_OK);
 }
 
 Test(room, a_job_may_insist_on_an_idle_worker)
@@ -380,18 +440,18 @@ Test(ring, a_full_ring_stays_open_unless_it_is_closed)
     struct item item;
     cr_assert(ring_push(ring, numbered(0), true, NULL) && ring_push(ring, numbered(1), true, NULL));
     cr_assert_not(ring_push(ring, numbered(2), false, NULL));
-    cr_assert_eq(ring_take(ring, &item, false, NULL), RING_READY);
+    cr_assert_eq(ring_take(ring, &item, (struct take){0}), RING_READY);
     cr_assert(ring_push(ring, numbered(2), false, NULL));
 
     cr_assert_not(ring_push(ring, numbered(3), true, NULL));
     for (size_t number = 1; number <= 2; number++) {
         cr_assert_eq(ring_peek(ring), RING_READY);
-        cr_assert_eq(ring_take(ring, &item, false, NULL), RING_READY);
+        cr_assert_eq(ring_take(ring, &item, (struct take){0}), RING_READY);
         cr_assert_eq(number_of(item), number);
         cr_assert_not(ring_push(ring, numbered(3), false, NULL));
     }
     cr_assert_eq(ring_peek(ring), RING_ENDED);
-    cr_assert_eq(ring_take(ring, &item, false, NULL), RING_ENDED);
+    cr_assert_eq(ring_take(ring, &item, (struct take){0}), RING_ENDED);
     free(ring);
 }
 

@@ -11,7 +11,9 @@
 #define CHUNK_SLOTS 4
 #define SEGMENT_CELLS 2
 #define SPARE_CELLS 2
-#define ROOM_SPARE_ERASED 0
+#define QUEUE_SPARE_ERASED 0
+#define LEAST_FRONT_CELLS 1
+#define WALKED_DEPTH 0
 
 /* And those at which a few teams reach a lane's tree, and a few teams or scopes are freed. */
 #define LISTED_TEAMS 1

@@ -5,118 +5,12 @@
  * is destroyed while the other holders are still at work. Schedules and stale reads are sampled,
  * not enumerated.
  */
-#include "pool.hpp"
-
-extern "C" {
-#include "executor/admission.h"
-#include "executor/executor.h"
-}
-
-#include <skua/later.h>
-#include <skua/stop.h>
+#include "executor.hpp"
 
 #include <initializer_list>
 
 namespace
 {
-
-/* A job with a future, and the truth about it. */
-struct subject {
-    std::function<int()> body;
-    skua_future *future = nullptr;
-    int code = model::random(2) ? 0 : 7;
-    unsigned runs = 0;
-    unsigned cancels = 0; /* that returned true */
-    unsigned reports = 0; /* to the failure handler */
-    unsigned watchers = 0;
-    bool failure_was_read = false;
-    event released;
-    char argument = 0;
-    char result = 0;
-
-    skua_job as_job()
-    {
-        model::writes(&argument);
-        skua_job job = {};
-        job.fn = [](void *self) { return static_cast<subject *>(self)->run(); };
-        job.release = [](void *self) { static_cast<subject *>(self)->release(); };
-        job.arg = this;
-        return job;
-    }
-
-    int run()
-    {
-        MODEL_CHECK(!released.happened && cancels == 0);
-        runs++;
-        model::reads(&argument);
-        if (body)
-            code = body();
-        model::writes(&result);
-        return code;
-    }
-
-    void release()
-    {
-        MODEL_CHECK(!released.happened);
-        model::writes(&result);
-        released.raise();
-    }
-
-    bool failed() const
-    {
-        return runs > 0 && code != 0;
-    }
-
-    /* P8 and P9: whoever sees it settled may have the argument back. */
-    void check_settled() const
-    {
-        MODEL_CHECK(released.happened);
-        model::reads(&result);
-    }
-
-    void get(int64_t timeout_ns)
-    {
-        int seen = -1;
-        skua_status status = skua_future_get(future, timeout_ns, &seen);
-        if (status == SKUA_TIMEOUT && timeout_ns != SKUA_FOREVER)
-            return;
-        check_settled();
-        MODEL_CHECK((status == SKUA_FAILED) == failed() && seen == (failed() ? code : 0));
-        MODEL_CHECK(status == SKUA_CANCELLED || runs > 0);
-        MODEL_CHECK(status == SKUA_CANCELLED || status == SKUA_FAILED || status == SKUA_OK);
-        failure_was_read |= failed();
-    }
-
-    void note_cancel(bool succeeded)
-    {
-        cancels += succeeded;
-        if (succeeded)
-            check_settled();
-    }
-
-    void watch()
-    {
-        char *note = static_cast<char *>(model::allocate_block(sizeof this));
-        *reinterpret_cast<subject **>(note) = this;
-        watchers++;
-        MODEL_CHECK(skua_future_on_done(future, on_done, note) == SKUA_OK);
-    }
-
-    static void on_done(skua_future *settled, void *note)
-    {
-        subject &self = **static_cast<subject **>(note);
-        free(note); /* which fails the run unless it is ordered after the allocation */
-        self.check_settled();
-        MODEL_CHECK(skua_future_state(settled) >= SKUA_JOB_DONE);
-        self.watchers--;
-    }
-
-    void check_end() const
-    {
-        MODEL_CHECK(released.happened && watchers == 0 && cancels <= 1);
-        MODEL_CHECK(reports == (failed() && !failure_was_read));
-    }
-};
 
 /* What a thread does with its handle before it releases it. */
 enum role {
@@ -130,46 +24,17 @@ enum role {
 };
 
 /* Client 0 submits, and gives each of the others a handle. */
-struct future_scenario : pool_scenario {
-    struct executor *executor = nullptr;
+struct future_scenario : executor_scenario {
     subject job;
     ATOMIC(bool) shared = false;
 
     future_scenario()
     {
         clients = 3;
-        config.core_threads = config.max_threads = prestarted = 1;
-        config.hooks.on_failure = [](const skua_job *failed, int code, void *) {
-            auto &self = *static_cast<subject *>(failed->arg);
-            self.check_settled();
-            MODEL_CHECK(code == self.code);
-            self.reports++;
-        };
-    }
-
-    void build() override
-    {
-        executor = static_cast<struct executor *>(model::allocate_block(sizeof *executor));
-        MODEL_CHECK(executor_init(executor, nullptr, &config, model::max_threads));
-        sched = &executor->sched;
     }
 
     void await_last_use() override
     {
-    }
-
-    void destroy() override
-    {
-        executor_destroy(executor);
-        free(executor);
-    }
-
-    void submit(subject &which, skua_priority priority = SKUA_NORMAL)
-    {
-        skua_job described = which.as_job();
-        described.priority = priority;
-        submission request = {&described, &which.future, BY_POLICY, NEVER, nullptr};
-        MODEL_CHECK(admission_submit(executor, &request) == SKUA_OK);
     }
 
     void play(std::initializer_list<role> roles)
@@ -407,9 +272,7 @@ struct follow_up_meets_cancel : future_scenario {
     void start() override
     {
         submit(leader);
-        skua_job described = job.as_job();
-        MODEL_CHECK(agenda_add(executor, &described, nullptr, leader.future, &job.future) ==
-                    SKUA_OK);
+        follow(leader, job);
         skua_future_release(leader.future);
     }
 

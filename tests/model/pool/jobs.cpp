@@ -37,7 +37,7 @@ struct jobs_wake_two_sleepers : pool_scenario {
     {
         if (model::random(4) == 0) {
             stall();
-            inbox_purge(sched); /* which looks at queues that the other producer may have made */
+            levels_have_items(&sched->inbox.levels); /* the other producer may have made queues */
         }
         if (sched->idle.sleepers && sched->idle.sleepers->next_sleeper)
             MODEL_REACHED("a job arrives while two workers sleep");
@@ -75,7 +75,7 @@ struct job_meets_a_parking_worker : pool_scenario {
         MODEL_CHECK(admit(jobs[1]) == SKUA_OK);
         last_is_in.raise();
         jobs[1].finished.await();
-        await(sched->crew.idle_listeners, [this] { return crew_is_idle(sched); });
+        await_idle();
     }
 };
 MODEL(job_meets_a_parking_worker, 5, 2000);
@@ -94,7 +94,7 @@ struct room_wakes_blocked_producers : pool_scenario {
     {
         for (work &job : jobs[me])
             MODEL_CHECK(admit_or_block(job) == SKUA_OK);
-        if (sched->inbox.room_listeners)
+        if (sched->inbox.producers.listeners)
             MODEL_REACHED("a producer has asked to be woken");
         for (work &job : jobs[me])
             job.finished.await();
@@ -132,8 +132,7 @@ struct cancelling_wakes_a_blocked_producer : pool_scenario {
         queue_is_full.raise();
         maybe_settle();
         item entry = victim.as_job();
-        MODEL_CHECK(model::random(2) ? inbox_remove(&sched->inbox, entry)
-                                     : inbox_evict(sched, SKUA_NORMAL, &entry));
+        MODEL_CHECK(model::random(2) ? remove(victim) : inbox_evict(sched, SKUA_NORMAL, &entry));
     }
 
     void after() override
@@ -165,10 +164,10 @@ struct idleness_wakes_its_listener : pool_scenario {
             MODEL_CHECK(admit(job) == SKUA_OK);
         errand cancelling;
         errand_begin(&cancelling, sched);
-        bool removed = model::random(2) && inbox_remove(&sched->inbox, {work::run_job, &jobs[1]});
+        bool removed = model::random(2) && remove(jobs[1]);
         errand_end(&cancelling);
 
-        await(sched->crew.idle_listeners, [this] { return crew_is_idle(sched); });
+        await_idle();
         MODEL_CHECK(jobs[0].finished.happened && jobs[1].finished.happened != removed);
         for (work &job : jobs)
             model::reads(&job.result);
@@ -289,7 +288,7 @@ struct failed_start_wakes_a_sleeper : pool_scenario {
             MODEL_CHECK(crew_grow(sched, UP_TO_CORE, {}) == SKUA_NO_RESOURCES);
             return;
         }
-        await(sched->inbox.room_listeners, [this] { return enqueue(job) == SKUA_OK; });
+        await(sched->inbox.producers, [this](listener *) { return enqueue(job) == SKUA_OK; });
         job.finished.await();
     }
 };
@@ -394,7 +393,7 @@ struct errand_meets_shutdown : pool_scenario {
         for (unsigned turns = model::random(4); turns > 0; turns--)
             model::yield();
         if (model::random(2) == 0)
-            await(sched->crew.idle_listeners, [this] { return crew_is_idle(sched); });
+            await_idle();
         sched_shut_down(sched);
         acquire(ended);
     }

@@ -7,7 +7,7 @@ fs = import('fs')
 modelled_sources = []
 foreach source : skua_sources
   in_layer = fs.name(fs.parent(source)) in ['deque', 'sched', 'executor']
-  if in_layer and fs.stem(source) not in ['bulk', 'completions', 'stream', 'stream_window']
+  if in_layer and fs.stem(source) not in ['stream', 'stream_window']
     modelled_sources += source
   elif fs.name(fs.parent(source)) == 'parallel' and fs.stem(source) in ['group', 'loop', 'pace']
     modelled_sources += source
@@ -37,7 +37,7 @@ modelled_pool = static_library(
   build_by_default: false,
 )
 
-foreach name : ['future', 'jobs', 'marks', 'restraint', 'tasks', 'teams']
+foreach name : ['future', 'jobs', 'marks', 'restraint', 'tasks', 'teams', 'waits']
   test(
     'model-' + name,
     executable(

@@ -84,6 +84,7 @@ struct pool_scenario : hosting_scenario {
         static const unsigned mark_bits[] = {1, 2, 64};
         bridge_mark_bits = mark_bits[model::random(3)];
         config.core_threads = config.max_threads = 2;
+        config.spare_threads = 0;
         config.queue_capacity = 2;
         config.keep_alive_ns = SKUA_FOREVER;
         config.spin_ns = model::random(3) == 0 ? 8 * MICROSECOND : 0;
@@ -138,29 +139,46 @@ struct pool_scenario : hosting_scenario {
         return status;
     }
 
-    template <class condition> void await(ATOMIC(uint64_t) &listeners, condition holds)
+    template <class condition> void await(wait_queue &queue, condition holds)
     {
+        waiter self;
         auto check = [&](struct listener *listener) {
-            listeners_join(&listeners, listener);
-            return holds();
+            return wait_queue_is_first(&queue, &self, listener) && holds(listener);
         };
+        wait_queue_join(&queue, &self);
         listen_until(
             [](void *arg, struct listener *listener) {
                 return (*static_cast<decltype(check) *>(arg))(listener);
             },
             &check, {NEVER, config.spin_ns});
+        if (wait_queue_leave(&queue, &self))
+            wait_queue_notify(&queue);
+    }
+
+    void await_idle()
+    {
+        await(sched->crew.idle_waiters, [this](listener *own) { return crew_is_idle(sched, own); });
+    }
+
+    bool remove(work &job)
+    {
+        item entry = {work::run_job, &job};
+        erase_cursor cursor = {};
+        return inbox_extract(sched, SKUA_NORMAL, &entry, &cursor);
     }
 
     skua_status admit_or_block(work &job)
     {
         skua_status status = SKUA_FULL;
-        await(sched->inbox.room_listeners, [&] { return (status = admit(job)) != SKUA_FULL; });
+        await(sched->inbox.producers,
+              [&](listener *) { return (status = admit(job)) != SKUA_FULL; });
         return status;
     }
 
     virtual void build()
     {
         struct sched_client calls = {};
+        calls.place_of = [](item) -> place * { return nullptr; };
         calls.run_job = [](struct lane *, item job) { job.fn(job.arg); };
         calls.ended = [](struct sched *) {
             MODEL_CHECK(!self().ended);

@@ -118,7 +118,7 @@ struct tasks_get_through_a_stream_of_jobs : pool_scenario {
             for (work &task : tasks)
                 task.sync();
         });
-        await(sched->crew.idle_listeners, [this] { return crew_is_idle(sched); });
+        await_idle();
     }
 };
 MODEL(tasks_get_through_a_stream_of_jobs, 5, 1000);

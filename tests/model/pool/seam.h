@@ -46,6 +46,7 @@ enum { how_set, how_add, how_sub, how_bit_or, how_bit_and };
 #define barrier_all_threads() bridge_membarrier(MODEL_SITE(fence, "barrier_all_threads()", SEQ_CST))
 #define clock_now() bridge_clock()
 #define malloc(size) bridge_resize(NULL, size)
+#define calloc(count, size) memory_lines((count) * (size))
 #define reallocarray(block, count, size) bridge_resize(block, (count) * (size))
 #define free(block) bridge_free(block)
 #define pthread_mutex_lock(mutex) bridge_lock(mutex)

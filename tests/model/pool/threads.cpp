@@ -2,7 +2,9 @@
 #include "threads.hpp"
 
 extern "C" {
+#include "os/beacon.h"
 #include "os/process.h"
+#include "os/stack_use.h"
 #include "os/thread_settings.h"
 }
 
@@ -151,4 +153,22 @@ bool thread_at_exit(void (*farewell)(void))
 {
     scenario().farewells[model::thread_index()] = farewell;
     return true;
+}
+
+int stack_percent_used(void)
+{
+    return scenario().stack_used;
+}
+
+int beacon_open(void)
+{
+    return NO_BEACON;
+}
+
+void beacon_set(int, bool)
+{
+}
+
+void beacon_close(int)
+{
 }

@@ -38,6 +38,7 @@ struct hosting_scenario : model::stalling_scenario {
     unsigned starts = 0;
     unsigned worker_starts = 0;
     bool refused = false; /* a start has failed */
+    int stack_used = 0;   /* in percent, by every thread that asks */
     unsigned clients_done = 0;
     skua_port_ *ports[model::max_threads] = {};
     void (*farewells[model::max_threads])() = {};

@@ -3,9 +3,6 @@
 
 #include <criterion/criterion.h>
 
-/* How many cancelled entries a queue of one may hold before they keep their room. */
-#define DEAD_ENTRIES (1 + 64)
-
 static struct full full;
 
 Test(cancel, a_waiting_job_settles_and_gives_its_room_back_at_once)
@@ -22,37 +19,37 @@ Test(cancel, a_waiting_job_settles_and_gives_its_room_back_at_once)
     expect(&next, SKUA_OK);
 }
 
-static size_t cancel_until_full(void)
+static void submit_and_cancel(size_t count)
 {
-    for (size_t count = 0;; count++) {
+    for (size_t i = 0; i < count; i++) {
         struct probe probe = {0};
-        if (offer(full.pool, &probe) == SKUA_FULL)
-            return count;
-        CHECK(skua_future_remove(probe.future) && count <= DEAD_ENTRIES);
+        give(full.pool, &probe);
+        CHECK(skua_future_remove(probe.future));
         expect(&probe, SKUA_CANCELLED);
     }
 }
 
-Test(cancel, dead_entries_are_bounded_and_a_purge_or_a_worker_clears_them)
+Test(cancel, cancelled_jobs_behind_a_live_one_hold_no_room_and_are_not_drained)
 {
-    fill(&full, SKUA_ABORT);
-    CHECK(skua_future_cancel(full.waiting.future));
-    CHECK(cancel_until_full() == DEAD_ENTRIES);
-    check_load(full.pool, 1, 0);
-    skua_purge(full.pool);
-    CHECK(cancel_until_full() == DEAD_ENTRIES + 1);
-    gate_open(&full.gate);
-    POLL_UNTIL(skua_execute(full.pool, do_nothing, NULL) == SKUA_OK);
+    fill_with(&full, shape(1, 1, 2));
+    submit_and_cancel(10000);
+    check_load(full.pool, 1, 1);
+    CHECK(skua_shutdown_now(full.pool) == 1);
     finish(&full, SKUA_CANCELLED);
 }
 
-Test(cancel, dead_entries_are_not_drained_as_jobs)
+Test(cancel, the_jobs_that_survive_many_cancels_start_in_order)
 {
-    fill(&full, SKUA_ABORT);
-    CHECK(skua_future_cancel(full.waiting.future));
-    cancel_until_full();
-    CHECK(skua_shutdown_now(full.pool) == 0);
-    finish(&full, SKUA_CANCELLED);
+    static struct probe survivors[300];
+    fill_with(&full, shape(1, 1, LENGTH(survivors) + 2));
+    for (size_t i = 0; i < LENGTH(survivors); i++) {
+        give(full.pool, &survivors[i]);
+        submit_and_cancel(i % 50);
+    }
+    finish(&full, SKUA_OK);
+    expect_all(survivors, LENGTH(survivors), SKUA_OK);
+    for (size_t i = 1; i < LENGTH(survivors); i++)
+        CHECK(survivors[i].turn == survivors[i - 1].turn + 1);
 }
 
 Test(remove, takes_the_oldest_plain_match_and_nothing_else)
@@ -67,7 +64,6 @@ Test(remove, takes_the_oldest_plain_match_and_nothing_else)
     CHECK(!skua_remove(full.pool, probe_run, &full.waiting));
     CHECK(!skua_remove(full.pool, do_nothing, &twice) && !skua_remove(full.pool, NULL, &twice));
     CHECK(skua_remove(full.pool, probe_run, &twice));
-    skua_purge(full.pool);
     check_load(full.pool, 1, 3);
     CHECK(skua_pool_stats(full.pool).cancelled == 1);
     finish(&full, SKUA_OK);

@@ -310,3 +310,29 @@ Test(follow_ups, and_callbacks_are_refused_cleanly)
     finish(&full, SKUA_OK);
     CHECK(next.runs == 0 && next.releases == 0);
 }
+
+static void count_hand_back(const skua_job *job, void *count)
+{
+    CHECK(job->fn == probe_run);
+    ++*(size_t *)count;
+}
+
+Test(follow_ups, of_a_queued_job_are_handed_back_by_a_drain)
+{
+    struct full full;
+    fill(&full, SKUA_ABORT);
+    struct probe links[3] = {0};
+    follow(&full.running, full.pool, &links[0]);
+    follow(&full.waiting, full.pool, &links[1]);
+    follow(&links[1], full.pool, &links[2]);
+    size_t count = 0;
+    CHECK(skua_shutdown_drain(full.pool, count_hand_back, &count) == 4 && count == 4);
+    gate_open(&full.gate);
+    expect(&full.running, SKUA_OK);
+    close_pool(full.pool);
+    for (size_t i = 0; i < LENGTH(links); i++) {
+        CHECK(skua_future_state(links[i].future) == SKUA_JOB_CANCELLED && links[i].releases == 0);
+        skua_future_release(links[i].future);
+    }
+    skua_future_release(full.waiting.future);
+}

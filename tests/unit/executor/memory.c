@@ -104,3 +104,46 @@ Test(memory, retired_workers_are_joined_and_freed)
     POLL_UNTIL(live_bytes() < bytes + 64 * KIB);
     close_pool(pool);
 }
+
+enum {
+    CANCELS = 100000,
+    SURVIVOR_EVERY = 1000
+};
+
+Test(memory, of_cancelled_jobs_comes_back_behind_a_busy_worker)
+{
+    struct full full;
+    fill_with(&full, skua_config_single());
+    size_t before = live_bytes();
+    for (int i = 0; i < CANCELS; i++) {
+        skua_future *future;
+        CHECK(skua_submit(full.pool, do_nothing, NULL, &future) == SKUA_OK);
+        CHECK(i % SURVIVOR_EVERY == 0 || skua_future_cancel(future));
+        skua_future_release(future);
+        give_job(full.pool, do_nothing, &full);
+        CHECK(skua_remove(full.pool, do_nothing, &full));
+    }
+    POLL_UNTIL(live_bytes() < before + SLACK);
+    finish(&full, SKUA_OK);
+}
+
+Test(memory, of_what_gave_up_on_a_pending_future_comes_back)
+{
+    struct full full;
+    fill(&full, SKUA_ABORT);
+    size_t before = live_bytes();
+    for (int i = 0; i < CANCELS; i++) {
+        skua_future *next;
+        skua_job job = {.fn = do_nothing};
+        CHECK(skua_future_then(full.running.future, full.pool, &job, &next) == SKUA_OK);
+        CHECK(skua_future_cancel(next));
+        skua_future_release(next);
+
+        skua_completions *queue;
+        CHECK(skua_completions_create(&queue) == SKUA_OK);
+        CHECK(skua_completions_add(queue, full.running.future, NULL) == SKUA_OK);
+        skua_completions_destroy(queue);
+    }
+    CHECK(live_bytes() < before + SLACK);
+    finish(&full, SKUA_OK);
+}

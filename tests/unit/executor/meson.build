@@ -4,6 +4,7 @@ executor_tests = [
   'bulk',
   'cancel',
   'completions',
+  'crowds',
   'follow_ups',
   'futures',
   'hooks',
@@ -19,6 +20,7 @@ executor_tests = [
 ]
 
 further_sources = {
+  'self_wait': ['as_outside.c', 'chains.c', 'two_pools.c'],
   'stream': ['squares.c', 'stream_ends.c', 'stream_refusals.c'],
   'timers': ['timer_ends.c', 'timer_scarcity.c'],
 }

@@ -3,8 +3,6 @@
 
 #include <criterion/criterion.h>
 
-#define MAX_INLINE_DEPTH 64
-
 static void run_alone(skua_config config, int (*fn)(void *))
 {
     skua_pool *pool = open_pool_with(config);
@@ -81,24 +79,6 @@ Test(self_wait, dead_entries_behind_a_waiting_job_refuse_no_child)
     int n = 18;
     in_job(pool, fibonacci, &n);
     CHECK(n == 2584);
-    close_pool(pool);
-}
-
-static int nest(void *depth)
-{
-    int level = (*(int *)depth)++;
-    CHECK(skua_execute(NULL, nest, depth) == (level < MAX_INLINE_DEPTH ? SKUA_OK : SKUA_FULL));
-    return 0;
-}
-
-Test(self_wait, blocking_runs_the_job_up_to_a_depth)
-{
-    skua_config config = shape(1, 1, 0);
-    config.policy = SKUA_BLOCK;
-    skua_pool *pool = open_pool_with(config);
-    int depth = 0;
-    in_job(pool, nest, &depth);
-    CHECK(depth == MAX_INLINE_DEPTH + 1);
     close_pool(pool);
 }
 

@@ -110,28 +110,19 @@ Test(inside, a_task_is_inside_every_pool_that_its_parent_was)
     close_pool(pool);
 }
 
-static int resubmit(void *depth)
+static int resubmit(void *left)
 {
-    ++*(size_t *)depth;
-    skua_status status = skua_execute(NULL, resubmit, depth);
-    CHECK(status == SKUA_OK || status == SKUA_FULL);
+    if (--*(atomic_size_t *)left > 0)
+        CHECK(skua_execute(NULL, resubmit, left) == SKUA_OK);
     return 0;
 }
 
-static void resubmit_twice_over(void *unused)
-{
-    (void)unused;
-    size_t first = 0;
-    size_t second = 0;
-    resubmit(&first);
-    resubmit(&second);
-    CHECK(first > 2 && first < 1000 && second == first);
-}
-
-Test(inside, a_job_that_resubmits_itself_is_refused_before_the_stack_ends)
+Test(inside, a_job_that_resubmits_itself_is_never_refused_and_keeps_within_its_stack)
 {
     skua_pool *pool = open_blocking(1, 0);
-    run_as_job(pool, resubmit_twice_over, NULL);
+    atomic_size_t left = 100000;
+    give_job(pool, resubmit, &left);
+    CHECK(skua_await_idle(pool, SKUA_FOREVER) == SKUA_OK && left == 0);
     close_pool(pool);
 }
 

@@ -1,0 +1,134 @@
+#include "executor/dependency.h"
+
+#include "executor/agenda.h"
+#include "os/pin.h"
+
+#include <stdlib.h>
+
+#define FIRST_CAPACITY 16
+
+/* Every access to `dependency` is seq_cst. Clearing it pairs with the pin in dependency_get(), and
+ * setting it with future_follow(): either a searcher sees it, or we see the searcher. */
+skua_future *dependency_set(skua_future *future, skua_future *other)
+{
+    skua_future *replaced = EXCHANGE(future->dependency, other, SEQ_CST);
+    if (other)
+        future_wake_followers(future);
+    if (replaced)
+        pin_wait(future);
+    return replaced;
+}
+
+skua_future *dependency_get(skua_future *future)
+{
+    if (!LOAD(future->dependency, SEQ_CST))
+        return NULL;
+    pin(future);
+    skua_future *other = LOAD(future->dependency, SEQ_CST);
+    if (other)
+        future_retain(other);
+    unpin(future);
+    return other;
+}
+
+static skua_future *get_pending(skua_future *future)
+{
+    skua_future *other = dependency_get(future);
+    if (!other || !future_has_settled(other, NULL))
+        return other;
+    skua_future_release(other);
+    return NULL;
+}
+
+static bool awaits_leader(skua_future *future)
+{
+    return future->kind == JOB_FOLLOW_UP && skua_future_state(future) == SKUA_JOB_WAITING;
+}
+
+static void shorten(struct dependency_path *path, size_t length)
+{
+    while (path->length > length)
+        skua_future_release(path->links[--path->length]);
+}
+
+/* Without memory a link is left out, and the next search walks to it again. */
+static void remember(struct dependency_path *path, skua_future *link)
+{
+    if (path->length == path->capacity) {
+        size_t capacity = path->capacity > 0 ? 2 * path->capacity : FIRST_CAPACITY;
+        skua_future **links = reallocarray(path->links, capacity, sizeof(skua_future *));
+        if (!links)
+            return;
+        path->links = links;
+        path->capacity = capacity;
+    }
+    path->links[path->length++] = future_retain(link);
+}
+
+/* False if this search has passed the follow-up before, on its way from another future. */
+static bool pass(struct dependency_path *path, skua_future *follow_up)
+{
+    static ATOMIC(uint64_t) searches; /* relaxed: it only hands out numbers */
+    if (path->search == 0)
+        path->search = FETCH_ADD(searches, 1, RELAXED) + 1;
+    return agenda_mark(follow_up, path->search);
+}
+
+/* Exchange a handle of a follow-up for one of the earliest pending link of its chain, or NULL. */
+static skua_future *find_first_link(struct dependency_path *path, skua_future *link)
+{
+    if (path->length > 0 && path->links[0] != link)
+        shorten(path, 0);
+    while (path->length > 0 && future_has_settled(path->links[path->length - 1], NULL))
+        shorten(path, path->length - 1);
+    if (path->length > 0) {
+        skua_future_release(link);
+        link = path->links[--path->length];
+    }
+
+    for (skua_future *leader; awaits_leader(link); link = leader) {
+        remember(path, link);
+        leader = get_pending(link);
+        if (!leader)
+            break;
+        bool is_new = pass(path, link);
+        skua_future_release(link);
+        if (!is_new) {
+            skua_future_release(leader);
+            return NULL;
+        }
+    }
+    return link;
+}
+
+skua_future *dependency_find(struct dependency_path *path, skua_future *future,
+                             struct listener *listener)
+{
+    /* Jobs that wait for each other in a circle have deadlocked. Brent's method notices that. */
+    const skua_future *landmark = NULL;
+    future_retain(future);
+    for (size_t steps = 1;; steps++) {
+        if (awaits_leader(future))
+            future = find_first_link(path, future);
+        if (!future || future == landmark)
+            return future;
+        if ((steps & (steps - 1)) == 0)
+            landmark = future;
+
+        future_follow(future, listener);
+        skua_future *next = get_pending(future);
+        if (!next)
+            return future;
+        skua_future_release(future);
+        future = next;
+    }
+}
+
+void dependency_forget(struct dependency_path *path)
+{
+    if (!path->links)
+        return;
+    shorten(path, 0);
+    free(path->links);
+    *path = (struct dependency_path){0};
+}

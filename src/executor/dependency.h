@@ -1,0 +1,38 @@
+/* dependency.h: what a future is waiting for in turn, so that a waiter can find the job to run.
+ *
+ * A follow-up depends on its leader, and a running job on the future that it waits for without a
+ * time-out. Whoever sets such a dependency keeps a handle of it until it has been cleared.
+ */
+#ifndef SKUA_EXECUTOR_DEPENDENCY_H
+#define SKUA_EXECUTOR_DEPENDENCY_H
+
+#include "executor/future.h"
+
+/* `other` may be NULL, to clear it. Returns the one that it replaces. */
+skua_future *dependency_set(skua_future *future, skua_future *other);
+
+/* A handle of what `future` depends on, or NULL. The caller has a handle of `future`. */
+skua_future *dependency_get(skua_future *future);
+
+/* Handles of the chain of follow-ups that was last searched, each the leader of the one before. It
+ * lets a waiter run a chain in linear time. Empty when zeroed. */
+struct dependency_path {
+    skua_future **links;
+    size_t length;
+    size_t capacity;
+    uint64_t search; /* marks the follow-ups that this search has passed; 0 until one has been */
+};
+
+static inline void dependency_begin_search(struct dependency_path *path)
+{
+    path->search = 0;
+}
+
+/* A handle of the first future from `future` on that depends on no pending one. `listener` is woken
+ * when that changes, or that future comes due. NULL if the search has been there already. */
+skua_future *dependency_find(struct dependency_path *path, skua_future *future,
+                             struct listener *listener);
+
+void dependency_forget(struct dependency_path *path);
+
+#endif

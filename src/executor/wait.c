@@ -1,0 +1,263 @@
+#include "executor/wait.h"
+
+#include "executor/job.h"
+#include "os/clock.h"
+#include "os/pin.h"
+#include "os/stack_use.h"
+#include "sched/blocking.h"
+
+/* A job that lies under this many waiters is taken to be part of a recursion. A deputy for each of
+ * its children would make that a hundred times slower. */
+#define RECURSION_DEPTH 2
+
+/* Percentages of a stack. From the first, a waiter nests no job if it has another remedy, and from
+ * the second none at all. A stack of unknown size is given a few jobs. */
+#define DEEP_STACK 50
+#define FULL_STACK 75
+#define NESTING_ON_ANY_STACK 8
+
+/* Jobs that each wait for an older one, this many deep, are taken to be a chain. */
+#define CHAIN_LENGTH 8
+
+/* A waiter inside a pool calls its stand-in after this at the latest. */
+#define LONGEST_SPIN MILLISECOND
+
+static bool is_in_a_pool(void)
+{
+    return this_thread.held || this_thread.enclosure;
+}
+
+static int stack_used(void)
+{
+    unsigned nesting = job_nesting().depth;
+    int used = nesting > 0 ? stack_percent_used() : 0;
+    if (used == STACK_UNKNOWN)
+        return nesting < NESTING_ON_ANY_STACK ? 0 : FULL_STACK;
+    return used;
+}
+
+static unsigned waiters_above(void)
+{
+    return job_current() ? job_current()->waiters_above : 0;
+}
+
+static bool is_recursion(skua_future *job)
+{
+    return waiters_above() >= RECURSION_DEPTH && future_is_child_of(job, job_current());
+}
+
+/* W2 and W3, for a pool that need not be saturated. */
+static enum remedy choose_early(const struct wait *wait, skua_future *job)
+{
+    struct executor *executor = future_executor(job);
+    bool is_stoppable = this_thread.stop && this_thread.stop != &executor->stop;
+    if (wait->patience.deadline == NEVER && (!is_stoppable || is_recursion(job)) &&
+        stack_used() < DEEP_STACK)
+        return REMEDY_RUN;
+    /* A chain is quicker in its own order, which a stand-in keeps. */
+    bool may_be_chain = waiters_above() > 0 && !future_is_child_of(job, job_current());
+    return !wait->has_stand_in && !may_be_chain && spares_could_deputise(&executor->sched)
+               ? REMEDY_DEPUTY
+               : REMEDY_NONE;
+}
+
+static enum remedy choose_if_saturated(const struct wait *wait, skua_future *job, bool is_inside)
+{
+    bool is_periodic = job->kind == JOB_PERIODIC; /* no one run of it settles its future */
+    bool may_run = is_inside && (wait->patience.deadline == NEVER || wait->owner);
+    /* One more thread for each waiter, but not for each link of a chain. */
+    if (spares_are_elastic(&future_executor(job)->sched) && !is_periodic &&
+        (!may_run || waiters_above() == 0))
+        return wait->deputised ? REMEDY_NONE : REMEDY_DEPUTY;
+    if (!may_run)
+        return REMEDY_NONE;
+
+    int used = stack_used();
+    if (used >= FULL_STACK && !is_periodic)
+        return REMEDY_FRESH_STACK;
+    bool is_chain = job_nesting().older_in_a_row >= CHAIN_LENGTH && job->kind == JOB_SUBMITTED;
+    return used >= DEEP_STACK && is_chain ? REMEDY_RUN_OLDER : REMEDY_RUN;
+}
+
+static enum remedy choose_inside(const struct wait *wait, skua_future *job,
+                                 struct listener *listener)
+{
+    enum remedy remedy = REMEDY_NONE;
+    if (wait->goal && !wait->deputised && job->kind != JOB_PERIODIC)
+        remedy = choose_early(wait, job);
+    if (remedy == REMEDY_NONE && wait->looks_through &&
+        spares_is_saturated(&future_executor(job)->sched, listener))
+        remedy = choose_if_saturated(wait, job, true);
+    return remedy;
+}
+
+/* The job's pool is there while the job is queued, and then for as long as it is pinned. */
+static enum remedy choose_outside(const struct wait *wait, skua_future *job,
+                                  struct listener *listener)
+{
+    struct executor *executor = future_executor(job);
+    enum remedy remedy = REMEDY_NONE;
+    pin(executor);
+    if (future_is_runnable(job) && spares_are_elastic(&executor->sched) &&
+        spares_is_saturated(&executor->sched, listener))
+        remedy = choose_if_saturated(wait, job, false);
+    unpin(executor);
+    return remedy;
+}
+
+bool wait_consider(struct wait *wait, skua_future *future, struct listener *listener)
+{
+    if (future_is_orphaned(future))
+        return false;
+    skua_future *job = wait->looks_through ? dependency_find(&wait->path, future, listener)
+                                           : future_retain(future);
+    if (job && future_is_runnable(job)) {
+        if (thread_is_inside(&future_executor(job)->sched))
+            wait->remedy = choose_inside(wait, job, listener);
+        else if (wait->looks_through)
+            wait->remedy = choose_outside(wait, job, listener);
+    }
+    if (wait->remedy == REMEDY_NONE) {
+        skua_future_release(job);
+        return false;
+    }
+    wait->chosen = job;
+    if (wait->remedy == REMEDY_DEPUTY)
+        wait->needs_deputised = wait->goal && job == future;
+    return true;
+}
+
+enum remedy wait_remedy_for_new_job(struct executor *executor, struct listener *listener)
+{
+    struct sched *sched = &executor->sched;
+    bool is_inside = thread_is_inside(sched);
+    if (!(is_inside || (is_in_a_pool() && spares_are_elastic(sched))) ||
+        stop_is_raised(this_thread.stop) || !spares_is_saturated(sched, listener))
+        return REMEDY_NONE;
+    if (!is_inside)
+        return REMEDY_DEPUTY;
+    return stack_used() < DEEP_STACK ? REMEDY_RUN : REMEDY_FRESH_STACK;
+}
+
+static bool is_over(struct wait *wait, struct listener *listener)
+{
+    wait->has_ended = wait->is_over(wait, listener);
+    return wait->has_ended;
+}
+
+static bool check_from_outside(void *wait, struct listener *listener)
+{
+    return is_over(wait, listener);
+}
+
+/* A deputy in the waiter's own pool has taken its place there already. */
+static bool needs_stand_in(const struct wait *wait)
+{
+    struct lane *lane =
+        wait->deputised ? lane_held_in(&future_executor(wait->deputised)->sched) : NULL;
+    return !wait->has_stand_in && !(lane && lane->is_worker);
+}
+
+static bool is_over_or_has_remedy(void *arg, struct listener *listener)
+{
+    struct wait *wait = arg;
+    if (wait->deputised && future_has_settled(wait->deputised, listener)) {
+        skua_future_release(wait->deputised);
+        wait->deputised = NULL;
+    }
+    /* Going on to the next goal would start a second deputy. */
+    if (!(wait->deputised && wait->needs_deputised) && is_over(wait, listener))
+        return true;
+    if ((wait->patience.stoppable && stop_is_raised(this_thread.stop)) ||
+        (wait->patience.deadline != NEVER && clock_now() >= wait->patience.deadline))
+        return false;
+    if (listener && needs_stand_in(wait))
+        wait->has_stand_in = blocking_call_stand_in(); /* W1 */
+
+    wait->looks_through = spares_may_run_out(listener);
+    dependency_begin_search(&wait->path);
+    if (wait->deputised && !wait->looks_through)
+        return false;
+    return (wait->deputised && wait_consider(wait, wait->deputised, listener)) ||
+           (wait->goal && wait_consider(wait, wait->goal, listener)) ||
+           (wait->propose && (wait->goal || wait->looks_through) && wait->propose(wait, listener));
+}
+
+static bool has_settled(void *future, struct listener *listener)
+{
+    return future_has_settled(future, listener);
+}
+
+static skua_status apply_remedy(struct wait *wait)
+{
+    skua_future *job = wait->chosen;
+    if (wait->remedy == REMEDY_RUN_OLDER) {
+        job_run_oldest_like(job, &wait->cursor);
+        return SKUA_OK;
+    }
+    if (wait->remedy == REMEDY_RUN) {
+        bool lends_stop = !wait->owner && is_recursion(job);
+        bool ran = job_run_if_waiting(job, lends_stop ? this_thread.stop : wait->owner);
+        return ran && lends_stop && stop_is_raised(this_thread.stop) ? SKUA_STOPPED : SKUA_OK;
+    }
+    if (!job_deputise_if_waiting(job))
+        return SKUA_OK;
+    if (wait->remedy == REMEDY_FRESH_STACK) /* which is no licence to run two jobs at once */
+        return listen_until(has_settled, job, (struct patience){.deadline = NEVER});
+    wait->deputised = future_retain(job);
+    return SKUA_OK;
+}
+
+skua_status wait_until_over(struct wait *wait)
+{
+    watch_catch_up();
+    if (!is_in_a_pool())
+        return listen_until(check_from_outside, wait, wait->patience);
+
+    if (wait->patience.spin_ns > LONGEST_SPIN)
+        wait->patience.spin_ns = LONGEST_SPIN;
+    skua_future *blocked = wait->goal && wait->patience.deadline == NEVER ? job_current() : NULL;
+    skua_future *outer_goal = blocked ? dependency_set(blocked, wait->goal) : NULL;
+
+    skua_status status = SKUA_OK;
+    wait->has_ended = false;
+    while (status == SKUA_OK && !wait->has_ended) {
+        struct patience patience = wait->patience;
+        if (wait->deputised) /* it needs our CPU */
+            patience.spin_ns = 0;
+        status = listen_until(is_over_or_has_remedy, wait, patience);
+        if (wait->has_stand_in)
+            blocking_dismiss_stand_in();
+        wait->has_stand_in = false;
+        if (wait->remedy != REMEDY_NONE) {
+            status = apply_remedy(wait);
+            wait->remedy = REMEDY_NONE;
+            skua_future_release(wait->chosen);
+        }
+    }
+
+    if (blocked)
+        dependency_set(blocked, outer_goal);
+    skua_future_release(wait->deputised);
+    wait->deputised = NULL;
+    dependency_forget(&wait->path);
+    return status;
+}
+
+struct condition {
+    struct wait wait;
+    wait_check check;
+    void *arg;
+};
+
+static bool holds(struct wait *wait, struct listener *listener)
+{
+    struct condition *condition = CONTAINER_OF(wait, struct condition, wait);
+    return condition->check(condition->arg, listener);
+}
+
+skua_status wait_for(wait_check check, void *arg, struct patience patience)
+{
+    struct condition condition = {{.is_over = holds, .patience = patience}, check, arg};
+    return wait_until_over(&condition.wait);
+}

@@ -1,0 +1,242 @@
+#include "sched/spares.h"
+
+#include "os/clock.h"
+#include "sched/sched.h"
+
+#define DEFAULT_SPARES 64
+
+/* Against a thread's start and exit, which take about 100 microseconds. */
+#define LONGEST_STANDBY (100 * MILLISECOND)
+
+/* How many pools are exhausted, below the listeners for the first. seq_cst, as listen.h asks. */
+static ATOMIC(uint64_t) exhausted_pools;
+
+void spares_init(struct spares *spares, const skua_config *config)
+{
+    bool is_elastic = config->spare_threads == SKUA_AUTO;
+    spares->cap = is_elastic ? DEFAULT_SPARES : config->spare_threads;
+    spares->serves_waits = spares->cap > 0;
+    STORE(spares->is_elastic, is_elastic, RELAXED); /* relaxed: not shared yet */
+}
+
+size_t spares_add_to(struct spares *spares, size_t size)
+{
+    size_t most = size + spares->cap < SKUA_MAX_THREADS ? size + spares->cap : SKUA_MAX_THREADS;
+    if (!spares->serves_waits)
+        most = 0;
+    if (most != LOAD(spares->most_threads, RELAXED))
+        STORE(spares->most_threads, most, SEQ_CST);
+    return size + (spares->blocked < spares->cap ? spares->blocked : spares->cap) +
+           spares->deputies;
+}
+
+static bool has_run_out(struct sched *sched)
+{
+    struct spares *spares = &sched->crew.spares;
+    return LOAD(sched->crew.threads, SEQ_CST) >= LOAD(spares->most_threads, SEQ_CST) ||
+           LOAD(spares->start_has_failed, SEQ_CST);
+}
+
+/* Under the lock. A pool that hovers at its cap stays exhausted, so that it wakes the process's
+ * waiters only once. */
+static void update_exhaustion(struct sched *sched)
+{
+    struct spares *spares = &sched->crew.spares;
+    bool are_needed = spares->blocked > 0 || spares->deputies > 0;
+    if (!are_needed && LOAD(spares->start_has_failed, RELAXED))
+        STORE(spares->start_has_failed, false, SEQ_CST);
+    bool is_exhausted =
+        are_needed && (spares->is_exhausted || (spares_are_elastic(sched) && has_run_out(sched)));
+    if (is_exhausted && !spares->is_exhausted) {
+        FETCH_ADD(exhausted_pools, 1, SEQ_CST);
+        listeners_notify(&exhausted_pools);
+    } else if (!is_exhausted && spares->is_exhausted) {
+        FETCH_SUB(exhausted_pools, 1, SEQ_CST);
+    }
+    spares->is_exhausted = is_exhausted;
+}
+
+void spares_note_resize(struct spares *spares, bool states_max)
+{
+    spares->were_needed = false;
+    if (!states_max || !LOAD(spares->is_elastic, RELAXED))
+        return;
+    spares->serves_waits = false;
+    STORE(spares->is_elastic, false, SEQ_CST);
+    listeners_notify(&exhausted_pools); /* its waiters have been counting on spares */
+}
+
+void spares_reconsider(struct sched *sched)
+{
+    update_exhaustion(sched);
+    spares_notify(sched);
+}
+
+void spares_note_start(struct sched *sched, bool has_started)
+{
+    struct spares *spares = &sched->crew.spares;
+    if (LOAD(spares->start_has_failed, RELAXED) == has_started)
+        STORE(spares->start_has_failed, !has_started, SEQ_CST);
+    spares_reconsider(sched);
+}
+
+/* Under the lock, after a change to the count of blocked workers or of deputies. */
+static void apply_counts(struct sched *sched)
+{
+    sched->crew.spares.were_needed = true;
+    crew_update_max(&sched->crew);
+    update_exhaustion(sched);
+}
+
+void spares_count_blocked(struct sched *sched, bool enters)
+{
+    struct spares *spares = &sched->crew.spares;
+    pthread_mutex_lock(&sched->lock);
+    spares->blocked = enters ? spares->blocked + 1 : spares->blocked - 1;
+    apply_counts(sched);
+    idle_set_blocking(sched, spares->blocked > 0);
+    pthread_mutex_unlock(&sched->lock);
+    if (enters)
+        inbox_wake_producers(&sched->inbox); /* they may start a thread now */
+}
+
+bool spares_serve_waits(struct sched *sched)
+{
+    return LOAD(sched->crew.spares.most_threads, SEQ_CST) > 0;
+}
+
+bool spares_are_elastic(struct sched *sched)
+{
+    return LOAD(sched->crew.spares.is_elastic, SEQ_CST);
+}
+
+bool spares_could_deputise(struct sched *sched)
+{
+    return !has_run_out(sched) && !idle_has_worker(sched);
+}
+
+bool spares_is_saturated(struct sched *sched, struct listener *listener)
+{
+    listeners_join(&sched->crew.spares.listeners, listener);
+    return !idle_has_worker(sched) && has_run_out(sched);
+}
+
+void spares_notify(struct sched *sched)
+{
+    ATOMIC(uint64_t) *listeners = &sched->crew.spares.listeners;
+    if (LOAD(*listeners, SEQ_CST) != 0 && spares_is_saturated(sched, NULL))
+        listeners_notify(listeners);
+}
+
+bool spares_may_run_out(struct listener *listener)
+{
+    if (listeners_join(&exhausted_pools, listener) & ~LISTENERS)
+        return true;
+    for (struct lane *lane = this_thread.held; lane; lane = lane->next_held)
+        if (!spares_are_elastic(lane->sched))
+            return true;
+    for (const struct enclosure *each = this_thread.enclosure; each; each = each->outer)
+        if (!spares_are_elastic((struct sched *)each->sched))
+            return true;
+    return false;
+}
+
+bool spares_start_deputy(struct sched *sched, struct item job)
+{
+    struct spares *spares = &sched->crew.spares;
+    pthread_mutex_lock(&sched->lock);
+    spares->deputies++;
+    bool has_started = LOAD(sched->crew.threads, RELAXED) < SKUA_MAX_THREADS &&
+                       crew_start_worker(sched, job, true);
+    spares->deputies -= !has_started;
+    apply_counts(sched);
+    pthread_mutex_unlock(&sched->lock);
+    return has_started;
+}
+
+void spares_end_deputy(struct lane *worker)
+{
+    struct sched *sched = worker->sched;
+    pthread_mutex_lock(&sched->lock);
+    worker->is_deputy = false;
+    sched->crew.spares.deputies--;
+    apply_counts(sched);
+    pthread_mutex_unlock(&sched->lock);
+}
+
+/* --- Standby. `summoned` is written under the lock, and so read with relaxed there. --- */
+
+bool spares_keep(struct lane *worker)
+{
+    struct crew *crew = &worker->sched->crew;
+    struct spares *spares = &crew->spares;
+    if (!spares->were_needed || LOAD(crew->closing, RELAXED))
+        return false;
+    STORE(worker->summoned, false, RELAXED);
+    worker->next_sleeper = spares->standby;
+    spares->standby = worker;
+    spares->standing_by++;
+    return true;
+}
+
+struct lane *spares_take(struct spares *spares)
+{
+    struct lane *worker = spares->standby;
+    if (worker) {
+        spares->standby = worker->next_sleeper;
+        spares->standing_by--;
+    }
+    return worker;
+}
+
+void spares_recall(struct lane *worker)
+{
+    STORE(worker->summoned, true, RELEASE); /* release: pairs with await_recall() */
+    doorbell_ring(&worker->bell);
+}
+
+void spares_ring_standby(struct spares *spares)
+{
+    for (struct lane *worker = spares->standby; worker; worker = worker->next_sleeper)
+        doorbell_ring(&worker->bell);
+}
+
+static bool await_recall(struct lane *worker)
+{
+    struct crew *crew = &worker->sched->crew;
+    int64_t keep_alive_ns = LOAD(crew->keep_alive_ns, RELAXED);
+    int64_t deadline =
+        clock_now() + (keep_alive_ns < LONGEST_STANDBY ? keep_alive_ns : LONGEST_STANDBY);
+    for (;;) {
+        uint32_t ticket = doorbell_ticket(&worker->bell);
+        if (LOAD(worker->summoned, ACQUIRE))
+            return true;
+        /* relaxed: the ticket orders it after a ring. */
+        if (LOAD(crew->closing, RELAXED) || !doorbell_wait(&worker->bell, ticket, deadline))
+            return false;
+    }
+}
+
+bool spares_stand_by(struct lane *worker)
+{
+    struct sched *sched = worker->sched;
+    struct spares *spares = &sched->crew.spares;
+    idle_end_search(sched);
+    idle_step_out(worker);
+    if (await_recall(worker))
+        return true;
+
+    pthread_mutex_lock(&sched->lock);
+    bool is_recalled = LOAD(worker->summoned, RELAXED);
+    if (!is_recalled) {
+        struct lane **link = &spares->standby;
+        while (*link != worker)
+            link = &(*link)->next_sleeper;
+        *link = worker->next_sleeper;
+        spares->standing_by--;
+        idle_count_newcomer(sched, true);
+        crew_retire(worker);
+    }
+    pthread_mutex_unlock(&sched->lock);
+    return is_recalled;
+}
