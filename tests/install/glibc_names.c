@@ -7,9 +7,3 @@ void __fprintf_chk(void)
 {
     abort();
 }
-
-void _dl_find_object(void);
-void _dl_find_object(void)
-{
-    abort();
-}
