@@ -1,8 +1,9 @@
 /* api_fork.c: the fork/join calls that choose a pool. */
+#include "sched/fork.h"
+
 #include "os/guard.h"
 #include "parallel/group.h"
 #include "pool.h"
-#include "sched/fork.h"
 
 #include <assert.h>
 

@@ -95,7 +95,7 @@ static struct directory *grow(struct chunks *chunks, struct directory *old, uint
 
 static struct chunk *obtain(struct chunks *chunks, struct directory *directory)
 {
-    /* acquire: pairs with the push in chunks_spend(). With one popper there is no ABA. */
+    /* acquire: pairs with the push in recycle(). With one popper there is no ABA. */
     struct chunk *chunk = LOAD(chunks->unused, ACQUIRE);
     while (chunk && !CAS(chunks->unused, chunk, chunk->next_unused, ACQUIRE))
         continue;
@@ -136,16 +136,30 @@ slot *chunks_provide(struct chunks *chunks, uint64_t top, uint64_t bottom)
     return chunk->slots;
 }
 
-void chunks_spend(struct chunks *chunks, slot *first, unsigned count)
+static void recycle(struct chunks *chunks, struct chunk *chunk)
 {
-    struct chunk *chunk = chunk_of(first);
-    /* acq_rel: pairs with itself, so that every user of the chunk has left before its reuse. */
-    if (FETCH_ADD(chunk->spent, count, ACQ_REL) + count != CHUNK_SLOTS)
-        return;
     /* release: pairs with obtain(). The load only guesses. */
     chunk->next_unused = LOAD(chunks->unused, RELAXED);
     while (!CAS(chunks->unused, chunk->next_unused, chunk, RELEASE))
         continue;
+}
+
+void chunks_spend(struct chunks *chunks, slot *first, unsigned count)
+{
+    struct chunk *chunk = chunk_of(first);
+    /* acq_rel: pairs with itself, so that every user of the chunk has left before its reuse. */
+    if (FETCH_ADD(chunk->spent, count, ACQ_REL) + count == CHUNK_SLOTS)
+        recycle(chunks, chunk);
+}
+
+void chunks_spend_alone(struct chunks *chunks, slot *member)
+{
+    /* relaxed: nobody else counts. */
+    struct chunk *chunk = chunk_of(member);
+    unsigned spent = LOAD(chunk->spent, RELAXED) + 1;
+    STORE(chunk->spent, spent, RELAXED);
+    if (spent == CHUNK_SLOTS)
+        recycle(chunks, chunk);
 }
 
 void chunks_revive(struct chunks *chunks, uint64_t index)

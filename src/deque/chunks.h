@@ -74,6 +74,9 @@ slot *chunks_provide(struct chunks *chunks, uint64_t top, uint64_t bottom);
 /* Note that `count` slots from `first` on, all in one chunk, are no longer needed. Any thread. */
 void chunks_spend(struct chunks *chunks, slot *first, unsigned count);
 
+/* The same for one slot, more cheaply, if no other thread spends any in this storage. */
+void chunks_spend_alone(struct chunks *chunks, slot *member);
+
 /* Make the slot of `index`, which is SLOT_DONE or missing, free again. */
 void chunks_revive(struct chunks *chunks, uint64_t index);
 

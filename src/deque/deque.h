@@ -90,7 +90,8 @@ bool deque_pop_copy(struct deque *deque, slot *copy);
 /* How many tasks have been pushed, and neither taken back nor released. It may be detached. */
 uint64_t deque_unsynced(struct deque *deque);
 
-/* Give `label` to the tasks that are pushed from now on. Thieves choose by it. */
+/* Give `label` to the tasks that are pushed from now on. Thieves choose by it. The deque may be
+ * detached. */
 void deque_relabel(struct deque *deque, void *label);
 
 /* Give up the storage of a detached deque that has no unsynced task. NULL if it has none. */
@@ -119,7 +120,7 @@ enum deque_view deque_peek(struct deque *deque, struct sighting *oldest);
 /* Try to take what was sighted. If that succeeds, the label was the task's all along. */
 bool deque_steal(struct deque *deque, const struct sighting *oldest);
 
-/* The same, for a task that nobody syncs. Its slot is not needed afterwards. */
+/* The same, in a deque whose tasks nobody syncs. The slot is not needed afterwards. */
 bool deque_steal_copy(struct deque *deque, const struct sighting *oldest, slot *copy);
 
 /* Ask a hiding owner to offer its tasks, or offer them for it if it was asked `patience` ago.

@@ -17,7 +17,7 @@ static uint64_t index_of(struct deque *deque, slot *member)
     return untagged(LOAD(member->state, RELAXED), LOAD(deque->split, RELAXED));
 }
 
-static uint64_t bottom_of(struct deque *deque)
+static inline uint64_t bottom_of(struct deque *deque)
 {
     slot *cursor = LOAD(port_of(deque)->cursor, RELAXED);
     return cursor ? index_of(deque, cursor) : LOAD(deque->split, RELAXED);
@@ -75,23 +75,33 @@ static void open_up(struct deque *deque)
     STORE(deque->request, REQUEST_OPEN, SEQ_CST);
 }
 
-static void offer_all(struct deque *deque)
+static inline void offer_all(struct deque *deque)
 {
-    move_split(deque, bottom_of(deque));
+    if (LOAD(port_of(deque)->cursor, RELAXED))
+        move_split(deque, bottom_of(deque));
     open_up(deque);
+}
+
+static uint64_t answer_hiding(struct deque *deque)
+{
+    uint64_t hiding = tagged(++deque->answers, REQUEST_HIDING);
+    /* seq_cst: as in open_up(). */
+    STORE(deque->request, hiding, SEQ_CST);
+    return hiding;
 }
 
 /* Answer with HIDING if the fast path can be used, and return the answer for arm(). */
 static uint64_t answer(struct deque *deque)
 {
-    if (!LOAD(port_of(deque)->cursor, RELAXED) || !barrier_available()) {
-        open_up(deque);
-        return REQUEST_OPEN;
-    }
-    uint64_t hiding = tagged(++deque->answers, REQUEST_HIDING);
-    /* seq_cst: as in open_up(). */
-    STORE(deque->request, hiding, SEQ_CST);
-    return hiding;
+    if (LOAD(port_of(deque)->cursor, RELAXED) && barrier_available())
+        return answer_hiding(deque);
+    open_up(deque);
+    return REQUEST_OPEN;
+}
+
+static uintptr_t chunk_end(slot *cursor, uint64_t bottom)
+{
+    return (uintptr_t)(cursor + (CHUNK_SLOTS - bottom % CHUNK_SLOTS));
 }
 
 /* Open the fast path between `split` and the end of the cursor's chunk. */
@@ -104,7 +114,7 @@ static void arm(struct deque *deque, uint64_t given_answer)
     uint64_t bottom = index_of(deque, cursor);
     /* seq_cst, all three: pair with the request and the trip in deque_ask(). If these stores
      * erase a trip, the load sees the request that came before it. */
-    STORE(port->ceiling, (uintptr_t)(cursor + (CHUNK_SLOTS - bottom % CHUNK_SLOTS)), SEQ_CST);
+    STORE(port->ceiling, chunk_end(cursor, bottom), SEQ_CST);
     STORE(port->floor, (uintptr_t)(cursor - (bottom - LOAD(deque->split, RELAXED))), SEQ_CST);
     if (LOAD(deque->request, SEQ_CST) != given_answer)
         port_trip(port);
@@ -137,10 +147,24 @@ slot *deque_find_slot(struct deque *deque)
 void deque_finish_push(struct deque *deque)
 {
     uint64_t bottom = bottom_of(deque);
-    move_split(deque, bottom);
-    if (bottom % CHUNK_SLOTS == 0)
-        move_cursor(deque, NULL);
-    arm(deque, answer(deque));
+    bool ends_chunk = bottom % CHUNK_SLOTS == 0;
+    if (ends_chunk || !barrier_available()) {
+        move_split(deque, bottom);
+        if (ends_chunk)
+            move_cursor(deque, NULL);
+        open_up(deque);
+        return;
+    }
+    label_hidden(deque, LOAD(deque->split, RELAXED), bottom);
+    /* release: pairs with deque_peek(). The answer is the seq_cst store: a thief that misses it is
+     * seen by our caller, and one that sees it sees this. */
+    STORE(deque->split, bottom, RELEASE);
+    /* relaxed: the answer publishes these, so they erase only the trips that it answers. */
+    skua_port_ *port = port_of(deque);
+    slot *cursor = LOAD(port->cursor, RELAXED);
+    STORE(port->ceiling, chunk_end(cursor, bottom), RELAXED);
+    STORE(port->floor, (uintptr_t)cursor, RELAXED);
+    answer_hiding(deque);
 }
 
 /* Start an empty, open deque on a fresh chunk, so that a recursion does not run along the edge
@@ -267,8 +291,6 @@ static bool take_back(struct deque *deque, slot *task, bool may_leave_holes)
     uint64_t queued = tagged(index, SLOT_QUEUED);
     bool ours = CAS(task->state, queued, tagged(index, SLOT_DONE), RELAXED);
     tidy(deque, may_leave_holes);
-    if (ours)
-        deque_release(deque, task);
     return ours;
 }
 
@@ -282,13 +304,16 @@ void *deque_label_of(struct deque *deque, slot *task)
 
 bool deque_take_back(struct deque *deque, slot *task)
 {
-    return take_back(deque, task, true);
+    bool ours = take_back(deque, task, true);
+    if (ours)
+        deque_release(deque, task);
+    return ours;
 }
 
 void deque_release(struct deque *deque, slot *task)
 {
     deque->settled++;
-    chunks_spend(&deque->chunks, task, 1);
+    chunks_spend_alone(&deque->chunks, task);
 }
 
 bool deque_pop_copy(struct deque *deque, slot *copy)
@@ -302,8 +327,13 @@ bool deque_pop_copy(struct deque *deque, slot *copy)
     if (!newest)
         return false;
     slot_copy_task(copy, newest);
-    /* If a thief has the newest, the older ones are gone too. */
-    return (cursor && skua_port_pop_(port, cursor)) || take_back(deque, newest, false);
+    if (cursor && skua_port_pop_(port, cursor))
+        return true;
+    if (!take_back(deque, newest, false))
+        return false; /* if a thief has the newest, the older ones are gone too */
+    deque->settled++;
+    chunks_spend(&deque->chunks, newest, 1);
+    return true;
 }
 
 uint64_t deque_unsynced(struct deque *deque)
@@ -313,7 +343,8 @@ uint64_t deque_unsynced(struct deque *deque)
 
 void deque_relabel(struct deque *deque, void *label)
 {
-    offer_all(deque); /* so the first push under the new label is slow, and announced */
+    if (port_of(deque))
+        offer_all(deque); /* so the first push under the new label is slow, and announced */
     /* release: pairs with label_of_forced(). A thief that sees this label sees the offer above. */
     STORE(deque->label, label, RELEASE);
 }

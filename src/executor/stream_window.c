@@ -27,7 +27,10 @@ void window_end(skua_stream *stream, skua_status status, int code)
 
 bool window_has_ended(skua_stream *stream)
 {
-    if (!stop_is_raised(&stream->stop_scope.stop))
+    /* This is asked three times for each item, and most streams have only their own request. */
+    struct stop_scope *scope = &stream->stop_scope;
+    bool is_plain = !scope->stop.outer && scope->deadline == NEVER;
+    if (!(is_plain ? stop_is_own_raised(&scope->stop) : stop_is_raised(&scope->stop)))
         return false;
     if (stream->deadline != NEVER && clock_now() >= stream->deadline)
         window_end(stream, SKUA_TIMEOUT, 0);

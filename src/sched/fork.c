@@ -58,8 +58,7 @@ static void end_implicit_visit_if_synced(void)
 
 slot *fork_find_slot(struct sched *fallback)
 {
-    bool is_new = !this_thread.current;
-    if (is_new && !begin_implicit_visit(fallback))
+    if (!this_thread.current && !begin_implicit_visit(fallback))
         return &scratch;
 
     struct lane *lane = this_thread.current;
@@ -69,7 +68,7 @@ slot *fork_find_slot(struct sched *fallback)
         return &scratch;
     }
     /* An empty deque has no cursor, so every outermost spawn comes by here. */
-    if (!is_new && deque_unsynced(&lane->deque) == 0) {
+    if (deque_unsynced(&lane->deque) == 0) {
         struct scope *scope = lane_scope(lane);
         if (scope == &lane->root)
             scope->context = context_current();

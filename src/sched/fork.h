@@ -2,6 +2,13 @@
 #ifndef SKUA_SCHED_FORK_H
 #define SKUA_SCHED_FORK_H
 
+#include <skua/port.h>
+
+/* To their callers the slow paths are cold. But every outermost spawn takes them, so they are not
+ * to be compiled for size. This header must come before skua/fork.h. */
+#undef SKUA_COLD_
+#define SKUA_COLD_ __attribute__((nothrow))
+
 #include "sched/lane.h"
 
 /* A slot for this thread's next spawn. A thread that is in no pool visits `fallback`, which may be

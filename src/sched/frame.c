@@ -37,8 +37,10 @@ struct scope *frame_open_scope(struct lane *lane)
     if (!lane_reserve_scope(lane))
         return NULL;
     struct scope *scope = lane_take_scope(lane);
-    scope_init(scope, lane_scope(lane), context_current(), NULL, NULL);
-    if (this_thread.held->next_held && !enclose(scope, lane)) {
+    struct context context = {this_thread.stop, this_thread.enclosure, FP_MODE_STANDARD};
+    scope_init(scope, lane_scope(lane), context, NULL, NULL);
+    bool has_other_frames = this_thread.frame_count > lane->frames;
+    if (has_other_frames && !enclose(scope, lane)) {
         lane_return_scope(lane, scope);
         return NULL;
     }
@@ -67,7 +69,7 @@ void frame_close_scope(struct lane *lane, struct scope *scope)
     guard_defer_cancel();
     /* A job's first spawn gives the root its context, but only if it finds the deque empty. */
     if (!scope->sealed_count && frame_count_tasks(lane, &lane->root) == 0)
-        lane->root.context = (struct context){scope->context.stop, NULL, scope->context.fp};
+        lane->root.context = (struct context){scope->context.stop, NULL, fp_mode_get()};
 }
 
 bool frame_note_sync(struct lane *lane, struct scope *scope)
@@ -82,7 +84,7 @@ bool frame_note_sync(struct lane *lane, struct scope *scope)
     return true;
 }
 
-/* The lane must be current. */
+/* This costs less while the lane is not current. */
 static inline void relabel(struct lane *lane, struct scope *scope)
 {
     size_t unsynced = deque_unsynced(&lane->deque);
@@ -91,17 +93,22 @@ static inline void relabel(struct lane *lane, struct scope *scope)
     if (old->tasks != unsynced - lane->other_tasks)
         old->tasks = unsynced - lane->other_tasks;
     lane->other_tasks = unsynced - scope->tasks;
+    /* The mode is slow to read, so if the deque is empty that is left to fork_find_slot(). */
+    if (unsynced > 0 && scope->tasks == 0)
+        scope->context.fp = fp_mode_get();
     deque_relabel(&lane->deque, scope);
 }
 
 void frame_enter(struct frame *frame, struct lane *lane, struct scope *scope)
 {
-    *frame = (struct frame){this_thread.frame, NULL, lane, lane_switch(lane), lane_scope(lane)};
+    *frame = (struct frame){this_thread.frame, NULL, lane, this_thread.current, lane_scope(lane)};
     if (frame->older)
         frame->older->newer = frame;
     this_thread.frame = frame;
+    this_thread.frame_count++;
     lane->frames++;
     relabel(lane, scope);
+    lane_switch(lane);
 }
 
 /* F1 */
@@ -112,17 +119,15 @@ static void leave_out_of_turn(struct frame *frame)
     heir->outer_lane = frame->outer_lane;
     while (heir && heir->lane != frame->lane)
         heir = heir->newer;
-    if (heir) {
+    if (heir)
         heir->outer_scope = frame->outer_scope;
-        return;
-    }
-    struct lane *current = lane_switch(frame->lane);
-    relabel(frame->lane, frame->outer_scope);
-    lane_switch(current);
+    else
+        relabel(frame->lane, frame->outer_scope);
 }
 
 void frame_leave(struct frame *frame)
 {
+    this_thread.frame_count--;
     frame->lane->frames--;
     if (frame->older)
         frame->older->newer = frame->newer;
@@ -131,8 +136,8 @@ void frame_leave(struct frame *frame)
         return;
     }
     this_thread.frame = frame->older;
-    relabel(frame->lane, frame->outer_scope);
     lane_switch(frame->outer_lane);
+    relabel(frame->lane, frame->outer_scope);
 }
 
 void frame_run(struct lane *lane, struct scope *scope, void (*fn)(void *), void *arg)

@@ -23,7 +23,8 @@ struct frame {
     struct scope *outer_scope; /* of `lane` */
 };
 
-/* A scope for this thread's own work in `lane`, under its context. NULL if memory has run out. */
+/* A scope for this thread's own work in `lane`, under its context, but for the floating-point mode,
+ * which is read when it is first needed. NULL if memory has run out. */
 struct scope *frame_open_scope(struct lane *lane);
 
 /* No frame may be in it. */

@@ -70,6 +70,65 @@ struct lane *lane_switch(struct lane *lane)
     return previous;
 }
 
+/* A thread may be inside any number of pools. So the lanes that it holds, but for the first on its
+ * list, also form a digital search tree, by the bits of a hash of their pools' addresses. */
+static struct lane **place_in_index(const struct sched *sched)
+{
+    uint64_t path = (uintptr_t)sched * UINT64_C(0x9e3779b97f4a7c15);
+    struct lane **place = &this_thread.held_index;
+    for (; *place && (*place)->sched != sched; path <<= 1)
+        place = &(*place)->held_children[path >> 63];
+    return place;
+}
+
+/* Any leaf below it can take its place. */
+static void remove_from_index(struct lane *lane)
+{
+    struct lane **place = place_in_index(lane->sched);
+    struct lane **leaf = place;
+    while ((*leaf)->held_children[0] || (*leaf)->held_children[1])
+        leaf = &(*leaf)->held_children[(*leaf)->held_children[0] == NULL];
+    struct lane *heir = *leaf;
+    *leaf = NULL;
+    if (heir == lane)
+        return;
+    for (size_t i = 0; i < 2; i++) {
+        heir->held_children[i] = lane->held_children[i];
+        lane->held_children[i] = NULL;
+    }
+    *place = heir;
+}
+
+struct lane *lane_held_earlier_in(const struct sched *sched)
+{
+    return *place_in_index(sched);
+}
+
+void lane_add_held(struct lane *lane)
+{
+    struct lane *next = lane->next_held = this_thread.held;
+    this_thread.held = lane;
+    if (next) {
+        next->previous_held = lane;
+        *place_in_index(next->sched) = next;
+    }
+}
+
+void lane_remove_held(struct lane *lane)
+{
+    struct lane *next = lane->next_held;
+    if (lane == this_thread.held) {
+        this_thread.held = next;
+        if (next)
+            remove_from_index(next);
+        return;
+    }
+    lane->previous_held->next_held = next;
+    if (next)
+        next->previous_held = lane->previous_held;
+    remove_from_index(lane);
+}
+
 bool thread_is_inside(const struct sched *sched)
 {
     return enclosure_includes(this_thread.enclosure, sched) || lane_held_in(sched);

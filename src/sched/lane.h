@@ -38,6 +38,8 @@ struct lane {
     uint64_t mark;       /* see table.h */
 
     CACHE_ALIGNED struct lane *next_held; /* by the same thread */
+    struct lane *previous_held; /* this and the next are for all but the first: see lane.c */
+    struct lane *held_children[2];
     size_t holds;
     size_t regions; /* the blocking regions that it is in */
     uint32_t table_index;
@@ -84,8 +86,10 @@ struct thread_state {
     struct lane *held;
     struct stop *stop;
     const struct enclosure *enclosure;
-    struct frame *frame;  /* the newest */
-    size_t *sealed_count; /* of the open scopes in the newest sealed frame */
+    struct frame *frame; /* the newest */
+    size_t frame_count;
+    struct lane *held_index; /* see lane.c */
+    size_t *sealed_count;    /* of the open scopes in the newest sealed frame */
 };
 
 extern THREAD_LOCAL struct thread_state this_thread;
@@ -102,13 +106,17 @@ struct lane *lane_switch(struct lane *lane);
 /* Give back the storage that a burst of tasks left behind in a lane that is not current. */
 void lane_trim(struct lane *lane);
 
+/* Add a visitor's lane to those that this thread holds, or take it out. */
+void lane_add_held(struct lane *lane);
+void lane_remove_held(struct lane *lane);
+
+struct lane *lane_held_earlier_in(const struct sched *sched);
+
 /* This thread's lane in `sched`, or NULL if it is not inside. */
 static inline struct lane *lane_held_in(const struct sched *sched)
 {
     struct lane *lane = this_thread.held;
-    while (lane && lane->sched != sched)
-        lane = lane->next_held;
-    return lane;
+    return !lane || lane->sched == sched ? lane : lane_held_earlier_in(sched);
 }
 
 /* Whether this thread is running in `sched`, or for something that is. Only compares addresses. */

@@ -111,6 +111,7 @@ struct team *team_open(struct lane *lane, size_t max_helpers, size_t storage_siz
         return NULL;
     }
     scope_init(&team->scope, team->own_scope, team->own_scope->context, lane, team);
+    team->scope.context.fp = fp_mode_get();
     team->has_own_stop = false;
     team->help = help;
     team->work = work;

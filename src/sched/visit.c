@@ -76,8 +76,7 @@ struct lane *visit_hold(struct sched *sched)
             guests_leave(sched);
             return NULL;
         }
-        lane->next_held = this_thread.held;
-        this_thread.held = lane;
+        lane_add_held(lane);
         idle_step_in(lane);
     }
     lane->holds++;
@@ -88,10 +87,7 @@ void visit_drop(struct lane *lane)
 {
     if (--lane->holds > 0)
         return;
-    struct lane **link = &this_thread.held;
-    while (*link != lane)
-        link = &(*link)->next_held;
-    *link = lane->next_held;
+    lane_remove_held(lane);
 
     struct sched *sched = lane->sched;
     idle_step_out(lane);
