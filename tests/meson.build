@@ -2,6 +2,7 @@ test_includes = include_directories('.')
 
 subdir('support')
 subdir('unit')
+subdir('unit/host')
 subdir('adapters')
 subdir('stress')
 subdir('hostile')
