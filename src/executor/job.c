@@ -165,10 +165,12 @@ static void run_nested(struct executor *executor, struct item item, enum runner 
 {
     if (future_of(item))
         count_waiters(future_of(item));
-    unsigned outer_in_a_row = nesting.older_in_a_row;
-    nesting = (struct nesting){nesting.depth + 1, older_in_a_row};
+    struct nesting outer = nesting;
+    nesting = (struct nesting){outer.depth + 1, older_in_a_row};
     GUARDED(run(executor, NULL, item, runner == RUN_BY_WAITER, shared));
-    nesting = (struct nesting){nesting.depth - 1, outer_in_a_row};
+    if (nesting.depth != outer.depth + 1) /* each would go back to the other's stop request */
+        guard_abort_with("two jobs that their callers run have switched fibers between them");
+    nesting = outer;
 }
 
 void job_run_here(struct executor *executor, struct item item, enum runner runner,
