@@ -5,6 +5,9 @@
  * been cancelled, each release callback has run once, and none is still running. So it can return
  * later than its time-out, by as long as its running jobs take to heed their stop request.
  *
+ * A job that the caller runs itself, under SKUA_CALLER_RUNS or inside the pool, is asked to stop at
+ * the time-out and when the caller is.
+ *
  * With SKUA_FOREVER it waits for room as long as it takes, under SKUA_ABORT and SKUA_BLOCK alike.
  */
 #ifndef SKUA_BULK_H

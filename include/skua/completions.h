@@ -40,7 +40,7 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_completions_add(skua_completions *queu
 /**
  * Take the future that arrived first, waiting up to @p timeout_ns for one. Zero or less polls.
  *
- * A wait runs no job, so a worker that waits here for jobs of its own pool needs another worker.
+ * Threads that wait are served in order. Inside a pool, this waits as skua_wait_any() does.
  *
  * Threads: any, any number at once.
  * Ordering: the writes of the job, and those made before skua_completions_add(), are visible.

@@ -82,7 +82,7 @@ typedef struct skua_config {
      * That count is taken again, at most once a second while the pool is in use, and the size
      * follows it until skua_pool_resize() is called. */
     size_t core_threads;
-    /** The most threads at any time. Jobs start threads above the core size only when the queue is
+    /** The most threads, but for spare_threads. Jobs start threads above the core size only when the queue is
      * full, unless grow_first is set. Default: the core size, at least 1. */
     size_t max_threads;
     /** How many jobs may wait, exactly: 0 for direct hand-off, up to 2^40, or SKUA_UNBOUNDED.
@@ -121,8 +121,9 @@ typedef struct skua_config {
      * Default: none. */
     uint64_t open_signals;
     skua_hooks hooks;
-    /** How many threads beyond max_threads may stand in for workers that are in skua_blocking().
-     * Default: 64, or none if max_threads is set. */
+    /** How many threads beyond max_threads may stand in for workers that wait for jobs or are in
+     * skua_blocking(). Default: none if max_threads is set. Otherwise 64, and beyond those one for
+     * each wait inside a pool that could not end without it. */
     size_t spare_threads;
     /** Measure how long jobs wait, run, compute and block: see skua/stats.h. */
     bool timing;

@@ -7,10 +7,10 @@
  * A wait that ends with SKUA_TIMEOUT or SKUA_STOPPED leaves the job alive. To take its argument
  * back, call skua_future_cancel() and then skua_future_get() with SKUA_FOREVER.
  *
- * A thread that is running in a pool, and waits with SKUA_FOREVER for jobs of that pool, runs them
- * itself if they have not started. So a job can wait for the jobs that it submits. Each leaves an
- * entry in the queue, as a cancelled job does (see skua_purge()). If those fill the queue, a
- * submit with a future from inside the pool runs its job at once.
+ * A wait inside a pool ends as it would outside, so a job may wait for any other. A spare thread
+ * takes the waiter's place. If the pool may have none, as when its maximum size was stated, and
+ * every worker is taken, a wait with SKUA_FOREVER runs the jobs of that pool that it depends on,
+ * and notices a stop request only between them. A timed wait then only waits.
  */
 #ifndef SKUA_FUTURE_H
 #define SKUA_FUTURE_H

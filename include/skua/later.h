@@ -17,8 +17,8 @@ SKUA_BEGIN_
  * Call callback(future, arg) once, when @p future has settled in any way.
  *
  * Callbacks run in the order of their registration, on the thread that settles the future, after
- * its waiters have been woken. If it has settled already, the callback runs here. Callbacks that
- * set off callbacks nest 16 deep; further ones run when those have returned.
+ * its waiters have been woken and its follow-ups queued. If it has settled already, the callback
+ * runs here. Callbacks that set off callbacks nest 16 deep; further ones run when those return.
  *
  * The future stays valid for the call, so the caller may release it at any time. A callback holds
  * up its thread: give long work to skua_future_then().
@@ -38,7 +38,6 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_future_on_done(
  *
  * If @p future fails, is cancelled or is dropped, the job does not run: it is released and ends in
  * the same way, with the same code. @p next may be NULL, and @p future may be released at any time.
- * A thread in a pool that waits for @p next does not run the job of @p future: wait for both.
  * If the job is due and the pool can start no thread at all, it is dropped.
  *
  * Threads: any.
@@ -80,7 +79,6 @@ typedef struct skua_timer {
  *
  * Timers that are due together start in the order of their due times, and then of their calls. A
  * periodic one ends when a run fails or when it is cancelled, and is released once, at that end.
- * A waiter never runs a periodic one itself.
  * Cancelling removes a timer at once. A pool's first timer starts a thread, `<name>-timer`.
  *
  * Threads: any.

@@ -43,6 +43,7 @@ SKUA_API skua_status skua_pool_destroy(skua_pool *pool);
  *
  * A larger core size starts threads for jobs that are waiting. Threads above a smaller one leave
  * after their keep-alive; threads above a smaller maximum leave as soon as they are between jobs.
+ * Once a maximum has been stated here, waits start no spare thread unless the config stated those.
  * A pool that had the default size no longer follows the process's CPUs.
  *
  * Threads: any.

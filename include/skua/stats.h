@@ -61,7 +61,7 @@ typedef struct skua_stats {
     size_t cpus; /**< Those that the pool could use when it was created. */
     /** The most threads for now: max_threads or what self-sizing has chosen, and any spares. */
     size_t thread_limit;
-    size_t blocked_threads; /**< Workers that are in skua_blocking(). */
+    size_t blocked_threads; /**< Workers in skua_blocking(), or in a wait that has a stand-in. */
     /** Like waiting_jobs, it counts jobs that an idle worker is about to take. After a pool's first
      * 1024 jobs, it may be up to 15 too low. */
     size_t peak_waiting_jobs;

@@ -16,8 +16,8 @@ SKUA_BEGIN_
  * it. @p fn returns 0, or a failure code of its own, which goes to the pool's failure handler.
  * Unless the status is SKUA_OK, nothing has happened.
  *
- * Under SKUA_BLOCK a thread that is running in @p pool does not wait, but runs the job itself, up
- * to 64 such jobs deep.
+ * Under SKUA_BLOCK, callers get room in the order in which they began to wait. One that is running
+ * in @p pool runs the job itself if every worker is taken and no spare thread may start.
  *
  * Threads: any, including workers. Not async-signal-safe.
  * Ordering: the caller's earlier writes are visible to @p fn.
@@ -68,10 +68,8 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_try_submit(skua_pool *pool, const skua
 SKUA_API bool skua_remove(skua_pool *pool, int (*fn)(void *), void *arg);
 
 /**
- * Clear away the entries that cancelled jobs have left at the front of the queue.
- *
- * Seldom needed. A cancelled job gives its room back at once, unless the queue already holds 64
- * more such entries than its capacity; then the room comes back when a worker passes them.
+ * Java's purge(), which has nothing to do: a cancelled job holds no room, and the queue frees its
+ * memory unasked.
  *
  * Threads: any.
  */
