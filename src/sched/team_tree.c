@@ -77,16 +77,19 @@ bool tree_add(struct team_tree *tree, struct tree_link *leaf)
 bool tree_remove(struct tree_link *leaf, struct reaper *reaper)
 {
     bool hid_another = tree_unflag(leaf);
-    for (const struct tree_link *link = leaf; link->parent; link = &link->parent->link)
-        link->parent->full &= ~bit_of(link);
-    for (struct tree_link *link = leaf; link;) {
+    bool is_needless = true;
+    for (struct tree_link *link = leaf; link->parent;) {
         struct tree_node *node = link->parent;
-        node->used &= ~bit_of(link);
-        /* relaxed: the grace period orders it before the memory is freed. */
-        STORE(node->children[link->place], NULL, RELAXED);
-        if (link != leaf)
-            reaper_add(reaper, &((struct tree_node *)link)->retired, sizeof *node);
-        link = node->used == 0 && node->link.parent ? &node->link : NULL;
+        node->full &= ~bit_of(link);
+        if (is_needless) {
+            node->used &= ~bit_of(link);
+            /* relaxed: the grace period orders it before the memory is freed. */
+            STORE(node->children[link->place], NULL, RELAXED);
+            if (link != leaf)
+                reaper_add(reaper, &((struct tree_node *)link)->retired, sizeof *node);
+            is_needless = node->used == 0;
+        }
+        link = &node->link;
     }
     return hid_another;
 }
