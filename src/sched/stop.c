@@ -19,12 +19,17 @@ static struct {
 
 #define RAISED_FOR_GOOD UINT64_MAX
 
+static struct stop_scope *as_scope(struct stop *stop)
+{
+    return CONTAINER_OF(stop, struct stop_scope, stop);
+}
+
 /* NULL for a plain one. */
 static struct stop_scope *scope_of(struct stop *stop)
 {
     /* relaxed: the flag never changes. */
     bool is_scope = stop && (LOAD(stop->word, RELAXED) & STOP_IS_SCOPE);
-    return is_scope ? CONTAINER_OF(stop, struct stop_scope, stop) : NULL;
+    return is_scope ? as_scope(stop) : NULL;
 }
 
 static size_t depth_of(struct stop *stop)
@@ -71,7 +76,7 @@ static bool is_raised_at(struct stop *stop, struct listener *listener)
     uint64_t word = listeners_join(&stop->word, listener);
     if (word & STOP_RAISED)
         return true;
-    struct stop *job = word & STOP_IS_SCOPE ? scope_of(stop)->job : NULL;
+    struct stop *job = word & STOP_IS_SCOPE ? as_scope(stop)->job : NULL;
     while (job && !(listeners_join(&job->word, listener) & STOP_RAISED))
         job = job->outer;
     return job != NULL;
@@ -94,13 +99,13 @@ static bool is_raised_deep(struct stop *innermost)
     bool is_raised = false;
     struct stop *end = innermost;
     for (; end; end = end->outer) {
-        uint64_t verdict = scope_of(end) ? LOAD(scope_of(end)->verdict, ACQUIRE) : 0;
+        uint64_t verdict = scope_of(end) ? LOAD(as_scope(end)->verdict, ACQUIRE) : 0;
         is_raised = verdict == RAISED_FOR_GOOD || is_raised_at(end, NULL);
         if (is_raised || verdict == count)
             break;
     }
     for (struct stop *stop = innermost; stop != end && scope_of(stop); stop = stop->outer)
-        STORE(scope_of(stop)->verdict, is_raised ? RAISED_FOR_GOOD : count, RELEASE);
+        STORE(as_scope(stop)->verdict, is_raised ? RAISED_FOR_GOOD : count, RELEASE);
     return is_raised;
 }
 
