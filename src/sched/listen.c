@@ -2,27 +2,33 @@
  * changes that word next. */
 #include "sched/listen.h"
 
+#include "os/memory.h"
 #include "sched/idle.h"
 #include "sched/spin.h"
 
 #define FIRST_BIT (64 - LISTENER_CHANNELS)
 #define FILTER_WORDS 4
 
-/* Each place but this one holds a single thread. Threads that find their channel full, which takes
- * some 3,000 sleepers, share it and wake each other needlessly. */
+#define ROW_PLACES 64
+
+/* Each place holds a single thread, but for this one in a channel's first row. Threads that find
+ * their channel full and memory exhausted share it, and wake each other needlessly. */
 #define SHARED_PLACE 0
-#define CHANNEL_PLACES 64
 
 struct listener {
     CACHE_ALIGNED struct doorbell bell;
     ATOMIC(uint64_t) filter[FILTER_WORDS];
+    ATOMIC(size_t) channel; /* relaxed: each of its takers stores the same */
 };
 
-static struct listener listeners[LISTENER_CHANNELS * CHANNEL_PLACES];
-
-static struct {
+struct row {
     CACHE_ALIGNED ATOMIC(uint64_t) taken; /* a bit for each place */
-} channels[LISTENER_CHANNELS];
+    ATOMIC(struct row *) next;            /* never freed, because a waker may come at any time */
+    struct listener listeners[ROW_PLACES];
+};
+
+/* The first row of each. Together they hold some 3,000 sleepers. */
+static struct row channels[LISTENER_CHANNELS];
 
 static size_t own_channel(void)
 {
@@ -33,31 +39,53 @@ static size_t own_channel(void)
     return plus_one - 1;
 }
 
-static struct listener *take_listener(void)
+static struct row *next_row(struct row *row)
 {
-    size_t channel = own_channel();
-    struct listener *first = &listeners[channel * CHANNEL_PLACES];
-    uint64_t taken = LOAD(channels[channel].taken, RELAXED);
-    for (;;) {
-        uint64_t vacant = ~(taken | 1 << SHARED_PLACE);
-        if (!vacant)
-            return &first[SHARED_PLACE];
-        /* acquire: pairs with give_listener_back(), whose clearing must not erase our filter. */
-        if (CAS(channels[channel].taken, taken, taken | (vacant & -vacant), ACQUIRE))
-            return &first[__builtin_ctzll(vacant)];
-    }
+    return LOAD(row->next, ACQUIRE); /* acquire: pairs with provide_next_row() */
 }
 
-static void give_listener_back(struct listener *listener)
+/* NULL if memory has run out. */
+static struct row *provide_next_row(struct row *row)
 {
-    size_t index = (size_t)(listener - listeners);
-    if (index % CHANNEL_PLACES == SHARED_PLACE)
+    struct row *none = NULL;
+    struct row *made = next_row(row) ? NULL : (struct row *)memory_lines(sizeof *made);
+    if (made && !CAS(row->next, none, made, RELEASE)) /* release: pairs with next_row() */
+        free(made);
+    return next_row(row);
+}
+
+/* NULL if the row is full. */
+static struct listener *take_from_row(struct row *row)
+{
+    uint64_t taken = LOAD(row->taken, RELAXED);
+    for (uint64_t vacant; (vacant = ~(taken | 1 << SHARED_PLACE));)
+        /* acquire: pairs with give_listener_back(), whose clearing must not erase our filter. */
+        if (CAS(row->taken, taken, taken | (vacant & -vacant), ACQUIRE))
+            return &row->listeners[__builtin_ctzll(vacant)];
+    return NULL;
+}
+
+/* Sets `*row` to the listener's, or to NULL for the shared one. */
+static struct listener *take_listener(struct row **row)
+{
+    size_t channel = own_channel();
+    struct listener *listener = NULL;
+    for (*row = &channels[channel]; *row && !(listener = take_from_row(*row));)
+        *row = provide_next_row(*row);
+    if (!listener)
+        listener = &channels[channel].listeners[SHARED_PLACE];
+    STORE(listener->channel, channel, RELAXED);
+    return listener;
+}
+
+static void give_listener_back(struct listener *listener, struct row *row)
+{
+    if (!row)
         return;
     for (size_t i = 0; i < FILTER_WORDS; i++)
         STORE(listener->filter[i], 0, RELAXED);
-    /* release: pairs with take_listener(). */
-    FETCH_AND(channels[index / CHANNEL_PLACES].taken, ~(UINT64_C(1) << index % CHANNEL_PLACES),
-              RELEASE);
+    /* release: pairs with take_from_row(). */
+    FETCH_AND(row->taken, ~(UINT64_C(1) << (listener - row->listeners)), RELEASE);
 }
 
 /* What stands for an address in a filter: two bits of one word. */
@@ -77,23 +105,27 @@ uint64_t listeners_add(ATOMIC(uint64_t) *word, struct listener *listener)
 {
     struct fingerprint print = fingerprint_of(word);
     FETCH_OR(listener->filter[print.word], print.bits, RELAXED);
-    size_t channel = (size_t)(listener - listeners) / CHANNEL_PLACES;
+    size_t channel = LOAD(listener->channel, RELAXED);
     return FETCH_OR(*word, UINT64_C(1) << (FIRST_BIT + channel), SEQ_CST);
+}
+
+static void wake_row(struct row *row, struct fingerprint print)
+{
+    uint64_t places = LOAD(row->taken, RELAXED) | 1 << SHARED_PLACE;
+    for (; places; places &= places - 1) {
+        struct listener *listener = &row->listeners[__builtin_ctzll(places)];
+        if ((LOAD(listener->filter[print.word], RELAXED) & print.bits) == print.bits)
+            doorbell_ring(&listener->bell);
+    }
 }
 
 void listeners_wake(const void *address, uint64_t bits)
 {
     struct fingerprint print = fingerprint_of(address);
-    for (; bits; bits &= bits - 1) {
-        size_t channel = (size_t)__builtin_ctzll(bits) - FIRST_BIT;
-        struct listener *first = &listeners[channel * CHANNEL_PLACES];
-        uint64_t places = LOAD(channels[channel].taken, RELAXED) | 1 << SHARED_PLACE;
-        for (; places; places &= places - 1) {
-            struct listener *listener = &first[__builtin_ctzll(places)];
-            if ((LOAD(listener->filter[print.word], RELAXED) & print.bits) == print.bits)
-                doorbell_ring(&listener->bell);
-        }
-    }
+    for (; bits; bits &= bits - 1)
+        for (struct row *row = &channels[__builtin_ctzll(bits) - FIRST_BIT]; row;
+             row = next_row(row))
+            wake_row(row, print);
 }
 
 int64_t deadline_after(int64_t timeout_ns)
@@ -106,14 +138,15 @@ int64_t deadline_after(int64_t timeout_ns)
 /* Sleep until a ring or the deadline, unless check() is true. */
 static bool check_or_sleep(wait_check check, void *arg, struct stop *stop, int64_t deadline)
 {
-    struct listener *listener = take_listener();
+    struct row *row;
+    struct listener *listener = take_listener(&row);
     uint32_t ticket = doorbell_ticket(&listener->bell);
     bool is_over = check(arg, listener);
     if (!is_over && !stop_listen(stop, listener)) {
         int64_t stop_due = stop_deadline(stop);
         idle_sleep_aside(&listener->bell, ticket, stop_due < deadline ? stop_due : deadline);
     }
-    give_listener_back(listener);
+    give_listener_back(listener, row);
     return is_over;
 }
 

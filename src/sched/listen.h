@@ -1,13 +1,13 @@
-/* listen.h: waiting for any number of things at once, with nothing to allocate or unregister.
+/* listen.h: waiting for any number of things at once, with nothing to unregister.
  *
  * A thread that is about to sleep takes a listener, which belongs to one of a few process-wide
  * channels. For each thing that it waits for, it sets its channel's bit in a word of that thing,
  * and adds the word's address to its Bloom filter. Whoever changes the thing looks through the
  * channels whose bits it finds, and wakes the listeners whose filters match.
  *
- * Listeners are static, and the address is only hashed, so the thing may be freed as soon as it has
- * changed. Setting the bit and changing the thing are both seq_cst, so one side sees the other.
- * Waking takes no lock.
+ * Listeners are never freed, and the address is only hashed, so the thing may be freed as soon as
+ * it has changed. Setting the bit and changing the thing are both seq_cst, so one side sees the
+ * other. Waking takes no lock.
  */
 #ifndef SKUA_SCHED_LISTEN_H
 #define SKUA_SCHED_LISTEN_H
