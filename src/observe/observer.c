@@ -9,7 +9,7 @@
 /* A meter that passes from worker to worker with its counts, and lasts as long as the pool. */
 struct station {
     struct station *next;
-    ATOMIC(bool) taken;
+    struct station *next_vacant;
     struct meter meter;
 };
 
@@ -18,27 +18,39 @@ static THREAD_LOCAL struct station *own_station;
 
 static struct station *first_station(struct observer *observer)
 {
-    return LOAD(observer->stations, ACQUIRE); /* acquire: pairs with take_station() */
+    return LOAD(observer->stations, ACQUIRE); /* acquire: pairs with add_station() */
 }
 
 /* NULL if memory has run out. */
-static struct station *take_station(struct observer *observer)
+static struct station *add_station(struct observer *observer)
 {
-    struct station *first = first_station(observer);
-    /* acquire: pairs with stop_worker(), for the counts that we go on from. */
-    for (struct station *station = first; station; station = station->next)
-        if (!LOAD(station->taken, RELAXED) && !EXCHANGE(station->taken, true, ACQUIRE))
-            return station;
-
     struct station *made = memory_lines(sizeof *made);
     if (!made)
         return NULL;
-    /* release: pairs with first_station(), and publishes the relaxed store. */
-    STORE(made->taken, true, RELAXED);
+    struct station *first = first_station(observer);
     do
         made->next = first;
-    while (!CAS(observer->stations, first, made, RELEASE));
+    while (!CAS(observer->stations, first, made, RELEASE)); /* pairs with first_station() */
     return made;
+}
+
+static struct station *take_station(struct sched *sched)
+{
+    struct observer *observer = sched->observer;
+    pthread_mutex_lock(&sched->lock);
+    struct station *vacant = observer->vacant;
+    if (vacant)
+        observer->vacant = vacant->next_vacant;
+    pthread_mutex_unlock(&sched->lock);
+    return vacant ? vacant : add_station(observer);
+}
+
+static void vacate_station(struct sched *sched, struct station *station)
+{
+    pthread_mutex_lock(&sched->lock);
+    station->next_vacant = sched->observer->vacant;
+    sched->observer->vacant = station;
+    pthread_mutex_unlock(&sched->lock);
 }
 
 static void review_size(struct sched *sched, int64_t now)
@@ -62,7 +74,7 @@ static void run_job(struct lane *worker, struct item job)
 {
     struct observer *observer = worker->sched->observer;
     if (!own_station)
-        own_station = take_station(observer);
+        own_station = take_station(worker->sched);
     if (!own_station) {
         observer->inner.run_job(worker, job);
         return;
@@ -76,7 +88,7 @@ static void stop_worker(struct lane *worker)
 {
     struct observer *observer = worker->sched->observer;
     if (own_station)
-        STORE(own_station->taken, false, RELEASE); /* release: pairs with take_station() */
+        vacate_station(worker->sched, own_station);
     if (observer->inner.stop_worker)
         observer->inner.stop_worker(worker);
 }
