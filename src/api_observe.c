@@ -68,7 +68,7 @@ static skua_status write_prometheus(skua_pool *const *pools, size_t count, FILE 
     for (size_t i = 0; i < count && status == SKUA_OK; i++)
         status = take_with_workers(pools[i], &snapshots[i]);
     if (status == SKUA_OK)
-        status = prometheus_write(snapshots, count, out) ? text_finish(out) : SKUA_INVALID;
+        status = prometheus_write(snapshots, count, out);
     for (size_t i = 0; i < count; i++)
         free(snapshots[i].workers);
     free(snapshots);

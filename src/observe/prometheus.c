@@ -3,6 +3,7 @@
 #include "observe/text.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* Buckets end at every second power of two, from about a microsecond to about a minute. */
 #define FIRST_BOUND (INT64_C(1) << 10)
@@ -164,15 +165,34 @@ static void put_for_each_pool(FILE *out, const struct series *series, struct sna
             put_series((struct line){out, series, &snapshots[i]});
 }
 
-bool prometheus_write(struct snapshot *snapshots, size_t count, FILE *out)
+static int by_label(const void *a, const void *b)
 {
+    return text_compare_quoted(*(const char *const *)a, *(const char *const *)b);
+}
+
+static skua_status check_labels(const struct snapshot *snapshots, size_t count)
+{
+    const char **names = (const char **)calloc(count + 1, sizeof *names);
+    if (!names)
+        return SKUA_NO_RESOURCES;
     for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < i; j++)
-            if (text_quotes_alike(snapshots[i].observer->name, snapshots[j].observer->name))
-                return false;
+        names[i] = snapshots[i].observer->name;
+    qsort((void *)names, count, sizeof *names, by_label);
+    bool are_distinct = true;
+    for (size_t i = 1; i < count && are_distinct; i++)
+        are_distinct = text_compare_quoted(names[i - 1], names[i]) != 0;
+    free((void *)names);
+    return are_distinct ? SKUA_OK : SKUA_INVALID;
+}
+
+skua_status prometheus_write(struct snapshot *snapshots, size_t count, FILE *out)
+{
+    skua_status status = check_labels(snapshots, count);
+    if (status != SKUA_OK)
+        return status;
     for (size_t i = 0; i < sizeof always / sizeof *always; i++)
         put_for_each_pool(out, &always[i], snapshots, count, false);
     for (size_t i = 0; i < sizeof with_timing / sizeof *with_timing; i++)
         put_for_each_pool(out, &with_timing[i], snapshots, count, true);
-    return true;
+    return text_finish(out);
 }

@@ -4,7 +4,8 @@
 
 #include "observe/stats.h"
 
-/* False, with nothing written, if two pools would have the same label. */
-bool prometheus_write(struct snapshot *snapshots, size_t count, FILE *out);
+/* As text_finish(); or, with nothing written, SKUA_NO_RESOURCES, or SKUA_INVALID if two pools would
+ * have the same label. */
+skua_status prometheus_write(struct snapshot *snapshots, size_t count, FILE *out);
 
 #endif

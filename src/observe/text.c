@@ -54,15 +54,16 @@ void text_put_quoted(FILE *out, const char *text)
     (void)putc('"', out);
 }
 
-bool text_quotes_alike(const char *a, const char *b)
+int text_compare_quoted(const char *a, const char *b)
 {
     while (*a && *b) {
         struct piece first = next_piece(&a);
         struct piece second = next_piece(&b);
-        if (strcmp(first.bytes, second.bytes) != 0)
-            return false;
+        int order = strcmp(first.bytes, second.bytes);
+        if (order != 0)
+            return order;
     }
-    return *a == *b;
+    return (*a != '\0') - (*b != '\0');
 }
 
 void text_put_fixed(FILE *out, int64_t value, int decimals)

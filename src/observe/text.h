@@ -12,8 +12,8 @@
  * byte that is not UTF-8, and each control character but the newline, becomes U+FFFD. */
 void text_put_quoted(FILE *out, const char *text);
 
-/* Whether text_put_quoted() writes the same for both. */
-bool text_quotes_alike(const char *a, const char *b);
+/* An order as strcmp() gives, which is 0 if text_put_quoted() writes the same for both. */
+int text_compare_quoted(const char *a, const char *b);
 
 /* value / 10^decimals. The value is not negative. */
 void text_put_fixed(FILE *out, int64_t value, int decimals);
