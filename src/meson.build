@@ -86,6 +86,7 @@ skua_sources = files(
 
   'deque/chunks.c',
   'deque/erase.c',
+  'deque/index.c',
   'deque/owner.c',
   'deque/queue.c',
   'deque/ring.c',

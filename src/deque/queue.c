@@ -49,6 +49,9 @@ void queue_destroy(struct queue *queue)
     struct ring *front = LOAD(queue->front, RELAXED);
     if (front)
         front->retired.dispose(&front->retired);
+    struct item_index *index = LOAD(queue->index, RELAXED);
+    if (index)
+        index->retired.dispose(&index->retired);
     pthread_mutex_destroy(&queue->erase_lock);
 }
 
@@ -104,8 +107,19 @@ bool queue_push(struct queue *queue, struct item item, struct place *place)
     return pushed;
 }
 
+void queue_drop_index(struct queue *queue)
+{
+    /* acquire: pairs with note_search(). */
+    struct item_index *index = EXCHANGE(queue->index, NULL, ACQUIRE);
+    if (index)
+        queue->client.retire(queue->client.arg, &index->retired, index_bytes(index->capacity));
+}
+
 void queue_retire(struct queue *queue, struct ring *ring)
 {
+    /* An index must not outlast the backlog that it was made for. relaxed: only a hint. */
+    if (!LOAD(LOAD(queue->oldest, ACQUIRE)->next, RELAXED))
+        queue_drop_index(queue);
     queue->client.retire(queue->client.arg, &ring->retired,
                          sizeof *ring + ring->size * sizeof(struct cell));
 }
@@ -148,10 +162,13 @@ static enum ring_view take_from_front(struct queue *queue, struct item *item, st
     enum ring_view view = front ? RING_BARRED : RING_ENDED;
     if (front && front != QUEUE_COMPACTING(queue))
         view = ring_take(front, item, take);
-    if (view == RING_EMPTY && ring_peek(front) == RING_EMPTY) {
-        view = CAS(queue->front, front, NULL, SEQ_CST) ? RING_ENDED : RING_BARRED;
-        if (view == RING_ENDED)
+    /* It goes with its last item, so that the queue does not seem to have more. */
+    if ((view == RING_EMPTY || view == RING_READY) && ring_peek(front) == RING_EMPTY) {
+        bool has_ended = CAS(queue->front, front, NULL, SEQ_CST);
+        if (has_ended)
             queue_retire(queue, front);
+        if (view == RING_EMPTY)
+            view = has_ended ? RING_ENDED : RING_BARRED;
     }
     rcu_leave();
     if (own)
@@ -159,8 +176,9 @@ static enum ring_view take_from_front(struct queue *queue, struct item *item, st
     return view;
 }
 
-enum ring_view queue_take_any(struct queue *queue, struct item *item, bool only_erased,
-                              struct bookmark *bookmark)
+/* ring_take() on the front, and then on the chain. RING_BARRED if a compaction is under way. */
+static inline enum ring_view take_any(struct queue *queue, struct item *item, bool only_erased,
+                                      struct bookmark *bookmark)
 {
     struct take take = {bookmark, &queue->front, only_erased};
     for (;;) {
@@ -174,12 +192,24 @@ enum ring_view queue_take_any(struct queue *queue, struct item *item, bool only_
     }
 }
 
+void queue_pass_erased(struct queue *queue)
+{
+    struct item erased;
+    while (LOAD(queue->erased, RELAXED) > 0 && take_any(queue, &erased, true, NULL) == RING_READY)
+        FETCH_SUB(queue->erased, 1, RELAXED);
+}
+
 bool queue_take(struct queue *queue, struct item *item, struct bookmark *bookmark)
 {
     for (;;) {
-        enum ring_view view = queue_take_any(queue, item, false, bookmark);
-        if (view == RING_EMPTY || (view == RING_READY && item->fn))
-            return view == RING_READY;
+        enum ring_view view = take_any(queue, item, false, bookmark);
+        if (view == RING_EMPTY)
+            return false;
+        if (view == RING_READY && item->fn) {
+            if (LOAD(queue->erased, RELAXED) > 0)
+                queue_pass_erased(queue);
+            return true;
+        }
         if (view == RING_READY) {
             FETCH_SUB(queue->erased, 1, RELAXED);
         } else { /* sleep until the compaction is over */

@@ -18,6 +18,7 @@
 #ifndef SKUA_DEQUE_QUEUE_H
 #define SKUA_DEQUE_QUEUE_H
 
+#include "deque/index.h"
 #include "deque/ring.h"
 
 #include <pthread.h>
@@ -31,7 +32,7 @@
 
 /* How a queue calls its user. */
 struct queue_client {
-    /* For a ring that is out of use, and that consumers may still be reading. */
+    /* For a ring or an index that is out of use, and that others may still be reading. */
     void (*retire)(void *arg, struct retired *ring, size_t bytes);
     void *arg;
     /* Where the place of an item is kept, so that it can follow a move; or NULL. */
@@ -47,6 +48,9 @@ struct queue {
 
     CACHE_ALIGNED pthread_mutex_t erase_lock; /* guards the places of queued items, and the next */
     uint64_t compactions;
+    unsigned long_searches;            /* since the last index was made */
+    size_t longest_search;             /* among those, in cells */
+    ATOMIC(struct item_index *) index; /* or NULL. A consumer may retire it without the lock */
     ATOMIC(int64_t) erased; /* cells that hold such an item. relaxed: it only times compactions */
 };
 
@@ -77,7 +81,9 @@ struct erase_cursor {
     const struct place *limit;
 };
 
-/* As ring_erase_first(). */
+/* Erase the oldest item that equals `*item`, or if that is a record, the oldest record that has its
+ * function, and store it there. Only a search for records heeds the cursor. Repeated searches for
+ * other items share an index, and take constant time on average. */
 bool queue_erase_first(struct queue *queue, struct item *item, struct erase_cursor *cursor);
 
 /* After erasing: pass the erased items at the head, and compact the queue if it is due and memory
@@ -91,10 +97,12 @@ void queue_tidy(struct queue *queue, uint64_t live);
 /* ring_take() on the chain alone. It never gives RING_ENDED. */
 enum ring_view queue_take_from_chain(struct queue *queue, struct item *item, struct take take);
 
-/* ring_take() on the front, and then on the chain. RING_BARRED if a compaction is under way. */
-enum ring_view queue_take_any(struct queue *queue, struct item *item, bool only_erased,
-                              struct bookmark *bookmark);
+/* Take out the erased items at the head. They would look like work to a worker whose job is ending,
+ * and keep it from lending its room. */
+void queue_pass_erased(struct queue *queue);
 
 void queue_retire(struct queue *queue, struct ring *ring);
+
+void queue_drop_index(struct queue *queue);
 
 #endif

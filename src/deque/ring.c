@@ -260,27 +260,22 @@ bool ring_erase(struct ring *ring, uint64_t ticket)
     return false;
 }
 
-bool ring_erase_first(struct ring *ring, struct item *item, struct place *last,
-                      const struct place *limit)
+struct place ring_start(struct ring *ring)
 {
-    uint64_t ticket = last->ring == ring ? last->ticket : LOAD(ring->head, ACQUIRE);
-    for (;; ticket++) {
-        uint64_t state = catch_up(ring, &ticket);
-        struct place here = {ring, ring->serial, ticket};
-        if (lead(state, ticket) < 0 || !(state & CLAIMED) ||
-            (limit && place_precedes(limit, &here)))
-            return false;
-        /* relaxed: as in ring_take(). */
-        struct cell *cell = cell_of(ring, ticket);
-        if (!(state & READY) || LOAD(cell->fn, RELAXED) != item->fn)
-            continue;
-        void *arg = LOAD(cell->arg, RELAXED);
-        if ((arg == item->arg || item_is_record(*item)) && ring_erase(ring, ticket)) {
-            *last = here;
-            item->arg = arg;
-            return true;
-        }
-    }
+    struct place start = {ring, ring->serial, LOAD(ring->head, ACQUIRE)};
+    return start;
+}
+
+enum ring_view ring_read(struct place *place, struct item *item)
+{
+    uint64_t state = catch_up(place->ring, &place->ticket);
+    if (lead(state, place->ticket) < 0 || !(state & CLAIMED))
+        return state & CLOSED ? RING_ENDED : RING_EMPTY;
+    /* relaxed: if a later lap has overwritten these, ring_erase() fails. */
+    struct cell *cell = cell_of(place->ring, place->ticket);
+    item->fn = is_live(state, place->ticket) ? LOAD(cell->fn, RELAXED) : NULL;
+    item->arg = LOAD(cell->arg, RELAXED);
+    return state & READY ? RING_READY : RING_UNFINISHED;
 }
 
 uint64_t ring_most_items(struct ring *ring)

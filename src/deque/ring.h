@@ -82,8 +82,9 @@ struct bookmark {
 enum ring_view {
     RING_READY, /* there is an item */
     RING_EMPTY,
-    RING_ENDED, /* closed, and no finished item is left */
-    RING_BARRED /* see struct take */
+    RING_ENDED,     /* closed, and no finished item is left */
+    RING_BARRED,    /* see struct take */
+    RING_UNFINISHED /* see ring_read() */
 };
 
 /* How to take an item. */
@@ -114,11 +115,12 @@ enum ring_view ring_take(struct ring *ring, struct item *item, struct take take)
 /* False if the item has been taken or erased already. */
 bool ring_erase(struct ring *ring, uint64_t ticket);
 
-/* Erase the oldest item that equals `*item`, or if that is a record, the oldest record that has its
- * function, and store it there. The search starts at `*last` if that lies in this ring, and leaves
- * there the place that it finds. It goes no further than `limit`, unless that is NULL. */
-bool ring_erase_first(struct ring *ring, struct item *item, struct place *last,
-                      const struct place *limit);
+/* Where a walk through the ring begins. */
+struct place ring_start(struct ring *ring);
+
+/* Copy the item at `*place`, first moving that past the tickets that consumers have passed. One
+ * that is erased or unfinished has no function. The copy is right if the ring still holds it. */
+enum ring_view ring_read(struct place *place, struct item *item);
 
 /* Whether the item has been neither taken nor erased. */
 bool ring_holds(struct ring *ring, uint64_t ticket);

@@ -12,6 +12,8 @@
 #define SPARE_CELLS 0
 #define QUEUE_SPARE_ERASED 0
 #define LEAST_FRONT_CELLS 1
+#define SEARCHES_PER_INDEX 1
+#define LONG_SEARCH 1
 
 /* Erasers take a lock, and so does a consumer that meets a compaction. Those may wait. */
 static int lock_erasers(pthread_mutex_t *mutex);
@@ -19,6 +21,7 @@ static int lock_erasers(pthread_mutex_t *mutex);
 #define pthread_mutex_lock(mutex) lock_erasers(mutex)
 
 #include "deque/erase.c"
+#include "deque/index.c"
 #include "deque/queue.c"
 #include "deque/ring.c"
 #include "deque/room.c"

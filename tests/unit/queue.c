@@ -9,6 +9,7 @@
 #include <criterion/criterion.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const size_t bounded_capacities[] = {
     0, 1, 3, 1000, QUEUE_PREALLOCATED, QUEUE_PREALLOCATED + 1};
@@ -39,6 +40,7 @@ static struct place *place_of(struct item item)
 
 static void set_up(size_t capacity)
 {
+    queue = (struct queue){0};
     room = (struct room){0};
     room_init(&room, capacity);
     cr_assert(queue_init(&queue, capacity, (struct queue_client){retire, &queue, place_of}));
@@ -259,6 +261,93 @@ Test(queue, erasing_behind_a_live_item_never_outgrows_the_first_ring)
     take_in_order(0, 1);
     cr_assert(is_empty());
     tear_down();
+}
+
+/* Or else a worker whose job ends would keep its room from the next submit. */
+Test(queue, nothing_seems_to_be_left_after_the_last_live_item)
+{
+    static const size_t erasures[] = {1, QUEUE_SPARE_ERASED + 2}; /* the second just compacts */
+    for (size_t i = 0; i < COUNT(erasures); i++) {
+        set_up(2);
+        CHECK(offer(0));
+        for (size_t round = 0; round < erasures[i]; round++) {
+            CHECK(offer(1));
+            erase_and_tidy(1);
+        }
+        cr_assert_eq(queue.front != NULL, i == 1);
+        take_in_order(0, 1);
+        cr_assert_not(queue_has_items(&queue));
+        tear_down();
+    }
+}
+
+static void search_in_vain(void)
+{
+    for (int round = 0; round < 20; round++)
+        CHECK(!erase_first(SIZE_MAX));
+}
+
+Test(queue, long_searches_share_an_index_that_goes_with_the_backlog)
+{
+    set_up(SKUA_UNBOUNDED);
+    size_t count = 3 * queue.oldest->size;
+    for (size_t number = 0; number < count; number++)
+        CHECK(offer(number));
+    for (size_t number = 0; number < 100; number++)
+        CHECK(erase_first(number));
+    cr_assert_null(queue.index, "those were short");
+
+    search_in_vain();
+    cr_assert_eq(queue.index->count, count - 100);
+    for (size_t number = count; number-- > count - 100;)
+        CHECK(erase_first(number));
+    cr_assert_eq(queue.index->count, count - 100, "no item is walked past twice");
+    take_in_order(100, count - 100);
+    cr_assert_null(queue.index);
+    tear_down();
+}
+
+/* An array does the same. With few values most items have equals, of which the oldest must go. */
+static void compare_with_an_array(size_t capacity, size_t values, unsigned seed)
+{
+    static size_t array[6000];
+    size_t length = 0;
+    set_up(capacity);
+    for (unsigned step = 0; step < test_size(40000, 1000000); step++) {
+        size_t number = COUNT(places) + (size_t)rand_r(&seed) % values;
+        unsigned pushes = step / 10000 % 2 ? 3 : 7; /* of ten: the queue grows and shrinks */
+        unsigned choice = (unsigned)rand_r(&seed) % 10;
+        if (choice < pushes && length < COUNT(array)) {
+            CHECK(offer(array[length++] = number));
+            continue;
+        }
+        size_t gone = 0;
+        if (choice == 9 && length > 0) {
+            take_in_order(array[0], array[0] + 1);
+        } else {
+            while (gone < length && array[gone] != number)
+                gone++;
+            CHECK(erase_first(number) == (gone < length));
+            if (gone == length)
+                continue;
+            room_give(&room);
+            queue_tidy(&queue, room_waiting(&room));
+        }
+        memmove(&array[gone], &array[gone + 1], (--length - gone) * sizeof *array);
+    }
+    for (size_t i = 0; i < length; i++)
+        take_in_order(array[i], array[i] + 1);
+    cr_assert(is_empty());
+    tear_down();
+}
+
+Test(queue, a_search_erases_the_oldest_equal_item_whatever_has_come_and_gone)
+{
+    for (size_t values = 30; values <= 3000; values *= 10) {
+        compare_with_an_array(6000, values, 1);
+        compare_with_an_array(QUEUE_PREALLOCATED + 1, values, 2);
+        compare_with_an_array(SKUA_UNBOUNDED, values, 3);
+    }
 }
 
 Test(queue, a_search_for_records_ends_at_its_limit)
