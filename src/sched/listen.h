@@ -46,7 +46,7 @@ static inline uint64_t listeners_join(ATOMIC(uint64_t) *word, struct listener *l
     return listener ? listeners_add(word, listener) : LOAD(*word, SEQ_CST);
 }
 
-void listeners_wake(const void *address, uint64_t channels);
+void listeners_wake(const void *address, uint64_t bits);
 
 /* Wake the listeners of the word at `address`, in which the caller's change has found `word`. */
 static inline void listeners_ring(const void *address, uint64_t word)

@@ -12,7 +12,8 @@
 #define WALKED_DEPTH 8
 #endif
 
-/* How many requests have been raised, from 1. While it stands still, a scope that was clear is. */
+/* How many requests that a verdict relied on have been raised, from 1. While it stands still, a
+ * scope that was clear is, unless by its own request or its job's. */
 static struct {
     CACHE_ALIGNED ATOMIC(uint64_t) count;
 } requests = {1};
@@ -65,7 +66,8 @@ void stop_raise(struct stop *stop)
 {
     /* seq_cst: pairs with stop_listen(). */
     uint64_t word = FETCH_OR(stop->word, STOP_RAISED, SEQ_CST);
-    outdate_verdicts();
+    if (word & STOP_IS_RELIED_ON)
+        outdate_verdicts();
     if (!(word & STOP_RAISED))
         listeners_ring(&stop->word, word);
 }
@@ -91,6 +93,21 @@ bool stop_listen(struct stop *stop, struct listener *listener)
     return stop != NULL;
 }
 
+/* relaxed: the look that follows is at the same word, so it sees the request or the raiser this. */
+static void flag_as_relied_on(struct stop *stop)
+{
+    if (!(LOAD(stop->word, RELAXED) & STOP_IS_RELIED_ON))
+        FETCH_OR(stop->word, STOP_IS_RELIED_ON, RELAXED);
+}
+
+/* On all that is_raised_at() looks at. */
+static void rely_on(struct stop *stop)
+{
+    flag_as_relied_on(stop);
+    for (struct stop *job = scope_of(stop) ? as_scope(stop)->job : NULL; job; job = job->outer)
+        flag_as_relied_on(job);
+}
+
 /* Walk out to a scope whose verdict still holds, and leave the result in the scopes on the way. */
 static bool is_raised_deep(struct stop *innermost)
 {
@@ -99,6 +116,8 @@ static bool is_raised_deep(struct stop *innermost)
     bool is_raised = false;
     struct stop *end = innermost;
     for (; end; end = end->outer) {
+        if (end != innermost)
+            rely_on(end);
         uint64_t verdict = scope_of(end) ? LOAD(as_scope(end)->verdict, ACQUIRE) : 0;
         is_raised = verdict == RAISED_FOR_GOOD || is_raised_at(end, NULL);
         if (is_raised || verdict == count)

@@ -17,6 +17,7 @@ struct stop {
 
 #define STOP_RAISED UINT64_C(1)
 #define STOP_IS_SCOPE UINT64_C(2)
+#define STOP_IS_RELIED_ON UINT64_C(4) /* by the verdict of a scope inside it */
 
 /* A request that takes constant time to check, however deep it lies. */
 struct stop_scope {

@@ -42,7 +42,7 @@ rig_dep = declare_dependency(
 
 # Name: [source, what it links].
 sched_programs = {'symbols': ['symbols.c', [skua_dep, dependency('dl')]]}
-foreach name : ['listeners', 'table', 'wary']
+foreach name : ['listeners', 'stop_scopes', 'table', 'wary']
   sched_programs += {name: [name + '.c', [rig_dep, skua_internal_dep]]}
 endforeach
 simulated_cpus_dep = declare_dependency(
