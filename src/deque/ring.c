@@ -191,6 +191,14 @@ static void move_bookmark(struct bookmark *bookmark, struct ring *ring, uint64_t
     bookmark->upcoming.arg = LOAD(soon->arg, RELAXED);
 }
 
+static void move_hints(struct ring *ring, struct bookmark *bookmark, uint64_t next, int64_t stamp)
+{
+    if (next % HEAD_STRIDE == 0 || !bookmark)
+        STORE(ring->head, next, RELEASE);
+    if (bookmark)
+        move_bookmark(bookmark, ring, next, stamp);
+}
+
 enum ring_view ring_take(struct ring *ring, struct item *item, struct take take)
 {
     struct bookmark *bookmark = take.bookmark;
@@ -223,10 +231,7 @@ enum ring_view ring_take(struct ring *ring, struct item *item, struct take take)
             continue;
         }
         cache_claim(cell_of(ring, ticket + LOOKAHEAD));
-        if (++ticket % HEAD_STRIDE == 0 || !bookmark)
-            STORE(ring->head, ticket, RELEASE);
-        if (bookmark)
-            move_bookmark(bookmark, ring, ticket, stamp);
+        move_hints(ring, bookmark, ++ticket, stamp);
         if (state & READY)
             return RING_READY;
     }
