@@ -12,6 +12,9 @@
 
 #include <skua/completions.h>
 
+/* Unless it may have to run one, a taker looks at no more of the pending jobs than this. */
+#define EARLY_PROPOSALS 64
+
 struct completion {
     struct watcher watcher;
     skua_completions *queue;
@@ -206,9 +209,10 @@ static bool propose_pending(struct wait *wait, struct listener *listener)
     struct taker *take = CONTAINER_OF(wait, struct taker, wait);
     skua_completions *queue = take->queue;
     bool is_chosen = false;
+    size_t left = wait->looks_through ? SIZE_MAX : EARLY_PROPOSALS;
     listeners_join(&queue->additions, listener);
     pthread_mutex_lock(&queue->lock);
-    for (struct completion *each = queue->pending.oldest; each;) {
+    for (struct completion *each = queue->pending.oldest; each && left > 0; left--) {
         uint64_t arrivals = queue->arrivals;
         skua_future *future = future_retain(each->future);
         pthread_mutex_unlock(&queue->lock);

@@ -47,18 +47,20 @@ static bool is_recursion(skua_future *job)
 }
 
 /* W2 and W3, for a pool that need not be saturated. */
-static enum remedy choose_early(const struct wait *wait, skua_future *job)
+static enum remedy choose_early(const struct wait *wait, skua_future *job, bool has_waited)
 {
     struct executor *executor = future_executor(job);
     bool is_stoppable = this_thread.stop && this_thread.stop != &executor->stop;
-    if (wait->patience.deadline == NEVER && (!is_stoppable || is_recursion(job)) &&
+    if (wait->goal && wait->patience.deadline == NEVER && (!is_stoppable || is_recursion(job)) &&
         stack_used() < DEEP_STACK)
         return REMEDY_RUN;
     /* A chain is quicker in its own order, which a stand-in keeps. */
     bool may_be_chain = waiters_above() > 0 && !future_is_child_of(job, job_current());
-    return !wait->has_stand_in && !may_be_chain && spares_could_deputise(&executor->sched)
-               ? REMEDY_DEPUTY
-               : REMEDY_NONE;
+    if (wait->has_stand_in || may_be_chain || !spares_could_deputise(&executor->sched, has_waited))
+        return REMEDY_NONE;
+    if (spares_are_elastic(&executor->sched))
+        return REMEDY_DEPUTY;
+    return spares_reserve(&executor->sched) ? REMEDY_RESERVED_DEPUTY : REMEDY_NONE;
 }
 
 static enum remedy choose_if_saturated(const struct wait *wait, skua_future *job, bool is_inside)
@@ -66,8 +68,7 @@ static enum remedy choose_if_saturated(const struct wait *wait, skua_future *job
     bool is_periodic = job->kind == JOB_PERIODIC; /* no one run of it settles its future */
     bool may_run = is_inside && (wait->patience.deadline == NEVER || wait->owner);
     /* One more thread for each waiter, but not for each link of a chain. */
-    if (spares_are_elastic(&future_executor(job)->sched) && !is_periodic &&
-        (!may_run || waiters_above() == 0))
+    if (spares_are_elastic(&future_executor(job)->sched) && (!may_run || waiters_above() == 0))
         return wait->deputised ? REMEDY_NONE : REMEDY_DEPUTY;
     if (!may_run)
         return REMEDY_NONE;
@@ -83,8 +84,8 @@ static enum remedy choose_inside(const struct wait *wait, skua_future *job,
                                  struct listener *listener)
 {
     enum remedy remedy = REMEDY_NONE;
-    if (wait->goal && !wait->deputised && job->kind != JOB_PERIODIC)
-        remedy = choose_early(wait, job);
+    if (!wait->deputised && job->kind != JOB_PERIODIC)
+        remedy = choose_early(wait, job, listener != NULL);
     if (remedy == REMEDY_NONE && wait->looks_through &&
         spares_is_saturated(&future_executor(job)->sched, listener))
         remedy = choose_if_saturated(wait, job, true);
@@ -122,7 +123,7 @@ bool wait_consider(struct wait *wait, skua_future *future, struct listener *list
         return false;
     }
     wait->chosen = job;
-    if (wait->remedy == REMEDY_DEPUTY)
+    if (wait->remedy == REMEDY_DEPUTY || wait->remedy == REMEDY_RESERVED_DEPUTY)
         wait->needs_deputised = wait->goal && job == future;
     return true;
 }
@@ -158,6 +159,25 @@ static bool needs_stand_in(const struct wait *wait)
     return !wait->has_stand_in && !(lane && lane->is_worker);
 }
 
+static bool is_worth_proposing(const struct wait *wait, bool has_waited)
+{
+    return wait->goal || wait->looks_through ||
+           (!wait->has_stand_in && this_thread.current &&
+            spares_could_deputise(this_thread.current->sched, has_waited));
+}
+
+static bool has_remedy(struct wait *wait, struct listener *listener)
+{
+    wait->looks_through = spares_may_run_out(listener);
+    dependency_begin_search(&wait->path);
+    if (wait->deputised && !wait->looks_through)
+        return false;
+    return (wait->deputised && wait_consider(wait, wait->deputised, listener)) ||
+           (wait->goal && wait_consider(wait, wait->goal, listener)) ||
+           (wait->propose && is_worth_proposing(wait, listener != NULL) &&
+            wait->propose(wait, listener));
+}
+
 static bool is_over_or_has_remedy(void *arg, struct listener *listener)
 {
     struct wait *wait = arg;
@@ -171,16 +191,11 @@ static bool is_over_or_has_remedy(void *arg, struct listener *listener)
     if ((wait->patience.stoppable && stop_is_raised(this_thread.stop)) ||
         (wait->patience.deadline != NEVER && clock_now() >= wait->patience.deadline))
         return false;
+    if (has_remedy(wait, listener))
+        return true;
     if (listener && needs_stand_in(wait))
         wait->has_stand_in = blocking_call_stand_in(); /* W1 */
-
-    wait->looks_through = spares_may_run_out(listener);
-    dependency_begin_search(&wait->path);
-    if (wait->deputised && !wait->looks_through)
-        return false;
-    return (wait->deputised && wait_consider(wait, wait->deputised, listener)) ||
-           (wait->goal && wait_consider(wait, wait->goal, listener)) ||
-           (wait->propose && (wait->goal || wait->looks_through) && wait->propose(wait, listener));
+    return false;
 }
 
 static bool has_settled(void *future, struct listener *listener)
@@ -196,15 +211,19 @@ static skua_status apply_remedy(struct wait *wait)
         return SKUA_OK;
     }
     if (wait->remedy == REMEDY_RUN) {
-        bool lends_stop = !wait->owner && is_recursion(job);
+        bool lends_stop = !wait->owner && wait->patience.stoppable && is_recursion(job);
         bool ran = job_run_if_waiting(job, lends_stop ? this_thread.stop : wait->owner);
         return ran && lends_stop && stop_is_raised(this_thread.stop) ? SKUA_STOPPED : SKUA_OK;
     }
-    if (!job_deputise_if_waiting(job))
+    bool has_deputy = job_deputise_if_waiting(job);
+    if (wait->remedy == REMEDY_RESERVED_DEPUTY)
+        spares_unreserve(&future_executor(job)->sched);
+    if (!has_deputy)
         return SKUA_OK;
     if (wait->remedy == REMEDY_FRESH_STACK) /* which is no licence to run two jobs at once */
         return listen_until(has_settled, job, (struct patience){.deadline = NEVER});
-    wait->deputised = future_retain(job);
+    if (job->kind != JOB_PERIODIC) /* whose run may end without a sign */
+        wait->deputised = future_retain(job);
     return SKUA_OK;
 }
 

@@ -4,9 +4,10 @@
  * A thread that waits in a pool holds a place that the awaited job may need. It has three remedies.
  *
  * W1  Before it sleeps, a worker lets a spare thread stand in, which takes jobs in their order.
- * W2  A queued job that the wait needs, and that no idle worker is there for, goes to a deputy: a
+ * W2  A queued job that the wait is for, and that no idle worker is there for, goes to a deputy: a
  *     spare thread that runs just that job, while the waiter stays free to heed its stop request
- *     and deadline.
+ *     and deadline. This comes before W1, because a stand-in would start one more parent for each
+ *     that waits, and their children would overflow the queue.
  * W3  The waiter runs such a job itself if nothing could end its wait early, if it is deep in a
  *     recursion, or if the pool is saturated: it has no idle worker and may start no spare.
  *
@@ -24,6 +25,7 @@ enum remedy {
     REMEDY_RUN,
     REMEDY_RUN_OLDER, /* the oldest queued job that has the same function */
     REMEDY_DEPUTY,
+    REMEDY_RESERVED_DEPUTY, /* see spares_reserve() */
     REMEDY_FRESH_STACK /* a deputy, which the waiter waits out, because its own stack is used up */
 };
 

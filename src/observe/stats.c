@@ -18,7 +18,7 @@ static void gather_from_crew(struct sched *sched, struct snapshot *snapshot, str
     stats->core_timeout = LOAD(crew->core_timeout, RELAXED);
     stats->threads = LOAD(crew->threads, RELAXED) + crew->spares.standing_by;
     stats->peak_threads = crew->peak_threads;
-    stats->blocked_threads = crew->spares.blocked;
+    stats->blocked_threads = crew->spares.absent[WORKER_BLOCKED];
     stats->waiting_jobs = room_waiting(&sched->inbox.room);
     stats->active_jobs = crew_count_active(sched);
 

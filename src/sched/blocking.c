@@ -5,7 +5,7 @@
 static void make_way(struct lane *lane)
 {
     if (lane->is_worker)
-        spares_count_blocked(lane->sched, true);
+        spares_count_absent(lane->sched, WORKER_BLOCKED, true);
     idle_step_out(lane); /* which looks for work that a spare could do */
 }
 
@@ -13,7 +13,7 @@ static void come_back(struct lane *lane)
 {
     idle_step_in(lane);
     if (lane->is_worker)
-        spares_count_blocked(lane->sched, false);
+        spares_count_absent(lane->sched, WORKER_BLOCKED, false);
 }
 
 int blocking_run(int (*fn)(void *), void *arg)

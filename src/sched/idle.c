@@ -254,13 +254,33 @@ void idle_unpark(struct lane *worker)
     pthread_mutex_unlock(&sched->lock);
 }
 
+/* A thread sleeps on its current lane's bell only in a join. A worker that waits for anything else
+ * has seen to its own stand-in. */
+static void count_absent(struct lane *lane, const struct doorbell *bell, bool begins)
+{
+    bool joins = this_thread.current && bell == &this_thread.current->bell;
+    bool joins_here = bell == &lane->bell;
+    if (lane->is_worker && joins && lane->regions == 0) {
+        spares_count_absent(lane->sched, joins_here ? WORKER_JOINING : WORKER_JOINING_ELSEWHERE,
+                            begins);
+    } else if (!lane->is_worker && !joins_here) {
+        spares_count_absent(lane->sched, VISITOR_BLOCKED, begins);
+        if (begins && lane->regions > 0) /* it has stepped out already */
+            idle_look_again(lane->sched);
+    }
+}
+
 bool idle_sleep_aside(struct doorbell *bell, uint32_t ticket, int64_t deadline)
 {
-    for (struct lane *lane = this_thread.held; lane; lane = lane->next_held)
+    for (struct lane *lane = this_thread.held; lane; lane = lane->next_held) {
+        count_absent(lane, bell, true);
         idle_step_out(lane);
+    }
     bool rung = doorbell_wait(bell, ticket, deadline);
-    for (struct lane *lane = this_thread.held; lane; lane = lane->next_held)
+    for (struct lane *lane = this_thread.held; lane; lane = lane->next_held) {
         idle_step_in(lane);
+        count_absent(lane, bell, false);
+    }
     return rung;
 }
 

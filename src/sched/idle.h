@@ -13,8 +13,8 @@
  * I5  A lane's mark is in `forking` unless its deque is quiet and none of its teams wants help. It
  *     may be wrongly there. Searchers pass over the other lanes, however many they are. Whoever
  *     takes marks out looks at their lanes once more, and for any work puts them back and wakes.
- * I6  While a worker is in a blocking region, BLOCKING is set. Then a queued job starts a worker
- *     if there is no sleeper, and fewer workers than the width are awake.
+ * I6  While a worker is due a stand-in (spares.h), BLOCKING is set. Then a queued job starts a
+ *     worker if there is no sleeper, and fewer workers than the width are awake.
  *
  * By I1 and I2 alone, workers would wake one after another. So one that was woken and has found
  * work wakes two more, while there is work left and a CPU for them.
@@ -51,7 +51,7 @@ void idle_step_out(struct lane *lane);
 void idle_count_newcomer(struct sched *sched, bool searching);
 void idle_uncount_newcomer(struct sched *sched, bool searching);
 
-/* Whether any worker is in a blocking region (I6). Under the lock. */
+/* Whether any worker is due a stand-in (I6). Under the lock. */
 void idle_set_blocking(struct sched *sched, bool blocking);
 
 void idle_begin_search(struct sched *sched);

@@ -19,6 +19,15 @@ void spares_init(struct spares *spares, const skua_config *config)
     STORE(spares->is_elastic, is_elastic, RELAXED); /* relaxed: not shared yet */
 }
 
+static size_t stand_ins_due(const struct spares *spares)
+{
+    const size_t *absent = spares->absent;
+    if (!spares->serves_waits)
+        return absent[WORKER_BLOCKED];
+    size_t blocked = absent[WORKER_BLOCKED] + absent[WORKER_JOINING_ELSEWHERE];
+    return blocked + absent[VISITOR_BLOCKED] > 0 ? blocked + absent[WORKER_JOINING] : 0;
+}
+
 size_t spares_add_to(struct spares *spares, size_t size)
 {
     size_t most = size + spares->cap < SKUA_MAX_THREADS ? size + spares->cap : SKUA_MAX_THREADS;
@@ -26,8 +35,10 @@ size_t spares_add_to(struct spares *spares, size_t size)
         most = 0;
     if (most != LOAD(spares->most_threads, RELAXED))
         STORE(spares->most_threads, most, SEQ_CST);
-    return size + (spares->blocked < spares->cap ? spares->blocked : spares->cap) +
-           spares->deputies;
+    size_t stand_ins = stand_ins_due(spares);
+    size_t taken = LOAD(spares->is_elastic, RELAXED) ? 0 : spares->deputies + spares->reserved;
+    size_t left = spares->cap > taken ? spares->cap - taken : 0;
+    return size + (stand_ins < left ? stand_ins : left) + spares->deputies;
 }
 
 static bool has_run_out(struct sched *sched)
@@ -42,7 +53,7 @@ static bool has_run_out(struct sched *sched)
 static void update_exhaustion(struct sched *sched)
 {
     struct spares *spares = &sched->crew.spares;
-    bool are_needed = spares->blocked > 0 || spares->deputies > 0;
+    bool are_needed = stand_ins_due(spares) > 0 || spares->deputies > 0;
     if (!are_needed && LOAD(spares->start_has_failed, RELAXED))
         STORE(spares->start_has_failed, false, SEQ_CST);
     bool is_exhausted =
@@ -80,7 +91,7 @@ void spares_note_start(struct sched *sched, bool has_started)
     spares_reconsider(sched);
 }
 
-/* Under the lock, after a change to the count of blocked workers or of deputies. */
+/* Under the lock, after a change to the count of stand-ins or of deputies. */
 static void apply_counts(struct sched *sched)
 {
     sched->crew.spares.were_needed = true;
@@ -88,15 +99,18 @@ static void apply_counts(struct sched *sched)
     update_exhaustion(sched);
 }
 
-void spares_count_blocked(struct sched *sched, bool enters)
+void spares_count_absent(struct sched *sched, enum absence absence, bool begins)
 {
     struct spares *spares = &sched->crew.spares;
     pthread_mutex_lock(&sched->lock);
-    spares->blocked = enters ? spares->blocked + 1 : spares->blocked - 1;
-    apply_counts(sched);
-    idle_set_blocking(sched, spares->blocked > 0);
+    size_t were_due = stand_ins_due(spares);
+    spares->absent[absence] += begins ? 1 : SIZE_MAX;
+    size_t are_due = stand_ins_due(spares);
+    if (are_due != were_due)
+        apply_counts(sched);
+    idle_set_blocking(sched, are_due > 0);
     pthread_mutex_unlock(&sched->lock);
-    if (enters)
+    if (are_due > were_due)
         inbox_wake_producers(&sched->inbox); /* they may start a thread now */
 }
 
@@ -110,9 +124,14 @@ bool spares_are_elastic(struct sched *sched)
     return LOAD(sched->crew.spares.is_elastic, SEQ_CST);
 }
 
-bool spares_could_deputise(struct sched *sched)
+bool spares_could_deputise(struct sched *sched, bool has_waited)
 {
-    return !has_run_out(sched) && !idle_has_worker(sched);
+    if (has_run_out(sched))
+        return false;
+    if (!idle_has_worker(sched))
+        return room_waiting(&sched->inbox.room) > 0;
+    /* relaxed: a hint. */
+    return has_waited && room_waiting(&sched->inbox.room) > LOAD(sched->crew.threads, RELAXED);
 }
 
 bool spares_is_saturated(struct sched *sched, struct listener *listener)
@@ -135,10 +154,34 @@ bool spares_may_run_out(struct listener *listener)
     for (struct lane *lane = this_thread.held; lane; lane = lane->next_held)
         if (!spares_are_elastic(lane->sched))
             return true;
+    /* An enclosure may outlast its pool (frame.h), so there is no asking that. */
     for (const struct enclosure *each = this_thread.enclosure; each; each = each->outer)
-        if (!spares_are_elastic((struct sched *)each->sched))
+        if (!lane_held_in(each->sched))
             return true;
     return false;
+}
+
+bool spares_reserve(struct sched *sched)
+{
+    struct spares *spares = &sched->crew.spares;
+    pthread_mutex_lock(&sched->lock);
+    bool has_one =
+        spares->deputies + spares->reserved < spares->cap &&
+        LOAD(sched->crew.threads, RELAXED) + spares->reserved < LOAD(spares->most_threads, RELAXED);
+    spares->reserved += has_one;
+    crew_update_max(&sched->crew);
+    pthread_mutex_unlock(&sched->lock);
+    return has_one;
+}
+
+void spares_unreserve(struct sched *sched)
+{
+    pthread_mutex_lock(&sched->lock);
+    sched->crew.spares.reserved--;
+    crew_update_max(&sched->crew);
+    pthread_mutex_unlock(&sched->lock);
+    inbox_wake_producers(&sched->inbox);
+    idle_look_again(sched);
 }
 
 bool spares_start_deputy(struct sched *sched, struct item job)

@@ -5,6 +5,9 @@
  * needed. The worker that is then one too many stands by for a moment before it exits, so that a
  * series of short waits starts no thread.
  *
+ * A worker that sleeps in a join has a stand-in too, if the tasks that it joins may be waiting for
+ * jobs: when they are another pool's, or while any thread in this pool is blocked.
+ *
  * A pool is saturated while it has no idle worker and may start no spare. Its queued jobs may then
  * never start, unless those who wait for them see to it. Whoever makes it so calls spares_notify().
  */
@@ -16,6 +19,15 @@
 
 #include <skua/config.h>
 
+/* Why a thread in the pool is not running. */
+enum absence {
+    WORKER_BLOCKED, /* in a blocking region */
+    WORKER_JOINING,
+    WORKER_JOINING_ELSEWHERE,
+    VISITOR_BLOCKED, /* asleep, and not in a join of this pool */
+    ABSENCES
+};
+
 /* Written under the scheduler's lock. What is read without it is seq_cst, and pairs with
  * `listeners` as listen.h asks. */
 struct spares {
@@ -25,8 +37,9 @@ struct spares {
     ATOMIC(bool) start_has_failed;
 
     size_t cap;
-    size_t blocked; /* workers that have a right to a stand-in */
+    size_t absent[ABSENCES];
     size_t deputies;
+    size_t reserved;
     bool serves_waits;
     bool is_exhausted;    /* elastic, and has had to refuse a spare since none was last needed */
     bool were_needed;     /* since the last resize */
@@ -39,14 +52,20 @@ void spares_init(struct spares *spares, const skua_config *config);
 
 /* --- Any thread --- */
 
-/* A worker enters or leaves a blocking region. On entering it must then look for work. */
-void spares_count_blocked(struct sched *sched, bool enters);
+/* An absence begins or ends. A thread that was running must then step out, and so look for work. */
+void spares_count_absent(struct sched *sched, enum absence absence, bool begins);
 
 /* Whether a worker that waits for a job may have a stand-in. */
 bool spares_serve_waits(struct sched *sched);
 
-/* Whether the pool has no idle worker, but may start a spare. */
-bool spares_could_deputise(struct sched *sched);
+/* Whether the pool has queued jobs and no idle worker, but may start a spare. If `has_waited`, an
+ * idle worker that has a backlog to see to does not count. */
+bool spares_could_deputise(struct sched *sched, bool has_waited);
+
+/* Keep one of a stated number of spares from everyone else, until its deputy has been started or is
+ * not wanted after all. Only if the first is true, the second must follow. */
+bool spares_reserve(struct sched *sched);
+void spares_unreserve(struct sched *sched);
 
 /* Start a deputy for a claimed job, whatever the limits. False if no thread can be had. */
 bool spares_start_deputy(struct sched *sched, struct item job);
@@ -56,7 +75,7 @@ bool spares_are_elastic(struct sched *sched);
 /* `listener`, which may be NULL, is woken when either of these may have become true. */
 bool spares_is_saturated(struct sched *sched, struct listener *listener);
 
-/* False if the pools that this thread is in are elastic, and no elastic pool is saturated. */
+/* False only if the pools that this thread is in are elastic, and no elastic pool is saturated. */
 bool spares_may_run_out(struct listener *listener);
 
 void spares_notify(struct sched *sched);

@@ -326,3 +326,164 @@ Test(as_outside, a_maximum_that_a_resize_has_stated_holds)
     CHECK(skua_pool_stats(pool).peak_threads == 1);
     close_pool(pool);
 }
+
+#define PARENTS 50
+#define CHILDREN 20
+
+static int wait_for_any_of_many(void *gate)
+{
+    gate_wait(gate);
+    skua_future *children[CHILDREN];
+    for (size_t i = 0; i < CHILDREN; i++)
+        CHECK(skua_submit(NULL, do_nothing, NULL, &children[i]) == SKUA_OK);
+    for (size_t i = 0, index; i < CHILDREN; i++) {
+        CHECK(skua_wait_any(children, CHILDREN, SKUA_FOREVER, &index) == SKUA_OK);
+        skua_future_release(children[index]);
+        children[index] = NULL;
+    }
+    return 0;
+}
+
+Test(as_outside, parents_that_wait_do_not_let_in_more_than_the_queue_has_room_for)
+{
+    skua_pool *pool = open_pool_with(shape(1, SKUA_AUTO, PARENTS + 10 * CHILDREN));
+    struct gate gate = GATE_INIT;
+    for (size_t i = 0; i < PARENTS; i++)
+        give_job(pool, wait_for_any_of_many, &gate);
+    gate_open(&gate);
+    CHECK(idle_stats(pool).refused == 0);
+    close_pool(pool);
+}
+
+/* A loop of two bodies. The caller's ends once another thread has the other, which waits. */
+struct joined {
+    skua_pool *loop_pool;
+    skua_pool *job_pool;
+    struct gate both_begun;
+    pthread_t caller;
+};
+
+static void wait_unless_caller(size_t begin, size_t end, void *arg)
+{
+    struct joined *joined = arg;
+    CHECK(end == begin + 1);
+    gate_meet(&joined->both_begun, 2);
+    if (pthread_equal(pthread_self(), joined->caller))
+        return;
+    skua_future *timer;
+    CHECK(skua_schedule(joined->job_pool, &(skua_job){.fn = do_nothing},
+                        &(skua_timer){.delay_ns = BRIEF}, &timer) == SKUA_OK);
+    size_t index;
+    CHECK(skua_wait_any(&timer, 1, SKUA_FOREVER, &index) == SKUA_OK);
+    skua_future_release(timer);
+}
+
+static int join_a_waiter(void *joined)
+{
+    ((struct joined *)joined)->caller = pthread_self();
+    skua_for(((struct joined *)joined)->loop_pool, 0, 2, wait_unless_caller, joined);
+    return 0;
+}
+
+Test(as_outside, a_worker_that_joins_a_waiter_in_another_pool_has_a_stand_in)
+{
+    struct joined joined = {open_pool_with(shape(2, SKUA_AUTO, 4)), open_pool_with(elastic()),
+                            .both_begun = GATE_INIT};
+    in_job(joined.job_pool, join_a_waiter, &joined);
+    close_pool(joined.loop_pool);
+    close_pool(joined.job_pool);
+}
+
+static struct gate releasing = GATE_INIT;
+static skua_future *innermost;
+static skua_future *follow_up;
+
+static void release_slowly(void *unused)
+{
+    (void)unused;
+    gate_wait(&releasing);
+}
+
+static int remove_future(void *future)
+{
+    return !skua_future_remove(future);
+}
+
+static int cancel_innermost(void *unused)
+{
+    (void)unused;
+    skua_future_cancel(innermost);
+    gate_open(&releasing);
+    return 0;
+}
+
+/* Another thread is ending the follow-up, which until then depends on a child of this job. */
+static int get_a_cancelled_follow_up(void *other_pool)
+{
+    skua_future *leader;
+    skua_job job = {.fn = do_nothing, .release = release_slowly};
+    CHECK(skua_submit(NULL, cancel_innermost, NULL, &leader) == SKUA_OK);
+    CHECK(skua_future_then(leader, NULL, &job, &follow_up) == SKUA_OK);
+    give_job(other_pool, remove_future, follow_up);
+    gate_await_arrivals(&releasing, 1);
+    skua_future_cancel(follow_up);
+    CHECK(skua_future_get(follow_up, SKUA_FOREVER, NULL) == SKUA_CANCELLED);
+    skua_future_release(leader);
+    return 0;
+}
+
+static int get_innermost(void *other_pool)
+{
+    CHECK(skua_submit(NULL, get_a_cancelled_follow_up, other_pool, &innermost) == SKUA_OK);
+    CHECK(skua_future_get(innermost, SKUA_FOREVER, NULL) == SKUA_OK);
+    skua_future_release(innermost);
+    return 0;
+}
+
+static int get_middle(void *other_pool)
+{
+    in_job(NULL, get_innermost, other_pool);
+    return 0;
+}
+
+Test(as_outside, a_get_of_a_cancelled_future_does_not_stop_even_in_a_recursion)
+{
+    skua_pool *pools[] = {open_pool(1), open_pool(1)};
+    in_job(pools[0], get_middle, pools[1]);
+    close_pool(pools[1]);
+    close_pool(pools[0]);
+    skua_future_release(follow_up);
+}
+
+static int wait_a_while(void *unused)
+{
+    skua_future *timer;
+    CHECK(skua_schedule(unused, &(skua_job){.fn = do_nothing}, &(skua_timer){.delay_ns = MS},
+                        &timer) == SKUA_OK);
+    CHECK(skua_future_get(timer, SKUA_FOREVER, NULL) == SKUA_OK);
+    skua_future_release(timer);
+    return 0;
+}
+
+static int get_after_gate(void *gate)
+{
+    gate_wait(gate);
+    in_job(NULL, wait_a_while, NULL);
+    return 0;
+}
+
+Test(as_outside, deputies_and_stand_ins_share_a_stated_number_of_spares)
+{
+    skua_config config = shape(1, 1, SKUA_UNBOUNDED);
+    config.spare_threads = 2;
+    skua_pool *pool = open_pool_with(config);
+    struct gate gate = GATE_INIT;
+    for (size_t i = 0; i < PARENTS; i++) {
+        skua_future *parent; /* which could be cancelled, so its child goes to a deputy */
+        CHECK(skua_submit(pool, get_after_gate, &gate, &parent) == SKUA_OK);
+        skua_future_release(parent);
+    }
+    gate_open(&gate);
+    CHECK(idle_stats(pool).peak_threads <= 3);
+    close_pool(pool);
+}

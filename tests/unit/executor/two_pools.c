@@ -51,6 +51,35 @@ Test(two_pools, whose_every_job_waits_for_the_other)
     }
 }
 
+static int fail(void *unused)
+{
+    (void)unused;
+    return 1;
+}
+
+static int get_a_periodic_timer_from(void *pool)
+{
+    gate_wait(&queued);
+    skua_future *timer;
+    CHECK(skua_schedule(pool, &(skua_job){.fn = fail}, &(skua_timer){.period_ns = 1}, &timer) ==
+          SKUA_OK);
+    CHECK(skua_future_get(timer, SKUA_FOREVER, NULL) == SKUA_FAILED);
+    skua_future_release(timer);
+    finished++;
+    return 0;
+}
+
+Test(two_pools, whose_every_job_waits_for_a_periodic_timer_of_the_other)
+{
+    open_pools(SKUA_AUTO, SKUA_UNBOUNDED);
+    queued = (struct gate)GATE_INIT;
+    for (size_t i = 0; i < 2 * CROWD; i++)
+        give_job(pools[i % 2], get_a_periodic_timer_from, pools[1 - i % 2]);
+    gate_open(&queued);
+    POLL_UNTIL(finished == 2 * CROWD);
+    close_pools(SKUA_AUTO);
+}
+
 static int bounce(void *hops)
 {
     if ((size_t)hops > 0)
