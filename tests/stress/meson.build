@@ -40,3 +40,15 @@ test(
   suite: 'stress',
   timeout: 1800,
 )
+
+test(
+  'stress-waits',
+  executable(
+    'stress-waits',
+    'waits.c',
+    link_args: '-Wl,--wrap=pthread_create',
+    dependencies: [skua_static_dep, support_dep],
+  ),
+  suite: 'stress',
+  timeout: 1800,
+)
