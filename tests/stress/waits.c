@@ -159,10 +159,8 @@ static void take_each(skua_future **futures, size_t count, int64_t timeout_ns)
 {
     skua_completions *queue;
     CHECK(skua_completions_create(&queue) == SKUA_OK);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         CHECK(!futures[i] || skua_completions_add(queue, futures[i], NULL) == SKUA_OK);
-        futures[i] = NULL;
-    }
     while (skua_completions_count(queue) > 0 &&
            has_ended(skua_completions_take(queue, timeout_ns, NULL, NULL), timeout_ns))
         continue;
