@@ -191,7 +191,8 @@ static void move_bookmark(struct bookmark *bookmark, struct ring *ring, uint64_t
     bookmark->upcoming.arg = LOAD(soon->arg, RELAXED);
 }
 
-static void move_hints(struct ring *ring, struct bookmark *bookmark, uint64_t next, int64_t stamp)
+static inline void move_hints(struct ring *ring, struct bookmark *bookmark, uint64_t next,
+                              int64_t stamp)
 {
     if (next % HEAD_STRIDE == 0 || !bookmark)
         STORE(ring->head, next, RELEASE);
