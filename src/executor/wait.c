@@ -80,15 +80,24 @@ static enum remedy choose_if_saturated(const struct wait *wait, skua_future *job
     return used >= DEEP_STACK && is_chain ? REMEDY_RUN_OLDER : REMEDY_RUN;
 }
 
+/* A waiter that could do nothing about saturation is not woken for it. */
+static enum remedy choose_late(const struct wait *wait, skua_future *job, bool is_inside,
+                               struct listener *listener)
+{
+    enum remedy remedy = choose_if_saturated(wait, job, is_inside);
+    return remedy != REMEDY_NONE && spares_is_saturated(&future_executor(job)->sched, listener)
+               ? remedy
+               : REMEDY_NONE;
+}
+
 static enum remedy choose_inside(const struct wait *wait, skua_future *job,
                                  struct listener *listener)
 {
     enum remedy remedy = REMEDY_NONE;
     if (!wait->deputised && job->kind != JOB_PERIODIC)
         remedy = choose_early(wait, job, listener != NULL);
-    if (remedy == REMEDY_NONE && wait->looks_through &&
-        spares_is_saturated(&future_executor(job)->sched, listener))
-        remedy = choose_if_saturated(wait, job, true);
+    if (remedy == REMEDY_NONE && wait->looks_through)
+        remedy = choose_late(wait, job, true, listener);
     return remedy;
 }
 
@@ -99,9 +108,8 @@ static enum remedy choose_outside(const struct wait *wait, skua_future *job,
     struct executor *executor = future_executor(job);
     enum remedy remedy = REMEDY_NONE;
     pin(executor);
-    if (future_is_runnable(job) && spares_are_elastic(&executor->sched) &&
-        spares_is_saturated(&executor->sched, listener))
-        remedy = choose_if_saturated(wait, job, false);
+    if (future_is_runnable(job) && spares_are_elastic(&executor->sched))
+        remedy = choose_late(wait, job, false, listener);
     unpin(executor);
     return remedy;
 }
