@@ -1,11 +1,9 @@
 #include "sched/reaper.h"
 
-#include "os/memory.h"
-
-void reaper_init(struct reaper *reaper, char *pool_name)
+void reaper_init(struct reaper *reaper, struct thread_settings *settings)
 {
     pthread_mutex_init(&reaper->lock, NULL);
-    reaper->settings = CONTAINER_OF(pool_name, struct thread_settings, name);
+    reaper->settings = settings;
 }
 
 static void dispose_all(struct retired *list)

@@ -24,8 +24,7 @@ struct reaper {
     struct thread_settings *settings;
 };
 
-/* `pool_name` is the one in the pool's thread settings. */
-void reaper_init(struct reaper *reaper, char *pool_name);
+void reaper_init(struct reaper *reaper, struct thread_settings *settings);
 
 /* Any thread, also in a read section. It may start a thread. */
 void reaper_add(struct reaper *reaper, struct retired *retired, size_t weight);

@@ -14,7 +14,7 @@ bool sched_init(struct sched *sched, const skua_config *config, unsigned cpus,
     sched->process_generation = process_generation;
     pthread_mutex_init(&sched->lock, NULL);
     crew_init(&sched->crew, config, cpus);
-    reaper_init(&sched->reaper, sched->crew.settings.name);
+    reaper_init(&sched->reaper, &sched->crew.settings);
     return true;
 }
 

@@ -229,6 +229,7 @@ static void leave(struct lane *lane, bool started)
 
     /* A stack is worth a reaper, unless the pool's destruction will soon see to it. */
     bool ending = LOAD(sched->crew.closing, RELAXED) && LOAD(sched->guests.bookings, RELAXED) == 0;
+    thread_exit_begin(&lane->exit);
     reaper_add(&sched->reaper, &lane->retired, ending ? sizeof *lane : REAPER_THRESHOLD);
     guests_leave(sched);
 }
@@ -254,6 +255,7 @@ static void live(struct lane *lane)
 
 void *worker_main(void *arg)
 {
+    rcu_mark_worker();
     GUARDED(live(arg));
     return NULL;
 }

@@ -86,8 +86,25 @@ static void stay_flat_for_two_generations(void)
     child_must_pass(stay_flat);
 }
 
+static int is_registered(void *unused)
+{
+    (void)unused;
+    rcu_enter();
+    rcu_leave();
+    return rcu_is_registered();
+}
+
+static void have_workers_in_liburcu(void)
+{
+    skua_future *future;
+    int code;
+    CHECK(skua_submit(NULL, is_registered, NULL, &future) == SKUA_OK);
+    CHECK(skua_future_get(future, SKUA_FOREVER, &code) == SKUA_FAILED && code == 1);
+}
+
 static void parent_never_uses_skua(void)
 {
+    child_must_pass(have_workers_in_liburcu);
     child_must_pass(stay_flat_for_two_generations);
 }
 

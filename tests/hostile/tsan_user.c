@@ -88,6 +88,11 @@ static void abandon_pools(void)
     skua_run(pool, spawn_a_burst, NULL);
     pass_through_a_job(pool);
     POLL_UNTIL(thread_count_named("skua-") == 0);
+
+    CHECK(skua_pool_set_keep_alive(pool, SKUA_FOREVER, false) == SKUA_OK);
+    pass_through_a_job(pool);
+    skua_shutdown(pool); /* no reaper joins this worker */
+    POLL_UNTIL(thread_count_named("skua-") == 0);
 }
 
 int main(int argc, char **argv)
