@@ -50,6 +50,7 @@ SKUA_API skua_status skua_future_get(skua_future *future, int64_t timeout_ns, in
 
 /**
  * Tell where the job of @p future is now. NULL, which a refused submit stores, is SKUA_JOB_DROPPED.
+ * So, in a forked child, is a job that its parent had not finished.
  *
  * Threads and ordering: as skua_future_get().
  */

@@ -59,6 +59,8 @@ SKUA_API void skua_group_cancel(skua_group *group);
  * @retval SKUA_OK        Every task ran and returned 0.
  * @retval SKUA_FAILED    A task failed, before any other did and before any cancel.
  * @retval SKUA_CANCELLED skua_group_cancel() came first.
+ * @retval SKUA_SHUTDOWN  The group belongs to the parent of this forked process. Here a spawn only
+ *                        releases its argument, and a cancel or a destroy does nothing.
  * @retval SKUA_INVALID   @p group is NULL, or another thread created it.
  * @retval SKUA_DEADLOCK  The caller is inside the group.
  */

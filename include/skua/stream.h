@@ -94,6 +94,7 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_stream_create(skua_stream **stream, sk
  * @retval SKUA_TIMEOUT   The deadline has passed.
  * @retval SKUA_CANCELLED skua_stream_cancel() was called.
  * @retval SKUA_STOPPED   The creator was asked to stop, which has ended the stream.
+ * @retval SKUA_SHUTDOWN  The stream belongs to the parent of this forked process.
  * @retval SKUA_INVALID   @p stream is NULL or another thread's, or @p item is NULL and must be
  *                        copied.
  * @retval SKUA_DEADLOCK  The caller is inside a callback of this stream.

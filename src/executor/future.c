@@ -248,7 +248,7 @@ skua_status future_read(skua_future *future, int *code)
 
 skua_job_state skua_future_state(skua_future *future)
 {
-    if (!future)
+    if (!future || future_is_orphaned(future))
         return SKUA_JOB_DROPPED;
     /* acquire: pairs with future_settle(). */
     return (skua_job_state)(LOAD(future->word, ACQUIRE) & STATE);

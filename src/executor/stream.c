@@ -6,6 +6,7 @@
 #include "os/clock.h"
 #include "os/guard.h"
 #include "os/memory.h"
+#include "os/process.h"
 #include "parallel/loop.h"
 #include "sched/sched.h"
 #include "sched/wait.h"
@@ -116,11 +117,19 @@ static void publish(skua_stream *stream, const void *bytes)
     }
 }
 
+/* Its items are the parent's, and may have been copied in the middle of any operation. */
+static bool is_inherited(const skua_stream *stream)
+{
+    return stream->process_generation != process_generation;
+}
+
 /* After SKUA_OK the caller must clear `in_call`. */
 static skua_status begin_call(skua_stream *stream)
 {
     if (!stream)
         return SKUA_INVALID;
+    if (is_inherited(stream))
+        return SKUA_SHUTDOWN;
     if (stream->owner != &this_thread)
         return stop_is_within(this_thread.stop, &stream->stop_scope.stop) ? SKUA_DEADLOCK
                                                                           : SKUA_INVALID;
@@ -185,7 +194,7 @@ skua_status skua_stream_flush(skua_stream *stream, int *code)
 
 void skua_stream_cancel(skua_stream *stream)
 {
-    if (stream)
+    if (stream && !is_inherited(stream))
         window_end(stream, SKUA_CANCELLED, 0);
 }
 
@@ -218,7 +227,7 @@ static void destroy(skua_stream *stream)
 
 void skua_stream_destroy(skua_stream *stream)
 {
-    if (stream)
+    if (stream && !is_inherited(stream))
         GUARDED(destroy(stream));
 }
 
@@ -269,6 +278,7 @@ skua_stream *stream_create(struct sched *sched, const skua_stream_config *config
     }
     stream->team = team;
     stream->owner = &this_thread;
+    stream->process_generation = process_generation;
     stream->deadline = deadline_after(config->timeout_ns);
     team_add_stop(team, &stream->stop_scope, stream->deadline);
     STORE(stream->is_withdrawn, true, RELAXED); /* relaxed: not shared yet */

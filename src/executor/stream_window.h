@@ -44,6 +44,7 @@ struct skua_stream {
     int64_t deadline; /* its own; the stop scope may have an earlier one */
     struct team *team;
     const struct thread_state *owner;
+    unsigned process_generation;
     struct stop_scope stop_scope;
     ATOMIC(uint64_t) outcome;  /* a status, above a failure code */
     ATOMIC(bool) is_failing;   /* nothing unclaimed will be delivered. relaxed: it saves work */

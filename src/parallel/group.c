@@ -2,6 +2,7 @@
 
 #include "os/guard.h"
 #include "os/memory.h"
+#include "os/process.h"
 #include "sched/search.h"
 #include "sched/team.h"
 #include "sched/wary.h"
@@ -41,6 +42,7 @@ struct skua_group {
     struct seat owners_seat; /* the first, and always taken */
     struct team *team;
     const struct thread_state *owner;
+    unsigned process_generation;
     void (*release)(void *arg);
     struct stop_scope stop_scope;
     ATOMIC(uint64_t) outcome; /* a status, above a failure code */
@@ -216,6 +218,7 @@ skua_group *group_create(struct sched *sched, void (*release)(void *arg), struct
     team_delay(team, HAND_OVER_NS);
     group->team = team;
     group->owner = &this_thread;
+    group->process_generation = process_generation;
     group->release = release;
     group->sink = sink;
     team_add_stop(team, &group->stop_scope, NEVER);
@@ -263,9 +266,20 @@ static void run_at_once(skua_group *group, job_fn fn, void *arg, size_t size)
         group->owner_is_inside = false;
 }
 
+/* Its tasks are the parent's, and may have been copied in the middle of any operation. */
+static bool is_inherited(const skua_group *group)
+{
+    return group->process_generation != process_generation;
+}
+
 void skua_group_spawn(skua_group *group, int (*fn)(void *arg), void *arg, size_t size)
 {
     assert(group && fn && "skua_group_spawn: group or fn is NULL");
+    if (is_inherited(group)) {
+        if (group->release)
+            GUARDED(group->release(arg));
+        return;
+    }
     struct seat *seat = own_seat && own_seat->group == group ? own_seat : NULL;
     if (!seat && group->owner == &this_thread)
         seat = &group->owners_seat;
@@ -280,13 +294,15 @@ void skua_group_spawn(skua_group *group, int (*fn)(void *arg), void *arg, size_t
 
 void skua_group_cancel(skua_group *group)
 {
-    if (group)
+    if (group && !is_inherited(group))
         settle(group, SKUA_CANCELLED, 0);
 }
 
 /* Run and await the tasks that are left. SKUA_OK, or why the caller may not. */
 static skua_status finish(skua_group *group)
 {
+    if (is_inherited(group))
+        return SKUA_SHUTDOWN;
     if (group->owner != &this_thread)
         return stop_is_within(this_thread.stop, &group->stop_scope.stop) ? SKUA_DEADLOCK
                                                                          : SKUA_INVALID;
@@ -342,6 +358,6 @@ static void destroy(skua_group *group)
 
 void skua_group_destroy(skua_group *group)
 {
-    if (group)
+    if (group && !is_inherited(group))
         GUARDED(destroy(group));
 }

@@ -118,6 +118,7 @@ static void check_inherited_futures(void)
     skua_completions_destroy(completions);
     for (size_t i = 0; i < PENDING; i++) {
         CHECK(skua_future_get(pending[i], SKUA_FOREVER, NULL) == SKUA_SHUTDOWN);
+        CHECK(skua_future_state(pending[i]) == SKUA_JOB_DROPPED);
         CHECK(skua_future_on_done(pending[i], never_called, NULL) == SKUA_SHUTDOWN);
         CHECK(!skua_future_remove(pending[i]) && !skua_future_cancel(pending[i]));
         skua_future_release(pending[i]);
@@ -229,6 +230,57 @@ Test(fork, nothing_is_accepted_behind_an_inherited_future)
 {
     leave_jobs_pending();
     child_must_pass(follow_a_pending_future);
+}
+
+static skua_group *open_group;
+static skua_stream *open_stream;
+
+static int map_when_allowed(void *item, void *scratch, void *unused)
+{
+    (void)item;
+    (void)scratch;
+    return block(unused);
+}
+
+static int count_delivery(void *item, void *unused)
+{
+    (void)item;
+    return count_parent_job(unused);
+}
+
+static void leave_them_to_the_parent(void)
+{
+    skua_group_spawn(open_group, block, NULL, 0);
+    CHECK(parent_job_runs == 1); /* its release */
+    CHECK(skua_group_wait(open_group, NULL) == SKUA_SHUTDOWN);
+    skua_group_cancel(open_group);
+    skua_group_destroy(open_group);
+    CHECK(skua_stream_push(open_stream, NULL) == SKUA_SHUTDOWN);
+    CHECK(skua_stream_flush(open_stream, NULL) == SKUA_SHUTDOWN);
+    skua_stream_cancel(open_stream);
+    skua_stream_destroy(open_stream);
+    CHECK(parent_job_runs == 1);
+    use_skua_anew();
+}
+
+Test(fork, open_groups_and_streams_stay_the_parent_s)
+{
+    skua_config config = skua_config_fixed(3);
+    CHECK(skua_pool_create(&busy_pool, &config) == SKUA_OK);
+    skua_stream_config stream = SKUA_STREAM_CONFIG_INIT;
+    stream.map = map_when_allowed;
+    stream.deliver = count_delivery;
+    CHECK(skua_stream_create(&open_stream, busy_pool, &stream) == SKUA_OK);
+    CHECK(skua_stream_push(open_stream, NULL) == SKUA_OK);
+    CHECK(skua_group_create(&open_group, busy_pool, count_parent_release) == SKUA_OK);
+    skua_group_spawn(open_group, block, NULL, 0);
+    gate_await_arrivals(&hold, 2);
+
+    child_must_pass(leave_them_to_the_parent);
+    gate_open(&hold);
+    skua_group_destroy(open_group);
+    skua_stream_destroy(open_stream);
+    cr_assert_eq(parent_job_runs, 2);
 }
 
 static void spawned(void *unused)
