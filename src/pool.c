@@ -4,6 +4,7 @@
 #include "observe/trace_env.h"
 #include "os/guard.h"
 #include "os/sized.h"
+#include "sched/fork.h"
 
 static void keep_config(skua_pool *pool, const skua_config *given)
 {
@@ -138,6 +139,7 @@ static void leave_inherited_pools(void)
 {
     this_thread = (struct thread_state){0};
     skua_port_v1_ = (skua_port_){0};
+    fork_forget_visit();
 }
 
 BEFORE_THE_PROGRAM static void watch_forks(void)

@@ -56,6 +56,11 @@ static void end_implicit_visit_if_synced(void)
     end_visit(implicit.frame.lane);
 }
 
+void fork_forget_visit(void)
+{
+    implicit.scope = NULL;
+}
+
 slot *fork_find_slot(struct sched *fallback)
 {
     if (!this_thread.current && !begin_implicit_visit(fallback))

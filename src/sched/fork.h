@@ -16,4 +16,7 @@
  * at its sync. */
 slot *fork_find_slot(struct sched *fallback);
 
+/* In a new child: the spawns that this thread had not synced are the parent's. */
+void fork_forget_visit(void);
+
 #endif

@@ -306,6 +306,11 @@ Test(fork, a_child_starts_outside_whatever_its_thread_was_running)
     skua_group_spawn(group, fork_from_a_cancelled_group, group, 0);
     CHECK(skua_group_wait(group, NULL) == SKUA_CANCELLED);
     skua_group_destroy(group);
+
+    skua_task task;
+    skua_spawn(&task, spawned, NULL);
+    child_must_pass(use_skua_anew);
+    skua_sync(&task);
 }
 
 /* --- What the parent configured --- */
