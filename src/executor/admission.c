@@ -147,6 +147,7 @@ static void wait_for_room(struct attempt *attempt, enum manner manner, int64_t d
             break;
     }
 
+    watch_catch_up(); /* a release callback that it calls must not queue behind us */
     wait_queue_join(producers, &attempt->waiter);
     if (nap_ns > 0 && attempt->priority <= SKUA_NORMAL)
         throttle_nap(sched, nap_ns, deadline);

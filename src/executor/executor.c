@@ -166,6 +166,7 @@ static skua_status await_idle(struct executor *executor, struct patience patienc
 {
     struct wait_queue *queue = &executor->sched.crew.idle_waiters;
     struct idle_waiter self = {executor, FETCH_ADD(executor->idle_numbers, 1, SEQ_CST), {0}};
+    watch_catch_up(); /* a release callback that it calls must not queue behind us */
     wait_queue_join(queue, &self.waiter);
     skua_status status = wait_for(has_been_idle, &self, patience);
     if (wait_queue_leave(queue, &self.waiter))

@@ -161,3 +161,48 @@ Test(crowd, of_producers_is_let_go_by_a_shutdown)
     gate_open(&gate);
     close_pool(pool);
 }
+
+static void submit_on_release(void *unused)
+{
+    give_job(pool, do_nothing, unused);
+}
+
+static void await_idle_on_release(void *unused)
+{
+    await_idle(unused);
+}
+
+static void *cancel(void *future)
+{
+    CHECK(skua_future_cancel(future));
+    return NULL;
+}
+
+/* The first release waits, and so comes to the second follow-up, whose release waits too. */
+static void wait_in_two_releases(void (*release)(void *))
+{
+    set_up(0);
+    struct gate gate = GATE_INIT;
+    occupy(pool, 1, &gate);
+    skua_pool *other = open_pool(1);
+    skua_job job = {.fn = do_nothing};
+    skua_future *leader;
+    CHECK(skua_schedule(other, &job, &(skua_timer){.delay_ns = 1000000 * MS}, &leader) == SKUA_OK);
+    job.release = release;
+    for (int i = 0; i < 2; i++)
+        CHECK(skua_future_then(leader, other, &job, NULL) == SKUA_OK);
+    pthread_t thread = launch(cancel, leader);
+    POLL_UNTIL(skua_pool_stats(other).cancelled == 3);
+    await_sleepers(1);
+    gate_open(&gate);
+    await(thread);
+    skua_future_release(leader);
+    close_pool(other);
+    close_pool(pool);
+}
+
+Test(crowd, has_no_thread_that_waits_behind_itself)
+{
+    wait_in_two_releases(submit_on_release);
+    wait_in_two_releases(await_idle_on_release);
+}
