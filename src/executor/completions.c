@@ -34,8 +34,12 @@ struct skua_completions {
     /* Takers look under the lock, which orders the rest. */
     struct wait_queue takers;
     ATOMIC(uint64_t) additions; /* the listeners of takers that may have to run a job */
+    /* Takers that could all run the same jobs. Only the first looks for one, and follows the
+     * pending futures, or else each arrival would wake them all. */
+    struct wait_queue searchers;
 
     pthread_mutex_t lock; /* guards all that follows */
+    const struct sched *searchers_pool;
     struct list arrived;
     struct list pending;
     size_t count; /* in both lists */
@@ -77,6 +81,7 @@ static void unlock_and_free_if_unused(skua_completions *queue)
     pthread_mutex_unlock(&queue->lock);
     if (unused) {
         wait_queue_destroy(&queue->takers);
+        wait_queue_destroy(&queue->searchers);
         pthread_mutex_destroy(&queue->lock);
         free(queue);
     }
@@ -126,6 +131,7 @@ skua_status skua_completions_create(skua_completions **queue)
     (*queue)->process_generation = process_generation;
     (*queue)->beacon = NO_BEACON;
     wait_queue_init(&(*queue)->takers);
+    wait_queue_init(&(*queue)->searchers);
     pthread_mutex_init(&(*queue)->lock, NULL);
     return SKUA_OK;
 }
@@ -178,6 +184,8 @@ struct taker {
     skua_completions *queue;
     struct waiter waiter;
     bool is_in_queue;
+    struct waiter searcher;
+    bool is_searcher;
     struct completion *taken;
 };
 
@@ -187,6 +195,37 @@ static void leave_takers(struct taker *take)
     if (take->is_in_queue && wait_queue_leave(&queue->takers, &take->waiter) && has_arrival(queue))
         wait_queue_notify(&queue->takers);
     take->is_in_queue = false;
+    if (take->is_searcher && wait_queue_leave(&queue->searchers, &take->searcher))
+        wait_queue_notify(&queue->searchers);
+    take->is_searcher = false;
+}
+
+/* The pool that this thread is in, or NULL if it is in none or in several. */
+static const struct sched *sole_pool(void)
+{
+    const struct enclosure *enclosure = this_thread.enclosure;
+    const struct lane *lane = this_thread.held;
+    bool is_sole = enclosure && !enclosure->outer && lane && !lane->next_held &&
+                   lane->sched == enclosure->sched;
+    return is_sole ? lane->sched : NULL;
+}
+
+/* Whether a taker that has the same remedies searches in its place, and will wake it to go on. */
+static bool leaves_search_to_another(struct taker *take, struct listener *listener)
+{
+    skua_completions *queue = take->queue;
+    const struct sched *pool = sole_pool();
+    if (!take->is_searcher && pool && take->wait.patience.deadline == NEVER &&
+        !take->wait.deputised) {
+        pthread_mutex_lock(&queue->lock);
+        if (wait_queue_length(&queue->searchers) == 0)
+            queue->searchers_pool = pool;
+        take->is_searcher = queue->searchers_pool == pool;
+        if (take->is_searcher)
+            wait_queue_join(&queue->searchers, &take->searcher);
+        pthread_mutex_unlock(&queue->lock);
+    }
+    return take->is_searcher && !wait_queue_is_first(&queue->searchers, &take->searcher, listener);
 }
 
 static bool try_take(struct wait *wait, struct listener *listener)
@@ -208,6 +247,8 @@ static bool propose_pending(struct wait *wait, struct listener *listener)
 {
     struct taker *take = CONTAINER_OF(wait, struct taker, wait);
     skua_completions *queue = take->queue;
+    if (leaves_search_to_another(take, listener))
+        return false;
     bool is_chosen = false;
     size_t left = wait->looks_through ? SIZE_MAX : EARLY_PROPOSALS;
     listeners_join(&queue->additions, listener);

@@ -123,6 +123,36 @@ Test(crowd, of_takers_is_served_in_order)
     close_pool(pool);
 }
 
+static int take_in_job(void *unused)
+{
+    CHECK(skua_completions_take(queue, SKUA_FOREVER, NULL, NULL) == SKUA_OK);
+    served++;
+    return unused != NULL;
+}
+
+Test(crowd, of_takers_in_a_fixed_pool_is_woken_one_by_one)
+{
+    give_all();
+    CHECK(skua_completions_create(&queue) == SKUA_OK);
+    for (size_t i = 0; i < CROWD; i++)
+        CHECK(skua_completions_add(queue, probes[i].future, NULL) == SKUA_OK);
+    skua_pool *takers = open_pool_with(skua_config_fixed(CROWD));
+    for (size_t i = 0; i < CROWD; i++)
+        give_job(takers, take_in_job, NULL);
+    await_sleepers(CROWD);
+    sleeps_begun = 0;
+    for (size_t i = 0; i < CROWD; i++) {
+        gate_open(&gates[i]);
+        POLL_UNTIL(served > i);
+        await_sleepers(CROWD);
+    }
+    cr_assert_lt(sleeps_begun, SLEEPS_PER_EVENT * CROWD);
+    close_pool(takers);
+    skua_completions_destroy(queue);
+    expect_all(probes, CROWD, SKUA_OK);
+    close_pool(pool);
+}
+
 static void *await_idle(void *unused)
 {
     CHECK(skua_await_idle(pool, SKUA_FOREVER) == SKUA_OK);
