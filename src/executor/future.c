@@ -68,7 +68,7 @@ skua_future *future_create(const skua_job *job, size_t size, bool with_handle)
     STORE(future->watchers, NULL, RELAXED);
     STORE(future->dependency, NULL, RELAXED);
     future->kind = JOB_SUBMITTED;
-    future->waiters_above = 0;
+    future->waiters_above = future->brief_children = 0;
     future->place = (struct place){0};
     return future;
 }

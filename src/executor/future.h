@@ -29,6 +29,8 @@ enum job_kind {
     JOB_PERIODIC
 };
 
+#define FUTURE_MOST_COUNTED 15
+
 /* It just fits malloc's fast bins, on which batches of them depend. */
 struct skua_future {
     /* All that a worker touches comes first. */
@@ -36,7 +38,9 @@ struct skua_future {
     skua_job job;
     int code;
     uint8_t kind;
-    uint8_t waiters_above; /* that it runs for, each in the next one's job; set by its claimer */
+    /* Its claimer's. Both stop at FUTURE_MOST_COUNTED. */
+    unsigned char waiters_above : 4;  /* that it runs for, each in the next one's job */
+    unsigned char brief_children : 4; /* that it has waited for in a row */
     uint16_t spin_us;
 
     ATOMIC(unsigned) handles; /* the user's, and one for each watcher */

@@ -157,7 +157,7 @@ void job_run_on_worker(struct lane *worker, struct item item)
 static void count_waiters(skua_future *future)
 {
     unsigned above = current ? current->waiters_above : 0;
-    future->waiters_above = (uint8_t)(above + (above < UINT8_MAX));
+    future->waiters_above = (above + (above < FUTURE_MOST_COUNTED)) & FUTURE_MOST_COUNTED;
 }
 
 static void run_nested(struct executor *executor, struct item item, enum runner runner,

@@ -6,9 +6,12 @@
 #include "os/stack_use.h"
 #include "sched/blocking.h"
 
-/* A job that lies under this many waiters is taken to be part of a recursion. A deputy for each of
- * its children would make that a hundred times slower. */
+/* A job is fine-grained if it lies under this many waiters, as in a recursion, or if this many of
+ * its children in a row have kept it waiting only briefly. A deputy for each child would make it a
+ * hundred times slower. */
 #define RECURSION_DEPTH 2
+#define BRIEF_CHILDREN 3
+#define BRIEF_WAIT MILLISECOND
 
 /* Percentages of a stack. From the first, a waiter nests no job if it has another remedy, and from
  * the second none at all. A stack of unknown size is given a few jobs. */
@@ -41,9 +44,19 @@ static unsigned waiters_above(void)
     return job_current() ? job_current()->waiters_above : 0;
 }
 
-static bool is_recursion(skua_future *job)
+static bool is_fine_grained_child(skua_future *job)
 {
-    return waiters_above() >= RECURSION_DEPTH && future_is_child_of(job, job_current());
+    const skua_future *parent = job_current();
+    return future_is_child_of(job, parent) &&
+           (parent->waiters_above >= RECURSION_DEPTH || parent->brief_children >= BRIEF_CHILDREN);
+}
+
+static void count_child(skua_future *parent, int64_t waited_ns)
+{
+    if (waited_ns >= BRIEF_WAIT)
+        parent->brief_children = 0;
+    else if (parent->brief_children < BRIEF_CHILDREN)
+        parent->brief_children++;
 }
 
 /* W2 and W3, for a pool that need not be saturated. */
@@ -51,8 +64,8 @@ static enum remedy choose_early(const struct wait *wait, skua_future *job, bool 
 {
     struct executor *executor = future_executor(job);
     bool is_stoppable = this_thread.stop && this_thread.stop != &executor->stop;
-    if (wait->goal && wait->patience.deadline == NEVER && (!is_stoppable || is_recursion(job)) &&
-        stack_used() < DEEP_STACK)
+    if (wait->goal && wait->patience.deadline == NEVER &&
+        (!is_stoppable || is_fine_grained_child(job)) && stack_used() < DEEP_STACK)
         return REMEDY_RUN;
     /* A chain is quicker in its own order, which a stand-in keeps. */
     bool may_be_chain = waiters_above() > 0 && !future_is_child_of(job, job_current());
@@ -219,7 +232,7 @@ static skua_status apply_remedy(struct wait *wait)
         return SKUA_OK;
     }
     if (wait->remedy == REMEDY_RUN) {
-        bool lends_stop = !wait->owner && wait->patience.stoppable && is_recursion(job);
+        bool lends_stop = !wait->owner && wait->patience.stoppable && is_fine_grained_child(job);
         bool ran = job_run_if_waiting(job, lends_stop ? this_thread.stop : wait->owner);
         return ran && lends_stop && stop_is_raised(this_thread.stop) ? SKUA_STOPPED : SKUA_OK;
     }
@@ -245,6 +258,9 @@ skua_status wait_until_over(struct wait *wait)
         wait->patience.spin_ns = LONGEST_SPIN;
     skua_future *blocked = wait->goal && wait->patience.deadline == NEVER ? job_current() : NULL;
     skua_future *outer_goal = blocked ? dependency_set(blocked, wait->goal) : NULL;
+    bool times_child = blocked && blocked->waiters_above < RECURSION_DEPTH &&
+                       future_is_child_of(wait->goal, blocked);
+    int64_t start = times_child ? clock_now() : 0;
 
     skua_status status = SKUA_OK;
     wait->has_ended = false;
@@ -263,6 +279,8 @@ skua_status wait_until_over(struct wait *wait)
         }
     }
 
+    if (times_child)
+        count_child(blocked, clock_now() - start);
     if (blocked)
         dependency_set(blocked, outer_goal);
     skua_future_release(wait->deputised);

@@ -8,8 +8,8 @@
  *     spare thread that runs just that job, while the waiter stays free to heed its stop request
  *     and deadline. This comes before W1, because a stand-in would start one more parent for each
  *     that waits, and their children would overflow the queue.
- * W3  The waiter runs such a job itself if nothing could end its wait early, if it is deep in a
- *     recursion, or if the pool is saturated: it has no idle worker and may start no spare.
+ * W3  The waiter runs such a job itself if nothing could end its wait early, if its children are
+ *     fine-grained, or if the pool is saturated: it has no idle worker and may start no spare.
  *
  * Where a pool can be saturated, the waiter looks for that job through whatever its future is
  * waiting for in turn (dependency.h).

@@ -487,3 +487,29 @@ Test(as_outside, deputies_and_stand_ins_share_a_stated_number_of_spares)
     CHECK(idle_stats(pool).peak_threads <= 3);
     close_pool(pool);
 }
+
+static int note_thread(void *thread)
+{
+    *(pthread_t *)thread = pthread_self();
+    return 0;
+}
+
+static int get_children_until_one_runs_here(void *unused)
+{
+    pthread_t thread;
+    int children = 0;
+    do {
+        skua_future *child;
+        CHECK(skua_submit(unused, note_thread, &thread, &child) == SKUA_OK);
+        CHECK(skua_future_get(child, SKUA_FOREVER, NULL) == SKUA_OK);
+        skua_future_release(child);
+        children++;
+    } while (!pthread_equal(thread, pthread_self()));
+    CHECK(children > 3);
+    return 0;
+}
+
+Test(as_outside, a_parent_of_brief_children_comes_to_run_them_itself)
+{
+    on_pool(elastic(), get_children_until_one_runs_here);
+}
