@@ -53,8 +53,9 @@ typedef struct skua_hooks {
     /** Once, after the last job and the last worker_stop, and before any wait for the pool ends. */
     void (*terminated)(void *arg);
     /** For a failure that nobody has read: of a job without a future, or whose future was released
-     * before a get reported it. That can be after the pool is gone, and the job's argument may be
-     * gone too. Default: a line on standard error, at most ten a second. */
+     * before a get reported it, or of a group or stream that is destroyed before any call has
+     * reported it. That can be after the pool is gone, and the job's argument may be gone too. For
+     * a stream, job->fn is NULL. Default: a line on standard error, at most ten a second. */
     void (*on_failure)(const skua_job *job, int code, void *arg);
     /** Under SKUA_CUSTOM, on the submitter, for a job that was refused for @p reason: SKUA_FULL,
      * SKUA_SHUTDOWN or SKUA_NO_RESOURCES. The submit call returns what this returns, and SKUA_OK
@@ -82,8 +83,8 @@ typedef struct skua_config {
      * That count is taken again, at most once a second while the pool is in use, and the size
      * follows it until skua_pool_resize() is called. */
     size_t core_threads;
-    /** The most threads, but for spare_threads. Jobs start threads above the core size only when the queue is
-     * full, unless grow_first is set. Default: the core size, at least 1. */
+    /** The most threads, but for spare_threads. Jobs start threads above the core size only when
+     * the queue is full, unless grow_first is set. Default: the core size, at least 1. */
     size_t max_threads;
     /** How many jobs may wait, exactly: 0 for direct hand-off, up to 2^40, or SKUA_UNBOUNDED.
      * Default: 1024. */

@@ -91,6 +91,8 @@ SKUA_API void skua_future_release(skua_future *future);
  * NULL entries are passed over, so a caller can clear each one as it deals with it. The futures may
  * belong to different pools.
  *
+ * A call may look at the whole array. To take many futures as they settle, use a completion queue.
+ *
  * Threads and ordering: as skua_future_get().
  *
  * @retval SKUA_OK       One has settled, in any way; skua_future_get() tells which.

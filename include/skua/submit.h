@@ -59,7 +59,8 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_try_submit(skua_pool *pool, const skua
 
 /**
  * Cancel the oldest waiting job that has this @p fn and @p arg, and no future, release callback or
- * priority. It searches the queue; skua_future_remove() takes constant time.
+ * priority. It searches the queue, and repeated searches share an index, so that they take
+ * constant time on average.
  *
  * Threads: any.
  *

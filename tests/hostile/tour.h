@@ -17,7 +17,7 @@ void tour_jobs(skua_pool *pool);
 /* Both, in a pool that is created, resized and destroyed for them. */
 void tour_new_pool(void);
 
-/* Both, in a self-sizing pool and on a timeline. One thread at a time, and in no forked child. */
+/* Both, in a self-sizing pool and on a timeline. One thread at a time. */
 void tour_observed_pool(void);
 
 /* True for SKUA_OK, and false for a refusal that is allowed. Anything else fails the test. */
