@@ -11,6 +11,8 @@ enum Adaptation {
     HAND_OFF_DROPS_NEWEST,
     /** The future of a job that is removed, or taken out by a shutdown, is cancelled. */
     REMOVED_JOBS_SETTLE,
+    /** A drain hands back the follow-ups of the jobs that it takes out. */
+    DRAIN_TAKES_FOLLOW_UPS,
     /** A cancelled job leaves the queue at once. */
     CANCEL_FREES_ROOM,
     /** A running job cannot be cancelled, only asked to stop, and its future reports its result. */
@@ -25,8 +27,13 @@ enum Adaptation {
     UNREAD_FAILURES_ARE_HANDLED,
     /** A job's untimed bulk call runs what its own full pool would refuse. */
     BULK_CALLS_OUTLAST_A_FULL_POOL,
-    /** A job that waits, untimed, for a queued job of its own pool runs it, unless stopped. */
+    /**
+     * A job that waits, untimed, for a queued job of its own pool runs it, unless stopped. For a
+     * follow-up, it first runs the leader.
+     */
     WAITER_RUNS_JOB,
+    /** In a pool with no stated maximum, a spare thread runs the queued job that a job waits for. */
+    SPARE_RUNS_JOB,
     /** A job that awaits its own pool's termination is told that it would deadlock. */
     SELF_AWAIT_IS_REFUSED
 }

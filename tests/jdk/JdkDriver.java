@@ -37,6 +37,7 @@ final class JdkDriver implements AutoCloseable {
      */
     private final ReentrantLock startingLine = new ReentrantLock();
     private volatile Thread stepper;
+    private boolean hasSpares;
 
     JdkDriver(Set<Adaptation> adaptations) {
         this.adaptations = adaptations;
@@ -49,7 +50,7 @@ final class JdkDriver implements AutoCloseable {
     /** Take a step, wait until the pool is quiet, and describe it. */
     String step(String text) {
         String[] words = text.split(" ");
-        boolean needsJobsToRun = words[0].startsWith("invoke");
+        boolean needsJobsToRun = words[0].startsWith("invoke") || hasSpares;
         if (!needsJobsToRun)
             startingLine.lock();
         String verdict = verdictOf(words);
@@ -141,6 +142,8 @@ final class JdkDriver implements AutoCloseable {
             case "pool" -> ok(() -> create(words));
             case "execute" -> ok(() -> pool.execute(newJob(first, words[2])));
             case "submit" -> ok(() -> submit(newJob(first, words[2])));
+            case "then" -> ok(() -> follow(job, newJob(words[2], words[3])));
+            case "churn" -> String.valueOf(churn(Integer.parseInt(first)));
             case "open" -> ok(job::open);
             case "within" -> within(job, Arrays.copyOfRange(words, 2, words.length));
             case "cancel" -> String.valueOf(job.future.cancel(true));
@@ -148,7 +151,7 @@ final class JdkDriver implements AutoCloseable {
             case "remove" -> String.valueOf(remove(job));
             case "forget" -> ok(job::forget);
             case "purge" -> ok(pool::purge);
-            case "get" -> get(job.future, nanos(words[2]));
+            case "get" -> timedGet(job.future, nanos(words[2]));
             case "join" -> join(job.future);
             case "prestart" -> String.valueOf(prestart(first));
             case "core" -> ok(() -> pool.setCorePoolSize(Integer.parseInt(first)));
@@ -181,7 +184,9 @@ final class JdkDriver implements AutoCloseable {
 
     private void create(String[] words) {
         int core = Integer.parseInt(words[1]);
-        pool = new Pool(this, core, Integer.parseInt(words[2]), words[3], nanos(words[4]));
+        hasSpares = words[2].equals("default");
+        int max = hasSpares ? core : Integer.parseInt(words[2]);
+        pool = new Pool(this, core, max, words[3], nanos(words[4]));
         pool.setRejectedExecutionHandler(policies.named(words[5]));
     }
 
@@ -202,6 +207,24 @@ final class JdkDriver implements AutoCloseable {
         job.future = (Job.Task) pool.submit((Callable<String>) job);
     }
 
+    private void follow(Job leader, Job job) {
+        job.future = job.new Task();
+        job.leader = leader;
+        leader.followUp = job;
+    }
+
+    /** Submit and cancel until that many jobs have been accepted, or one is refused. */
+    private int churn(int count) {
+        int accepted = 0;
+        try {
+            for (; accepted < count; accepted++)
+                pool.submit((Callable<String>) new Job(this, "", "quick")).cancel(true);
+            return accepted;
+        } catch (RejectedExecutionException e) {
+            return accepted;
+        }
+    }
+
     private boolean remove(Job job) {
         Runnable entry = job.future != null ? job.future : job;
         return pool.remove(entry) && !takenOut(List.of(entry)).isEmpty();
@@ -218,6 +241,9 @@ final class JdkDriver implements AutoCloseable {
         List<Runnable> entries = new ArrayList<>();
         pool.shutdown();
         pool.getQueue().drainTo(entries);
+        for (int i = 0; i < entries.size() && adapts(Adaptation.DRAIN_TAKES_FOLLOW_UPS); i++)
+            if (Job.of(entries.get(i)).followUp != null)
+                entries.add(Job.of(entries.get(i)).followUp.future);
         return takenOut(entries).stream().map(entry -> Job.of(entry).name)
             .collect(Collectors.joining("", "[", "]"));
     }
@@ -241,11 +267,28 @@ final class JdkDriver implements AutoCloseable {
         }
     }
 
+    private boolean isWaiterInside() {
+        return pool.ownsCaller() && !Thread.currentThread().isInterrupted();
+    }
+
+    private String timedGet(Job.Task future, long timeoutNs) {
+        if (hasSpares && isWaiterInside() && adapts(Adaptation.SPARE_RUNS_JOB)
+            && pool.remove(future))
+            pool.runOnSpare(future);
+        return get(future, timeoutNs);
+    }
+
+    private void runChain(Job job) {
+        if (job.leader != null)
+            runChain(job.leader);
+        if (pool.remove(job.future))
+            pool.runHere(job.future);
+    }
+
     private String join(Job.Task future) {
-        boolean mayRun = pool.ownsCaller() && !Thread.currentThread().isInterrupted();
-        if (mayRun && adapts(Adaptation.WAITER_RUNS_JOB) && pool.remove(future))
-            pool.runHere(future);
-        return get(future, STUCK_NS);
+        if (!hasSpares && isWaiterInside() && adapts(Adaptation.WAITER_RUNS_JOB))
+            runChain(future.job());
+        return timedGet(future, STUCK_NS);
     }
 
     private int prestart(String count) {

@@ -31,6 +31,14 @@ final class Job implements Runnable, Callable<String> {
             dropped = super.cancel(false);
         }
 
+        /** As CompletableFuture.thenRunAsync() does. */
+        @Override
+        protected void set(String result) {
+            super.set(result);
+            if (followUp != null)
+                driver.pool.execute(followUp.future);
+        }
+
         @Override
         public boolean cancel(boolean interrupt) {
             if (isRunning() && driver.adapts(Adaptation.RUNNING_JOBS_REPORT)) {
@@ -48,6 +56,8 @@ final class Job implements Runnable, Callable<String> {
     final String name;
     final String kind;
     Task future;
+    Job leader;
+    volatile Job followUp;
     volatile boolean forgotten;
     volatile String progress = "unstarted";
     volatile boolean opened;

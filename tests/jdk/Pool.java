@@ -2,6 +2,7 @@ import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RunnableFuture;
@@ -52,6 +53,7 @@ final class Pool extends ThreadPoolExecutor {
     private final AtomicInteger afterFailed = new AtomicInteger();
     private final AtomicInteger terminations = new AtomicInteger();
     private final AtomicInteger runByWaiters = new AtomicInteger();
+    private volatile int peakWithSpare;
     private final List<Thread> threads = new CopyOnWriteArrayList<>();
     private final JdkDriver driver;
 
@@ -124,10 +126,16 @@ final class Pool extends ThreadPoolExecutor {
         runByWaiters.incrementAndGet();
     }
 
+    /** Run a job on one thread more, and wait for it. */
+    void runOnSpare(Job.Task task) {
+        peakWithSpare = getPoolSize() + 1;
+        CompletableFuture.runAsync(() -> runHere(task), work -> new Thread(work).start()).join();
+    }
+
     String counters() {
         String state = isTerminated() ? "terminated" : isShutdown() ? "shut-down" : "running";
         return "state=" + state + " core=" + getCorePoolSize() + " max=" + getMaximumPoolSize()
-            + " threads=" + getPoolSize() + " peak=" + getLargestPoolSize()
+            + " threads=" + getPoolSize() + " peak=" + Math.max(getLargestPoolSize(), peakWithSpare)
             + " active=" + getActiveCount() + " queued=" + getQueue().size()
             + " completed=" + (getCompletedTaskCount() + runByWaiters.get())
             + " tasks=" + (getTaskCount() + runByWaiters.get())

@@ -8,6 +8,7 @@
 #include "support/check.h"
 #include "support/watchdog.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,7 +76,7 @@ static void step_pool(char **words)
 {
     skua_config config = SKUA_CONFIG_INIT;
     config.core_threads = (size_t)number(words[1]);
-    config.max_threads = (size_t)number(words[2]);
+    config.max_threads = is(words[2], "default") ? SKUA_AUTO : (size_t)number(words[2]);
     config.queue_capacity = capacity(words[3]);
     config.keep_alive_ns = number(words[4]);
     config.policy = policy(words[5]);
@@ -110,6 +111,32 @@ static void step_submit(char **words)
     skua_status status = skua_submit_with(pool, &job, &record->future);
     record->releases_due = status == SKUA_OK;
     say(status);
+}
+
+static void step_then(char **words)
+{
+    skua_job job = job_create(words[2], words[3]);
+    struct job *record = job.arg;
+    skua_status status = skua_future_then(job_named(words[1])->future, pool, &job, &record->future);
+    record->releases_due = status == SKUA_OK;
+    say(status);
+}
+
+static int never_runs(void *unused)
+{
+    FAIL("a cancelled job has run, with %p", unused);
+}
+
+static void step_churn(char **words)
+{
+    int64_t accepted = 0;
+    skua_future *future;
+    while (accepted < number(words[1]) && skua_submit(pool, never_runs, NULL, &future) == SKUA_OK) {
+        CHECK(skua_future_cancel(future));
+        skua_future_release(future);
+        accepted++;
+    }
+    printf("%" PRId64, accepted);
 }
 
 static void step_open(char **words)
@@ -275,6 +302,8 @@ static const struct {
     {"end", step_end},
     {"execute", step_execute},
     {"submit", step_submit},
+    {"then", step_then},
+    {"churn", step_churn},
     {"open", step_open},
     {"within", step_within},
     {"cancel", step_cancel},
