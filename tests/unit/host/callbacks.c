@@ -93,6 +93,32 @@ static void outermost_spawn(void)
     skua_sync(&only);
 }
 
+/* The symbols that bindings call in place of the inline functions. */
+void exported_sync(skua_task *task) __asm__("skua_sync");
+void exported_join(void (*a)(void *), void *a_arg, void (*b)(void *),
+                   void *b_arg) __asm__("skua_join");
+
+static void nothing(void *unused)
+{
+    (void)unused;
+}
+
+static void sync_by_symbol(void)
+{
+    set_skua_threads("1");
+    skua_task outermost;
+    skua_task inner;
+    skua_spawn(&outermost, nothing, NULL);
+    skua_spawn(&inner, task, NULL);
+    exported_sync(&inner);
+    skua_sync(&outermost);
+}
+
+static void join_by_symbol(void)
+{
+    exported_join(task, NULL, nothing, NULL);
+}
+
 static void block(void)
 {
     CHECK(skua_blocking(task_with_code, NULL) == 1);
@@ -295,6 +321,8 @@ static void stream_destroy(void)
     X(run, MAIN, false)                  \
     X(steal, MAIN, true)                 \
     X(outermost_spawn, MAIN, false)      \
+    X(sync_by_symbol, MAIN, false)       \
+    X(join_by_symbol, MAIN, false)       \
     X(block, MAIN, false)                \
     X(loop, MAIN, false)                 \
     X(loop, MAIN, true)                  \
