@@ -56,6 +56,15 @@ static void end_implicit_visit_if_synced(void)
     end_visit(implicit.frame.lane);
 }
 
+/* A slow sync may hide the tasks that are left, if any other lies under them. Where that has
+ * another label, the visit's last sync would be inline, and go unseen. So offer them again. */
+static void keep_last_sync_slow(void)
+{
+    struct lane *lane = implicit.frame.lane;
+    if (implicit.scope && lane->other_tasks > 0 && lane_scope(lane) == implicit.scope)
+        deque_relabel(&lane->deque, implicit.scope);
+}
+
 void fork_forget_visit(void)
 {
     implicit.scope = NULL;
@@ -217,6 +226,7 @@ const void *skua_finish_sync_(slot *after)
         result = result ? result : run_last_task(&copy);
         end_implicit_visit_if_synced();
     }
+    keep_last_sync_slow();
     return result;
 }
 

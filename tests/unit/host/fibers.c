@@ -339,6 +339,32 @@ Test(fibers, pass_on_the_stop_request_of_their_job)
     close_pool(pool);
 }
 
+/* The second fiber's first task outlives the run. The others lie on it, and begin a visit. */
+static void spawn_on_a_leftover(size_t number)
+{
+    if (number == 0) {
+        skua_run(NULL, yield_once, NULL);
+        return;
+    }
+    unsigned *counters = new_counters(3);
+    skua_task tasks[3];
+    for (size_t i = 0; i < 3; i++) {
+        skua_run(NULL, count_task, new_counters(1)); /* which makes the next spawn offer its task */
+        skua_spawn(&tasks[i], count_task, &counters[i]);
+        yield();
+    }
+    for (size_t i = 3; i-- > 0;)
+        skua_sync(&tasks[i]);
+    check_counters(counters, 3);
+}
+
+Test(fibers, leave_the_pool_with_their_last_sync)
+{
+    set_skua_threads("1");
+    interleave(2, spawn_on_a_leftover, true);
+    CHECK(can_be_cancelled());
+}
+
 static int yield_in_task(void *unused)
 {
     yield_once(unused);
