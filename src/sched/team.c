@@ -72,6 +72,23 @@ static struct team *take_record(struct lane *lane)
     return team;
 }
 
+/* A team of this lane was out of sight for a moment (T4). There is no telling which, and so which
+ * waiters may have gone to sleep for that reason. */
+static void announce_hidden_team(const struct lane *owner)
+{
+    struct sched *sched = owner->sched;
+    rcu_enter();
+    struct table_scan scan = table_scan(&sched->table, ALL_MARKS, 0);
+    for (struct lane *lane; (lane = table_next(&scan));) {
+        /* seq_cst: pairs with sleep_in_wait(), as lane_wake() does. */
+        const void *key = LOAD(lane->awaiting, SEQ_CST);
+        if (key)
+            lane_wake(lane, key);
+    }
+    rcu_leave();
+    idle_announce_tasks(sched, owner->mark, NULL);
+}
+
 static void return_record(struct lane *lane, struct team *team)
 {
     struct team_store *store = &lane->team_store;
@@ -84,7 +101,7 @@ static void return_record(struct lane *lane, struct team *team)
     }
     struct reaper *reaper = &lane->sched->reaper;
     if (tree_remove(&team->leaf, reaper))
-        idle_announce_tasks(lane->sched, lane->mark, NULL);
+        announce_hidden_team(lane);
     team->scope.retired.dispose = dispose;
     reaper_add(reaper, &team->scope.retired, sizeof *team + team->storage_size);
 }
@@ -143,27 +160,28 @@ bool team_is_wanted(struct team *team)
     return LOAD(team->word, SEQ_CST) & WANTED;
 }
 
-void team_advertise(struct team *team)
+static void announce(struct team *team)
 {
-    if (!team_is_wanted(team))
-        FETCH_OR(team->word, WANTED, SEQ_CST);
     if (!team->is_listed)
         tree_flag(&team->leaf);
     const struct lane *owner = team->scope.waiter;
     idle_announce_tasks(owner->sched, owner->mark, &team->scope);
 }
 
+void team_advertise(struct team *team)
+{
+    if (!team_is_wanted(team))
+        FETCH_OR(team->word, WANTED, SEQ_CST);
+    announce(team);
+}
+
 /* T4 */
 static void unflag(struct team *team)
 {
-    bool hid_work = tree_unflag(&team->leaf);
-    if (team_is_wanted(team)) {
-        tree_flag(&team->leaf);
-        hid_work = true;
-    }
-    const struct lane *owner = team->scope.waiter;
-    if (hid_work)
-        idle_announce_tasks(owner->sched, owner->mark, NULL);
+    if (tree_unflag(&team->leaf))
+        announce_hidden_team(team->scope.waiter);
+    if (team_is_wanted(team))
+        announce(team);
 }
 
 void team_withdraw(struct team *team)

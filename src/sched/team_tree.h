@@ -39,7 +39,7 @@ void tree_destroy(struct team_tree *tree, void (*free_leaf)(struct tree_link *le
 
 void tree_flag(const struct tree_link *leaf);
 
-/* True if it hid another leaf for a moment. A searcher may have missed that, so wake one. */
+/* True if it hid another leaf for a moment. Searchers may have missed that, so wake them. */
 bool tree_unflag(const struct tree_link *leaf);
 
 /* --- Any thread, in a read section: the flagged leaves, until NULL --- */

@@ -336,4 +336,60 @@ struct flags_hide_no_group : pool_scenario {
 };
 MODEL(flags_hide_no_group, 5, 3000);
 
+/* The only worker has stolen a task, and clears a flag in it just as an outsider sets another. The
+ * outsider's task is left to the waiter, which may have looked at that moment (P4). */
+struct flags_hide_no_group_from_a_waiter : pool_scenario {
+    static constexpr unsigned group_count = 3; /* the last two share a node */
+
+    skua_group *groups[group_count] = {};
+    work parent;
+    work tasks[2];
+    ATOMIC(bool) opened = false;
+    ATOMIC(bool) spawned = false;
+    event may_sync;
+
+    flags_hide_no_group_from_a_waiter()
+    {
+        clients = 2;
+        prestarted = 1;
+        threads = clients + prestarted;
+        config.spin_ns = 0;
+        tasks[0].body = [this] {
+            publish(opened);
+            may_sync.raise();
+        };
+        parent.body = [this] {
+            for (skua_group *&group : groups)
+                MODEL_CHECK((group = group_create(sched, nullptr, {})));
+            spawn(tasks[0]);
+            MODEL_CHECK(skua_group_wait(groups[1], nullptr) == SKUA_OK);
+            tasks[1].finished.await();
+            acquire(spawned);
+            for (skua_group *group : groups)
+                skua_group_destroy(group);
+        };
+    }
+
+    void spawn(work &task)
+    {
+        skua_group_spawn(groups[1 + (&task - tasks)], work::run_job, task.as_job().arg, 0);
+    }
+
+    void use(unsigned me) override
+    {
+        if (me == 1) {
+            acquire(opened);
+            dally(24);
+            spawn(tasks[1]);
+            publish(spawned);
+            return;
+        }
+        parent.spawn();
+        may_sync.await();
+        dally(48);
+        parent.sync();
+    }
+};
+MODEL(flags_hide_no_group_from_a_waiter, 5, 6000);
+
 } // namespace
