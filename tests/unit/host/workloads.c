@@ -314,6 +314,16 @@ struct crowd {
     struct gate gate;
 };
 
+/* A crowd meets, and then goes on one by one. What a thread finds, and so what it costs, would
+ * otherwise depend on where the others happened to be preempted. */
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+
+static void meet_and_take_turn(struct crowd *crowd)
+{
+    gate_meet(&crowd->gate, crowd->size);
+    CHECK(pthread_mutex_lock(&turn) == 0);
+}
+
 static void gather(struct crowd *crowd, void *(*member)(void *))
 {
     pthread_t *threads = allocate(crowd->size, sizeof *threads);
@@ -327,13 +337,14 @@ static void gather(struct crowd *crowd, void *(*member)(void *))
 static void meet_and_loop(void *arg)
 {
     struct crowd *crowd = arg;
-    gate_meet(&crowd->gate, crowd->size);
+    meet_and_take_turn(crowd);
     repeat_loops(crowd->pool, 10);
 }
 
 static void *visit(void *crowd)
 {
     skua_run(((struct crowd *)crowd)->pool, meet_and_loop, crowd);
+    CHECK(pthread_mutex_unlock(&turn) == 0);
     return NULL;
 }
 
@@ -345,9 +356,10 @@ static void visitors(skua_pool *pool, size_t count)
 static void *meet_and_spawn(void *arg)
 {
     struct crowd *crowd = arg;
-    gate_meet(&crowd->gate, crowd->size);
+    meet_and_take_turn(crowd);
     for (size_t i = 0; i < 10; i++)
         skua_group_spawn(crowd->group, ask_about_stop, NULL, 0);
+    CHECK(pthread_mutex_unlock(&turn) == 0);
     return NULL;
 }
 
