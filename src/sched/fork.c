@@ -87,7 +87,7 @@ slot *fork_find_slot(struct sched *fallback)
         if (scope == &lane->root)
             scope->context = context_current();
         else
-            scope->context.fp = fp_mode_get();
+            scope_read_fp(scope);
     }
     return free_slot;
 }

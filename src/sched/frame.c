@@ -39,6 +39,7 @@ struct scope *frame_open_scope(struct lane *lane)
     struct scope *scope = lane_take_scope(lane);
     struct context context = {this_thread.stop, this_thread.enclosure, FP_MODE_STANDARD};
     scope_init(scope, lane_scope(lane), context, NULL, NULL);
+    scope->lacks_fp = true;
     bool has_other_frames = this_thread.frame_count > lane->frames;
     if (has_other_frames && !enclose(scope, lane)) {
         lane_return_scope(lane, scope);
@@ -94,8 +95,8 @@ static inline void relabel(struct lane *lane, struct scope *scope)
         old->tasks = unsynced - lane->other_tasks;
     lane->other_tasks = unsynced - scope->tasks;
     /* The mode is slow to read, so if the deque is empty that is left to fork_find_slot(). */
-    if (unsynced > 0 && scope->tasks == 0)
-        scope->context.fp = fp_mode_get();
+    if (unsynced > 0 && scope->lacks_fp)
+        scope_read_fp(scope);
     deque_relabel(&lane->deque, scope);
 }
 

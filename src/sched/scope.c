@@ -19,6 +19,7 @@ void scope_init(struct scope *scope, struct scope *outer, struct context context
     STORE(scope->key, key, RELAXED);
     scope->waiter = waiter;
     scope->context = context;
+    scope->lacks_fp = false;
 }
 
 bool reach_covers(struct reach reach, const struct scope *scope)

@@ -47,6 +47,7 @@ struct scope {
     /* The rest is for the thread whose lane has the scope: see frame.h. */
     size_t tasks; /* unsynced, and true only while it is not the lane's label */
     bool is_closed;
+    bool lacks_fp;                /* the mode in its context has yet to be read */
     size_t *sealed_count;         /* of the open scopes in the sealed frame around it, or NULL */
     struct enclosure *enclosures; /* storage for its context */
     size_t enclosure_capacity;
@@ -69,6 +70,12 @@ void scope_init(struct scope *scope, struct scope *outer, struct context context
 
 /* In a read section (S2). */
 bool reach_covers(struct reach reach, const struct scope *scope);
+
+static inline void scope_read_fp(struct scope *scope)
+{
+    scope->context.fp = fp_mode_get();
+    scope->lacks_fp = false;
+}
 
 static inline size_t scope_depth(const struct scope *scope)
 {

@@ -20,6 +20,7 @@ counted_dep = declare_dependency(
 host_programs = {
   'fibers': [['fibers.c', '../../hostile/child.c'], [rig_dep]],
   'growth': [['growth.c', 'workloads.c'], [counted_dep]],
+  'rounding': [['rounding.c'], [rig_dep, cc.find_library('m')]],
   'stalls': [
     ['stalls.c'],
     [rig_dep, skua_internal_dep, declare_dependency(link_args: '-Wl,--wrap=inbox_recall')],
