@@ -327,7 +327,7 @@ struct team_wakes_helper_and_owner : pool_scenario {
     {
         visit([this] {
             warm_up();
-            struct team *outer = nullptr; /* so that ours is second in the lane's list */
+            struct team *outer = nullptr; /* so that ours is in the lane's tree */
             if (model::random(2) == 0)
                 outer = team_open(this_thread.current, 1, 0, share, this);
             team = team_open(this_thread.current, 1 + model::random(2), 0, share, this);

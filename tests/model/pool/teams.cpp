@@ -392,4 +392,34 @@ struct flags_hide_no_group_from_a_waiter : pool_scenario {
 };
 MODEL(flags_hide_no_group_from_a_waiter, 5, 6000);
 
+/* A searcher that has seen a flag is held up, while that team is freed and a new one takes its
+ * place in the tree (T3). */
+struct places_change_hands : pool_scenario {
+    work tasks[4];
+
+    places_change_hands()
+    {
+        prestarted = 1;
+        threads = clients + prestarted + 1; /* and the reaper */
+    }
+
+    void use(unsigned) override
+    {
+        visit([this] {
+            for (work &task : tasks) {
+                skua_group *groups[3] = {}; /* the last is not kept as a spare */
+                for (skua_group *&group : groups)
+                    MODEL_CHECK((group = group_create(sched, nullptr, {})));
+                dally(24);
+                skua_group_spawn(groups[2], work::run_job, task.as_job().arg, 0);
+                dally(24);
+                for (skua_group *group : groups)
+                    skua_group_destroy(group);
+                MODEL_CHECK(task.finished.happened);
+            }
+        });
+    }
+};
+MODEL(places_change_hands, 5, 1000);
+
 } // namespace
