@@ -97,7 +97,7 @@ static skua_status await(skua_pool *pool, skua_status (*wait)(struct executor *,
 skua_status skua_await_termination(skua_pool *pool, int64_t timeout_ns)
 {
     if (pool && pool_is_inherited(pool))
-        skua_shutdown(pool); /* it counts as shut down, but its stand-in may not be yet */
+        skua_shutdown(pool); /* it counts as shut down, but its replacement may not be yet */
     return await(pool, executor_await_termination, timeout_ns);
 }
 

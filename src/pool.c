@@ -113,13 +113,13 @@ skua_pool *pool_create_like(const skua_pool *inherited)
 skua_pool *pool_with_threads(skua_pool *pool)
 {
     if (pool && pool_is_inherited(pool))
-        pool = LOAD(pool->stand_in, ACQUIRE);
+        pool = LOAD(pool->replacement, ACQUIRE);
     return pool_is_usable(pool) ? pool : NULL;
 }
 
-skua_pool *pool_stand_in(skua_pool *inherited)
+skua_pool *pool_replacement(skua_pool *inherited)
 {
-    skua_pool *current = LOAD(inherited->stand_in, ACQUIRE);
+    skua_pool *current = LOAD(inherited->replacement, ACQUIRE);
     if (pool_is_usable(current))
         return current;
     skua_pool *made = pool_create_like(inherited);
@@ -128,7 +128,7 @@ skua_pool *pool_stand_in(skua_pool *inherited)
         /* A pool that was shut down starts no worker, whose hooks may have lost their argument. */
         if (LOAD(inherited->executor.sched.crew.closing, RELAXED))
             executor_shut_down(&made->executor);
-        pool_install(&inherited->stand_in, current, made);
+        pool_install(&inherited->replacement, current, made);
     }
     return pool_with_threads(inherited);
 }

@@ -13,9 +13,9 @@ struct skua_pool {
     struct observer observer;
 
     /* For a forked child, which makes a pool like this one. */
-    ATOMIC(skua_pool *) stand_in; /* see pool_install() */
-    ATOMIC(bool) was_resized;     /* relaxed: only a child reads it */
-    skua_config config;           /* as it was given, with copies of what it points to */
+    ATOMIC(skua_pool *) replacement; /* see pool_install() */
+    ATOMIC(bool) was_resized;        /* relaxed: only a child reads it */
+    skua_config config;              /* as it was given, with copies of what it points to */
     unsigned cpus[];
 };
 
@@ -47,9 +47,10 @@ static inline bool pool_is_usable(const skua_pool *pool)
 
 /* The pool that runs the loops of an inherited one here, created on first use. NULL if memory has
  * run out. */
-skua_pool *pool_stand_in(skua_pool *inherited);
+skua_pool *pool_replacement(skua_pool *inherited);
 
-/* The pool that has `pool`'s threads in this process: itself or its stand-in. NULL if neither. */
+/* The pool that has `pool`'s threads in this process: itself or its replacement. NULL if neither.
+ */
 skua_pool *pool_with_threads(skua_pool *pool);
 
 /* The pool that a caller means by `pool`. NULL if memory has run out. */
@@ -74,7 +75,7 @@ static inline skua_status pool_executor(skua_pool *pool, struct executor **execu
 /* Where fork/join and loops on `pool` run. NULL if the caller has to work alone. */
 static inline struct sched *pool_sched(skua_pool *pool)
 {
-    pool = pool && pool_is_inherited(pool) ? pool_stand_in(pool) : pool_resolve(pool);
+    pool = pool && pool_is_inherited(pool) ? pool_replacement(pool) : pool_resolve(pool);
     return pool ? &pool->executor.sched : NULL;
 }
 
