@@ -87,6 +87,16 @@ bool pool_install(ATOMIC(skua_pool *) *place, skua_pool *stale, skua_pool *made)
 
 /* --- In a forked child. Loads from an inherited pool are relaxed, as nobody writes there. --- */
 
+/* A resize that states the maximum ends the elastic spares, so it is stated only if the parent's
+ * was. A fork in the middle of a resize may show the new core size with the old maximum. */
+static bool resize_like(struct sched *sched, const struct crew *crew)
+{
+    size_t core = LOAD(crew->core, RELAXED);
+    if (LOAD(crew->spares.is_elastic, RELAXED) && crew_resize(sched, core, SKUA_AUTO))
+        return true;
+    return crew_resize(sched, core, core > crew->asked_max ? core : crew->asked_max);
+}
+
 skua_pool *pool_create_like(const skua_pool *inherited)
 {
     skua_pool *pool;
@@ -101,8 +111,7 @@ skua_pool *pool_create_like(const skua_pool *inherited)
 
     const struct crew *crew = &inherited->executor.sched.crew;
     struct sched *sched = &pool->executor.sched;
-    if (LOAD(inherited->was_resized, RELAXED) &&
-        crew_resize(sched, LOAD(crew->core, RELAXED), crew->asked_max))
+    if (LOAD(inherited->was_resized, RELAXED) && resize_like(sched, crew))
         STORE(pool->was_resized, true, RELAXED);
     crew_set_keep_alive(sched, LOAD(crew->keep_alive_ns, RELAXED),
                         LOAD(crew->core_timeout, RELAXED));

@@ -380,6 +380,47 @@ Test(fork, a_child_keeps_the_default_pool_s_settings_or_chooses_its_own)
     child_must_pass(configure_another_default_pool);
 }
 
+static int meet_while_blocking(void *gate)
+{
+    gate_meet(gate, 2);
+    return 0;
+}
+
+static int get_a_meeting(void *future)
+{
+    return (int)skua_future_get(future, SKUA_FOREVER, NULL);
+}
+
+/* The only worker waits for a job of another pool, which needs the job that is queued behind. */
+static void need_a_spare(void)
+{
+    struct gate gate = GATE_INIT;
+    skua_future *outside;
+    skua_future *waiter;
+    CHECK(skua_pool_create(&blocked_pool, NULL) == SKUA_OK);
+    CHECK(skua_submit(blocked_pool, meet_while_blocking, &gate, &outside) == SKUA_OK);
+    gate_await_arrivals(&gate, 1);
+    CHECK(skua_submit(NULL, get_a_meeting, outside, &waiter) == SKUA_OK);
+    CHECK(skua_execute(NULL, meet_while_blocking, &gate) == SKUA_OK);
+    CHECK(skua_future_get(waiter, SKUA_FOREVER, NULL) == SKUA_OK);
+    CHECK(skua_pool_destroy(blocked_pool) == SKUA_OK);
+    CHECK(skua_await_idle(NULL, SKUA_FOREVER) == SKUA_OK);
+    skua_future_release(outside);
+    skua_future_release(waiter);
+}
+
+Test(fork, a_child_has_spares_if_its_parent_s_resize_has_kept_them)
+{
+    skua_config config = SKUA_CONFIG_INIT;
+    chosen_cpu = (unsigned)sched_getcpu();
+    config.cpus = &chosen_cpu;
+    config.cpu_count = 1;
+    CHECK(skua_default_pool_configure(&config) == SKUA_OK);
+    CHECK(skua_pool_resize(NULL, 1, SKUA_AUTO) == SKUA_OK);
+    need_a_spare();
+    child_must_pass(need_a_spare);
+}
+
 static void meet(size_t begin, size_t end, void *gate)
 {
     for (; begin < end; begin++)
