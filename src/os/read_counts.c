@@ -11,7 +11,9 @@
 #include <pthread.h>
 #include <string.h>
 
+#ifndef LINES
 #define LINES 256
+#endif
 
 /* A reader that is alone needs no read-modify-write to leave. */
 struct side {
@@ -25,8 +27,11 @@ static struct line {
     ATOMIC(unsigned) open_side; /* relaxed: either is correct */
 } lines[LINES];
 
-/* acq_rel: as for a count, so that the waiter may skip the lines that nobody has. */
+/* A reader's acquire pairs with the waiter's release, so it may skip the lines that nobody has. */
 static ATOMIC(uint64_t) lines_handed_out;
+
+/* Two waiters could each keep open the side that the other is draining. */
+static pthread_mutex_t waiters_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static THREAD_LOCAL struct {
     struct line *line;
@@ -40,7 +45,7 @@ void read_counts_enter(void)
     if (own.depth++ > 0)
         return;
     if (!own.line)
-        own.line = &lines[FETCH_ADD(lines_handed_out, 1, ACQ_REL) % LINES];
+        own.line = &lines[FETCH_ADD(lines_handed_out, 1, ACQUIRE) % LINES];
     own.side = &own.line->sides[LOAD(own.line->open_side, RELAXED)];
     unsigned none = 0;
     own.is_first = CAS(own.side->first, none, 1, ACQUIRE);
@@ -50,7 +55,7 @@ void read_counts_enter(void)
 
 void read_counts_leave(void)
 {
-    if (--own.depth > 0)
+    if (own.depth == 0 || --own.depth > 0) /* 0: see forget_readers() */
         return;
     if (own.is_first)
         STORE(own.side->first, 0, RELEASE);
@@ -70,24 +75,27 @@ static void drain(struct line *line, unsigned side)
 
 static size_t lines_in_use(void)
 {
-    uint64_t handed_out = FETCH_ADD(lines_handed_out, 0, ACQ_REL);
+    uint64_t handed_out = FETCH_ADD(lines_handed_out, 0, RELEASE);
     return handed_out < LINES ? (size_t)handed_out : LINES;
 }
 
 void read_counts_wait(void)
 {
+    pthread_mutex_lock(&waiters_lock);
     for (size_t i = lines_in_use(); i-- > 0;) {
         drain(&lines[i], 0);
         drain(&lines[i], 1);
     }
+    pthread_mutex_unlock(&waiters_lock);
 }
 
-/* The other readers do not exist in a forked child. */
+/* The other readers do not exist in a forked child. This thread is one only if a signal handler has
+ * forked. Its section may be half entered, may never end, and reads a pool that is never freed. */
 static void forget_readers(void)
 {
     memset(lines, 0, lines_in_use() * sizeof *lines);
-    if (own.depth > 0)
-        *own.side = (struct side){.first = own.is_first, .others = !own.is_first};
+    own.depth = 0;
+    pthread_mutex_init(&waiters_lock, NULL);
 }
 
 BEFORE_THE_PROGRAM static void watch_forks(void)

@@ -1,7 +1,7 @@
 /* read_counts.h: read sections for the threads that rcu.h keeps out of liburcu.
  *
- * A reader adds itself to a count, on a cache line that it rarely has to share. There is no lock,
- * registration or allocation, so a forked child has only to clear the counts.
+ * A reader adds itself to a count, on a cache line that it rarely has to share. It takes no lock
+ * and does not register or allocate, so a forked child has only to clear the counts.
  */
 #ifndef SKUA_OS_READ_COUNTS_H
 #define SKUA_OS_READ_COUNTS_H

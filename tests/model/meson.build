@@ -5,6 +5,7 @@ models = [
   'deque_8',
   'litmus',
   'queue_and_room',
+  'read_counts',
 ]
 
 if not add_languages('cpp', native: false, required: get_option('tests'))
