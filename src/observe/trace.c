@@ -103,12 +103,22 @@ static skua_status close_file(void)
     return outcome();
 }
 
+/* atexit() takes a lock that exit() needs, and glibc leaves it as it is in a forked child. */
+static bool arrange_to_write_at_exit(void)
+{
+    static bool is_arranged;
+    if (!is_arranged) {
+        process_defer_forks();
+        is_arranged = atexit(trace_write_out) == 0;
+        process_allow_forks();
+    }
+    return is_arranged;
+}
+
 static skua_status begin(const char *path, const uint64_t *version, size_t capacity)
 {
-    static bool writes_at_exit;
-    if (!writes_at_exit && atexit(trace_write_out) != 0)
+    if (!arrange_to_write_at_exit())
         return SKUA_NO_RESOURCES;
-    writes_at_exit = true;
 
     FILE *file = version ? owned_file_claim(path, *version) : owned_file_replace(path);
     timeline = (struct timeline){.file = file, .origin = clock_now()};

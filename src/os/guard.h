@@ -26,15 +26,23 @@
 struct guard_state {
     unsigned depth;
     int cancel_state; /* the thread's own, from before the outermost guard */
+    bool watches_exit;
 };
 
 extern THREAD_LOCAL struct guard_state guard_state;
 
+/* musl's pthread_exit() does not unwind, and glibc's stops at code that has no unwind tables. So a
+ * thread's exit looks for an open guard as well. */
+__attribute__((cold)) void guard_watch_exit(void);
+
 /* These two count, so that they can also span several calls, and need not nest. */
 static inline void guard_defer_cancel(void)
 {
-    if (guard_state.depth++ == 0)
-        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard_state.cancel_state);
+    if (guard_state.depth++ > 0)
+        return;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard_state.cancel_state);
+    if (!guard_state.watches_exit)
+        guard_watch_exit();
 }
 
 static inline void guard_allow_cancel(void)

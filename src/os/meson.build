@@ -23,6 +23,7 @@ skua_sources += files(
   'stack_use.c',
   'thread.c',
   'thread_exit.c',
+  'thread_key.c',
   'thread_settings.c',
   'usage.c',
 )

@@ -2,6 +2,7 @@
 
 #include "os/atomics.h"
 #include "os/backoff.h"
+#include "os/process.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -44,7 +45,7 @@ static void forget_pins(void)
     memset(pins, 0, sizeof pins);
 }
 
-__attribute__((constructor)) static void watch_forks(void)
+BEFORE_THE_PROGRAM static void watch_forks(void)
 {
     pthread_atfork(NULL, NULL, forget_pins);
 }

@@ -3,6 +3,7 @@
 #include "os/atomics.h"
 #include "os/backoff.h"
 #include "os/clock.h"
+#include "os/thread_local.h"
 
 #include <pthread.h>
 
@@ -23,22 +24,27 @@ static ATOMIC(unsigned) deferrers;
 static ATOMIC(unsigned) running_forks;
 static ATOMIC(unsigned) waiting_forks;
 
-static void await_zero(ATOMIC(unsigned) *count, int64_t deadline)
+/* This thread's share of `deferrers`. An exiting worker's destructors may fork. */
+static THREAD_LOCAL unsigned own_deferrals;
+
+static void await_at_most(ATOMIC(unsigned) *count, unsigned most, int64_t deadline)
 {
     struct backoff backoff = {0};
-    while (LOAD(*count, SEQ_CST) != 0 && clock_now() < deadline)
+    while (LOAD(*count, SEQ_CST) > most && clock_now() < deadline)
         backoff_wait(&backoff);
 }
 
 void process_defer_forks(void)
 {
-    await_zero(&waiting_forks, clock_now() + LONGEST_WAIT);
+    await_at_most(&waiting_forks, 0, clock_now() + LONGEST_WAIT);
     FETCH_ADD(deferrers, 1, SEQ_CST);
-    await_zero(&running_forks, clock_now() + LONGEST_WAIT);
+    own_deferrals++;
+    await_at_most(&running_forks, 0, clock_now() + LONGEST_WAIT);
 }
 
 void process_allow_forks(void)
 {
+    own_deferrals--;
     FETCH_SUB(deferrers, 1, SEQ_CST);
 }
 
@@ -52,9 +58,9 @@ static void before_fork(void)
     int64_t deadline = clock_now() + LONGEST_WAIT;
     FETCH_ADD(waiting_forks, 1, SEQ_CST);
     FETCH_ADD(running_forks, 1, SEQ_CST);
-    while (LOAD(deferrers, SEQ_CST) != 0 && clock_now() < deadline) {
+    while (LOAD(deferrers, SEQ_CST) > own_deferrals && clock_now() < deadline) {
         FETCH_SUB(running_forks, 1, SEQ_CST);
-        await_zero(&deferrers, deadline);
+        await_at_most(&deferrers, own_deferrals, deadline);
         FETCH_ADD(running_forks, 1, SEQ_CST);
     }
     FETCH_SUB(waiting_forks, 1, SEQ_CST);
@@ -70,7 +76,8 @@ static void after_fork_in_child(void)
 {
     process_generation++;
     has_lost_threads |= !LOAD(forks_alone, RELAXED);
-    deferrers = running_forks = waiting_forks = 0;
+    deferrers = own_deferrals;
+    running_forks = waiting_forks = 0;
 }
 
 BEFORE_THE_PROGRAM static void watch_forks(void)

@@ -28,8 +28,7 @@ static char grace_period;
 
 static THREAD_LOCAL enum {
     COUNTS,
-    WILL_REGISTER, /* at its first read section, which a worker that only runs jobs may never have
-                    */
+    WILL_REGISTER, /* at its first read section, which one that only runs jobs may never have */
     REGISTERED
 } reader;
 
@@ -37,6 +36,11 @@ void rcu_mark_worker(void)
 {
     if (!process_has_lost_threads())
         reader = WILL_REGISTER;
+}
+
+void rcu_unmark_worker(void)
+{
+    reader = COUNTS;
 }
 
 bool rcu_is_registered(void)
@@ -103,12 +107,7 @@ void rcu_wait_for_readers(void)
 }
 
 /* A worker that forks is not the child's worker (U2). */
-static void forget_registration(void)
-{
-    reader = COUNTS;
-}
-
 BEFORE_THE_PROGRAM static void watch_forks(void)
 {
-    pthread_atfork(NULL, NULL, forget_registration);
+    pthread_atfork(NULL, NULL, rcu_unmark_worker);
 }

@@ -25,7 +25,11 @@ struct retired {
  * locks inside liburcu. */
 void rcu_mark_worker(void);
 
-/* Whether liburcu will take its locks again when this thread exits. */
+/* Outside any section: read under the counts from now on. The program's thread-local destructors
+ * may use Skua, and must not register a thread whose exit has begun. */
+void rcu_unmark_worker(void);
+
+/* Whether this thread reads under liburcu, which will take its locks again when it exits. */
 bool rcu_is_registered(void);
 
 void rcu_enter(void);

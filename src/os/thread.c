@@ -3,6 +3,7 @@
 #include "os/guard.h"
 #include "os/process.h"
 #include "os/stack.h"
+#include "os/thread_key.h"
 
 #include <ck_pr.h>
 #include <sched.h>
@@ -81,8 +82,6 @@ void thread_name_self(const char *prefix, const char *suffix)
         pthread_setname_np(pthread_self(), name);
 }
 
-static pthread_key_t exit_key;
-static bool has_exit_key;
 static THREAD_LOCAL void (*exit_call)(void);
 
 static void on_thread_exit(void *unused)
@@ -93,18 +92,12 @@ static void on_thread_exit(void *unused)
     farewell();
 }
 
-static void create_exit_key(void)
-{
-    has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
-}
-
 bool thread_at_exit(void (*farewell)(void))
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static struct thread_key key = {.destructor = on_thread_exit};
     if (exit_call)
         return true;
-    pthread_once(&once, create_exit_key);
-    if (!has_exit_key || pthread_setspecific(exit_key, &exit_key) != 0)
+    if (!thread_key_set(&key, &key))
         return false;
     exit_call = farewell;
     return true;

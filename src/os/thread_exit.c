@@ -3,6 +3,7 @@
 #include "os/backoff.h"
 #include "os/process.h"
 #include "os/rcu.h"
+#include "os/thread_key.h"
 
 /* Never called. Only ThreadSanitizer's runtime defines it. */
 void sanitizer_mark(void) __asm__("__tsan_mutex_create") __attribute__((weak));
@@ -14,8 +15,8 @@ enum {
     ENDED
 };
 
-static pthread_key_t key;
-static bool has_key;
+static void finish(void *arg);
+static struct thread_key key = {.destructor = finish};
 
 static THREAD_LOCAL struct {
     bool defers_forks;
@@ -29,7 +30,7 @@ static void finish(void *arg)
     struct thread_exit *exit = arg;
     if (!own.has_let_others_go_first) {
         own.has_let_others_go_first = true;
-        if (pthread_setspecific(key, exit) == 0)
+        if (thread_key_set(&key, exit))
             return;
     }
     if (own.defers_forks)
@@ -38,18 +39,13 @@ static void finish(void *arg)
         STORE(exit->state, ENDED, RELEASE); /* release: pairs with the waiter, as a join would */
 }
 
-static void create_key(void)
-{
-    has_key = pthread_key_create(&key, finish) == 0;
-}
-
 void thread_exit_begin(struct thread_exit *exit)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_key);
-    if (!has_key || pthread_setspecific(key, exit) != 0)
+    bool is_in_liburcu = rcu_is_registered();
+    rcu_unmark_worker();
+    if (!thread_key_set(&key, exit))
         return;
-    own.defers_forks = rcu_is_registered();
+    own.defers_forks = is_in_liburcu;
     if (own.defers_forks)
         process_defer_forks();
     unsigned state = JOINABLE;

@@ -30,7 +30,8 @@ struct ending child_run(void (*body)(void))
     }
 
     struct ending ending = {0};
-    CHECK(TEMP_FAILURE_RETRY(waitpid(child, &ending.status, 0)) == child);
+    while (waitpid(child, &ending.status, 0) != child)
+        CHECK(errno == EINTR);
     CHECK(pread(errors, ending.errors, sizeof ending.errors - 1, 0) >= 0);
     CHECK(close(errors) == 0);
     return ending;

@@ -3,6 +3,8 @@
 #include "child.h"
 #include "tour.h"
 
+#include "os/backoff.h"
+#include "os/process.h"
 #include "os/rcu.h"
 #include "os/thread_exit.h"
 #include "support/check.h"
@@ -17,7 +19,9 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <urcu/urcu-bp.h>
@@ -100,6 +104,32 @@ static void have_workers_in_liburcu(void)
     int code;
     CHECK(skua_submit(NULL, is_registered, NULL, &future) == SKUA_OK);
     CHECK(skua_future_get(future, SKUA_FOREVER, &code) == SKUA_FAILED && code == 1);
+}
+
+static int read_without_room(void *unused)
+{
+    struct rlimit limit;
+    CHECK(getrlimit(RLIMIT_AS, &limit) == 0);
+    struct rlimit nothing_more = {.rlim_cur = 0, .rlim_max = limit.rlim_max};
+    CHECK(setrlimit(RLIMIT_AS, &nothing_more) == 0);
+    void *probe = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int has_registered = is_registered(unused);
+    CHECK(setrlimit(RLIMIT_AS, &limit) == 0);
+    return has_registered && probe == MAP_FAILED; /* an emulator may ignore the limit */
+}
+
+/* liburcu maps its first records for the first thread that registers, or aborts. */
+static void worker_without_memory_stays_out_of_liburcu(void)
+{
+    skua_pool *pool;
+    skua_config config = skua_config_single();
+    skua_future *future;
+    CHECK(skua_pool_create(&pool, &config) == SKUA_OK);
+    CHECK(skua_submit(pool, read_without_room, NULL, &future) == SKUA_OK);
+    CHECK(skua_future_get(future, SKUA_FOREVER, NULL) == SKUA_OK);
+    skua_future_release(future);
+    tour_tasks(pool);
+    CHECK(skua_pool_destroy(pool) == SKUA_OK);
 }
 
 static void parent_never_uses_skua(void)
@@ -225,7 +255,73 @@ static void parent_has_liburcu_fork_handlers(void)
     fork_amid_short_lived_threads(stay_flat_and_leave, test_size(3, 100));
 }
 
+static pthread_key_t program_s_key;
+static atomic_bool has_run_destructor;
+
+static void read_in_a_destructor(void *unused)
+{
+    CHECK(!is_registered(unused)); /* U1: no fork would wait for it to leave again */
+    has_run_destructor = true;
+}
+
+static int set_the_key(void *unused)
+{
+    (void)unused;
+    return pthread_setspecific(program_s_key, &program_s_key);
+}
+
+static void destructors_stay_out_of_liburcu(void)
+{
+    CHECK(pthread_key_create(&program_s_key, read_in_a_destructor) == 0);
+    skua_pool *pool = create_restless_pool();
+    CHECK(skua_execute(pool, set_the_key, NULL) == SKUA_OK);
+    CHECK(skua_pool_destroy(pool) == SKUA_OK && has_run_destructor);
+}
+
+static _Thread_local size_t back_offs;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl*, readability-identifier-naming) */
+void __real_backoff_wait(struct backoff *backoff);
+void __wrap_backoff_wait(struct backoff *backoff);
+
+void __wrap_backoff_wait(struct backoff *backoff)
+{
+    back_offs++;
+    __real_backoff_wait(backoff);
+}
+/* NOLINTEND(bugprone-reserved-identifier, cert-dcl*, readability-identifier-naming) */
+
+static void allow_forks_and_fork(void)
+{
+    process_allow_forks();
+    child_must_pass(leave);
+    CHECK(back_offs == 0);
+}
+
+/* As a destructor on an exiting worker may. */
+static void deferrer_forks_without_waiting(void)
+{
+    process_defer_forks();
+    child_must_pass(allow_forks_and_fork);
+    allow_forks_and_fork();
+}
+
 /* --- Grace periods --- */
+
+static void leave_section_and_read_anew(void)
+{
+    rcu_leave();
+    stay_flat();
+}
+
+/* As a signal handler may, which in the child need not return. */
+static void reader_forks(void)
+{
+    rcu_enter();
+    child_must_pass(stay_flat);
+    child_must_pass(leave_section_and_read_anew);
+    rcu_leave();
+}
 
 static _Atomic(int *) shared;
 static bool readers_are_workers;
@@ -307,6 +403,10 @@ int main(void)
     mallopt(M_ARENA_MAX, 1); /* NOLINT(concurrency-mt-unsafe): more would take address space too */
     RUN(parent_never_uses_skua);
     RUN(parent_uses_skua);
+    RUN(worker_without_memory_stays_out_of_liburcu);
+    RUN(destructors_stay_out_of_liburcu);
+    RUN(deferrer_forks_without_waiting);
+    RUN(reader_forks);
     const struct rcu_flavor_struct *flavors[] = {&urcu_bp_flavor, &urcu_mb_flavor,
                                                  &urcu_memb_flavor, &urcu_qsbr_flavor, NULL};
     for (size_t i = 0; (host_flavor = flavors[i]); i++)

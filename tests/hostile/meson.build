@@ -39,6 +39,7 @@ hostile_tests = {
     'wraps': 'aligned_alloc calloc eventfd free malloc pthread_create reallocarray strdup'.split(),
   },
   'forks': {},
+  'forks_at_random': {},
   'frozen_deque': {'stepped': true},
   'frozen_jobs': {'stepped': true},
   'invalid': {},
@@ -79,12 +80,28 @@ test(
   executable(
     'daemons',
     'daemons.c',
+    link_args: '-Wl,--wrap=backoff_wait',
     link_with: hostile_rig,
     dependencies: [dependency('dl'), flavors, skua_internal_dep, support_dep],
     build_by_default: false,
   ),
   suite: 'hostile',
   timeout: 1800,
+)
+
+# tests/install/musl.sh builds this too.
+test(
+  'hostile-any-libc',
+  executable(
+    'any_libc',
+    'any_libc.c',
+    link_args: ['-Wl,--wrap=pthread_key_create', '-Wl,--wrap=syscall'],
+    link_with: hostile_rig,
+    dependencies: [skua_static_dep, support_dep],
+    build_by_default: false,
+  ),
+  suite: 'hostile',
+  timeout: 300,
 )
 
 test(

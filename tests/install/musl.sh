@@ -44,6 +44,12 @@ musl_loads_module() {
             "$musl/unload" "$musl/module.so"
 }
 
+musl_forks_and_exits() {
+    compile_for_musl tests/hostile/{any_libc,child,tour_*}.c "$musl/build/packaging/libskua.a" \
+        "${musl_needs[@]}" -Wl,--wrap=pthread_key_create,--wrap=syscall -o "$musl/any_libc" &&
+        timeout 120 env LD_LIBRARY_PATH="$musl:${musl_needs[0]%/*}" "$musl/any_libc"
+}
+
 # Each would be a call on every spawn and sync.
 avoids_dynamic_tls() {
     compile "$(flags_from "$prefix/lib" skua)" -shared -fPIC "${consumer:?}/consumer.c" &&
@@ -60,4 +66,5 @@ check_musl() {
     check "musl: the library builds" quietly builds_for_musl
     check "musl: dlopen loads a module that uses the shared library" musl_loads_module libskua.so
     check "musl: dlopen loads a module that holds the static library" musl_loads_module libskua.a
+    check "musl: neither pthread_exit nor a fork leaves a call hanging" musl_forks_and_exits
 }
