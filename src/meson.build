@@ -32,6 +32,7 @@ skua_sources = files(
   'executor/admission.c',
   'executor/agenda.c',
   'executor/await.c',
+  'executor/blocked.c',
   'executor/bulk.c',
   'executor/completions.c',
   'executor/dependency.c',

@@ -56,23 +56,13 @@ static skua_status admit(struct executor *executor, struct item item, skua_prior
     return status == SKUA_NO_RESOURCES && LOAD(crew->threads, RELAXED) > 0 ? SKUA_FULL : status;
 }
 
-/* Accept a job that will never see the queue, unless the pool is shut down. The caller must deal
- * with it, and end the errand either way. */
-static bool accept_here(struct executor *executor, struct item item, struct errand *errand)
-{
-    errand_begin(errand, &executor->sched);
-    if (future_of(item))
-        future_prepare(future_of(item), false);
-    return !room_is_closed(&executor->sched.inbox.room);
-}
-
 static skua_status run_here(struct executor *executor, struct item item, enum runner runner,
                             struct stop *owner)
 {
     struct errand errand;
-    bool accepts = accept_here(executor, item, &errand);
+    bool accepts = job_accept(executor, item, &errand);
     if (accepts)
-        job_run_here(executor, item, runner, owner);
+        wait_run_new_job(executor, item, runner, owner);
     errand_end(&errand);
     return accepts ? SKUA_OK : SKUA_SHUTDOWN;
 }
@@ -80,7 +70,7 @@ static skua_status run_here(struct executor *executor, struct item item, enum ru
 static skua_status discard(struct executor *executor, struct item item)
 {
     struct errand errand;
-    bool accepts = accept_here(executor, item, &errand);
+    bool accepts = job_accept(executor, item, &errand);
     if (accepts)
         job_end(executor, item, SKUA_JOB_DROPPED, 0);
     errand_end(&errand);
@@ -96,9 +86,9 @@ static skua_status deputise(struct executor *executor, struct item item, const s
     if (!future)
         return SKUA_NO_RESOURCES;
     struct errand errand;
-    bool accepts = accept_here(executor, future_item(future), &errand);
+    bool accepts = job_accept(executor, future_item(future), &errand);
     if (accepts)
-        job_deputise(executor, future_add_handle(future));
+        job_deputise(executor, future_add_handle(future), false);
     errand_end(&errand);
     if (!accepts) {
         if (!future_of(item))
@@ -118,17 +108,57 @@ struct attempt {
     skua_status status;
     enum remedy remedy;
     struct waiter waiter;
+    struct wait wait;
+    pthread_mutex_t lock;       /* guards the job, `status` and `remedy` during the wait */
+    ATOMIC(uint64_t) listeners; /* for the job's adoption */
 };
 
-static bool try_in_turn(void *arg, struct listener *listener)
+static bool is_undecided(const struct attempt *attempt)
 {
-    struct attempt *attempt = arg;
+    return attempt->status == SKUA_FULL && attempt->remedy == REMEDY_NONE;
+}
+
+/* Jobs that each submit the next would use up any number of fresh stacks. */
+static skua_status enqueue_in_excess(const struct attempt *attempt)
+{
+    return enqueue(&attempt->executor->sched, attempt->item, attempt->priority, ROOM_EXCESS, 0);
+}
+
+/* A thread of the full pool waits for this producer. It treats the job as one of its own. */
+static bool offer_job(struct wait *wait, struct wait *searcher, struct listener *listener)
+{
+    struct attempt *attempt = CONTAINER_OF(wait, struct attempt, wait);
+    if (!thread_is_inside(&attempt->executor->sched))
+        return false;
+    pthread_mutex_lock(&attempt->lock);
+    enum remedy remedy =
+        is_undecided(attempt) ? wait_remedy_for_new_job(attempt->executor, listener) : REMEDY_NONE;
+    bool is_adopted =
+        remedy == REMEDY_RUN && wait_adopt(searcher, attempt->executor, attempt->item);
+    if (is_adopted)
+        attempt->status = SKUA_OK;
+    else if (remedy == REMEDY_FRESH_STACK)
+        attempt->status = enqueue_in_excess(attempt);
+    pthread_mutex_unlock(&attempt->lock);
+    if (remedy != REMEDY_NONE)
+        listeners_notify(&attempt->listeners);
+    return is_adopted;
+}
+
+static bool try_in_turn(struct wait *wait, struct listener *listener)
+{
+    struct attempt *attempt = CONTAINER_OF(wait, struct attempt, wait);
     struct executor *executor = attempt->executor;
-    if (wait_queue_is_first(&executor->sched.inbox.producers, &attempt->waiter, listener))
+    listeners_join(&attempt->listeners, listener);
+    pthread_mutex_lock(&attempt->lock);
+    if (is_undecided(attempt) &&
+        wait_queue_is_first(&executor->sched.inbox.producers, &attempt->waiter, listener))
         attempt->status = admit(executor, attempt->item, attempt->priority, 0);
     if (attempt->status == SKUA_FULL)
         attempt->remedy = wait_remedy_for_new_job(executor, listener);
-    return attempt->status != SKUA_FULL || attempt->remedy != REMEDY_NONE;
+    bool is_over = !is_undecided(attempt);
+    pthread_mutex_unlock(&attempt->lock);
+    return is_over;
 }
 
 static void wait_for_room(struct attempt *attempt, enum manner manner, int64_t deadline)
@@ -151,9 +181,15 @@ static void wait_for_room(struct attempt *attempt, enum manner manner, int64_t d
     wait_queue_join(producers, &attempt->waiter);
     if (nap_ns > 0 && attempt->priority <= SKUA_NORMAL)
         throttle_nap(sched, nap_ns, deadline);
-    skua_status status =
-        wait_for(try_in_turn, attempt, (struct patience){deadline, .stoppable = true});
-    if (status != SKUA_OK)
+    attempt->wait = (struct wait){
+        .is_over = try_in_turn,
+        .reveal = offer_job,
+        .patience = {deadline, .stoppable = true},
+    };
+    pthread_mutex_init(&attempt->lock, NULL);
+    skua_status status = wait_until_over(&attempt->wait);
+    pthread_mutex_destroy(&attempt->lock);
+    if (is_undecided(attempt))
         attempt->status = status;
     if (wait_queue_leave(producers, &attempt->waiter) &&
         (room_would_answer(&sched->inbox.room) || crew_can_grow(&sched->crew)))
@@ -177,10 +213,7 @@ static skua_status block(struct executor *executor, struct item item,
 
     if (attempt.remedy == REMEDY_RUN)
         return run_here(executor, item, RUN_BY_WAITER, submission->owner);
-    /* Jobs that each submit the next would use up any number of fresh stacks. */
-    if (attempt.remedy == REMEDY_FRESH_STACK)
-        return enqueue(&executor->sched, item, priority, ROOM_EXCESS, 0);
-    return attempt.status;
+    return attempt.remedy == REMEDY_FRESH_STACK ? enqueue_in_excess(&attempt) : attempt.status;
 }
 
 /* Drop the oldest of the least urgent jobs, up to `limit`. Timers and follow-ups are spared. */

@@ -125,6 +125,25 @@ static bool propose_any(struct wait *wait, struct listener *listener)
     return await_propose_any(wait, any->futures, any->count, &any->next, listener);
 }
 
+bool await_reveal_any(struct wait *searcher, skua_future *const *futures, size_t count,
+                      struct listener *listener)
+{
+    for (size_t i = 0; i < count; i++)
+        if (futures[i] && !is_over(futures[i], NULL) &&
+            wait_follow_lead(searcher, futures[i], listener))
+            return true;
+    return false;
+}
+
+static bool reveal_any(struct wait *wait, struct wait *searcher, struct listener *listener)
+{
+    const struct wait_on_futures *any = futures_of(wait);
+    for (size_t i = 0; i < any->count; i++)
+        if (any->futures[i] && is_over(any->futures[i], NULL))
+            return false;
+    return await_reveal_any(searcher, any->futures, any->count, listener);
+}
+
 skua_status skua_wait_any(skua_future *const *futures, size_t count, int64_t timeout_ns,
                           size_t *index)
 {
@@ -139,7 +158,10 @@ skua_status skua_wait_any(skua_future *const *futures, size_t count, int64_t tim
     struct patience patience = {deadline_after(timeout_ns), future_spin_ns(futures[first]),
                                 .stoppable = true};
     struct wait_on_futures any = {
-        .wait = {.is_over = any_is_over, .propose = propose_any, .patience = patience},
+        .wait = {.is_over = any_is_over,
+                 .propose = propose_any,
+                 .reveal = reveal_any,
+                 .patience = patience},
         .futures = futures,
         .count = count,
     };

@@ -15,4 +15,8 @@ skua_status await_all(skua_future *const *futures, size_t count, int64_t deadlin
 bool await_propose_any(struct wait *wait, skua_future *const *futures, size_t count, size_t *next,
                        struct listener *listener);
 
+/* For reveal(): pass on those of `futures` that are pending. */
+bool await_reveal_any(struct wait *searcher, skua_future *const *futures, size_t count,
+                      struct listener *listener);
+
 #endif

@@ -169,6 +169,13 @@ static bool propose_entrant(struct wait *wait, struct listener *listener)
                              listener);
 }
 
+static bool reveal_entrants(struct wait *wait, struct wait *searcher, struct listener *listener)
+{
+    struct race *race = CONTAINER_OF(wait, struct race, wait);
+    return !is_decided(wait, NULL) &&
+           await_reveal_any(searcher, race->batch.futures, race->batch.submitted, listener);
+}
+
 static skua_status enter_next(struct race *race)
 {
     size_t index = race->batch.submitted;
@@ -193,6 +200,7 @@ static skua_status run_race(struct race *race)
     race->wait = (struct wait){
         .is_over = is_decided,
         .propose = propose_entrant,
+        .reveal = reveal_entrants,
         .patience = {batch->deadline, future_spin_ns(batch->futures[0]), .stoppable = true},
         .owner = &batch->scope.stop,
     };

@@ -34,6 +34,7 @@ struct skua_completions {
     /* Takers look under the lock, which orders the rest. */
     struct wait_queue takers;
     ATOMIC(uint64_t) additions; /* the listeners of takers that may have to run a job */
+    ATOMIC(uint64_t) emptying;  /* of `arrived`: see reveal_pending() */
     /* Takers that could all run the same jobs. Only the first looks for one, and follows the
      * pending futures, or else each arrival would wake them all. */
     struct wait_queue searchers;
@@ -164,8 +165,10 @@ static struct completion *take_oldest(skua_completions *queue)
     if (oldest) {
         unlink_from(&queue->arrived, oldest);
         queue->count--;
-        if (!queue->arrived.oldest)
+        if (!queue->arrived.oldest) {
             beacon_set(queue->beacon, false);
+            listeners_notify(&queue->emptying);
+        }
     }
     pthread_mutex_unlock(&queue->lock);
     return oldest;
@@ -184,13 +187,16 @@ struct taker {
     skua_completions *queue;
     struct waiter waiter;
     bool is_in_queue;
+    bool is_first; /* when it last tried, so that any later arrival wakes it */
     struct waiter searcher;
     bool is_searcher;
     struct completion *taken;
 };
 
-static void leave_takers(struct taker *take)
+/* It cannot take its turn while it runs a job, nor once it has gone. */
+static void leave_takers(struct wait *wait)
 {
+    struct taker *take = CONTAINER_OF(wait, struct taker, wait);
     skua_completions *queue = take->queue;
     if (take->is_in_queue && wait_queue_leave(&queue->takers, &take->waiter) && has_arrival(queue))
         wait_queue_notify(&queue->takers);
@@ -200,21 +206,11 @@ static void leave_takers(struct taker *take)
     take->is_searcher = false;
 }
 
-/* The pool that this thread is in, or NULL if it is in none or in several. */
-static const struct sched *sole_pool(void)
-{
-    const struct enclosure *enclosure = this_thread.enclosure;
-    const struct lane *lane = this_thread.held;
-    bool is_sole = enclosure && !enclosure->outer && lane && !lane->next_held &&
-                   lane->sched == enclosure->sched;
-    return is_sole ? lane->sched : NULL;
-}
-
 /* Whether a taker that has the same remedies searches in its place, and will wake it to go on. */
 static bool leaves_search_to_another(struct taker *take, struct listener *listener)
 {
     skua_completions *queue = take->queue;
-    const struct sched *pool = sole_pool();
+    const struct sched *pool = wait_sole_pool();
     if (!take->is_searcher && pool && take->wait.patience.deadline == NEVER &&
         !take->wait.deputised) {
         pthread_mutex_lock(&queue->lock);
@@ -236,7 +232,8 @@ static bool try_take(struct wait *wait, struct listener *listener)
         wait_queue_join(takers, &take->waiter);
         take->is_in_queue = true;
     }
-    if (!take->is_in_queue || wait_queue_is_first(takers, &take->waiter, listener))
+    take->is_first = !take->is_in_queue || wait_queue_is_first(takers, &take->waiter, listener);
+    if (take->is_first)
         take->taken = take_oldest(take->queue);
     return take->taken != NULL;
 }
@@ -265,13 +262,25 @@ static bool propose_pending(struct wait *wait, struct listener *listener)
         if (queue->arrivals == arrivals)
             each = each->next;
         else
-            each = listener && !wait_queue_is_first(&queue->takers, &take->waiter, listener)
-                       ? queue->pending.oldest
-                       : NULL;
+            each = listener && !take->is_first ? queue->pending.oldest : NULL;
     }
     pthread_mutex_unlock(&queue->lock);
-    if (is_chosen) /* it cannot take its turn while it runs a job */
-        leave_takers(take);
+    return is_chosen;
+}
+
+/* What has arrived ends the wait, unless it goes to another taker. */
+static bool reveal_pending(struct wait *wait, struct wait *searcher, struct listener *listener)
+{
+    skua_completions *queue = CONTAINER_OF(wait, struct taker, wait)->queue;
+    bool is_chosen = false;
+    listeners_join(&queue->additions, listener);
+    pthread_mutex_lock(&queue->lock);
+    if (queue->arrived.oldest)
+        listeners_join(&queue->emptying, listener);
+    else
+        for (struct completion *each = queue->pending.oldest; each && !is_chosen; each = each->next)
+            is_chosen = wait_follow_lead(searcher, each->future, listener);
+    pthread_mutex_unlock(&queue->lock);
     return is_chosen;
 }
 
@@ -283,11 +292,15 @@ skua_status skua_completions_take(skua_completions *queue, int64_t timeout_ns, s
     if (status == SKUA_OK && !taken) {
         struct patience patience = {deadline_after(timeout_ns), .stoppable = timeout_ns > 0};
         struct taker take = {
-            .wait = {.is_over = try_take, .propose = propose_pending, .patience = patience},
+            .wait = {.is_over = try_take,
+                     .propose = propose_pending,
+                     .reveal = reveal_pending,
+                     .step_aside = leave_takers,
+                     .patience = patience},
             .queue = queue,
         };
         status = wait_until_over(&take.wait);
-        leave_takers(&take);
+        leave_takers(&take.wait);
         taken = take.taken;
     }
 

@@ -51,8 +51,7 @@ static void shorten(struct dependency_path *path, size_t length)
         skua_future_release(path->links[--path->length]);
 }
 
-/* Without memory a link is left out, and the next search walks to it again. */
-static void remember(struct dependency_path *path, skua_future *link)
+void dependency_remember(struct dependency_path *path, skua_future *link)
 {
     if (path->length == path->capacity) {
         size_t capacity = path->capacity > 0 ? 2 * path->capacity : FIRST_CAPACITY;
@@ -65,13 +64,18 @@ static void remember(struct dependency_path *path, skua_future *link)
     path->links[path->length++] = future_retain(link);
 }
 
-/* False if this search has passed the follow-up before, on its way from another future. */
-static bool pass(struct dependency_path *path, skua_future *follow_up)
+uint64_t dependency_search_number(struct dependency_path *path)
 {
     static ATOMIC(uint64_t) searches; /* relaxed: it only hands out numbers */
     if (path->search == 0)
         path->search = FETCH_ADD(searches, 1, RELAXED) + 1;
-    return agenda_mark(follow_up, path->search);
+    return path->search;
+}
+
+/* False if this search has passed the follow-up before, on its way from another future. */
+static bool pass(struct dependency_path *path, skua_future *follow_up)
+{
+    return agenda_mark(follow_up, dependency_search_number(path));
 }
 
 /* Exchange a handle of a follow-up for one of the earliest pending link of its chain, or NULL. */
@@ -87,7 +91,7 @@ static skua_future *find_first_link(struct dependency_path *path, skua_future *l
     }
 
     for (skua_future *leader; awaits_leader(link); link = leader) {
-        remember(path, link);
+        dependency_remember(path, link); /* if that fails, the next search walks to it again */
         leader = get_pending(link);
         if (!leader)
             break;

@@ -119,6 +119,7 @@ bool executor_init(struct executor *executor, skua_pool *pool, const skua_config
     };
     if (sched_init(&executor->sched, config, cpus, &client)) {
         agenda_init(&executor->agenda);
+        pthread_mutex_init(&executor->blocked.lock, NULL);
         return true;
     }
     failures_release(executor->failures);
@@ -260,7 +261,8 @@ void executor_destroy(struct executor *executor)
         await_termination(executor, (struct patience){.deadline = NEVER});
     }
     guests_await(&executor->sched);
-    pin_wait(executor); /* for waiters of other pools, which saw a job of this one queued */
+    pin_wait(executor); /* for waiters of other pools, which saw a job of this one pending */
+    pthread_mutex_destroy(&executor->blocked.lock);
     agenda_destroy(&executor->agenda);
     sched_destroy(&executor->sched);
     failures_release(executor->failures);

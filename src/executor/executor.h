@@ -3,6 +3,7 @@
 #define SKUA_EXECUTOR_EXECUTOR_H
 
 #include "executor/agenda.h"
+#include "executor/blocked.h"
 #include "executor/failures.h"
 #include "os/memory.h"
 #include "sched/sched.h"
@@ -42,6 +43,7 @@ struct executor {
 
     struct outcomes outcomes;
     CACHE_ALIGNED struct agenda agenda;
+    CACHE_ALIGNED struct blocked_waits blocked;
 };
 
 static inline struct executor *executor_of(struct sched *sched)

@@ -17,7 +17,8 @@ enum {
     WAS_READ = 64, /* a get has reported its failure */
     WATCHED = 128, /* the settler has yet to take the list of watchers */
     NOT_DUE = 256,
-    FOLLOWED = 512 /* see future_follow() */
+    FOLLOWED = 512, /* see future_follow() */
+    WAS_BLOCKED = 1024
 };
 
 #define RECORDS_AHEAD 12
@@ -184,6 +185,20 @@ void future_wake_followers(skua_future *future)
     uint64_t word = LOAD(future->word, SEQ_CST); /* seq_cst: pairs with future_follow() */
     if (word & FOLLOWED)
         listeners_ring(&future->word, word);
+}
+
+void future_note_blocked(skua_future *future)
+{
+    /* seq_cst: pairs with future_follow(). */
+    uint64_t word = FETCH_OR(future->word, WAS_BLOCKED, SEQ_CST);
+    if (word & FOLLOWED)
+        listeners_ring(&future->word, word);
+}
+
+bool future_may_be_blocked(skua_future *future)
+{
+    uint64_t word = LOAD(future->word, SEQ_CST); /* seq_cst: pairs with pin_wait() for its pool */
+    return (word & WAS_BLOCKED) && !is_settled(word);
 }
 
 bool future_expect_watcher(skua_future *future)

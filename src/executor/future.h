@@ -121,6 +121,12 @@ bool future_has_entry(skua_future *future);
 void future_follow(skua_future *future, struct listener *listener);
 void future_wake_followers(skua_future *future);
 
+/* A wait of this running job has been listed (blocked.h). Its followers are woken. */
+void future_note_blocked(skua_future *future);
+
+/* Whether that has ever been so, and it has not settled. */
+bool future_may_be_blocked(skua_future *future);
+
 /* Make the settler look for watchers. False if it is too late. */
 bool future_expect_watcher(skua_future *future);
 

@@ -13,6 +13,28 @@ skua_future *job_current(void)
     return current;
 }
 
+/* The job whose request this is, or NULL. Of the plain ones, only a pool's has none around it. */
+static skua_future *job_with_stop(struct stop *stop)
+{
+    /* relaxed: the flag never changes. */
+    if (stop && (LOAD(stop->word, RELAXED) & STOP_IS_SCOPE))
+        stop = CONTAINER_OF(stop, struct stop_scope, stop)->job;
+    return stop && stop->outer ? CONTAINER_OF(stop, skua_future, stop) : NULL;
+}
+
+skua_future *job_enclosing(void)
+{
+    struct stop *stop = this_thread.stop; /* which tasks inherit */
+    while (stop && !job_with_stop(stop))
+        stop = stop->outer;
+    return job_with_stop(stop);
+}
+
+bool job_is_under_own_stop(void)
+{
+    return job_with_stop(this_thread.stop) == current;
+}
+
 struct nesting job_nesting(void)
 {
     return nesting;
@@ -28,6 +50,14 @@ skua_future *job_record(struct executor *executor, const skua_job *job, size_t s
         record->stop.outer = &executor->stop;
     }
     return record;
+}
+
+bool job_accept(struct executor *executor, struct item item, struct errand *errand)
+{
+    errand_begin(errand, &executor->sched);
+    if (future_of(item))
+        future_prepare(future_of(item), false);
+    return !room_is_closed(&executor->sched.inbox.room);
 }
 
 static void settle(skua_future *future, skua_job_state outcome, int code)
@@ -181,10 +211,13 @@ void job_run_here(struct executor *executor, struct item item, enum runner runne
     run_nested(executor, item, runner, shared, 0);
 }
 
-void job_deputise(struct executor *executor, skua_future *future)
+void job_deputise(struct executor *executor, skua_future *future, bool is_reserved)
 {
     count_waiters(future);
-    if (!spares_start_deputy(&executor->sched, future_item(future)))
+    bool has_deputy = spares_start_deputy(&executor->sched, future_item(future));
+    if (is_reserved) /* first: if the job runs here, its own waits may need that spare */
+        spares_unreserve(&executor->sched);
+    if (!has_deputy)
         job_run_here(executor, future_item(future), RUN_BY_WAITER, NULL);
 }
 
@@ -230,12 +263,12 @@ bool job_run_if_waiting(skua_future *future, struct stop *shared)
     return true;
 }
 
-bool job_deputise_if_waiting(skua_future *future)
+bool job_deputise_if_waiting(skua_future *future, bool is_reserved)
 {
     struct errand errand;
     if (!withdraw(future, true, &errand))
         return false;
-    job_deputise(future_executor(future), future);
+    job_deputise(future_executor(future), future, is_reserved);
     errand_end(&errand);
     return true;
 }

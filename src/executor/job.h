@@ -11,6 +11,10 @@ skua_future *job_record(struct executor *executor, const skua_job *job, size_t s
 
 void job_run_on_worker(struct lane *worker, struct item item);
 
+/* Accept a job that will never see the queue, unless the pool is shut down. The caller must deal
+ * with it, and end the errand either way. */
+bool job_accept(struct executor *executor, struct item item, struct errand *errand);
+
 enum runner {
     RUN_BY_WAITER, /* in the pool's stead, with the hooks */
     RUN_BY_CALLER  /* under SKUA_CALLER_RUNS, without them */
@@ -21,8 +25,8 @@ enum runner {
 void job_run_here(struct executor *executor, struct item item, enum runner runner,
                   struct stop *shared);
 
-/* Run it on a deputy (spares.h), or here if no thread can be had. */
-void job_deputise(struct executor *executor, skua_future *future);
+/* Run it on a deputy (spares.h), or here if no thread can be had. A reservation is used up. */
+void job_deputise(struct executor *executor, skua_future *future, bool is_reserved);
 
 /* End it without running it: count it, release it and settle it. */
 void job_end(struct executor *executor, struct item item, skua_job_state outcome, int code);
@@ -37,7 +41,7 @@ bool job_remove(struct executor *executor, struct item item);
 /* --- For a waiter, which has a handle. The first two say whether the job was still waiting. --- */
 
 bool job_run_if_waiting(skua_future *future, struct stop *shared);
-bool job_deputise_if_waiting(skua_future *future);
+bool job_deputise_if_waiting(skua_future *future, bool is_reserved);
 
 /* If it is still queued in a pool that this thread is running in, run the oldest job there that has
  * the same function and priority. That may be this one. */
@@ -47,6 +51,12 @@ void job_run_oldest_like(skua_future *future, struct erase_cursor *cursor);
 
 /* The innermost job, if that has a record. */
 skua_future *job_current(void);
+
+/* The innermost job with a record that it is running, or running a task of; or NULL. */
+skua_future *job_enclosing(void);
+
+/* Whether it computes under the request of job_current(), and not under that of a group inside. */
+bool job_is_under_own_stop(void);
 
 /* The jobs that run on top of another's call. */
 struct nesting {

@@ -1,6 +1,5 @@
 #include "executor/wait.h"
 
-#include "executor/job.h"
 #include "os/clock.h"
 #include "os/pin.h"
 #include "os/stack_use.h"
@@ -30,6 +29,15 @@ static bool is_in_a_pool(void)
     return this_thread.held || this_thread.enclosure;
 }
 
+const struct sched *wait_sole_pool(void)
+{
+    const struct enclosure *enclosure = this_thread.enclosure;
+    const struct lane *lane = this_thread.held;
+    bool is_sole = enclosure && !enclosure->outer && lane && !lane->next_held &&
+                   lane->sched == enclosure->sched;
+    return is_sole ? lane->sched : NULL;
+}
+
 static int stack_used(void)
 {
     unsigned nesting = job_nesting().depth;
@@ -47,8 +55,11 @@ static unsigned waiters_above(void)
 static bool is_fine_grained_child(skua_future *job)
 {
     const skua_future *parent = job_current();
-    return future_is_child_of(job, parent) &&
-           (parent->waiters_above >= RECURSION_DEPTH || parent->brief_children >= BRIEF_CHILDREN);
+    if (!future_is_child_of(job, parent))
+        return false;
+    /* In a group's task, the child would share the request of a group that it is no member of. */
+    return parent->waiters_above >= RECURSION_DEPTH ||
+           (parent->brief_children >= BRIEF_CHILDREN && job_is_under_own_stop());
 }
 
 static void count_child(skua_future *parent, int64_t waited_ns)
@@ -76,10 +87,15 @@ static enum remedy choose_early(const struct wait *wait, skua_future *job, bool 
     return spares_reserve(&executor->sched) ? REMEDY_RESERVED_DEPUTY : REMEDY_NONE;
 }
 
+static bool may_run_jobs(const struct wait *wait)
+{
+    return wait->patience.deadline == NEVER || wait->owner;
+}
+
 static enum remedy choose_if_saturated(const struct wait *wait, skua_future *job, bool is_inside)
 {
     bool is_periodic = job->kind == JOB_PERIODIC; /* no one run of it settles its future */
-    bool may_run = is_inside && (wait->patience.deadline == NEVER || wait->owner);
+    bool may_run = is_inside && may_run_jobs(wait);
     /* One more thread for each waiter, but not for each link of a chain. */
     if (spares_are_elastic(&future_executor(job)->sched) && (!may_run || waiters_above() == 0))
         return wait->deputised ? REMEDY_NONE : REMEDY_DEPUTY;
@@ -127,6 +143,82 @@ static enum remedy choose_outside(const struct wait *wait, skua_future *job,
     return remedy;
 }
 
+/* A job of any other pool is left to the wait that has revealed it. */
+static bool choose_lead(struct wait *wait, skua_future *job, struct listener *listener)
+{
+    if (future_is_runnable(job) && thread_is_inside(&future_executor(job)->sched))
+        wait->remedy = choose_inside(wait, job, listener);
+    if (wait->remedy == REMEDY_NONE)
+        return false;
+    wait->chosen = future_retain(job);
+    if (!wait->deputised)
+        wait->needs_deputised = false;
+    return true;
+}
+
+bool wait_follow_lead(struct wait *searcher, skua_future *future, struct listener *listener)
+{
+    if (future_is_orphaned(future))
+        return false;
+    if (choose_lead(searcher, future, listener))
+        return true;
+    dependency_remember(&searcher->leads, future);
+    return false;
+}
+
+bool wait_adopt(struct wait *searcher, struct executor *executor, struct item item)
+{
+    if (!job_accept(executor, item, &searcher->errand)) {
+        errand_end(&searcher->errand);
+        return false;
+    }
+    searcher->remedy = REMEDY_RUN_ADOPTED;
+    searcher->adopted = item;
+    searcher->chosen = NULL;
+    return true;
+}
+
+struct inquiry {
+    struct wait *searcher;
+    struct listener *listener;
+};
+
+static bool ask(struct blocked_wait *entry, void *arg)
+{
+    const struct inquiry *inquiry = arg;
+    struct listing *listing = CONTAINER_OF(entry, struct listing, entry);
+    if (listing->sole_pool && listing->sole_pool == wait_sole_pool())
+        return false; /* it can do all that we can */
+    if (listing->goal)
+        return wait_follow_lead(inquiry->searcher, listing->goal, inquiry->listener);
+    struct wait *wait = CONTAINER_OF(listing, struct wait, listing);
+    return wait->reveal(wait, inquiry->searcher, inquiry->listener);
+}
+
+static bool ask_waits_of(skua_future *job, struct wait *wait, struct listener *listener)
+{
+    return future_may_be_blocked(job) && blocked_visit(job, dependency_search_number(&wait->path),
+                                                       ask, &(struct inquiry){wait, listener});
+}
+
+/* Whether there is a remedy for what holds up `job`. It costs as much as those waits have futures,
+ * so only a waiter that is about to sleep looks. */
+static bool look_behind(struct wait *wait, skua_future *job, struct listener *listener)
+{
+    if (!listener || !wait->looks_through || !may_run_jobs(wait) || !spares_may_be_limited())
+        return false;
+    bool is_found = ask_waits_of(job, wait, listener);
+    while (!is_found && wait->leads.length > 0) {
+        skua_future *lead = wait->leads.links[--wait->leads.length];
+        job = dependency_find(&wait->path, lead, listener);
+        is_found = job && (choose_lead(wait, job, listener) || ask_waits_of(job, wait, listener));
+        skua_future_release(job);
+        skua_future_release(lead);
+    }
+    dependency_forget(&wait->leads);
+    return is_found;
+}
+
 bool wait_consider(struct wait *wait, skua_future *future, struct listener *listener)
 {
     if (future_is_orphaned(future))
@@ -140,8 +232,9 @@ bool wait_consider(struct wait *wait, skua_future *future, struct listener *list
             wait->remedy = choose_outside(wait, job, listener);
     }
     if (wait->remedy == REMEDY_NONE) {
+        bool is_found = job && look_behind(wait, job, listener);
         skua_future_release(job);
-        return false;
+        return is_found;
     }
     wait->chosen = job;
     if (wait->remedy == REMEDY_DEPUTY || wait->remedy == REMEDY_RESERVED_DEPUTY)
@@ -199,6 +292,49 @@ static bool has_remedy(struct wait *wait, struct listener *listener)
             wait->propose(wait, listener));
 }
 
+/* `job` is job_enclosing(), or NULL to list nothing. */
+static void list(struct listing *listing, skua_future *job)
+{
+    if (job) {
+        listing->sole_pool = wait_sole_pool();
+        blocked_add(&listing->entry, job);
+    }
+}
+
+/* Whether the goal is the dependency of the job that this thread works for. */
+static bool is_published(const struct wait *wait)
+{
+    return wait->goal && wait->patience.deadline == NEVER && job_enclosing() == job_current();
+}
+
+static void list_before_sleep(struct wait *wait)
+{
+    if (wait->listing.entry.job || wait->patience.deadline != NEVER ||
+        !(wait->goal || wait->reveal) || is_published(wait))
+        return;
+    wait->listing.goal = wait->goal;
+    list(&wait->listing, job_enclosing());
+}
+
+void wait_run_new_job(struct executor *executor, struct item item, enum runner runner,
+                      struct stop *owner)
+{
+    skua_future *outer = job_enclosing();
+    skua_future *record = future_of(item);
+    if (outer && !record)
+        record = job_record(executor, &(skua_job){.fn = item.fn, .arg = item.arg}, sizeof *record,
+                            false);
+    if (!outer || !record) {
+        job_run_here(executor, item, runner, owner);
+        return;
+    }
+    struct listing listing = {.goal = future_add_handle(record)};
+    list(&listing, outer);
+    job_run_here(executor, future_item(record), runner, owner);
+    blocked_remove(&listing.entry);
+    skua_future_release(record);
+}
+
 static bool is_over_or_has_remedy(void *arg, struct listener *listener)
 {
     struct wait *wait = arg;
@@ -206,14 +342,15 @@ static bool is_over_or_has_remedy(void *arg, struct listener *listener)
         skua_future_release(wait->deputised);
         wait->deputised = NULL;
     }
-    /* Going on to the next goal would start a second deputy. */
-    if (!(wait->deputised && wait->needs_deputised) && is_over(wait, listener))
+    if (is_over(wait, listener))
         return true;
     if ((wait->patience.stoppable && stop_is_raised(this_thread.stop)) ||
         (wait->patience.deadline != NEVER && clock_now() >= wait->patience.deadline))
         return false;
     if (has_remedy(wait, listener))
         return true;
+    if (listener)
+        list_before_sleep(wait);
     if (listener && needs_stand_in(wait))
         wait->has_stand_in = blocking_call_stand_in(); /* W1 */
     return false;
@@ -224,7 +361,7 @@ static bool has_settled(void *future, struct listener *listener)
     return future_has_settled(future, listener);
 }
 
-static skua_status apply_remedy(struct wait *wait)
+static skua_status see_to_chosen(struct wait *wait)
 {
     skua_future *job = wait->chosen;
     if (wait->remedy == REMEDY_RUN_OLDER) {
@@ -236,11 +373,12 @@ static skua_status apply_remedy(struct wait *wait)
         bool ran = job_run_if_waiting(job, lends_stop ? this_thread.stop : wait->owner);
         return ran && lends_stop && stop_is_raised(this_thread.stop) ? SKUA_STOPPED : SKUA_OK;
     }
-    bool has_deputy = job_deputise_if_waiting(job);
-    if (wait->remedy == REMEDY_RESERVED_DEPUTY)
-        spares_unreserve(&future_executor(job)->sched);
-    if (!has_deputy)
+    bool is_reserved = wait->remedy == REMEDY_RESERVED_DEPUTY;
+    if (!job_deputise_if_waiting(job, is_reserved)) {
+        if (is_reserved)
+            spares_unreserve(&future_executor(job)->sched);
         return SKUA_OK;
+    }
     if (wait->remedy == REMEDY_FRESH_STACK) /* which is no licence to run two jobs at once */
         return listen_until(has_settled, job, (struct patience){.deadline = NEVER});
     if (job->kind != JOB_PERIODIC) /* whose run may end without a sign */
@@ -248,14 +386,26 @@ static skua_status apply_remedy(struct wait *wait)
     return SKUA_OK;
 }
 
-skua_status wait_until_over(struct wait *wait)
+/* The job that a remedy runs holds this thread up, even after the wait itself is over. */
+static skua_status apply_remedy(struct wait *wait)
 {
-    watch_catch_up();
-    if (!is_in_a_pool())
-        return listen_until(check_from_outside, wait, wait->patience);
+    if (wait->step_aside)
+        wait->step_aside(wait);
+    if (wait->remedy == REMEDY_RUN_ADOPTED) {
+        wait_run_new_job(executor_of(wait->errand.sched), wait->adopted, RUN_BY_WAITER, NULL);
+        errand_end(&wait->errand);
+        return SKUA_OK;
+    }
+    struct listing listing = {.goal = wait->chosen};
+    bool is_dependency = wait->chosen == wait->goal && is_published(wait);
+    list(&listing, is_dependency ? NULL : job_enclosing());
+    skua_status status = see_to_chosen(wait);
+    blocked_remove(&listing.entry);
+    return status;
+}
 
-    if (wait->patience.spin_ns > LONGEST_SPIN)
-        wait->patience.spin_ns = LONGEST_SPIN;
+static skua_status wait_inside(struct wait *wait)
+{
     skua_future *blocked = wait->goal && wait->patience.deadline == NEVER ? job_current() : NULL;
     skua_future *outer_goal = blocked ? dependency_set(blocked, wait->goal) : NULL;
     bool times_child = blocked && blocked->waiters_above < RECURSION_DEPTH &&
@@ -279,10 +429,30 @@ skua_status wait_until_over(struct wait *wait)
         }
     }
 
+    blocked_remove(&wait->listing.entry);
     if (times_child)
         count_child(blocked, clock_now() - start);
     if (blocked)
         dependency_set(blocked, outer_goal);
+    return status;
+}
+
+skua_status wait_until_over(struct wait *wait)
+{
+    watch_catch_up();
+    if (!is_in_a_pool())
+        return listen_until(check_from_outside, wait, wait->patience);
+
+    if (wait->patience.spin_ns > LONGEST_SPIN)
+        wait->patience.spin_ns = LONGEST_SPIN;
+    skua_status status = wait_inside(wait);
+    /* Going on to any other goal would start a second deputy. */
+    if (status == SKUA_OK && wait->deputised && wait->needs_deputised &&
+        !future_has_settled(wait->deputised, NULL)) {
+        wait->goal = future_retain(wait->deputised);
+        status = wait_inside(wait);
+        skua_future_release(wait->goal);
+    }
     skua_future_release(wait->deputised);
     wait->deputised = NULL;
     dependency_forget(&wait->path);

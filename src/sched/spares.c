@@ -147,10 +147,8 @@ void spares_notify(struct sched *sched)
         listeners_notify(listeners);
 }
 
-bool spares_may_run_out(struct listener *listener)
+bool spares_may_be_limited(void)
 {
-    if (listeners_join(&exhausted_pools, listener) & ~LISTENERS)
-        return true;
     for (struct lane *lane = this_thread.held; lane; lane = lane->next_held)
         if (!spares_are_elastic(lane->sched))
             return true;
@@ -159,6 +157,11 @@ bool spares_may_run_out(struct listener *listener)
         if (!lane_held_in(each->sched))
             return true;
     return false;
+}
+
+bool spares_may_run_out(struct listener *listener)
+{
+    return (listeners_join(&exhausted_pools, listener) & ~LISTENERS) || spares_may_be_limited();
 }
 
 bool spares_reserve(struct sched *sched)

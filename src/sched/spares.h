@@ -75,6 +75,9 @@ bool spares_are_elastic(struct sched *sched);
 /* `listener`, which may be NULL, is woken when either of these may have become true. */
 bool spares_is_saturated(struct sched *sched, struct listener *listener);
 
+/* False only if the pools that this thread is in are elastic. */
+bool spares_may_be_limited(void);
+
 /* False only if the pools that this thread is in are elastic, and no elastic pool is saturated. */
 bool spares_may_run_out(struct listener *listener);
 

@@ -1,7 +1,7 @@
 /* waits.c: random graphs of jobs that wait for each other in every way, inside every kind of pool.
  *
  * A job waits only for its descendants, and for roots of a lower rank than its own. It uses no pool
- * before its own, unless none has a maximum. So every round must end (P11).
+ * before its own, unless at most one has a maximum. So every round must end (P11).
  */
 #include "support/check.h"
 #include "support/rng.h"
@@ -27,7 +27,8 @@ static struct {
     size_t maximums[MOST_POOLS];
     size_t spares[MOST_POOLS];
     size_t pool_count;
-    bool is_elastic;
+    bool is_circular; /* any pool may wait for any other */
+    size_t bounded;   /* if so, the one pool that may have a maximum, if there is such a pool */
     size_t root_pools[MOST_ROOTS];
     _Atomic(skua_future *) roots[MOST_ROOTS];
     atomic_long jobs_left;
@@ -70,7 +71,7 @@ static bool one_in(struct node *node, uint64_t odds)
 
 static size_t pick_pool(struct node *node)
 {
-    size_t first = game.is_elastic ? 0 : node->pool;
+    size_t first = game.is_circular ? 0 : node->pool;
     return one_in(node, 2) ? node->pool : first + rng_below(&node->rng, game.pool_count - first);
 }
 
@@ -111,7 +112,7 @@ static skua_future *pick_root(struct node *node)
     if (node->rank == 0)
         return NULL;
     size_t rank = rng_below(&node->rng, node->rank);
-    return game.is_elastic || game.root_pools[rank] >= node->pool ? game.roots[rank] : NULL;
+    return game.is_circular || game.root_pools[rank] >= node->pool ? game.roots[rank] : NULL;
 }
 
 /* A plain job, a timer, or a follow-up of `leader`. NULL if it is refused. */
@@ -332,12 +333,17 @@ static void ignore_failure(const skua_job *job, int code, void *unused)
     (void)unused;
 }
 
+static bool may_have_maximum(size_t index)
+{
+    return !game.is_circular || index == game.bounded;
+}
+
 static void open_pool(struct node *driver, size_t index)
 {
     size_t size = 1 + rng_below(&driver->rng, 3);
     skua_config presets[] = {skua_config_cpu(), skua_config_fixed(size), skua_config_cached(size),
                              skua_config_io(size)};
-    size_t preset = game.is_elastic ? 0 : rng_below(&driver->rng, 4);
+    size_t preset = may_have_maximum(index) ? rng_below(&driver->rng, 4) : 0;
     skua_config config = presets[preset];
     if (preset == 0)
         config.core_threads = size;
@@ -372,7 +378,7 @@ static void disturb(struct node *driver, size_t roots)
         skua_shutdown_drain(pool, NULL, NULL);
         break;
     case 3:
-        if ((!game.is_elastic || game.pool_count == 1) &&
+        if ((may_have_maximum(index) || game.pool_count == 1) &&
             skua_pool_resize(pool, size, size) == SKUA_OK && size > game.maximums[index])
             game.maximums[index] = size;
         break;
@@ -387,7 +393,8 @@ static void disturb(struct node *driver, size_t roots)
 static void play_round(struct node *driver)
 {
     game.pool_count = 1 + rng_below(&driver->rng, MOST_POOLS);
-    game.is_elastic = one_in(driver, 2);
+    game.is_circular = !one_in(driver, 3);
+    game.bounded = rng_below(&driver->rng, game.pool_count + 1);
     game.jobs_left = JOBS_PER_ROUND;
     game.starts_until_failure = one_in(driver, 10) ? 1 + (long)rng_below(&driver->rng, 20) : 0;
     for (size_t i = 0; i < game.pool_count; i++)

@@ -181,9 +181,14 @@ struct wait_sees_through_another_pool : wait_scenario {
     {
         config.core_threads = config.max_threads = prestarted = 1;
         children[0].body = [this] {
-            submit_child().get(SKUA_FOREVER);
+            need_first_pool();
             return 0;
         };
+    }
+
+    virtual void need_first_pool()
+    {
+        submit_child().get(SKUA_FOREVER);
     }
 
     void build() override
@@ -207,6 +212,31 @@ struct wait_sees_through_another_pool : wait_scenario {
     }
 };
 MODEL(wait_sees_through_another_pool, 5, 2000);
+
+/* The same, but that job's wait is for any, for a completion or for room, and so is listed. */
+struct wait_asks_a_listed_wait : wait_sees_through_another_pool {
+    wait_asks_a_listed_wait()
+    {
+        config.queue_capacity = model::random(2);
+        config.policy = SKUA_BLOCK;
+    }
+
+    void need_first_pool() override
+    {
+        skua_future *future = submit_child().future;
+        size_t index;
+        if (model::random(2)) {
+            MODEL_CHECK(skua_wait_any(&future, 1, SKUA_FOREVER, &index) == SKUA_OK);
+            return;
+        }
+        skua_completions *queue;
+        MODEL_CHECK(skua_completions_create(&queue) == SKUA_OK);
+        MODEL_CHECK(skua_completions_add(queue, future, nullptr) == SKUA_OK);
+        MODEL_CHECK(skua_completions_take(queue, SKUA_FOREVER, nullptr, nullptr) == SKUA_OK);
+        skua_completions_destroy(queue);
+    }
+};
+MODEL(wait_asks_a_listed_wait, 5, 1500);
 
 /* --- From outside --- */
 

@@ -488,6 +488,37 @@ Test(as_outside, deputies_and_stand_ins_share_a_stated_number_of_spares)
     close_pool(pool);
 }
 
+static int get_a_periodic_job(void *unused)
+{
+    skua_future *timer;
+    struct probe probe = {.code = 1};
+    skua_job job = probe_job(&probe);
+    CHECK(skua_schedule(unused, &job, &(skua_timer){.period_ns = 1}, &timer) == SKUA_OK);
+    CHECK(skua_future_get(timer, SKUA_FOREVER, NULL) == SKUA_FAILED);
+    skua_future_release(timer);
+    return 0;
+}
+
+static int get_a_child_with_no_thread_to_be_had(void *unused)
+{
+    skua_future *distant; /* which starts the timer thread */
+    skua_timer timer = {.delay_ns = 1000000 * MS};
+    CHECK(skua_schedule(unused, &(skua_job){.fn = do_nothing}, &timer, &distant) == SKUA_OK);
+    supply_limit(&thread_supply, 0);
+    in_job(unused, get_a_periodic_job, NULL);
+    supply_restore(&thread_supply);
+    skua_future_cancel(distant);
+    skua_future_release(distant);
+    return 0;
+}
+
+Test(as_outside, a_deputy_that_cannot_start_gives_its_reserved_spare_back)
+{
+    skua_config config = shape(1, 1, SKUA_UNBOUNDED);
+    config.spare_threads = 1;
+    on_pool(config, get_a_child_with_no_thread_to_be_had);
+}
+
 static int note_thread(void *thread)
 {
     *(pthread_t *)thread = pthread_self();
@@ -512,4 +543,38 @@ static int get_children_until_one_runs_here(void *unused)
 Test(as_outside, a_parent_of_brief_children_comes_to_run_them_itself)
 {
     on_pool(elastic(), get_children_until_one_runs_here);
+}
+
+static skua_group *group_of_getter;
+
+static int cancel_the_group(void *unused)
+{
+    (void)unused;
+    skua_group_cancel(group_of_getter);
+    return skua_stop_requested();
+}
+
+static int get_as_member(void *child)
+{
+    skua_future_get(*(skua_future **)child, SKUA_FOREVER, NULL);
+    return 0;
+}
+
+static int get_child_in_a_group(void *unused)
+{
+    get_children_until_one_runs_here(unused);
+    skua_future *child;
+    CHECK(skua_group_create(&group_of_getter, NULL, NULL) == SKUA_OK);
+    CHECK(skua_submit(NULL, cancel_the_group, NULL, &child) == SKUA_OK);
+    skua_group_spawn(group_of_getter, get_as_member, &child, sizeof(skua_future *));
+    CHECK(skua_group_wait(group_of_getter, NULL) != SKUA_FAILED);
+    CHECK(skua_future_get(child, SKUA_FOREVER, NULL) == SKUA_OK);
+    skua_future_release(child);
+    skua_group_destroy(group_of_getter);
+    return 0;
+}
+
+Test(as_outside, a_brief_child_is_not_stopped_with_a_group_that_waits_for_it)
+{
+    on_pool(elastic(), get_child_in_a_group);
 }
