@@ -7,11 +7,6 @@
 #include <skua/base.h>
 #include <skua/port.h>
 
-/* The library defines this to export the inline functions as symbols, for bindings. */
-#ifndef SKUA_FAST_
-#define SKUA_FAST_ SKUA_INLINE_
-#endif
-
 SKUA_BEGIN_
 
 extern SKUA_API SKUA_THREAD_LOCAL_ skua_port_ skua_port_v1_;
@@ -81,7 +76,7 @@ SKUA_API void skua_run(skua_pool *pool, void (*fn)(void *), void *arg);
  * Threads: any. Not async-signal-safe.
  * Ordering: the caller's earlier writes are visible to @p fn.
  */
-SKUA_FAST_ void skua_spawn(skua_task *task, void (*fn)(void *), void *arg)
+SKUA_INLINE_ void skua_spawn(skua_task *task, void (*fn)(void *), void *arg)
 {
     skua_slot_ *place = skua_next_slot_();
     __builtin_memcpy(place->payload + offsetof(skua_call_, fn), &fn, sizeof fn);
@@ -99,7 +94,7 @@ SKUA_FAST_ void skua_spawn(skua_task *task, void (*fn)(void *), void *arg)
  * Threads: the one that spawned @p task.
  * Ordering: the task's writes are visible afterwards.
  */
-SKUA_FAST_ void skua_sync(skua_task *task)
+SKUA_INLINE_ void skua_sync(skua_task *task)
 {
     if (!skua_pop_(task->after_))
         task->call_.fn(task->call_.arg);
@@ -110,7 +105,7 @@ SKUA_FAST_ void skua_sync(skua_task *task)
  *
  * @p a runs on this thread. Threads and ordering are those of skua_spawn() and skua_sync().
  */
-SKUA_FAST_ void skua_join(void (*a)(void *), void *a_arg, void (*b)(void *), void *b_arg)
+SKUA_INLINE_ void skua_join(void (*a)(void *), void *a_arg, void (*b)(void *), void *b_arg)
 {
     skua_task task;
     skua_spawn(&task, b, b_arg);
