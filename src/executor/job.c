@@ -24,10 +24,11 @@ static skua_future *job_with_stop(struct stop *stop)
 
 skua_future *job_enclosing(void)
 {
-    struct stop *stop = this_thread.stop; /* which tasks inherit */
-    while (stop && !job_with_stop(stop))
-        stop = stop->outer;
-    return job_with_stop(stop);
+    skua_future *job = NULL;
+    /* Tasks inherit their job's request. */
+    for (struct stop *stop = this_thread.stop; stop && !job; stop = stop->outer)
+        job = job_with_stop(stop);
+    return job;
 }
 
 bool job_is_under_own_stop(void)

@@ -292,7 +292,7 @@ static bool has_remedy(struct wait *wait, struct listener *listener)
             wait->propose(wait, listener));
 }
 
-/* `job` is job_enclosing(), or NULL to list nothing. */
+/* `job` is job_enclosing(). */
 static void list(struct listing *listing, skua_future *job)
 {
     if (job) {
@@ -396,9 +396,10 @@ static skua_status apply_remedy(struct wait *wait)
         errand_end(&wait->errand);
         return SKUA_OK;
     }
+    if (wait->chosen == wait->goal && is_published(wait))
+        return see_to_chosen(wait);
     struct listing listing = {.goal = wait->chosen};
-    bool is_dependency = wait->chosen == wait->goal && is_published(wait);
-    list(&listing, is_dependency ? NULL : job_enclosing());
+    list(&listing, job_enclosing());
     skua_status status = see_to_chosen(wait);
     blocked_remove(&listing.entry);
     return status;
@@ -429,7 +430,8 @@ static skua_status wait_inside(struct wait *wait)
         }
     }
 
-    blocked_remove(&wait->listing.entry);
+    if (wait->listing.entry.job)
+        blocked_remove(&wait->listing.entry);
     if (times_child)
         count_child(blocked, clock_now() - start);
     if (blocked)
