@@ -1,5 +1,7 @@
 #include "pool.h"
 
+#include "executor/job.h"
+#include "executor/watch.h"
 #include "observe/trace.h"
 #include "observe/trace_env.h"
 #include "os/guard.h"
@@ -149,6 +151,9 @@ static void leave_inherited_pools(void)
     this_thread = (struct thread_state){0};
     skua_port_v1_ = (skua_port_){0};
     fork_forget_visit();
+    job_forget_current();
+    watch_forget_backlog();
+    spares_forget_pools();
 }
 
 BEFORE_THE_PROGRAM static void watch_forks(void)

@@ -41,6 +41,12 @@ struct nesting job_nesting(void)
     return nesting;
 }
 
+void job_forget_current(void)
+{
+    current = NULL;
+    nesting = (struct nesting){0};
+}
+
 skua_future *job_record(struct executor *executor, const skua_job *job, size_t size,
                         bool with_handle)
 {

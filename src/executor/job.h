@@ -66,4 +66,7 @@ struct nesting {
 
 struct nesting job_nesting(void);
 
+/* In a forked child, whose thread runs no job. */
+void job_forget_current(void);
+
 #endif

@@ -6,6 +6,7 @@
 #include "os/thread_local.h"
 
 #include <skua/later.h>
+#include <string.h>
 
 /* Watchers that set off watchers nest this deep. Further ones are put off until those return. */
 #define MAX_NESTING 16
@@ -82,6 +83,11 @@ void watch_catch_up(void)
 {
     while (call_first(&calls.follow_ups))
         continue;
+}
+
+void watch_forget_backlog(void)
+{
+    memset(&calls, 0, sizeof calls);
 }
 
 /* Tell the watcher, or else add it to the backlog. */

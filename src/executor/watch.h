@@ -35,4 +35,7 @@ void watch_notify_all(skua_future *future);
 /* Before a wait: tell the follow-ups that this thread has yet to come to. */
 void watch_catch_up(void);
 
+/* In a forked child: the watchers that this thread has put off are the parent's to call. */
+void watch_forget_backlog(void);
+
 #endif

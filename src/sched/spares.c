@@ -159,6 +159,11 @@ bool spares_may_be_limited(void)
     return false;
 }
 
+void spares_forget_pools(void)
+{
+    STORE(exhausted_pools, 0, RELAXED); /* relaxed: there is no other thread */
+}
+
 bool spares_may_run_out(struct listener *listener)
 {
     return (listeners_join(&exhausted_pools, listener) & ~LISTENERS) || spares_may_be_limited();

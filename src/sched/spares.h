@@ -115,4 +115,7 @@ void spares_recall(struct lane *worker);
 /* Make those on standby see that the pool is closing. */
 void spares_ring_standby(struct spares *spares);
 
+/* In a forked child, where an inherited pool would count as exhausted for ever. */
+void spares_forget_pools(void);
+
 #endif

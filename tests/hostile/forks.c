@@ -313,6 +313,40 @@ Test(fork, a_child_starts_outside_whatever_its_thread_was_running)
     skua_sync(&task);
 }
 
+static atomic_size_t callbacks;
+
+static void count_callback(skua_future *future, void *unused)
+{
+    (void)future;
+    (void)unused;
+    callbacks++;
+}
+
+static void call_back_only_the_child_s(void)
+{
+    parent_job_runs = 0;
+    CHECK(skua_future_on_done(settled, count_callback, NULL) == SKUA_OK);
+    CHECK(callbacks == 1 && parent_job_runs == 0);
+}
+
+static void fork_and_nest(skua_future *future, void *depth)
+{
+    if (++*(size_t *)depth < 20)
+        CHECK(skua_future_on_done(future, fork_and_nest, depth) == SKUA_OK);
+    CHECK(skua_future_on_done(future, never_called, NULL) == SKUA_OK);
+    child_must_pass(call_back_only_the_child_s);
+}
+
+/* Callbacks that nest deeply are put off, and the forking thread holds them. */
+Test(fork, a_child_neither_calls_nor_queues_behind_its_parent_s_callbacks)
+{
+    size_t depth = 0;
+    CHECK(skua_submit(NULL, count_parent_job, NULL, &settled) == SKUA_OK);
+    CHECK(skua_await_idle(NULL, SKUA_FOREVER) == SKUA_OK);
+    CHECK(skua_future_on_done(settled, fork_and_nest, &depth) == SKUA_OK);
+    cr_assert_eq(depth, 20);
+}
+
 /* --- What the parent configured --- */
 
 static unsigned chosen_cpu;
