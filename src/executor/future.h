@@ -48,7 +48,7 @@ struct skua_future {
     struct stop stop; /* directly inside its pool's */
     ATOMIC(struct watcher *) watchers;
     ATOMIC(skua_future *) dependency; /* see dependency.h */
-    /* The job that submitted it, only to be compared; once it has failed, its struct failures.
+    /* The number of the run that submitted it (job.c); once it has failed, its struct failures.
      * relaxed: settling publishes the second, and either one fails the comparison. */
     ATOMIC(void *) parent_or_failures;
     struct place place;
@@ -67,12 +67,6 @@ static inline struct item future_item(skua_future *future)
 static inline bool future_is_booked(const skua_future *future)
 {
     return future->kind != JOB_SUBMITTED;
-}
-
-static inline bool future_is_child_of(skua_future *future, const skua_future *parent)
-{
-    return parent && !future_is_booked(future) &&
-           LOAD(future->parent_or_failures, RELAXED) == parent;
 }
 
 /* How long to spin for it. */

@@ -8,6 +8,29 @@
 static THREAD_LOCAL skua_future *current;
 static THREAD_LOCAL struct nesting nesting;
 
+/* What the children of the current job know it by, once it has any. Its address would not do, as a
+ * child may outlast it. The numbers are odd, unlike any pointer. */
+static THREAD_LOCAL uintptr_t run_number;
+#define RUN_NUMBERS_PER_THREAD ((uintptr_t)1 << 20)
+
+static uintptr_t provide_run_number(void)
+{
+    static ATOMIC(uintptr_t) handed_out; /* relaxed: it orders nothing */
+    static THREAD_LOCAL uintptr_t next;
+    if (current && run_number == 0) {
+        if (next % RUN_NUMBERS_PER_THREAD == 0)
+            next = FETCH_ADD(handed_out, RUN_NUMBERS_PER_THREAD, RELAXED);
+        run_number = 2 * next++ + 1;
+    }
+    return current ? run_number : 0;
+}
+
+bool job_is_child(skua_future *future)
+{
+    return current && run_number != 0 && !future_is_booked(future) &&
+           (uintptr_t)LOAD(future->parent_or_failures, RELAXED) == run_number;
+}
+
 skua_future *job_current(void)
 {
     return current;
@@ -53,7 +76,7 @@ skua_future *job_record(struct executor *executor, const skua_job *job, size_t s
     skua_future *record = future_create(job, size, with_handle);
     if (record) {
         record->spin_us = executor->spin_us;
-        STORE(record->parent_or_failures, current, RELAXED);
+        STORE(record->parent_or_failures, (void *)provide_run_number(), RELAXED);
         record->stop.outer = &executor->stop;
     }
     return record;
@@ -164,7 +187,10 @@ static inline __attribute__((always_inline)) void run(struct executor *executor,
     struct stop *outer_stop = this_thread.stop;
     skua_future *outer_job = worker ? NULL : current;
     this_thread.stop = future ? &future->stop : &executor->stop;
+    uintptr_t outer_number = worker ? 0 : run_number;
     current = future;
+    if (!worker)
+        run_number = 0;
     if (with_hooks && hooks->before_job)
         hooks->before_job(&call.job, hooks->arg);
     struct span span = span_begin(&executor->sched, ACTIVITY_JOB, (uintptr_t)call.job.fn);
@@ -175,6 +201,7 @@ static inline __attribute__((always_inline)) void run(struct executor *executor,
     span_end(span);
     this_thread.stop = outer_stop;
     current = outer_job;
+    run_number = outer_number;
 
     if (call.code == 0 && future && future->kind == JOB_PERIODIC)
         agenda_repeat(future);

@@ -52,6 +52,9 @@ void job_run_oldest_like(skua_future *future, struct erase_cursor *cursor);
 /* The innermost job, if that has a record. */
 skua_future *job_current(void);
 
+/* Whether that job has submitted this one. */
+bool job_is_child(skua_future *future);
+
 /* The innermost job with a record that it is running, or running a task of; or NULL. */
 skua_future *job_enclosing(void);
 

@@ -55,7 +55,7 @@ static unsigned waiters_above(void)
 static bool is_fine_grained_child(skua_future *job)
 {
     const skua_future *parent = job_current();
-    if (!future_is_child_of(job, parent))
+    if (!job_is_child(job))
         return false;
     /* In a group's task, the child would share the request of a group that it is no member of. */
     return parent->waiters_above >= RECURSION_DEPTH ||
@@ -79,7 +79,7 @@ static enum remedy choose_early(const struct wait *wait, skua_future *job, bool 
         (!is_stoppable || is_fine_grained_child(job)) && stack_used() < DEEP_STACK)
         return REMEDY_RUN;
     /* A chain is quicker in its own order, which a stand-in keeps. */
-    bool may_be_chain = waiters_above() > 0 && !future_is_child_of(job, job_current());
+    bool may_be_chain = waiters_above() > 0 && !job_is_child(job);
     if (wait->has_stand_in || may_be_chain || !spares_could_deputise(&executor->sched, has_waited))
         return REMEDY_NONE;
     if (spares_are_elastic(&executor->sched))
@@ -409,8 +409,8 @@ static skua_status wait_inside(struct wait *wait)
 {
     skua_future *blocked = wait->goal && wait->patience.deadline == NEVER ? job_current() : NULL;
     skua_future *outer_goal = blocked ? dependency_set(blocked, wait->goal) : NULL;
-    bool times_child = blocked && blocked->waiters_above < RECURSION_DEPTH &&
-                       future_is_child_of(wait->goal, blocked);
+    bool times_child =
+        blocked && blocked->waiters_above < RECURSION_DEPTH && job_is_child(wait->goal);
     int64_t start = times_child ? clock_now() : 0;
 
     skua_status status = SKUA_OK;

@@ -2,6 +2,8 @@
  * outside (P11). Each test runs on a pool of one thread, with spares and with a stated maximum. */
 #include "probe.h"
 
+#include "executor/job.h"
+
 #include <criterion/criterion.h>
 
 static skua_config elastic(void)
@@ -577,4 +579,31 @@ static int get_child_in_a_group(void *unused)
 Test(as_outside, a_brief_child_is_not_stopped_with_a_group_that_waits_for_it)
 {
     on_pool(elastic(), get_child_in_a_group);
+}
+
+static int submit_an_orphan(void *orphan)
+{
+    give(NULL, orphan);
+    return 0;
+}
+
+static int disown(void *orphan)
+{
+    skua_future *own;
+    CHECK(skua_submit(NULL, do_nothing, NULL, &own) == SKUA_OK);
+    CHECK(job_is_child(own) && !job_is_child(((struct probe *)orphan)->future));
+    skua_future_release(own);
+    return 0;
+}
+
+/* The two parents' records tend to have one address. */
+Test(as_outside, a_job_takes_no_child_of_an_earlier_job_for_its_own)
+{
+    skua_pool *pool = open_pool_with(elastic());
+    struct probe orphan = {0};
+    in_job(pool, submit_an_orphan, &orphan);
+    CHECK(skua_await_idle(pool, SKUA_FOREVER) == SKUA_OK);
+    in_job(pool, disown, &orphan);
+    expect(&orphan, SKUA_OK);
+    close_pool(pool);
 }

@@ -39,7 +39,7 @@ endforeach
 foreach name, source : executor_programs
   test(
     name,
-    executable(name, source, link_whole: unit_main, dependencies: [criterion_dep, probe_dep]),
+    executable(name, source, link_whole: unit_main, dependencies: [criterion_dep, probe_dep, skua_internal_dep]),
     kwargs: criterion_test,
   )
 endforeach
