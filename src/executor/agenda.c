@@ -250,7 +250,7 @@ skua_status agenda_add(struct executor *executor, const skua_job *job, const sku
     booking->priority = job->priority;
     booking->watcher = (struct watcher){.notify = follow, .kind = WATCHER_FOLLOW_UP};
     STORE(booking->mark, 0, RELAXED);
-    record->kind = leader ? JOB_FOLLOW_UP : timer->period_ns > 0 ? JOB_PERIODIC : JOB_TIMER;
+    record->kind = !timer ? JOB_FOLLOW_UP : timer->period_ns > 0 ? JOB_PERIODIC : JOB_TIMER;
     dependency_set(record, leader);
     future_unclaim(record);
 

@@ -201,7 +201,7 @@ static skua_status run_race(struct race *race)
         .is_over = is_decided,
         .propose = propose_entrant,
         .reveal = reveal_entrants,
-        .patience = {batch->deadline, future_spin_ns(batch->futures[0]), .stoppable = true},
+        .patience = {batch->deadline, batch->bulk->executor->sched.spin_ns, .stoppable = true},
         .owner = &batch->scope.stop,
     };
     return wait_until_over(&race->wait);

@@ -251,6 +251,9 @@ enum release crew_release(struct lane *worker, int64_t idle_since)
     }
     if (release == WORKER_EXITS)
         crew_retire(worker);
+    /* One job can end the need for several spares, and the others may be asleep. */
+    if (leaves && crew_is_above_max(crew))
+        idle_ring_sleepers(sched);
     pthread_mutex_unlock(&sched->lock);
     if (leaves)
         inbox_wake_producers(&sched->inbox); /* they may start a thread again */

@@ -93,10 +93,9 @@ static void outermost_spawn(void)
     skua_sync(&only);
 }
 
-/* The symbols that bindings call in place of the inline functions. */
-void exported_sync(skua_task *task) __asm__("skua_sync");
-void exported_join(void (*a)(void *), void *a_arg, void (*b)(void *),
-                   void *b_arg) __asm__("skua_join");
+/* The symbols that bindings call in place of the inline functions. The link names them. */
+void exported_sync(skua_task *task);
+void exported_join(void (*a)(void *), void *a_arg, void (*b)(void *), void *b_arg);
 
 static void nothing(void *unused)
 {

@@ -27,8 +27,11 @@ host_programs = {
   ],
 }
 if add_languages('cpp', native: false, required: get_option('tests'))
+  exported = declare_dependency(
+    link_args: '-Wl,--defsym=exported_sync=skua_sync,--defsym=exported_join=skua_join',
+  )
   host_programs += {
-    'unwinding': [['unwinding.c', 'callbacks.c', 'throw.cpp', '../../hostile/child.c'], [rig_dep]],
+    'unwinding': [['unwinding.c', 'callbacks.c', 'throw.cpp', '../../hostile/child.c'], [rig_dep, exported]],
   }
 endif
 
