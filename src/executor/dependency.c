@@ -105,6 +105,25 @@ static skua_future *find_first_link(struct dependency_path *path, skua_future *l
     return link;
 }
 
+/* The same, and follow that link. One that has settled by then would never wake us, and the next
+ * link is not followed yet. */
+static skua_future *follow_first_link(struct dependency_path *path, skua_future *follow_up,
+                                      struct listener *listener)
+{
+    for (;;) {
+        skua_future *link = find_first_link(path, future_retain(follow_up));
+        if (link && link != follow_up) {
+            future_follow(link, listener);
+            if (future_has_settled(link, NULL)) {
+                skua_future_release(link);
+                continue;
+            }
+        }
+        skua_future_release(follow_up);
+        return link;
+    }
+}
+
 skua_future *dependency_find(struct dependency_path *path, skua_future *future,
                              struct listener *listener)
 {
@@ -113,7 +132,7 @@ skua_future *dependency_find(struct dependency_path *path, skua_future *future,
     future_retain(future);
     for (size_t steps = 1;; steps++) {
         if (awaits_leader(future))
-            future = find_first_link(path, future);
+            future = follow_first_link(path, future, listener);
         if (!future || future == landmark)
             return future;
         if ((steps & (steps - 1)) == 0)

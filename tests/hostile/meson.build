@@ -148,13 +148,18 @@ test(
 )
 
 yields = static_library('yields', 'yields.c', dependencies: support_dep, build_by_default: false)
-foreach name, sources : {'stress': stress_sources, 'conservation': conservation_sources}
+foreach name, sources : {
+  'stress': stress_sources,
+  'conservation': conservation_sources,
+  'waits': files('../stress/waits.c'),
+}
   test(
     name + '-with-yields',
     executable(
       name + '-with-yields',
       sources,
       c_args: with_steps,
+      link_args: name == 'waits' ? '-Wl,--wrap=pthread_create' : [],
       link_whole: yields,
       dependencies: [stepped_dep, support_dep],
       build_by_default: false,
