@@ -41,6 +41,7 @@ harness = declare_dependency(
     'workloads/sharing.c',
     'workloads/sorting.c',
     'workloads/stencil.c',
+    'workloads/stream.c',
     'workloads/sums.c',
     'workloads/throughput.c',
     'workloads/uneven.c',
@@ -51,9 +52,7 @@ harness = declare_dependency(
 )
 runner = static_library('runner', 'harness/runner.c')
 
-subdir('adapters')
 subdir('contestants')
-subdir('streams')
 
 roster = []
 programs = []
@@ -108,13 +107,11 @@ test(
   'bench-quick',
   skua_bench,
   args: ['--quick', '--contestant', checked],
-  depends: programs,
+  depends: programs + get_variable('commands_run', []),
   env: quick_env,
   suite: 'bench',
   is_parallel: false,
   timeout: 120,
 )
 
-subdir('counts')
 subdir('page')
-subdir('sizing')

@@ -132,3 +132,74 @@ foreach form : [
     } + way[2]
   endforeach
 endforeach
+
+# A sanitizer replaces the same functions as counts/syscalls.c does, and cannot see into libraries.
+unsanitized = get_option('b_sanitize') == 'none' ? skua_dep : absent
+contestants += [
+  {
+    'name': 'skua-lab',
+    'summary': 'Skua, for sizing and timers',
+    'sources': files(
+      'lab/advice.c',
+      'lab/costs.c',
+      'lab/lab.c',
+      'lab/mixed.c',
+      'lab/sweep.c',
+      'lab/timeline.c',
+      'lab/timers.c',
+    ),
+    'uses': [skua_dep],
+  },
+  {
+    'name': 'skua-counts',
+    'summary': 'Skua, with its system calls counted',
+    'sources': files('counts/counts.c', 'counts/loads.c', 'counts/syscalls.c'),
+    'uses': [unsanitized, dependency('dl')],
+    'needs': 'a build without sanitizers',
+  },
+]
+
+# Real programs and libraries, as they come and on Skua.
+adapted = absent
+if get_option('examples').allowed() and not (
+  is_disabler(fftw_on_skua) or is_disabler(jxl_on_skua) or is_disabler(jxl_threads)
+)
+  adapted = declare_dependency(
+    sources: files('../../tests/adapters/picture.c', '../../tests/support/check.c'),
+    include_directories: '../../tests',
+    dependencies: [fftw_on_skua, jxl_on_skua, jxl_threads],
+  )
+endif
+examples = absent
+if is_variable('pgz') and is_variable('hashd') and find_program('pigz', required: false).found()
+  examples = declare_dependency(
+    compile_args: [
+      '-DEXAMPLES_FOLDER="@0@"'.format(meson.project_build_root() / 'examples'),
+      '-DQUICK_TREE="@0@"'.format(meson.project_source_root() / 'include'),
+    ],
+  )
+  commands_run = [pgz, treesum, hashd, hashd_load]
+endif
+foreach side : [
+  ['own-threads', 'FFTW and libjxl, on their own threads', 'tools', 'pigz, and xargs with sha256sum', '0'],
+  ['skua-adapters', 'FFTW and libjxl, on Skua', 'skua-examples', 'pgz, treesum and hashd', '1'],
+]
+  contestants += [
+    {
+      'name': side[0],
+      'summary': side[1],
+      'sources': files('adapters/adapters.c', 'adapters/fftw.c', 'adapters/jxl.c'),
+      'c_args': ['-DON_SKUA=' + side[4]],
+      'uses': [adapted, unsanitized],
+      'needs': 'the examples, libfftw3-dev and libjxl-dev',
+    },
+    {
+      'name': side[2],
+      'summary': side[3],
+      'sources': files('commands.c'),
+      'c_args': ['-DON_SKUA=' + side[4]],
+      'uses': [examples, unsanitized],
+      'needs': 'the examples and pigz',
+    },
+  ]
+endforeach

@@ -105,5 +105,6 @@ struct contestant this_contestant(void)
         .scan = scan,
         .sort = qsort_r,
         .group = group,
+        .stream = flow_serially,
     };
 }

@@ -89,6 +89,38 @@ static void group(job_fn *task, uint32_t *items, size_t count)
     skua_group_destroy(tasks);
 }
 
+static int map(void *item, void *scratch, void *checksum)
+{
+    (void)scratch, (void)checksum;
+    visit_items(0, 1, item);
+    return 0;
+}
+
+static int fold(void *item, void *checksum)
+{
+    *(uint64_t *)checksum = flow_fold(*(uint64_t *)checksum, (const struct costly_item *)item);
+    return 0;
+}
+
+static uint64_t stream(const struct flow *flow)
+{
+    uint64_t checksum = 0;
+    skua_stream_config stages = SKUA_STREAM_CONFIG_INIT;
+    stages.map = map;
+    stages.deliver = fold;
+    stages.arg = &checksum;
+    stages.item_size = sizeof(struct costly_item);
+    stages.window = flow->window;
+    skua_stream *items;
+    require("skua_stream_create", skua_stream_create(&items, pool, &stages));
+    for (size_t i = 0; i < flow->items; i++) {
+        struct costly_item item = flow_item(flow, i);
+        require("skua_stream_push", skua_stream_push(items, &item));
+    }
+    skua_stream_destroy(items);
+    return checksum;
+}
+
 static void execute(job_fn *job, void *arg)
 {
     require("skua_execute", skua_execute(pool, job, arg));
@@ -126,6 +158,7 @@ struct contestant this_contestant(void)
     skua.scan = scan;
     skua.sort = sort;
     skua.group = group;
+    skua.stream = stream;
     /* The rest measure callers from outside, beside whom the host would hold a worker idle. */
     if (WAY == FROM_A_WORKER)
         return skua;

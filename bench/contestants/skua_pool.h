@@ -36,6 +36,10 @@ static void start(const struct trial *trial)
         require("skua_default_pool_configure", skua_default_pool_configure(&config));
     else
         next_pool();
+    /* Peers start all their threads, and Skua would start only those that find a CPU. */
+    if (trial->threads > skua_cpu_count() &&
+        skua_pool_prestart(pool, trial->threads) != trial->threads)
+        fail("cannot start %u workers", trial->threads);
 }
 
 static void enter(task_fn *root, void *arg)

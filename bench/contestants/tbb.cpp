@@ -7,11 +7,13 @@
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/parallel_invoke.h>
+#include <oneapi/tbb/parallel_pipeline.h>
 #include <oneapi/tbb/parallel_reduce.h>
 #include <oneapi/tbb/parallel_scan.h>
 #include <oneapi/tbb/parallel_sort.h>
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
+#include <vector>
 
 /* Null when the implicit arena will do, which is cheaper to enter. */
 static tbb::task_arena *arena;
@@ -116,6 +118,40 @@ static void group(job_fn *task, uint32_t *items, size_t count)
     });
 }
 
+/* Tokens point into a ring, so none is copied. Neighbours go to different threads. */
+static uint64_t stream(const flow *flow)
+{
+    struct alignas(64) token {
+        costly_item item;
+    };
+    std::vector<token> ring(flow->window);
+    alignas(64) size_t made = 0;
+    alignas(64) uint64_t checksum = 0;
+
+    const auto make = [&](tbb::flow_control &control) {
+        costly_item *item = &ring[made % ring.size()].item;
+        if (made == flow->items)
+            control.stop();
+        else
+            *item = flow_item(flow, made++);
+        return item;
+    };
+    const auto map = [](costly_item *item) {
+        visit_items(0, 1, item);
+        return item;
+    };
+    const auto fold = [&](const costly_item *item) { checksum = flow_fold(checksum, item); };
+
+    in_arena([&] {
+        tbb::parallel_pipeline(
+            flow->window,
+            tbb::make_filter<void, costly_item *>(tbb::filter_mode::serial_in_order, make) &
+                tbb::make_filter<costly_item *, costly_item *>(tbb::filter_mode::parallel, map) &
+                tbb::make_filter<costly_item *, void>(tbb::filter_mode::serial_in_order, fold));
+    });
+    return checksum;
+}
+
 static void execute(job_fn *job, void *arg)
 {
     arena->enqueue([=] { job(arg); });
@@ -133,6 +169,7 @@ contestant this_contestant()
     self.scan = scan;
     self.sort = sort;
     self.group = group;
+    self.stream = stream;
     self.execute = execute;
     self.jobs_can_fork = true;
     return with_recursions(self);

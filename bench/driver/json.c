@@ -64,8 +64,8 @@ static json_t *utc_date(void)
 static json_t *workloads(const struct race *race)
 {
     json_t *all = json_array();
-    for (size_t i = 0; workload_at(i); i++) {
-        const struct workload *workload = workload_at(i);
+    for (size_t i = 0; catalogue_at(i); i++) {
+        const struct listing *workload = catalogue_at(i);
         if (!selects(&race->options.workloads, workload->name))
             continue;
         json_t *entrants = json_array();
@@ -77,9 +77,9 @@ static json_t *workloads(const struct race *race)
             "name", workload->name,
             "family", workload->family,
             "summary", workload->summary,
-            "unit", workload->method->unit,
-            "higher_is_better", workload->method->higher_is_better,
-            "min_threads", (int)workload->method->min_threads,
+            "unit", workload->unit,
+            "higher_is_better", workload->higher_is_better,
+            "min_threads", (int)workload->min_threads,
             "contestants", entrants));
         /* clang-format on */
     }
@@ -124,11 +124,12 @@ static json_t *figures(const struct race *race, const struct row *row)
         "against_serial", json_real(summary.against_serial),
         "against_one_thread", json_real(summary.against_one_thread),
         "skua_against_this", json_real(summary.skua_against_this));
-    return json_pack("{s:f, s:f, s:f, s:o, s:o, s:f, s:f, s:I, s:o}",
+    return json_pack("{s:f, s:f, s:f, s:o, s:O, s:o, s:f, s:f, s:I, s:o}",
         "median", summary.median,
         "min", summary.min,
         "max", summary.max,
         "values", numbers(row->values, row->rounds),
+        "figures", row->figures,
         "round_trips_ns", numbers(row->round_trips_ns, row->rounds),
         "cpu_load", summary.cpu_load,
         "cpu_s", row->cpu_s,

@@ -9,16 +9,16 @@
 
 static void list_everything(const struct options *options)
 {
-    printf("Workloads:\n");
-    for (size_t i = 0; workload_at(i); i++)
-        printf("  %-22s %s\n", workload_at(i)->name, workload_at(i)->summary);
-    printf("\nContestants:\n");
+    printf("Contestants:\n");
     for (struct entrant *entrant = roster; entrant->name; entrant++) {
         printf("  %-22s %s", entrant->name, entrant->summary);
         if (!summon(entrant, options->time_limit_s))
             printf(" (absent: needs %s)", entrant->needs);
         printf("\n");
     }
+    printf("\nWorkloads:\n");
+    for (size_t i = 0; catalogue_at(i); i++)
+        printf("  %-22s %s\n", catalogue_at(i)->name, catalogue_at(i)->summary);
 }
 
 /* At full size a time-out is a result. At the quick sizes it can only be a hang. */

@@ -18,7 +18,7 @@ bool selects(const struct list *globs, const char *name)
 
 static const char *workload_name(size_t index)
 {
-    return workload_at(index) ? workload_at(index)->name : NULL;
+    return catalogue_at(index) ? catalogue_at(index)->name : NULL;
 }
 
 static const char *entrant_name(size_t index)
@@ -38,10 +38,10 @@ static void require_matches(const struct list *globs, const char *what,
     }
 }
 
-static void add_row(struct race *race, const struct workload *workload,
+static void add_row(struct race *race, const struct listing *workload,
                     const struct entrant *entrant, unsigned threads)
 {
-    if (!enters(entrant, workload) || threads < workload->method->min_threads)
+    if (!enters(entrant, workload) || threads < workload->min_threads)
         return;
     race->rows = reallocarray(race->rows, race->row_count + 1, sizeof *race->rows);
     if (!race->rows)
@@ -51,13 +51,14 @@ static void add_row(struct race *race, const struct workload *workload,
         .entrant = entrant,
         .threads = threads,
         .values = allocate(race->options.rounds, sizeof(double)),
+        .figures = json_object(),
         .cpu_loads = allocate(race->options.rounds, sizeof(double)),
         .round_trips_ns = allocate(race->options.rounds, sizeof(double)),
     };
 }
 
 /* Serial code has one row, whatever the thread counts. */
-static void add_rows(struct race *race, const struct workload *workload)
+static void add_rows(struct race *race, const struct listing *workload)
 {
     for (size_t i = 0; i < race->options.thread_counts; i++) {
         for (const struct entrant *entrant = roster; entrant->name; entrant++) {
@@ -72,7 +73,6 @@ static void add_rows(struct race *race, const struct workload *workload)
 void plan_race(struct race *race)
 {
     const struct options *options = &race->options;
-    require_matches(&options->workloads, "workload", workload_name);
     require_matches(&options->contestants, "contestant", entrant_name);
 
     for (struct entrant *entrant = roster; entrant->name; entrant++)
@@ -80,9 +80,10 @@ void plan_race(struct race *race)
             !summon(entrant, options->time_limit_s))
             warnx("skipping %s, which was not built; it needs %s", entrant->name, entrant->needs);
 
-    for (size_t i = 0; workload_at(i); i++)
+    require_matches(&options->workloads, "workload of these contestants", workload_name);
+    for (size_t i = 0; catalogue_at(i); i++)
         if (selects(&options->workloads, workload_name(i)))
-            add_rows(race, workload_at(i));
+            add_rows(race, catalogue_at(i));
     if (race->row_count == 0)
         fail("nothing to run: these contestants enter none of these workloads at these thread "
              "counts");

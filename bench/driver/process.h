@@ -11,7 +11,7 @@ enum outcome {
 struct process {
     enum outcome outcome;
     long peak_kib;
-    char output[16384];
+    char output[65536];
 };
 
 /* Run argv[0], which shares our standard error, and kill it if it exceeds the limit. */

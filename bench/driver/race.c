@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -32,10 +33,24 @@ static void clear_progress(void)
         (void)fputs("\033[K", stderr);
 }
 
-static enum outcome record(struct row *row, const struct process *process)
+/* Returns what follows them. */
+static char *record_figures(struct row *row, char *output)
 {
-    char *rest = NULL;
-    double value = strtod(process->output, &rest);
+    while (strchr(output, '\t')) {
+        const char *name = strsep(&output, "\t");
+        if (!json_object_get(row->figures, name))
+            json_object_set_new(row->figures, name, json_array());
+        json_array_append_new(json_object_get(row->figures, name),
+                              json_real(strtod(output, &output)));
+        output += *output == '\n';
+    }
+    return output;
+}
+
+static enum outcome record(struct row *row, struct process *process)
+{
+    char *rest = record_figures(row, process->output);
+    double value = strtod(rest, &rest);
     double wall_ns = strtod(rest, &rest);
     double cpu_ns = strtod(rest, &rest);
     if (*rest != '\n' || !isfinite(value) || wall_ns <= 0) {

@@ -6,9 +6,11 @@
 #include "driver/process.h"
 #include "driver/roster.h"
 
+#include <jansson.h>
+
 /* One contestant on one workload at one thread count. */
 struct row {
-    const struct workload *workload;
+    const struct listing *workload;
     const struct entrant *entrant;
     unsigned threads;
     enum outcome outcome; /* a row that fails or times out is not run again */
@@ -19,6 +21,7 @@ struct row {
     double *values;
     double *cpu_loads;      /* CPU time over wall time */
     double *round_trips_ns; /* of a cache line, just before the workload's turn */
+    json_t *figures;        /* an array for each name */
     double elapsed_s;       /* of all the processes together */
     double cpu_s;           /* of all the timed parts together */
     long peak_kib;
@@ -50,6 +53,9 @@ void run_race(struct race *race);
 
 /* `row` must be OUTCOME_OK. */
 struct summary summarize(const struct race *race, const struct row *row);
+
+/* The median of an array in a row's `figures`. */
+double figure_median(const json_t *values);
 
 /* How many times better than `row` the best of its workload and thread count is. */
 double times_behind_best(const struct race *race, const struct row *row);

@@ -10,7 +10,38 @@
 #include <string.h>
 #include <unistd.h>
 
+#define MOST_WORKLOADS 1024
+#define FIELDS 7
+
 struct entrant roster[] = {BENCH_ROSTER, {0}};
+
+static struct listing catalogue[MOST_WORKLOADS];
+static size_t catalogue_length;
+
+const struct listing *catalogue_at(size_t index)
+{
+    return index < catalogue_length ? &catalogue[index] : NULL;
+}
+
+/* One line from list_workloads() in harness/runner.c. */
+static void add_to_catalogue(char *line)
+{
+    char *fields[FIELDS];
+    for (size_t i = 0; i < FIELDS; i++)
+        if (!(fields[i] = strsep(&line, "\t")))
+            fail("a contestant has described a workload badly; rebuild it");
+    for (size_t i = 0; i < catalogue_length; i++)
+        if (strcmp(catalogue[i].name, fields[1]) == 0)
+            return;
+    if (catalogue_length == MOST_WORKLOADS)
+        fail("there are more than %d workloads", MOST_WORKLOADS);
+    catalogue[catalogue_length++] = (struct listing){format_text("%s", fields[1]),
+                                                     format_text("%s", fields[2]),
+                                                     format_text("%s", fields[3]),
+                                                     format_text("%s", fields[4]),
+                                                     *fields[5] == '1',
+                                                     (unsigned)strtoul(fields[6], NULL, 10)};
+}
 
 static char *program_path(const char *name)
 {
@@ -35,14 +66,16 @@ bool summon(struct entrant *entrant, unsigned time_limit_s)
         fail("%s did not list its workloads; rebuild it", program);
     entrant->program = program;
     entrant->workloads = format_text("\n%s", process.output);
+    for (char *rest = process.output; rest && *rest;)
+        add_to_catalogue(strsep(&rest, "\n"));
     return true;
 }
 
-bool enters(const struct entrant *entrant, const struct workload *workload)
+bool enters(const struct entrant *entrant, const struct listing *workload)
 {
     if (!entrant->program)
         return false;
-    char *line = format_text("\n%s\n", workload->name);
+    char *line = format_text("\n1\t%s\t", workload->name);
     bool found = strstr(entrant->workloads, line) != NULL;
     free(line);
     return found;

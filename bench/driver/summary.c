@@ -13,8 +13,17 @@ static double median_of(const double *values, unsigned count)
     return sort_for_median(sorted, count);
 }
 
+double figure_median(const json_t *values)
+{
+    double sorted[MAX_ROUNDS] = {NAN};
+    size_t count = json_array_size(values);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = json_real_value(json_array_get(values, i));
+    return sort_for_median(sorted, count > 0 ? count : 1);
+}
+
 /* NAN if there is no such row, or it has no result. */
-static double rival_median(const struct race *race, const struct workload *workload,
+static double rival_median(const struct race *race, const struct listing *workload,
                            const char *name, unsigned threads)
 {
     for (const struct row *row = race->rows; row < race->rows + race->row_count; row++)
@@ -24,16 +33,16 @@ static double rival_median(const struct race *race, const struct workload *workl
     return NAN;
 }
 
-static double times_better(const struct workload *workload, double value, double other)
+static double times_better(const struct listing *workload, double value, double other)
 {
     if (value == 0 || other == 0)
         return NAN;
-    return workload->method->higher_is_better ? value / other : other / value;
+    return workload->higher_is_better ? value / other : other / value;
 }
 
 struct summary summarize(const struct race *race, const struct row *row)
 {
-    const struct workload *workload = row->workload;
+    const struct listing *workload = row->workload;
     double median = median_of(row->values, row->rounds);
     struct summary summary = {
         .median = median,

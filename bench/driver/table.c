@@ -6,7 +6,7 @@
 /* At least three significant digits, and never an exponent. */
 static int decimals(double value)
 {
-    if (value == 0 || value >= 100)
+    if (!(value > 0 && value < 100))
         return 0;
     return 2 - (int)floor(log10(value));
 }
@@ -19,10 +19,10 @@ static void print_ratio(double ratio)
         printf(" %10.*fx", decimals(ratio), ratio);
 }
 
-static void print_heading(const struct workload *workload)
+static void print_heading(const struct listing *workload)
 {
-    printf("\n%s: %s (%s; %s is better)\n", workload->name, workload->summary,
-           workload->method->unit, workload->method->higher_is_better ? "higher" : "lower");
+    printf("\n%s: %s (%s; %s is better)\n", workload->name, workload->summary, workload->unit,
+           workload->higher_is_better ? "higher" : "lower");
     printf("  %-22s %7s %9s %6s %5s %8s %11s %11s %11s\n", "contestant", "threads", "median",
            "spread", "CPU", "peak MiB", "vs serial", "vs 1 thread", "skua's lead");
 }
@@ -40,6 +40,14 @@ static void print_result(const struct race *race, const struct row *row)
     print_ratio(row->threads == 1 ? NAN : summary.against_one_thread);
     print_ratio(strcmp(row->entrant->name, SKUA) == 0 ? NAN : summary.skua_against_this);
     printf("\n");
+
+    const char *name;
+    const json_t *values;
+    json_object_foreach(row->figures, name, values)
+    {
+        double median = figure_median(values);
+        printf("    %-28s %9.*f\n", name, decimals(median), median);
+    }
 }
 
 void print_table(const struct race *race)

@@ -7,6 +7,7 @@
 #define BENCH_CONTESTANT_H
 
 #include "uts.h"
+#include "workloads/flow.h"
 #include "workloads/queens.h"
 #include "workloads/recursive.h"
 
@@ -54,6 +55,8 @@ struct assignment {
     struct job_load load;
 };
 
+struct workload;
+
 struct contestant {
     /* Called once, before anything else. May be NULL. */
     void (*start)(const struct trial *trial);
@@ -88,6 +91,9 @@ struct contestant {
     /* Spawn task(&items[i]) for each item, and wait for them all. */
     void (*group)(job_fn *task, uint32_t *items, size_t count);
 
+    /* As flow_serially(). */
+    uint64_t (*stream)(const struct flow *flow);
+
     /* Jobs. Both calls that submit wait while the queue is full; `get` frees the future. */
     void (*execute)(job_fn *job, void *arg);
     void *(*submit)(job_fn *job, void *arg);
@@ -100,6 +106,9 @@ struct contestant {
      * globs that ends with NULL. */
     void (*hand_over)(const struct trial *trial, const struct assignment *assignment);
     const char *const *foreign_workloads;
+
+    /* Lists of further workloads, which need what only this program links. Ends with NULL. */
+    const struct workload *const *own_workloads;
 
     /* If set, the whole measurement is made inside this call, after `start`. */
     void (*host)(task_fn *measurement, void *arg);

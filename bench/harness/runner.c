@@ -1,8 +1,9 @@
 /* runner.c: the main function of every contestant's program.
  *
- *   PROGRAM                              prints the workloads that it enters, one a line
+ *   PROGRAM                              describes the workloads that it knows, one a line
  *   PROGRAM WORKLOAD THREADS [--quick]   measures once, and prints "VALUE WALL_NS CPU_NS"
  *
+ * Lines of "NAME\tVALUE" before the measurement are further figures.
  * A wrong result is described on standard error, and the exit status is 1.
  */
 #include "harness/support.h"
@@ -18,25 +19,29 @@
 static bool enters(const struct contestant *contestant, const struct workload *workload)
 {
     if (!contestant->hand_over)
-        return workload->method->suits(contestant);
+        return !workload->method->suits || workload->method->suits(contestant);
     for (const char *const *glob = contestant->foreign_workloads; *glob; glob++)
         if (fnmatch(*glob, workload->name, 0) == 0)
             return workload->method->assign != NULL;
     return false;
 }
 
+/* driver/roster.c reads this. */
 static void list_workloads(const struct contestant *contestant)
 {
-    for (size_t i = 0; workload_at(i); i++)
-        if (enters(contestant, workload_at(i)))
-            puts(workload_at(i)->name);
+    const struct workload *workload;
+    for (size_t i = 0; (workload = workload_at(contestant, i)); i++)
+        printf("%d\t%s\t%s\t%s\t%s\t%d\t%u\n", enters(contestant, workload), workload->name,
+               workload->family, workload->summary, workload->method->unit,
+               workload->method->higher_is_better, workload->method->min_threads);
 }
 
 static const struct workload *find_workload(const struct contestant *contestant, const char *name)
 {
-    for (size_t i = 0; workload_at(i); i++)
-        if (strcmp(workload_at(i)->name, name) == 0 && enters(contestant, workload_at(i)))
-            return workload_at(i);
+    const struct workload *workload;
+    for (size_t i = 0; (workload = workload_at(contestant, i)); i++)
+        if (strcmp(workload->name, name) == 0 && enters(contestant, workload))
+            return workload;
     fail("no workload '%s' for this contestant", name);
 }
 
@@ -50,9 +55,11 @@ static void measure_and_report(void *arg)
 {
     const struct measurement *measurement = arg;
     const struct workload *workload = measurement->workload;
+    struct stopwatch started = stopwatch_start();
     struct sample sample =
         workload->method->measure(measurement->contestant, measurement->trial, workload->params);
-    printf("%.9g %" PRId64 " %" PRId64 "\n", sample.value, sample.wall_ns, sample.cpu_ns);
+    struct sample timed = sample.wall_ns > 0 ? sample : stopwatch_stop(started);
+    printf("%.9g %" PRId64 " %" PRId64 "\n", sample.value, timed.wall_ns, timed.cpu_ns);
 }
 
 int main(int argc, char **argv)

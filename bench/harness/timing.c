@@ -2,8 +2,14 @@
 
 #include <errno.h>
 #include <math.h>
+#include <stdio.h>
 
 #define MIN_BATCH_NS (100 * MILLISECOND)
+
+void note_figure(const char *name, double value)
+{
+    printf("%s\t%.9g\n", name, value);
+}
 
 int64_t clock_ns(clockid_t clock)
 {

@@ -13,7 +13,7 @@
 /* One measurement. */
 struct sample {
     double value;    /* in the workload's unit */
-    int64_t wall_ns; /* the length of the timed part */
+    int64_t wall_ns; /* the length of the timed part; 0 if that is the whole measurement */
     int64_t cpu_ns;  /* what all threads used in it */
 };
 
@@ -21,6 +21,9 @@ struct stopwatch {
     int64_t wall_ns;
     int64_t cpu_ns;
 };
+
+/* Report a further figure, beside the measurement's value. */
+void note_figure(const char *name, double value);
 
 int64_t clock_ns(clockid_t clock);
 int64_t now_ns(void);

@@ -2,20 +2,39 @@
 
 #include "harness/support.h"
 
-static const struct workload *const lists[] = {
-    fork_join_workloads, matmul_workloads,  mergesort_workloads,  array_workloads,
-    uneven_workloads,    stencil_workloads, row_workloads,        sum_workloads,
-    sort_workloads,      group_workloads,   throughput_workloads, latency_workloads,
-    sharing_workloads,   grain_workloads,   idle_workloads,       NULL,
+static const struct workload *const common_lists[] = {
+    fork_join_workloads,
+    matmul_workloads,
+    mergesort_workloads,
+    array_workloads,
+    uneven_workloads,
+    stencil_workloads,
+    row_workloads,
+    sum_workloads,
+    sort_workloads,
+    group_workloads,
+    throughput_workloads,
+    latency_workloads,
+    sharing_workloads,
+    grain_workloads,
+    idle_workloads,
+    stream_workloads,
+    NULL,
 };
 
-const struct workload *workload_at(size_t index)
+static const struct workload *count_down(const struct workload *const *lists, size_t *index)
 {
-    for (const struct workload *const *list = lists; *list; list++)
-        for (const struct workload *workload = *list; workload->name; workload++)
-            if (index-- == 0)
+    for (; lists && *lists; lists++)
+        for (const struct workload *workload = *lists; workload->name; workload++)
+            if ((*index)-- == 0)
                 return workload;
     return NULL;
+}
+
+const struct workload *workload_at(const struct contestant *contestant, size_t index)
+{
+    const struct workload *common = count_down(common_lists, &index);
+    return common ? common : count_down(contestant->own_workloads, &index);
 }
 
 void run_forks(void *forks)

@@ -16,6 +16,12 @@
 #define FAMILY_SWEEP "sweep" /* one shape of work at many task sizes */
 #define FAMILY_MIXED "mixed" /* several callers, pools or kinds of work at once */
 #define FAMILY_IDLE "idle"
+#define FAMILY_STREAM "stream"
+#define FAMILY_TIMERS "timers"
+#define FAMILY_PROGRAM "program" /* a real program or library */
+#define FAMILY_SIZES "sizes"     /* one load on pools of many sizes */
+#define FAMILY_SIZING "sizing"
+#define FAMILY_COUNTS "counts"
 
 /* A way to measure, which workloads that differ only in their parameters share. */
 struct method {
@@ -23,7 +29,7 @@ struct method {
     bool higher_is_better;
     bool workers_only; /* the calling thread runs none of the work */
     unsigned min_threads;
-    bool (*suits)(const struct contestant *contestant);
+    bool (*suits)(const struct contestant *contestant); /* NULL if it suits all that list it */
     /* Ends the process through fail() if a result is wrong. */
     struct sample (*measure)(const struct contestant *contestant, const struct trial *trial,
                              const void *params);
@@ -68,9 +74,9 @@ void check_fib(const struct contestant *contestant, int n, long answer);
 extern const struct workload fork_join_workloads[], matmul_workloads[], mergesort_workloads[],
     array_workloads[], uneven_workloads[], stencil_workloads[], row_workloads[], sum_workloads[],
     sort_workloads[], group_workloads[], throughput_workloads[], latency_workloads[],
-    sharing_workloads[], grain_workloads[], idle_workloads[];
+    sharing_workloads[], grain_workloads[], idle_workloads[], stream_workloads[];
 
-/* NULL past the last one. */
-const struct workload *workload_at(size_t index);
+/* The common workloads, and then the contestant's own. NULL past the last one. */
+const struct workload *workload_at(const struct contestant *contestant, size_t index);
 
 #endif

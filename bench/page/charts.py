@@ -124,17 +124,19 @@ def grain(run: Run) -> Figure | None:
 
 
 def counts(run: Run) -> Figure | None:
-    if not run.counts:
+    if not (counted := [row for row in run.section("counts") if row.values]):
         return None
-    events = {"steals": "Steals", "wakeups": "Wake-ups", "syscalls": "System calls"}
+    events = "steals", "wake-ups", "system calls"
     chart, panels = _panels(len(events), 3, 2.8)
     lines = {}
-    for panel, (event, title) in zip(panels, events.items(), strict=True):
-        for place, (load, rows) in enumerate(group(run.counts, lambda row: row.load).items()):
-            points = [row.workers for row in rows], [row.per_million[event] for row in rows]
+    loads = group(counted, lambda row: row.heat.workload.name.removeprefix("count-"))
+    for panel, event in zip(panels, events, strict=True):
+        for place, (load, rows) in enumerate(loads.items()):
+            points = [row.heat.threads for row in rows], [row.figures[event] for row in rows]
             (lines[load],) = panel.plot(*points, markersize=3, **_style(place))
         panel.set_yscale("symlog", linthresh=1)
-        panel.set(title=title, ylim=(0, 2 * max(1, *(r.per_million[event] for r in run.counts))))
+        most = max(1, *(row.figures[event] for row in counted))
+        panel.set(title=event.capitalize(), ylim=(0, 2 * most))
         panel.yaxis.set_major_formatter("{x:,.0f}")
         _log_x(panel, {workers: str(workers) for workers in (2, 8, 32, 128, 512)}, "workers")
     panels[0].set_ylabel("per million tasks, loops or jobs")
@@ -142,10 +144,50 @@ def counts(run: Run) -> Figure | None:
     return chart
 
 
+def sizes(run: Run) -> Figure | None:
+    rows = [r for r in run.rows if r.heat.workload.name == "size-arrivals" and r.values]
+    if not rows:
+        return None
+    chart, panels = _panels(2, 2, 2.8)
+    curves = {
+        "Jobs a second": [row.figures["jobs a second"] for row in rows],
+        "p99 latency, ms": [row.median for row in rows],
+    }
+    for panel, (title, curve) in zip(panels, curves.items(), strict=True):
+        panel.plot([row.heat.threads for row in rows], curve, color=SKUA, marker="o", markersize=3)
+        panel.axvline(rows[0].figures["the formula's size"], color=INK, linestyle="--")
+        panel.set(title=title, xlabel="threads; the dashes mark the formula's size", xlim=(0, None))
+    panels[0].set_ylim(0, None)
+    panels[1].set_yscale("log")
+    return chart
+
+
+def timeline(run: Run) -> Figure | None:
+    if not run.timeline:
+        return None
+    heights = {"park": 0.1, "job": 0.75, "task": 0.45, "loop": 0.45, "blocking": 0.45}
+    threads = sorted({span.thread for span in run.timeline}, reverse=True)
+    kinds = group(run.timeline, lambda span: span.kind)
+    chart, (panel,) = _panels(1, 1, 3.0)
+    marks = {}
+    for (kind, height), colour in zip(heights.items(), (INK, *COLOURS), strict=False):
+        if spans := kinds.get(kind):
+            rows = [threads.index(span.thread) for span in spans]
+            lengths, starts = [span.length_ms for span in spans], [span.start_ms for span in spans]
+            marks[kind] = panel.barh(rows, lengths, height, starts, color=colour)
+    if steals := kinds.get("steal"):
+        places = [span.start_ms for span in steals], [threads.index(s.thread) for s in steals]
+        (marks["steal"],) = panel.plot(*places, "D", color=SKUA, markersize=4)
+    panel.set_yticks(range(len(threads)), threads)
+    panel.set(title="Four items, fetched by an I/O pool and digested by a CPU pool", xlabel="ms")
+    _legend(panel, marks)
+    return chart
+
+
 def write_charts(run: Run, folder: Path) -> set[str]:
     """Write bench-NAME.svg for each chart that the run has rows for, and return those names."""
     written = set()
-    for draw in headline, grain, counts:
+    for draw in headline, grain, counts, sizes, timeline:
         if chart := draw(run):
             path = folder / f"bench-{draw.__name__}.svg"
             chart.savefig(path, metadata={"Date": None, "Creator": None})

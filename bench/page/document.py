@@ -18,17 +18,12 @@ FAMILIES = {
     "Coarse fork/join": ("fork-coarse",),
     "Loops": ("loop", "loop-memory"),
     "Algorithms": ("algorithm",),
+    "Streams": ("stream",),
     "Jobs": ("jobs", "latency"),
     "Mixed work": ("mixed",),
     "The cost of idling": ("idle",),
 }
-EVENTS = {
-    "steals": "Steals",
-    "joins": "Loops joined",
-    "wakeups": "Wake-ups",
-    "membarriers": "`membarrier`",
-    "syscalls": "System calls",
-}
+DRAWN = "size-arrivals", "timeline"
 
 
 def prose(text: str) -> str:
@@ -182,23 +177,51 @@ def memory(run: Run) -> Iterator[str]:
         yield table(["Workload", "oneTBB", "Skua"], lines)
 
 
+def figure_list(rows: list[Row]) -> str:
+    """For rows that have no peer, but further figures."""
+    lines = (
+        [
+            plain(row.heat.workload.summary),
+            plain(f"{row.heat.workload.name}, {row.heat.setting}"),
+            plain(f"{figure(row)} {unit(row.heat.workload)}"),
+            plain("; ".join(f"{name}: {number(value)}" for name, value in row.figures.items())),
+            number(row.peak_kib / 1024),
+        ]
+        for row in rows
+    )
+    return table(["Work", "Row", "Result", "Besides", "Peak MiB"], lines, 4)
+
+
+def programs(run: Run) -> Iterator[str]:
+    if rows := run.section("programs"):
+        yield "## Real programs"
+        yield "The [examples](examples.md), and libraries through their [adapters](adapters.md)."
+        yield race_table(rows)
+
+
+def sizing(run: Run) -> Iterator[str]:
+    if rows := [row for row in run.section("sizing") if row.heat.workload.name not in DRAWN]:
+        yield "## Sizing and timers"
+        yield "[Sizing](sizing.md) explains these, and shows throughput against a pool's size."
+        yield figure_list(rows)
+
+
 def counts(run: Run) -> Iterator[str]:
-    if not run.counts:
+    if not (counted := [row for row in run.section("counts") if row.values]):
         return
     yield "## Many workers, by count"
     yield "![Steals, wake-ups and system calls, by number of workers](images/bench-counts.svg)"
     yield prose(
-        f"Events per million units, with all workers on {run.machine.usable_cpus} CPUs. "
-        "[Scaling](scaling.md) argues from these."
+        f"Events per million tasks, loops or jobs, with all workers on {run.machine.usable_cpus} "
+        "CPUs. [Scaling](scaling.md) argues from these."
     )
     lines = (
-        [plain(f"{row.load} (unit: {row.unit})") if row is rows[0] else "", str(row.workers)]
-        + [number(row.per_million[event]) for event in EVENTS]
-        + [number(row.cpu_ns)]
-        for rows in group(run.counts, lambda row: row.load).values()
+        [measure(row.heat) if row is rows[0] else "", str(row.heat.threads), figure(row)]
+        + [number(value) for value in row.figures.values()]
+        for rows in group(counted, lambda row: row.heat.workload).values()
         for row in (rows[0], rows[len(rows) // 2], rows[-1])
     )
-    yield table(["Load", "Workers", *EVENTS.values(), "CPU ns a unit"], lines)
+    yield table(["Load", "Workers", "For each", *map(plain, counted[0].figures)], lines)
 
 
 def lost_rows(run: Run) -> Iterator[str]:
@@ -223,19 +246,12 @@ def lost_rows(run: Run) -> Iterator[str]:
     yield table(["Workload", "On", "Skua", "Best peer", "Times behind"], lines, 4)
 
 
-def elsewhere(_: Run) -> Iterator[str]:
-    yield prose(
-        "[Streams](streams.md), [sizing](sizing.md#measuring-it), the [examples](examples.md) and "
-        "the [adapters](adapters.md) have their figures on their own pages."
-    )
-
-
 def write_page(run: Run, docs: Path) -> None:
     (docs / "images").mkdir(parents=True, exist_ok=True)
     blocks = list(introduction(run))
     if "headline" in write_charts(run, docs / "images"):
         blocks.append("![Skua and the best peers on six workloads](images/bench-headline.svg)")
-    parts = conditions, elsewhere, targets, families, task_sizes, ways_in, bad_weather, memory
-    for part in (*parts, counts, lost_rows):
+    parts = conditions, targets, families, programs, task_sizes, ways_in, bad_weather, memory
+    for part in (*parts, sizing, counts, lost_rows):
         blocks += part(run)
     (docs / "benchmarks.md").write_text("\n\n".join(blocks) + "\n", encoding="utf-8")

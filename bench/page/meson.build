@@ -1,4 +1,4 @@
-# The test runs skua-bench-counts, which cannot run under a sanitizer.
+# The test runs skua-counts, which cannot run under a sanitizer.
 if get_option('b_sanitize') != 'none'
   subdir_done()
 endif
@@ -13,7 +13,7 @@ if (
     'bench-page',
     find_program(meson.project_source_root() / 'tests/scripts/bench.sh'),
     args: [meson.project_source_root(), meson.project_build_root()],
-    depends: [skua_bench, skua_counts, programs],
+    depends: [skua_bench, programs],
     protocol: 'tap',
     suite: 'bench',
     timeout: 240,

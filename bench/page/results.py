@@ -58,6 +58,7 @@ class Row:
     values: tuple[float, ...]  # one for each round; none unless the outcome is "ok"
     round_trips_ns: tuple[float, ...]
     peak_kib: float
+    figures: dict[str, float]  # the medians of what it measured besides
 
     @property
     def median(self) -> float:
@@ -89,15 +90,13 @@ class Row:
         return self.contestant.removeprefix(self.form).lstrip("-") or "shared"
 
 
-@dataclass(frozen=True)
-class Count:
-    """What Skua did for a million units of one load."""
+class Span(NamedTuple):
+    """An event on a timeline. A steal has no length."""
 
-    load: str
-    unit: str
-    workers: int
-    per_million: dict[str, float]
-    cpu_ns: float
+    kind: str
+    thread: str
+    start_ms: float
+    length_ms: float
 
 
 @dataclass(frozen=True)
@@ -118,7 +117,7 @@ class Run:
     compilers: list[str]
     versions: dict[str, str]  # by contestant
     rows: list[Row]
-    counts: list[Count]
+    timeline: list[Span]
 
     def section(self, name: str) -> list[Row]:
         return [row for row in self.rows if row.heat.section == name]
@@ -188,12 +187,11 @@ def _rows(race: Json) -> Iterable[Row]:
             tuple(map(_number, values)),
             tuple(_number(ns) for ns in result.get("round_trips_ns", []) if ns is not None),
             _number(result.get("peak_kib", 0)),
+            {
+                str(name): statistics.median(map(_number, rounds))
+                for name, rounds in result.get("figures", {}).items()
+            },
         )
-
-
-def _count(row: Json) -> Count:
-    events = {name: _number(value) for name, value in row["per_million"].items()}
-    return Count(row["load"], row["unit"], int(row["workers"]), events, _number(row["cpu_ns"]))
 
 
 def _run(document: Json) -> Run:
@@ -218,7 +216,7 @@ def _run(document: Json) -> Run:
             if entrant["version"]
         },
         rows=[row for race in races for row in _rows(race)],
-        counts=[_count(row) for row in document.get("counts", {"rows": []})["rows"]],
+        timeline=[Span(*span) for span in document.get("timeline", [])],
     )
 
 
@@ -233,6 +231,6 @@ def load(path: Path) -> Run:
         raise BenchError(f"{path} is not a benchmark run: it lacks {error}") from error
     except (AttributeError, IndexError, TypeError, ValueError) as error:
         raise BenchError(f"{path} is not a benchmark run: {error}") from error
-    if not run.rows and not run.counts:
+    if not run.rows:
         raise BenchError(f"{path} holds no results")
     return run

@@ -1,6 +1,8 @@
 """What a full run measures, and running it: a series of races, gathered into one file."""
 
 import json
+import math
+import os
 import shutil
 import subprocess
 import sys
@@ -11,9 +13,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from .results import FORMS, SERIAL, BenchError, Json
+from .results import FORMS, SERIAL, BenchError, Json, Span
 
-SECTIONS = ("field", "grain", "ways", "weather", "counts")
+SECTIONS = ("field", "grain", "ways", "weather", "programs", "sizing", "counts")
 
 
 @dataclass(frozen=True)
@@ -54,15 +56,25 @@ def plan(cpus: int, every_size: bool) -> list[Race]:
     exposed = _any_family("fib uts-t3 stencil skew-random submit-1p-1us latency-parked")
     loops = ("omp-*-static", "omp-llvm-dynamic")
     strongest = ("skua", "skua-join", "tbb", "rayon*", *loops, "mutex", "ck-ring", "glib")
+    # Around the formula's size, for the jobs that wait ten times as long as they compute.
+    multiples = 0.25, 0.5, 0.75, 0.9, 1, 1.1, 1.25, 1.5, 2, 3
+    pool_sizes = tuple(dict.fromkeys(math.ceil(11 * cpus * times - 0.25) for times in multiples))
+    apart = "!fork-fine/*", "!sweep/*", "!program/*"
     return [
         Race("field", ("fork-fine/*",), everyone, (), 5),
-        Race("field", ("*", "!fork-fine/*", "!sweep/*", *sizes), everyone, (cpus,), 8),
+        Race("field", ("*", *apart, *sizes), everyone, (cpus,), 8),
         Race("grain", ("sweep/*",), (*everyone, "!omp-*-guided", "!omp-*-dynamic"), (cpus,), 3),
         Race("ways", ways, ("skua*",), (cpus,), 5),
         Race("ways", ways, ("skua*",), (cpus,), 5, compiler="clang"),
         Race("weather", exposed, strongest, (2, 16, 64, 512), 3),
         Race("weather", exposed, strongest, (cpus,), 3, weather="neighbour"),
         Race("weather", exposed, strongest, (cpus,), 3, weather="one-cpu"),
+        Race("programs", ("program/*",), ("*",), (cpus,), 30),
+        Race("sizing", ("*/size-arrivals",), ("*",), pool_sizes, 60),
+        Race("sizing", ("*/size-backlog",), ("*",), (11 * cpus,), 60),
+        Race("sizing", ("*/size-compute",), ("*",), (cpus, cpus + 1), 60),
+        Race("sizing", ("sizing/*", "timers/*"), ("*",), (cpus,), 60),
+        Race("counts", ("counts/*",), ("*",), tuple(2**power for power in range(1, 10)), 20),
     ]
 
 
@@ -124,6 +136,20 @@ def _add_versions(race: Json) -> None:
             entrant["version"] = answer.stdout.rpartition(":")[2] or None  # without its epoch
 
 
+def _record_timeline(lab: Path) -> list[Span]:
+    with tempfile.TemporaryDirectory() as folder:
+        trace = Path(folder, "trace.json")
+        traced = os.environ | {"SKUA_TRACE": str(trace)}
+        subprocess.run([lab, "timeline", "2"], env=traced, stdout=subprocess.DEVNULL, check=True)
+        events = json.loads(trace.read_text())["traceEvents"]
+    names = {e["tid"]: e["args"]["name"] for e in events if e["name"] == "thread_name"}
+    return [
+        Span(event["name"], names[event["tid"]], event["ts"] / 1000, event.get("dur", 0) / 1000)
+        for event in events
+        if "ts" in event
+    ]
+
+
 def run_sections(
     request: Request, build: Callable[[str], Path], command: list[str], output: Path
 ) -> bool:
@@ -141,7 +167,7 @@ def run_sections(
         for race in plan(catalogue["hardware"]["usable_cpus"], bool(request.workloads))
         if race.section in request.sections and (arguments := _arguments(race, request, catalogue))
     ]
-    if not races and "counts" not in request.sections:
+    if not races:
         raise BenchError("nothing to run: in these sections, no such contestant enters such work")
     if any(race.compiler == "clang" for race, _ in races):
         folders["clang"] = build("clang")
@@ -160,9 +186,7 @@ def run_sections(
         document["races"].append({"section": race.section, **report})
         output.write_text(json.dumps(document))  # an interrupted run keeps its finished races
         print(f"{race.section}: this race took {time.monotonic() - start:.0f} s", file=sys.stderr)
-    if "counts" in request.sections:
-        counter = folders["gcc"] / "bench/counts/skua-bench-counts"
-        document["counts"], right = _call(counter, ["--quick"] if request.quick else [])
-        all_right &= right
+    if any(w["name"] == "timeline" for race in document["races"] for w in race["workloads"]):
+        document["timeline"] = _record_timeline(folders["gcc"] / "bench/run-skua-lab")
         output.write_text(json.dumps(document))
     return all_right

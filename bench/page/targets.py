@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from .results import (
-    FORMS,
     Row,
     Run,
     best_peer,
@@ -57,7 +56,7 @@ def case(row: Row) -> str:
 def duels(rows: list[Row]) -> Iterator[Duel]:
     for rivals in heats(rows).values():
         if peer := best_peer(rivals):
-            yield from (Duel(row, peer) for row in rivals if row.contestant in FORMS)
+            yield from (Duel(row, peer) for row in rivals if row.is_skua)
 
 
 def losses(run: Run) -> list[Duel]:
@@ -154,6 +153,51 @@ def _bad_weather(run: Run) -> list[Row]:
     return [r for r in run.section("weather") if r.heat.weather != "calm" or r.heat.threads > cpus]
 
 
+def _programs(run: Run) -> Iterator[Finding]:
+    for duel in duels(run.section("programs")):
+        yield _at_most(1.03, duel.skua, duel.peer, duel.peer.contestant)
+        for name in duel.skua.figures.keys() & duel.peer.figures.keys():
+            times = ratio(duel.skua.figures[name], duel.peer.figures[name])
+            yield Finding(f"{duel.case}, {name}", f"{number(times)} of theirs", times / 1.005)
+
+
+# The worst that a workload's value, or one of its further figures, may be.
+BOUNDS = {
+    ("hashd-overload", None): 90,
+    ("hashd-overload", "p99 / time to drain"): 2,
+    ("hashd-overload", "memory / at capacity"): 1.1,
+    ("advice-small", None): 15,
+    ("advice-large", None): 15,
+    ("advice-compute", None): 15,
+    ("self-sizing", None): 5,
+    ("self-sizing", "s once jobs only compute"): 5,
+    ("idle-500", None): 100,
+    ("idle-500", "KiB for each"): 64,
+}
+
+
+def _bounds(run: Run) -> Iterator[Finding]:
+    for row in run.rows:
+        workload = row.heat.workload
+        if (bound := BOUNDS.get((workload.name, None))) is not None:
+            result = f"{figure(row)} {workload.unit}, against {bound}"
+            yield Finding(case(row), result, ratio(row.cost, workload.cost(bound)))
+        for name, value in row.figures.items():
+            if (bound := BOUNDS.get((workload.name, name))) is not None:
+                yield Finding(case(row), f"{name}: {number(value)}, against {bound}", value / bound)
+
+
+def _sizing_pairs(run: Run) -> Iterator[Finding]:
+    rows = {row.heat.workload.name: row for row in run.section("sizing")}
+    for name, other, limit in (
+        ("timing-on", "timing-off", 1.03),
+        ("batch-two-pools", "batch-cpu-pool", 1),
+        ("batch-two-pools", "batch-io-pool", 1),
+    ):
+        if name in rows and other in rows:
+            yield _at_most(limit, rows[name], rows[other], other)
+
+
 TARGETS: dict[str, Callable[[Run], Iterator[Finding]]] = {
     "Fine fork/join, plain forms: twice as fast as the best peer, or 1.1 of serial/threads": (
         _plain_forms
@@ -168,6 +212,9 @@ TARGETS: dict[str, Callable[[Run], Iterator[Finding]]] = {
     "Bad weather: 1.1 of the best peer": lambda run: _near_best_peer(1.1, _bad_weather(run)),
     "Fork/join on 512 threads: 1.25 of the time on 2": _many_workers,
     "Peak memory: no more than oneTBB's": _memory,
+    "Real programs: 1.03 of the time of their own threads or of the usual tool": _programs,
+    "Overload, advice, self-sizing and idle workers: each within its bound": _bounds,
+    "Timing costs at most 3%, and two pools beat one of either size": _sizing_pairs,
 }
 
 

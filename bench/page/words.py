@@ -19,6 +19,8 @@ RUNTIMES = {
     "jdk": "JDK",
     "tbb": "oneTBB",
     "rayon": "Rayon",
+    "own-threads": "Own threads",
+    "tools": "pigz, xargs",
     "skua": "Skua",
     "skua-join": "Skua, join",
     "skua-spawn": "Skua, spawn",

@@ -10,7 +10,7 @@ adapter_packages=(libfftw3-dev libjxl-dev libmpich-dev mpich iproute2 python3)
 example_packages=(zlib1g-dev libssl-dev libuv1-dev pigz time)
 packaging_packages=(abigail-tools build-essential cmake debhelper doxygen git man-db musl-tools
     xz-utils)
-observe_packages=(systemtap-sdt-dev gnuplot-nox)
+observe_packages=(systemtap-sdt-dev)
 hostile_packages=(valgrind gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 lint_packages=(clang clang-format clang-tidy shellcheck mypy rustfmt rust-clippy)
 test_packages=(libcriterion-dev libclang-rt-dev relacy-dev default-jdk-headless jq)
@@ -75,7 +75,8 @@ install_demo_packages() {
 }
 
 install_bench_packages() {
-    install_packages "${demo_packages[@]}" "${peer_packages[@]}" "${page_packages[@]}" clang jq
+    install_packages "${demo_packages[@]}" "${peer_packages[@]}" "${page_packages[@]}" \
+        "${example_packages[@]}" libfftw3-dev libjxl-dev clang jq
 }
 
 install_developer_packages() {

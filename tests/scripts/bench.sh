@@ -42,13 +42,14 @@ page_has() {
 
 draws_alike() {
     "$script" page run.json --docs one && "$script" page run.json --docs two && diff -r one two &&
-        grep -q '<svg' one/images/bench-headline.svg && grep -q '<svg' one/images/bench-grain.svg &&
-        grep -q '<svg' one/images/bench-counts.svg
+        [[ $(grep -l '<svg' one/images/bench-{headline,grain,counts,sizes,timeline}.svg | wc -l) == 5 ]]
 }
 
 check "a quick run covers every section" ends 0 'Wrote run.json' --quick --build "$build" \
-    -s field,grain,ways,weather,counts -t 2 -w 'fib,stencil,submit-1p-0us,grain-10ns,grain-1us' \
-    -c serial,mutex,skua,skua-join,skua-static -j run.json
+    -s field,grain,ways,weather,programs,sizing,counts -t 2 -j run.json \
+    -w 'fib,stencil,submit-1p-0us,grain-10ns,grain-1us' \
+    -w 'gzip-1,size-arrivals,timers-1e3,timeline,count-fib' \
+    -c serial,mutex,skua,skua-join,skua-static,tools,skua-examples,skua-lab,skua-counts
 check "it records each weather" holds '[.races[].weather] | unique == ["calm", "neighbour", "one-cpu"]'
 check "it holds only the chosen rows" holds \
     '[.races[].results[] | select(.contestant != "serial").threads] | unique == [2]'
@@ -56,7 +57,8 @@ check "each round has its round trip" holds \
     '[.races[].results[] | (.round_trips_ns | length) == (.values | length)] | all'
 check "the page and its charts come out the same twice" draws_alike
 check "the page has its parts" page_has one 'mean nothing' '## Figures' '## Targets' '## Loops' \
-    '## Ways in' '## Bad weather' '## Many workers' '| fib, ms |'
+    '## Ways in' '## Bad weather' '## Real programs' '## Many workers' '| fib, ms |' \
+    'ns to cancel: '
 
 plant base.json
 plant slower.json fib skua-join '[19, 20, 21]' grain-10ns skua '[20]' \

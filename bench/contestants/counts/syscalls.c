@@ -1,4 +1,4 @@
-#include "counts/syscalls.h"
+#include "contestants/counts/syscalls.h"
 
 #include "harness/support.h"
 

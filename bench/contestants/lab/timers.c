@@ -1,9 +1,6 @@
 /* timers.c: what it costs to add and to cancel a timer among many, and to have them pending. */
-#include "harness/support.h"
-#include "harness/timing.h"
-#include "streams/streams.h"
+#include "contestants/lab/lab.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #define MOST_TIMERS 1000000
@@ -50,30 +47,37 @@ static int64_t idle_cpu_ns(void)
 {
     sleep_ns(10 * MILLISECOND);
     struct stopwatch watch = stopwatch_start();
-    sleep_ns(IDLE_NS);
+    sleep_ns(scaled(IDLE_NS));
     return stopwatch_stop(watch).cpu_ns;
 }
 
-void measure_timers(skua_pool *pool)
+static struct sample measure(const struct contestant *contestant, const struct trial *trial,
+                             const void *params)
 {
-    skua_future **futures = (skua_future **)allocate(MOST_TIMERS, sizeof(skua_future *));
-    printf("\nTimers, due at random times\n\n");
-    printf("| Pending | ns to add | ns to cancel | CPU µs in %d idle ms |\n",
-           (int)(IDLE_NS / MILLISECOND));
-    printf("| ---: | ---: | ---: | ---: |\n| 0 | | | %.0f |\n",
-           (double)idle_cpu_ns() / MICROSECOND);
-    for (size_t count = 1000; count <= MOST_TIMERS; count *= 10) {
-        int64_t adding = 0;
-        int64_t cancelling = 0;
-        int64_t idling = 0;
-        for (size_t done = 0; done < MOST_TIMERS; done += count) {
-            adding += time_adding(pool, futures, count);
-            if (done == 0)
-                idling = idle_cpu_ns();
-            cancelling += time_cancelling(futures, count);
-        }
-        printf("| %zu | %.0f | %.0f | %.0f |\n", count, (double)adding / MOST_TIMERS,
-               (double)cancelling / MOST_TIMERS, (double)idling / MICROSECOND);
+    (void)contestant;
+    size_t count = trial->quick ? 100 : *(const size_t *)params;
+    size_t total = trial->quick ? count : MOST_TIMERS;
+    skua_pool *pool = open_pool(skua_config_fixed(trial->threads));
+    skua_future **futures = (skua_future **)allocate(count, sizeof(skua_future *));
+    int64_t adding = 0;
+    int64_t cancelling = 0;
+    for (size_t done = 0; done < total; done += count) {
+        adding += time_adding(pool, futures, count);
+        if (done == 0)
+            note_figure("CPU us in half an idle second", (double)idle_cpu_ns() / MICROSECOND);
+        cancelling += time_cancelling(futures, count);
     }
     free((void *)futures);
+    close_pool(pool);
+    note_figure("ns to cancel", (double)cancelling / (double)total);
+    return (struct sample){.value = (double)adding / (double)total};
 }
+
+static const struct method adding_time = {.unit = "ns to add", .measure = measure};
+
+const struct workload timer_workloads[] = {
+    {"timers-1e3", FAMILY_TIMERS, "a timer among 1,000", &adding_time, &(const size_t){1000}},
+    {"timers-1e6", FAMILY_TIMERS, "a timer among 1,000,000", &adding_time,
+     &(const size_t){MOST_TIMERS}},
+    {0},
+};

@@ -1,5 +1,5 @@
 /* timeline.c: a few milliseconds of every kind of work, to be run under SKUA_TRACE. */
-#include "sizing/lab.h"
+#include "contestants/lab/lab.h"
 
 static int fetch(void *item)
 {
@@ -28,9 +28,11 @@ static int digest(void *item)
     return (uintptr_t)item == 2 ? skua_blocking(fetch, NULL) : 0;
 }
 
-void run_timeline(const struct settings *settings)
+static struct sample measure(const struct contestant *contestant, const struct trial *trial,
+                             const void *params)
 {
-    (void)settings;
+    (void)contestant, (void)trial, (void)params;
+    int64_t start = now_ns();
     skua_config config = skua_config_io(4);
     config.name = "io";
     skua_pool *io = open_pool(config);
@@ -39,15 +41,22 @@ void run_timeline(const struct settings *settings)
     skua_pool *cpu = open_pool(config);
     for (uintptr_t item = 0; item < 4; item++) {
         skua_future *fetched;
-        require(skua_submit(io, fetch, (void *)item, &fetched));
-        require(
+        require_ok(skua_submit(io, fetch, (void *)item, &fetched));
+        require_ok(
             skua_future_then(fetched, cpu, &(skua_job){.fn = digest, .arg = (void *)item}, NULL));
         skua_future_release(fetched);
     }
-    require(skua_await_idle(io, SKUA_FOREVER));
-    require(skua_await_idle(cpu, SKUA_FOREVER));
-    require(skua_write_table(cpu, stdout));
+    require_ok(skua_await_idle(io, SKUA_FOREVER));
+    require_ok(skua_await_idle(cpu, SKUA_FOREVER));
     skua_shutdown(io);
-    require(skua_pool_destroy(cpu));
-    require(skua_pool_destroy(io));
+    require_ok(skua_pool_destroy(cpu));
+    require_ok(skua_pool_destroy(io));
+    return (struct sample){.value = (double)(now_ns() - start) / MILLISECOND};
 }
+
+static const struct method total_time = {.unit = "ms", .measure = measure};
+
+const struct workload timeline_workloads[] = {
+    {"timeline", FAMILY_SIZING, "a little of every kind of work, on two pools", &total_time, NULL},
+    {0},
+};

@@ -1,4 +1,4 @@
-#include "counts/loads.h"
+#include "contestants/counts/loads.h"
 
 #include "contestants/skua_recursions.h"
 #include "contestants/skua_require.h"
@@ -105,11 +105,19 @@ static uint64_t forking_jobs_step(skua_pool *pool, bool quick)
     return run_jobs(pool, fork_a_little, quick ? QUICK_JOBS : JOBS_PER_STEP);
 }
 
-const struct load loads[] = {
-    {"fib", "task", "fib(32), a spawn at every call", fib_step},
-    {"uts-t3", "task", "Unbalanced Tree Search, the deep tree T3", tree_step},
-    {"loops", "loop", "loops of 512 items of some 30 ns, back to back", loops_step},
-    {"empty-jobs", "job", "empty jobs from one producer", empty_jobs_step},
-    {"forking-jobs", "job", "jobs that each make 88 spawns, from one producer", forking_jobs_step},
+#define LOAD(name, summary, step)                                              \
+    {                                                                          \
+        "count-" name, FAMILY_COUNTS, summary, &counting, &(const struct load) \
+        {                                                                      \
+            step                                                               \
+        }                                                                      \
+    }
+
+const struct workload counted_workloads[] = {
+    LOAD("fib", "tasks of fib(32), a spawn at every call", fib_step),
+    LOAD("uts-t3", "tasks of Unbalanced Tree Search, the deep tree T3", tree_step),
+    LOAD("loops", "loops of 512 items of some 30 ns, back to back", loops_step),
+    LOAD("empty-jobs", "empty jobs from one producer", empty_jobs_step),
+    LOAD("forking-jobs", "jobs that each make 88 spawns, from one producer", forking_jobs_step),
     {0},
 };
