@@ -57,9 +57,9 @@ typedef struct skua_slot_ {
 
 /* Every rare event is folded into one of the two limits: growth, a thief's request, a sleeper. */
 typedef struct skua_port_ {
-    SKUA_SHARED_(skua_slot_ *) cursor; /* the next free slot; NULL if none is ready */
-    SKUA_SHARED_(uintptr_t) ceiling;   /* a push that moves the cursor this high is slow */
-    SKUA_SHARED_(uintptr_t) floor;     /* a pop from this cursor or a lower one is slow */
+    SKUA_SHARED_(skua_slot_ *) cursor;  /* the next free slot; NULL if none is ready */
+    SKUA_SHARED_(uintptr_t) push_limit; /* a push that moves the cursor this high is slow */
+    SKUA_SHARED_(uintptr_t) pop_limit;  /* a pop from this cursor or a lower one is slow */
 } skua_port_;
 
 /* Push the filled slot that the cursor points at. False: the slow path must finish the push. */
@@ -68,9 +68,9 @@ SKUA_INLINE_ bool skua_port_push_(skua_port_ *port, skua_slot_ *after)
     /* release: pairs with the cursor load in deque_force(), which hands this slot to thieves. */
     SKUA_PUBLISH_(port->cursor, after);
     /* The membarrier in deque_force() turns this into a full fence: either that thief sees the
-     * cursor, or we see the limit that it tripped. */
+     * cursor, or we see its request in the limit. */
     SKUA_IN_ORDER_();
-    return (uintptr_t)after < SKUA_LOAD_(port->ceiling);
+    return (uintptr_t)after < SKUA_LOAD_(port->push_limit);
 }
 
 /* Pop the slot that ends at `after`. False: the slow path must decide who runs it. */
@@ -81,7 +81,7 @@ SKUA_INLINE_ bool skua_port_pop_(skua_port_ *port, skua_slot_ *after)
     /* release: deque_force() may read this value and hand out the slots below it. */
     SKUA_PUBLISH_(port->cursor, after - 1);
     SKUA_IN_ORDER_(); /* as in skua_port_push_() */
-    return (uintptr_t)after > SKUA_LOAD_(port->floor);
+    return (uintptr_t)after > SKUA_LOAD_(port->pop_limit);
 }
 
 SKUA_END_

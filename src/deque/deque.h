@@ -5,7 +5,7 @@
  *
  * [top, split) is the textbook deque, with `split` as its bottom. Above it the owner pushes and
  * pops through a port (skua/port.h) with plain stores. A thief that finds nothing offered asks,
- * by tripping the port's limits; the owner's next operation then offers everything. If the owner
+ * by closing the port's limits; the owner's next operation then offers everything. If the owner
  * stays silent, the thief supplies the missing fence with membarrier, reads the cursor, and makes
  * the offer itself.
  *
@@ -17,7 +17,7 @@
  * D4  Hidden tasks lie in the cursor's chunk, past its first slot, have no hole directly under
  *     them, and carry the deque's current label.
  *     An offered task has its label in its slot.
- * D5  While `request` is OPEN or FORCED the limits are tripped, and thieves see every task. The
+ * D5  While `request` is OPEN or FORCED the limits are closed, and thieves see every task. The
  *     owner starts to hide only after a push, or after a pop that saw a task left for thieves.
  *
  * Pushes and pops are lock-free but for growth, which allocates. A steal fails only if another
@@ -50,12 +50,12 @@ struct deque {
     uint64_t settled; /* the bottom, less the tasks that await their sync */
 };
 
-/* Send the port's next push and next pop down the slow path. */
-static inline void port_trip(skua_port_ *port)
+/* Close the limits, which sends the port's next push and next pop down the slow path. */
+static inline void port_request(skua_port_ *port)
 {
-    /* seq_cst: pairs with the stores in arm(), which could otherwise erase a trip unnoticed. */
-    STORE(port->ceiling, 0, SEQ_CST);
-    STORE(port->floor, UINTPTR_MAX, SEQ_CST);
+    /* seq_cst: pairs with the stores in arm(), which could otherwise erase a request unnoticed. */
+    STORE(port->push_limit, 0, SEQ_CST);
+    STORE(port->pop_limit, UINTPTR_MAX, SEQ_CST);
 }
 
 /* --- The owner's end --- */
@@ -105,27 +105,27 @@ void deque_destroy(struct deque *deque);
 enum deque_view {
     DEQUE_QUIET,  /* empty, and the next push will take the slow path */
     DEQUE_HIDING, /* nothing is offered, but the owner may have more */
-    DEQUE_OFFERS  /* see the sighting */
+    DEQUE_OFFERS  /* see the peek */
 };
 
-struct sighting {
+struct peek {
     uint64_t index;
     uint64_t end; /* of all that was on offer */
     slot *task;   /* NULL for a hole, which a steal clears away */
     void *label;  /* belonged to the task at some time in this read section */
 };
 
-enum deque_view deque_peek(struct deque *deque, struct sighting *oldest);
+enum deque_view deque_peek(struct deque *deque, struct peek *oldest);
 
-/* Try to take what was sighted. If that succeeds, the label was the task's all along. */
-bool deque_steal(struct deque *deque, const struct sighting *oldest);
+/* Try to take what was peeked at. If that succeeds, the label was the task's all along. */
+bool deque_steal(struct deque *deque, const struct peek *oldest);
 
 /* The same, in a deque whose tasks nobody syncs. The slot is not needed afterwards. */
-bool deque_steal_copy(struct deque *deque, const struct sighting *oldest, slot *copy);
+bool deque_steal_copy(struct deque *deque, const struct peek *oldest, slot *copy);
 
-/* Ask a hiding owner to offer its tasks, or offer them for it if it was asked `patience` ago.
+/* Ask a hiding owner to offer its tasks, or offer them for it if it was asked `timeout` ago.
  * Returns a number that stays the same for as long as the request goes unanswered. */
-uint64_t deque_ask(struct deque *deque, int64_t now, int64_t patience);
+uint64_t deque_ask(struct deque *deque, int64_t now, int64_t timeout);
 
 /* The thief's last touch of a stolen slot. It needs no read section. */
 void slot_finish(slot *task);

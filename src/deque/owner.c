@@ -69,8 +69,8 @@ static void open_up(struct deque *deque)
     if (LOAD(deque->request, RELAXED) == REQUEST_OPEN)
         return;
     /* relaxed: a thief can only store the same, and only this thread's arm() can undo it. */
-    STORE(port_of(deque)->ceiling, 0, RELAXED);
-    STORE(port_of(deque)->floor, UINTPTR_MAX, RELAXED);
+    STORE(port_of(deque)->push_limit, 0, RELAXED);
+    STORE(port_of(deque)->pop_limit, UINTPTR_MAX, RELAXED);
     /* seq_cst: makes a pending deque_force() fail, and withdraws a finished one (D2). */
     STORE(deque->request, REQUEST_OPEN, SEQ_CST);
 }
@@ -112,19 +112,19 @@ static void arm(struct deque *deque, uint64_t given_answer)
     skua_port_ *port = port_of(deque);
     slot *cursor = LOAD(port->cursor, RELAXED);
     uint64_t bottom = index_of(deque, cursor);
-    /* seq_cst, all three: pair with the request and the trip in deque_ask(). If these stores
-     * erase a trip, the load sees the request that came before it. */
-    STORE(port->ceiling, chunk_end(cursor, bottom), SEQ_CST);
-    STORE(port->floor, (uintptr_t)(cursor - (bottom - LOAD(deque->split, RELAXED))), SEQ_CST);
+    /* seq_cst, all three: pair with the request and the limits in deque_ask(). If these stores
+     * reopen the limits, the load sees the request that came before it. */
+    STORE(port->push_limit, chunk_end(cursor, bottom), SEQ_CST);
+    STORE(port->pop_limit, (uintptr_t)(cursor - (bottom - LOAD(deque->split, RELAXED))), SEQ_CST);
     if (LOAD(deque->request, SEQ_CST) != given_answer)
-        port_trip(port);
+        port_request(port);
 }
 
 void deque_attach(struct deque *deque, skua_port_ *port)
 {
-    /* relaxed: a detached port stays tripped, so only a new one needs it (D5). */
-    if (LOAD(port->floor, RELAXED) != UINTPTR_MAX)
-        port_trip(port);
+    /* relaxed: a detached port stays closed, so only a new one needs it (D5). */
+    if (LOAD(port->pop_limit, RELAXED) != UINTPTR_MAX)
+        port_request(port);
     /* relaxed: thieves look at the port only after a HIDING answer, which publishes it. */
     STORE(deque->port, port, RELAXED);
 }
@@ -159,11 +159,11 @@ void deque_finish_push(struct deque *deque)
     /* release: pairs with deque_peek(). The answer is the seq_cst store: a thief that misses it is
      * seen by our caller, and one that sees it sees this. */
     STORE(deque->split, bottom, RELEASE);
-    /* relaxed: the answer publishes these, so they erase only the trips that it answers. */
+    /* relaxed: the answer publishes these, so they erase only the requests that it answers. */
     skua_port_ *port = port_of(deque);
     slot *cursor = LOAD(port->cursor, RELAXED);
-    STORE(port->ceiling, chunk_end(cursor, bottom), RELAXED);
-    STORE(port->floor, (uintptr_t)cursor, RELAXED);
+    STORE(port->push_limit, chunk_end(cursor, bottom), RELAXED);
+    STORE(port->pop_limit, (uintptr_t)cursor, RELAXED);
     answer_hiding(deque);
 }
 
@@ -204,7 +204,7 @@ static uint64_t split_after_pop(struct deque *deque, uint64_t top, uint64_t bott
     if ((LOAD(deque->request, RELAXED) & TAG_MASK) != REQUEST_HIDING || !barrier_available())
         return bottom;
     if (precedes(LOAD(deque->split, RELAXED), bottom))
-        return bottom; /* only a trip brings us here with tasks still hidden */
+        return bottom; /* only a request brings us here with tasks still hidden */
 
     void *label = LOAD(deque->label, RELAXED);
     uint64_t middle = bottom - (bottom - top) / 2;

@@ -5,7 +5,7 @@
 #include "os/pin.h"
 
 /* The label of a task that was forced into view, which the owner may since have labelled (D4). */
-static void *label_of_forced(struct deque *deque, const struct sighting *oldest)
+static void *label_of_forced(struct deque *deque, const struct peek *oldest)
 {
     /* acquire, twice: pair with deque_relabel() and move_split(). */
     void *current = LOAD(deque->label, ACQUIRE);
@@ -15,7 +15,7 @@ static void *label_of_forced(struct deque *deque, const struct sighting *oldest)
     return LOAD(oldest->task->label, ACQUIRE);
 }
 
-enum deque_view deque_peek(struct deque *deque, struct sighting *oldest)
+enum deque_view deque_peek(struct deque *deque, struct peek *oldest)
 {
     /* seq_cst, here and below: the thief's half of D2. Reading `request` before `split` means that
      * an OPEN state vouches for the `split` that we see. */
@@ -48,7 +48,7 @@ enum deque_view deque_peek(struct deque *deque, struct sighting *oldest)
     }
 }
 
-bool deque_steal(struct deque *deque, const struct sighting *oldest)
+bool deque_steal(struct deque *deque, const struct peek *oldest)
 {
     /* seq_cst: pairs with the load of `top` in pop_holes() (D2). */
     uint64_t index = oldest->index;
@@ -59,7 +59,7 @@ bool deque_steal(struct deque *deque, const struct sighting *oldest)
     return CAS(oldest->task->state, queued, tagged(index, SLOT_STOLEN), RELAXED);
 }
 
-bool deque_steal_copy(struct deque *deque, const struct sighting *oldest, slot *copy)
+bool deque_steal_copy(struct deque *deque, const struct peek *oldest, slot *copy)
 {
     if (!deque_steal(deque, oldest))
         return false;
@@ -75,10 +75,10 @@ void slot_finish(slot *task)
     STORE(task->state, (state & ~TAG_MASK) | SLOT_DONE, SEQ_CST);
 }
 
-/* Offer the hidden tasks for an owner whose port is tripped, unless it answers first. */
+/* Offer the hidden tasks for an owner whose limits are closed, unless it answers first. */
 static void deque_force(struct deque *deque, skua_port_ *port, uint64_t asked)
 {
-    /* Any push or pop whose cursor we miss after this will see the trip. */
+    /* Any push or pop whose cursor we miss after this will see the request. */
     if (!barrier_all_threads())
         return;
     /* acquire: pairs with skua_port_push_() and move_cursor(), for the tasks' payloads. */
@@ -93,17 +93,17 @@ static void deque_force(struct deque *deque, skua_port_ *port, uint64_t asked)
     CAS(deque->request, asked, forced, SEQ_CST);
 }
 
-uint64_t deque_ask(struct deque *deque, int64_t now, int64_t patience)
+uint64_t deque_ask(struct deque *deque, int64_t now, int64_t timeout)
 {
     /* seq_cst, for each use of `request`: pairs with arm(). `asked_at` is a hint, and relaxed. */
     uint64_t request = LOAD(deque->request, SEQ_CST);
     uint64_t asked = (request & ~TAG_MASK) | REQUEST_ASKED;
-    bool overdue = patience == 0;
+    bool overdue = timeout == 0;
     if ((request & TAG_MASK) == REQUEST_HIDING) {
         STORE(deque->asked_at, now, RELAXED);
         if (!CAS(deque->request, request, asked, SEQ_CST))
             return asked;
-    } else if (request == asked && now - LOAD(deque->asked_at, RELAXED) >= patience) {
+    } else if (request == asked && now - LOAD(deque->asked_at, RELAXED) >= timeout) {
         STORE(deque->asked_at, now, RELAXED); /* the other thieves leave the barrier to us */
         overdue = true;
     } else {
@@ -115,7 +115,7 @@ uint64_t deque_ask(struct deque *deque, int64_t now, int64_t patience)
     pin(port);
     /* The owner answers before it detaches, so its port is still there. */
     if (LOAD(deque->request, SEQ_CST) == asked && port) {
-        port_trip(port); /* again, if overdue: whoever asked first may be frozen */
+        port_request(port); /* again, if overdue: whoever asked first may be frozen */
         if (overdue)
             deque_force(deque, port, asked);
     }

@@ -5,29 +5,30 @@
 #include "executor/wait.h"
 #include "os/clock.h"
 #include "os/guard.h"
-#include "sched/throttle.h"
+#include "sched/workers/throttle.h"
 
-static skua_status give_to_new_worker(struct sched *sched, struct item item, enum crew_bound bound)
+static skua_status give_to_new_worker(struct sched *sched, struct item item,
+                                      enum workers_bound bound)
 {
     if (future_of(item))
         future_prepare(future_of(item), false);
-    return crew_grow(sched, bound, item);
+    return workers_grow(sched, bound, item);
 }
 
 static skua_status enqueue(struct sched *sched, struct item item, skua_priority priority,
-                           enum room_limit limit, size_t reserved)
+                           enum permit_kind limit, size_t reserved)
 {
     skua_future *future = future_of(item);
     if (future)
         future_prepare(future, true);
-    return inbox_offer(sched, item,
-                       &(struct offer){limit, priority, future ? &future->place : NULL, reserved});
+    return injector_offer(
+        sched, item, &(struct offer){limit, priority, future ? &future->place : NULL, reserved});
 }
 
 /* The room that a newcomer must leave to the producers that wait, if it would wait behind them. */
-static size_t room_to_leave(struct executor *executor, enum manner manner)
+static size_t permits_to_leave(struct executor *executor, enum manner manner)
 {
-    size_t waiting = wait_queue_length(&executor->sched.inbox.producers);
+    size_t waiting = wait_queue_length(&executor->sched.injector.producers);
     /* relaxed: see reject(). */
     bool blocks =
         waiting > 0 && manner != ONLY_TRY && LOAD(executor->policy, RELAXED) == SKUA_BLOCK;
@@ -40,20 +41,20 @@ static skua_status admit(struct executor *executor, struct item item, skua_prior
                          size_t reserved)
 {
     struct sched *sched = &executor->sched;
-    struct crew *crew = &sched->crew;
-    if (executor->grow_first ? crew_can_grow(crew) : crew_is_below_core(crew)) {
-        if (executor->grow_first && enqueue(sched, item, priority, ROOM_LENT, 0) == SKUA_OK)
+    struct workers *workers = &sched->workers;
+    if (executor->grow_first ? workers_can_grow(workers) : workers_is_below_core(workers)) {
+        if (executor->grow_first && enqueue(sched, item, priority, PERMIT_IDLE, 0) == SKUA_OK)
             return SKUA_OK;
         if (give_to_new_worker(sched, item, executor->grow_first ? UP_TO_MAX : UP_TO_CORE) ==
             SKUA_OK)
             return SKUA_OK;
     }
-    skua_status status = enqueue(sched, item, priority, ROOM_ANY, reserved);
-    if (status != SKUA_FULL || !crew_can_grow(crew))
+    skua_status status = enqueue(sched, item, priority, PERMIT_ANY, reserved);
+    if (status != SKUA_FULL || !workers_can_grow(workers))
         return status;
     status = give_to_new_worker(sched, item, UP_TO_MAX);
     /* A pool that has workers and can start no more is simply full. */
-    return status == SKUA_NO_RESOURCES && LOAD(crew->threads, RELAXED) > 0 ? SKUA_FULL : status;
+    return status == SKUA_NO_RESOURCES && LOAD(workers->threads, RELAXED) > 0 ? SKUA_FULL : status;
 }
 
 static skua_status run_here(struct executor *executor, struct item item, enum runner runner,
@@ -109,8 +110,8 @@ struct attempt {
     enum remedy remedy;
     struct waiter waiter;
     struct wait wait;
-    pthread_mutex_t lock;       /* guards the job, `status` and `remedy` during the wait */
-    ATOMIC(uint64_t) listeners; /* for the job's adoption */
+    pthread_mutex_t lock;     /* guards the job, `status` and `remedy` during the wait */
+    ATOMIC(uint64_t) parkers; /* for the job's adoption */
 };
 
 static bool is_undecided(const struct attempt *attempt)
@@ -121,18 +122,18 @@ static bool is_undecided(const struct attempt *attempt)
 /* Jobs that each submit the next would use up any number of fresh stacks. */
 static skua_status enqueue_in_excess(const struct attempt *attempt)
 {
-    return enqueue(&attempt->executor->sched, attempt->item, attempt->priority, ROOM_EXCESS, 0);
+    return enqueue(&attempt->executor->sched, attempt->item, attempt->priority, PERMIT_EXCESS, 0);
 }
 
 /* A thread of the full pool waits for this producer. It treats the job as one of its own. */
-static bool offer_job(struct wait *wait, struct wait *searcher, struct listener *listener)
+static bool offer_job(struct wait *wait, struct wait *searcher, struct parker *parker)
 {
     struct attempt *attempt = CONTAINER_OF(wait, struct attempt, wait);
     if (!thread_is_inside(&attempt->executor->sched))
         return false;
     pthread_mutex_lock(&attempt->lock);
     enum remedy remedy =
-        is_undecided(attempt) ? wait_remedy_for_new_job(attempt->executor, listener) : REMEDY_NONE;
+        is_undecided(attempt) ? wait_remedy_for_new_job(attempt->executor, parker) : REMEDY_NONE;
     bool is_adopted =
         remedy == REMEDY_RUN && wait_adopt(searcher, attempt->executor, attempt->item);
     if (is_adopted)
@@ -141,21 +142,21 @@ static bool offer_job(struct wait *wait, struct wait *searcher, struct listener 
         attempt->status = enqueue_in_excess(attempt);
     pthread_mutex_unlock(&attempt->lock);
     if (remedy != REMEDY_NONE)
-        listeners_notify(&attempt->listeners);
+        parkers_notify(&attempt->parkers);
     return is_adopted;
 }
 
-static bool try_in_turn(struct wait *wait, struct listener *listener)
+static bool try_in_turn(struct wait *wait, struct parker *parker)
 {
     struct attempt *attempt = CONTAINER_OF(wait, struct attempt, wait);
     struct executor *executor = attempt->executor;
-    listeners_join(&attempt->listeners, listener);
+    parkers_register(&attempt->parkers, parker);
     pthread_mutex_lock(&attempt->lock);
     if (is_undecided(attempt) &&
-        wait_queue_is_first(&executor->sched.inbox.producers, &attempt->waiter, listener))
+        wait_queue_is_first(&executor->sched.injector.producers, &attempt->waiter, parker))
         attempt->status = admit(executor, attempt->item, attempt->priority, 0);
     if (attempt->status == SKUA_FULL)
-        attempt->remedy = wait_remedy_for_new_job(executor, listener);
+        attempt->remedy = wait_remedy_for_new_job(executor, parker);
     bool is_over = !is_undecided(attempt);
     pthread_mutex_unlock(&attempt->lock);
     return is_over;
@@ -165,11 +166,11 @@ static void wait_for_room(struct attempt *attempt, enum manner manner, int64_t d
 {
     struct executor *executor = attempt->executor;
     struct sched *sched = &executor->sched;
-    struct wait_queue *producers = &sched->inbox.producers;
+    struct wait_queue *producers = &sched->injector.producers;
     struct spin spin = spin_begin();
     int64_t nap_ns;
     while ((nap_ns = throttle_watch(sched, &spin, deadline)) == 0) {
-        size_t reserved = room_to_leave(executor, manner);
+        size_t reserved = permits_to_leave(executor, manner);
         attempt->status = admit(executor, attempt->item, attempt->priority, reserved);
         if (attempt->status != SKUA_FULL)
             return;
@@ -177,14 +178,14 @@ static void wait_for_room(struct attempt *attempt, enum manner manner, int64_t d
             break;
     }
 
-    watch_catch_up(); /* a release callback that it calls must not queue behind us */
+    continuations_catch_up(); /* a release callback that it calls must not queue behind us */
     wait_queue_join(producers, &attempt->waiter);
     if (nap_ns > 0 && attempt->priority <= SKUA_NORMAL)
         throttle_nap(sched, nap_ns, deadline);
     attempt->wait = (struct wait){
         .is_over = try_in_turn,
         .reveal = offer_job,
-        .patience = {deadline, .stoppable = true},
+        .timeout = {deadline, .stoppable = true},
     };
     pthread_mutex_init(&attempt->lock, NULL);
     skua_status status = wait_until_over(&attempt->wait);
@@ -192,7 +193,7 @@ static void wait_for_room(struct attempt *attempt, enum manner manner, int64_t d
     if (is_undecided(attempt))
         attempt->status = status;
     if (wait_queue_leave(producers, &attempt->waiter) &&
-        (room_would_answer(&sched->inbox.room) || crew_can_grow(&sched->crew)))
+        (permits_would_answer(&sched->injector.permits) || workers_can_grow(&sched->workers)))
         wait_queue_notify(producers);
 }
 
@@ -221,10 +222,10 @@ static bool drop_oldest(struct executor *executor, skua_priority limit)
 {
     for (int priority = SKUA_LOW; priority <= (int)limit;) {
         struct item oldest;
-        if (!inbox_evict(&executor->sched, (skua_priority)priority, &oldest)) {
+        if (!injector_evict(&executor->sched, (skua_priority)priority, &oldest)) {
             priority++;
         } else if (future_of(oldest) && future_is_booked(future_of(oldest))) {
-            agenda_spare(future_of(oldest));
+            timers_spare(future_of(oldest));
             if (priority == SKUA_URGENT)
                 break;
         } else {
@@ -239,7 +240,7 @@ static bool drop_oldest(struct executor *executor, skua_priority limit)
 static bool is_overdrawn(struct sched *sched)
 {
     return LOAD(sched->guests.bookings, RELAXED) > 0 &&
-           room_waiting(&sched->inbox.room) > sched->inbox.levels.capacity;
+           permits_waiting(&sched->injector.permits) > sched->injector.priorities.capacity;
 }
 
 static skua_status replace_oldest(struct executor *executor, struct item item,
@@ -252,7 +253,7 @@ static skua_status replace_oldest(struct executor *executor, struct item item,
     /* What lies in the queue of a hand-off pool has been handed to a worker already. */
     for (bool progress = !executor->hands_off; progress && status == SKUA_FULL;) {
         progress = drop_oldest(executor, priority);
-        status = progress && is_overdrawn(sched) ? enqueue(sched, item, priority, ROOM_EXCESS, 0)
+        status = progress && is_overdrawn(sched) ? enqueue(sched, item, priority, PERMIT_EXCESS, 0)
                                                  : admit(executor, item, priority, 0);
     }
     errand_end(&errand);
@@ -326,7 +327,7 @@ static skua_status reject(struct executor *executor, struct item item, skua_stat
 
 skua_status admission_execute(struct executor *executor, struct item item)
 {
-    skua_status status = admit(executor, item, SKUA_NORMAL, room_to_leave(executor, BY_POLICY));
+    skua_status status = admit(executor, item, SKUA_NORMAL, permits_to_leave(executor, BY_POLICY));
     if (status == SKUA_OK)
         return SKUA_OK;
     skua_job job = {.fn = item.fn, .arg = item.arg};
@@ -344,7 +345,7 @@ skua_status admission_submit(struct executor *executor, const struct submission 
         item = future_item(record);
     }
     skua_status status =
-        admit(executor, item, job->priority, room_to_leave(executor, submission->manner));
+        admit(executor, item, job->priority, permits_to_leave(executor, submission->manner));
     return status == SKUA_OK ? hand_over(status, future_of(item), submission)
                              : reject(executor, item, status, submission);
 }

@@ -4,9 +4,9 @@
 #include "os/clock.h"
 
 /* In a forked child, a pending future will never settle. Nobody waits for it. */
-static bool is_over(skua_future *future, struct listener *listener)
+static bool is_over(skua_future *future, struct parker *parker)
 {
-    return future_has_settled(future, listener) || future_is_orphaned(future);
+    return future_has_settled(future, parker) || future_is_orphaned(future);
 }
 
 struct wait_on_futures {
@@ -23,17 +23,17 @@ static struct wait_on_futures *futures_of(struct wait *wait)
     return CONTAINER_OF(wait, struct wait_on_futures, wait);
 }
 
-static bool goal_is_over(struct wait *wait, struct listener *listener)
+static bool goal_is_over(struct wait *wait, struct parker *parker)
 {
-    return is_over(wait->goal, listener);
+    return is_over(wait->goal, parker);
 }
 
 /* The goal may be running, and be waiting for a later one by means that Skua cannot see. A job that
  * has been passed has started or been left to a stand-in, unless it was not due. */
-static bool propose_later_ones(struct wait *wait, struct listener *listener)
+static bool propose_later_ones(struct wait *wait, struct parker *parker)
 {
     struct wait_on_futures *all = futures_of(wait);
-    if (all->next <= all->index || (all->has_passed_booked && wait->looks_through && listener)) {
+    if (all->next <= all->index || (all->has_passed_booked && wait->looks_through && parker)) {
         all->next = all->index + 1;
         all->has_passed_booked = false;
     }
@@ -45,7 +45,7 @@ static bool propose_later_ones(struct wait *wait, struct listener *listener)
             all->has_passed_booked = true;
         else if (!future_is_runnable(future))
             continue;
-        if (wait_consider(wait, future, listener))
+        if (wait_consider(wait, future, parker))
             return true;
         if (future_is_runnable(future))
             break; /* an idle worker will come for it, or we are woken */
@@ -68,8 +68,8 @@ skua_status await_all(skua_future *const *futures, size_t count, int64_t deadlin
             continue;
         all.wait.goal = future;
         /* Whoever has cancelled a job is waiting to get its argument back, and cannot give up. */
-        all.wait.patience = (struct patience){deadline, future_spin_ns(future),
-                                              .stoppable = !stop_is_own_raised(&future->stop)};
+        all.wait.timeout = (struct timeout){deadline, future_spin_ns(future),
+                                            .stoppable = !stop_is_own_raised(&future->stop)};
         status = wait_until_over(&all.wait);
     }
     return status;
@@ -101,47 +101,47 @@ skua_status skua_wait_all(skua_future *const *futures, size_t count, int64_t tim
     return await_all(futures, count, deadline_after(timeout_ns), NULL);
 }
 
-static bool any_is_over(struct wait *wait, struct listener *listener)
+static bool any_is_over(struct wait *wait, struct parker *parker)
 {
     struct wait_on_futures *any = futures_of(wait);
     for (any->index = 0; any->index < any->count; any->index++)
-        if (any->futures[any->index] && is_over(any->futures[any->index], listener))
+        if (any->futures[any->index] && is_over(any->futures[any->index], parker))
             return true;
     return false;
 }
 
 bool await_propose_any(struct wait *wait, skua_future *const *futures, size_t count, size_t *next,
-                       struct listener *listener)
+                       struct parker *parker)
 {
     for (size_t tried = 0; tried < count; tried++, *next = (*next + 1) % count)
-        if (futures[*next] && wait_consider(wait, futures[*next], listener))
+        if (futures[*next] && wait_consider(wait, futures[*next], parker))
             return true;
     return false;
 }
 
-static bool propose_any(struct wait *wait, struct listener *listener)
+static bool propose_any(struct wait *wait, struct parker *parker)
 {
     struct wait_on_futures *any = futures_of(wait);
-    return await_propose_any(wait, any->futures, any->count, &any->next, listener);
+    return await_propose_any(wait, any->futures, any->count, &any->next, parker);
 }
 
 bool await_reveal_any(struct wait *searcher, skua_future *const *futures, size_t count,
-                      struct listener *listener)
+                      struct parker *parker)
 {
     for (size_t i = 0; i < count; i++)
         if (futures[i] && !is_over(futures[i], NULL) &&
-            wait_follow_lead(searcher, futures[i], listener))
+            wait_follow_lead(searcher, futures[i], parker))
             return true;
     return false;
 }
 
-static bool reveal_any(struct wait *wait, struct wait *searcher, struct listener *listener)
+static bool reveal_any(struct wait *wait, struct wait *searcher, struct parker *parker)
 {
     const struct wait_on_futures *any = futures_of(wait);
     for (size_t i = 0; i < any->count; i++)
         if (any->futures[i] && is_over(any->futures[i], NULL))
             return false;
-    return await_reveal_any(searcher, any->futures, any->count, listener);
+    return await_reveal_any(searcher, any->futures, any->count, parker);
 }
 
 skua_status skua_wait_any(skua_future *const *futures, size_t count, int64_t timeout_ns,
@@ -155,13 +155,13 @@ skua_status skua_wait_any(skua_future *const *futures, size_t count, int64_t tim
     if (first == count)
         return SKUA_INVALID;
 
-    struct patience patience = {deadline_after(timeout_ns), future_spin_ns(futures[first]),
-                                .stoppable = true};
+    struct timeout timeout = {deadline_after(timeout_ns), future_spin_ns(futures[first]),
+                              .stoppable = true};
     struct wait_on_futures any = {
         .wait = {.is_over = any_is_over,
                  .propose = propose_any,
                  .reveal = reveal_any,
-                 .patience = patience},
+                 .timeout = timeout},
         .futures = futures,
         .count = count,
     };

@@ -13,10 +13,10 @@ skua_status await_all(skua_future *const *futures, size_t count, int64_t deadlin
 /* Propose each of `futures` once, going round from `*next`, which stays at the one that is chosen.
  */
 bool await_propose_any(struct wait *wait, skua_future *const *futures, size_t count, size_t *next,
-                       struct listener *listener);
+                       struct parker *parker);
 
 /* For reveal(): pass on those of `futures` that are pending. */
 bool await_reveal_any(struct wait *searcher, skua_future *const *futures, size_t count,
-                      struct listener *listener);
+                      struct parker *parker);
 
 #endif

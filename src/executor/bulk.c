@@ -115,7 +115,7 @@ skua_status bulk_invoke_all(const struct bulk *bulk, skua_outcome *outcomes)
 #define NOBODY SIZE_MAX
 
 /* The jobs of an invoke-any, in the order in which they end. Every access is seq_cst, and pairs
- * with is_decided() as listen.h asks. */
+ * with is_decided() as parking_lot.h asks. */
 struct race {
     struct batch batch;
     struct wait wait;
@@ -124,19 +124,19 @@ struct race {
     ATOMIC(size_t) winner;
     ATOMIC(size_t) last;
     ATOMIC(size_t) ended;
-    ATOMIC(uint64_t) listeners;
-    ATOMIC(size_t) watchers_gone;
+    ATOMIC(uint64_t) parkers;
+    ATOMIC(size_t) continuations_gone;
 };
 
 struct entrant {
-    struct watcher watcher;
+    struct continuation continuation;
     struct race *race;
     bool is_reported; /* to the failure handler */
 };
 
-static void note_end(struct watcher *watcher, skua_future *future)
+static void note_end(struct continuation *continuation, skua_future *future)
 {
-    struct entrant *entrant = CONTAINER_OF(watcher, struct entrant, watcher);
+    struct entrant *entrant = CONTAINER_OF(continuation, struct entrant, continuation);
     struct race *race = entrant->race;
     size_t index = (size_t)(entrant - race->entrants);
     size_t nobody = NOBODY;
@@ -146,8 +146,8 @@ static void note_end(struct watcher *watcher, skua_future *future)
     skua_future_release(future);
     STORE(race->last, index, SEQ_CST);
     FETCH_ADD(race->ended, 1, SEQ_CST);
-    listeners_notify(&race->listeners);
-    FETCH_ADD(race->watchers_gone, 1, SEQ_CST);
+    parkers_notify(&race->parkers);
+    FETCH_ADD(race->continuations_gone, 1, SEQ_CST);
 }
 
 static bool is_won(struct race *race)
@@ -155,25 +155,24 @@ static bool is_won(struct race *race)
     return LOAD(race->winner, SEQ_CST) != NOBODY;
 }
 
-static bool is_decided(struct wait *wait, struct listener *listener)
+static bool is_decided(struct wait *wait, struct parker *parker)
 {
     struct race *race = CONTAINER_OF(wait, struct race, wait);
-    listeners_join(&race->listeners, listener);
+    parkers_register(&race->parkers, parker);
     return LOAD(race->ended, SEQ_CST) == race->batch.submitted || is_won(race);
 }
 
-static bool propose_entrant(struct wait *wait, struct listener *listener)
+static bool propose_entrant(struct wait *wait, struct parker *parker)
 {
     struct race *race = CONTAINER_OF(wait, struct race, wait);
-    return await_propose_any(wait, race->batch.futures, race->batch.submitted, &race->next,
-                             listener);
+    return await_propose_any(wait, race->batch.futures, race->batch.submitted, &race->next, parker);
 }
 
-static bool reveal_entrants(struct wait *wait, struct wait *searcher, struct listener *listener)
+static bool reveal_entrants(struct wait *wait, struct wait *searcher, struct parker *parker)
 {
     struct race *race = CONTAINER_OF(wait, struct race, wait);
     return !is_decided(wait, NULL) &&
-           await_reveal_any(searcher, race->batch.futures, race->batch.submitted, listener);
+           await_reveal_any(searcher, race->batch.futures, race->batch.submitted, parker);
 }
 
 static skua_status enter_next(struct race *race)
@@ -181,8 +180,8 @@ static skua_status enter_next(struct race *race)
     size_t index = race->batch.submitted;
     skua_status status = submit_next(&race->batch);
     if (status == SKUA_OK) {
-        race->entrants[index] = (struct entrant){.watcher.notify = note_end, .race = race};
-        watch(race->batch.futures[index], &race->entrants[index].watcher);
+        race->entrants[index] = (struct entrant){.continuation.notify = note_end, .race = race};
+        continuation_add(race->batch.futures[index], &race->entrants[index].continuation);
     }
     return status;
 }
@@ -201,7 +200,7 @@ static skua_status run_race(struct race *race)
         .is_over = is_decided,
         .propose = propose_entrant,
         .reveal = reveal_entrants,
-        .patience = {batch->deadline, batch->bulk->executor->sched.spin_ns, .stoppable = true},
+        .timeout = {batch->deadline, batch->bulk->executor->sched.spin_ns, .stoppable = true},
         .owner = &batch->scope.stop,
     };
     return wait_until_over(&race->wait);
@@ -226,7 +225,7 @@ skua_status bulk_invoke_any(const struct bulk *bulk, size_t *index, int *code)
             !was_cut_short(race.batch.futures[i]);
     call_off(&race.batch);
     struct backoff backoff = {0};
-    while (LOAD(race.watchers_gone, SEQ_CST) != race.batch.submitted)
+    while (LOAD(race.continuations_gone, SEQ_CST) != race.batch.submitted)
         backoff_wait(&backoff); /* they follow their futures at once */
     for (size_t i = 0; i < race.batch.submitted; i++)
         if (!race.entrants[i].is_reported)

@@ -1,14 +1,14 @@
-/* completions.c: a list of settled futures, each put there by a watcher.
+/* completions.c: a list of settled futures, each put there by a continuation.
  *
- * C1  The beacon, if there is one, is lit exactly while the list is not empty.
- * C2  The queue is freed by whoever leaves it destroyed, with no watcher still to come.
+ * C1  The eventfd, if there is one, is readable exactly while the list is not empty.
+ * C2  The queue is freed by whoever leaves it destroyed, with no continuation still to come.
  */
+#include "executor/continuation.h"
 #include "executor/wait.h"
-#include "executor/watch.h"
-#include "os/beacon.h"
+#include "os/event_fd.h"
 #include "os/memory.h"
 #include "os/process.h"
-#include "sched/wait_queue.h"
+#include "sync/wait_queue.h"
 
 #include <skua/completions.h>
 
@@ -16,7 +16,7 @@
 #define EARLY_PROPOSALS 64
 
 struct completion {
-    struct watcher watcher;
+    struct continuation continuation;
     skua_completions *queue;
     skua_future *future;
     void *tag;
@@ -33,7 +33,7 @@ struct skua_completions {
     unsigned process_generation;
     /* Takers look under the lock, which orders the rest. */
     struct wait_queue takers;
-    ATOMIC(uint64_t) additions; /* the listeners of takers that may have to run a job */
+    ATOMIC(uint64_t) additions; /* the parkers of takers that may have to run a job */
     ATOMIC(uint64_t) emptying;  /* of `arrived`: see reveal_pending() */
     /* Takers that could all run the same jobs. Only the first looks for one, and follows the
      * pending futures, or else each arrival would wake them all. */
@@ -45,7 +45,7 @@ struct skua_completions {
     struct list pending;
     size_t count; /* in both lists */
     uint64_t arrivals;
-    int beacon;
+    int event_fd;
     bool is_destroyed;
 };
 
@@ -63,7 +63,7 @@ static void unlink_from(struct list *list, struct completion *completion)
     *(completion->next ? &completion->next->previous : &list->newest) = completion->previous;
 }
 
-/* Its lock may have been copied while it was held, and its beacon is the parent's too. */
+/* Its lock may have been copied while it was held, and its eventfd is the parent's too. */
 static bool is_inherited(const skua_completions *queue)
 {
     return queue->process_generation != process_generation;
@@ -98,10 +98,10 @@ static void discard(struct completion *list)
     }
 }
 
-static void arrive(struct watcher *watcher, skua_future *future)
+static void arrive(struct continuation *continuation, skua_future *future)
 {
     (void)future;
-    struct completion *completion = CONTAINER_OF(watcher, struct completion, watcher);
+    struct completion *completion = CONTAINER_OF(continuation, struct completion, continuation);
     skua_completions *queue = completion->queue;
     pthread_mutex_lock(&queue->lock);
     unlink_from(&queue->pending, completion);
@@ -114,12 +114,12 @@ static void arrive(struct watcher *watcher, skua_future *future)
         return;
     }
     if (!queue->arrived.oldest)
-        beacon_set(queue->beacon, true);
+        event_fd_set(queue->event_fd, true);
     append(&queue->arrived, completion);
-    const void *address = &queue->takers.listeners;
-    uint64_t takers = EXCHANGE(queue->takers.listeners, 0, SEQ_CST);
+    const void *address = &queue->takers.parkers;
+    uint64_t takers = EXCHANGE(queue->takers.parkers, 0, SEQ_CST);
     pthread_mutex_unlock(&queue->lock);
-    listeners_ring(address, takers);
+    parkers_unpark(address, takers);
 }
 
 skua_status skua_completions_create(skua_completions **queue)
@@ -130,7 +130,7 @@ skua_status skua_completions_create(skua_completions **queue)
     if (!*queue)
         return SKUA_NO_RESOURCES;
     (*queue)->process_generation = process_generation;
-    (*queue)->beacon = NO_BEACON;
+    (*queue)->event_fd = NO_EVENT_FD;
     wait_queue_init(&(*queue)->takers);
     wait_queue_init(&(*queue)->searchers);
     pthread_mutex_init(&(*queue)->lock, NULL);
@@ -152,8 +152,8 @@ skua_status skua_completions_add(skua_completions *queue, skua_future *future, v
     append(&queue->pending, completion);
     queue->count++;
     pthread_mutex_unlock(&queue->lock);
-    listeners_notify(&queue->additions);
-    watch(future, &completion->watcher);
+    parkers_notify(&queue->additions);
+    continuation_add(future, &completion->continuation);
     return SKUA_OK;
 }
 
@@ -166,8 +166,8 @@ static struct completion *take_oldest(skua_completions *queue)
         unlink_from(&queue->arrived, oldest);
         queue->count--;
         if (!queue->arrived.oldest) {
-            beacon_set(queue->beacon, false);
-            listeners_notify(&queue->emptying);
+            event_fd_set(queue->event_fd, false);
+            parkers_notify(&queue->emptying);
         }
     }
     pthread_mutex_unlock(&queue->lock);
@@ -207,11 +207,11 @@ static void leave_takers(struct wait *wait)
 }
 
 /* Whether a taker that has the same remedies searches in its place, and will wake it to go on. */
-static bool leaves_search_to_another(struct taker *take, struct listener *listener)
+static bool leaves_search_to_another(struct taker *take, struct parker *parker)
 {
     skua_completions *queue = take->queue;
     const struct sched *pool = wait_sole_pool();
-    if (!take->is_searcher && pool && take->wait.patience.deadline == NEVER &&
+    if (!take->is_searcher && pool && take->wait.timeout.deadline == NEVER &&
         !take->wait.deputised) {
         pthread_mutex_lock(&queue->lock);
         if (wait_queue_length(&queue->searchers) == 0)
@@ -221,18 +221,18 @@ static bool leaves_search_to_another(struct taker *take, struct listener *listen
             wait_queue_join(&queue->searchers, &take->searcher);
         pthread_mutex_unlock(&queue->lock);
     }
-    return take->is_searcher && !wait_queue_is_first(&queue->searchers, &take->searcher, listener);
+    return take->is_searcher && !wait_queue_is_first(&queue->searchers, &take->searcher, parker);
 }
 
-static bool try_take(struct wait *wait, struct listener *listener)
+static bool try_take(struct wait *wait, struct parker *parker)
 {
     struct taker *take = CONTAINER_OF(wait, struct taker, wait);
     struct wait_queue *takers = &take->queue->takers;
-    if (listener && !take->is_in_queue) {
+    if (parker && !take->is_in_queue) {
         wait_queue_join(takers, &take->waiter);
         take->is_in_queue = true;
     }
-    take->is_first = !take->is_in_queue || wait_queue_is_first(takers, &take->waiter, listener);
+    take->is_first = !take->is_in_queue || wait_queue_is_first(takers, &take->waiter, parker);
     if (take->is_first)
         take->taken = take_oldest(take->queue);
     return take->taken != NULL;
@@ -240,21 +240,21 @@ static bool try_take(struct wait *wait, struct listener *listener)
 
 /* The lock is given up for each future, so that this holds up no arrival. An arrival may free the
  * place that it has got to, and it then starts again, unless the taker is going to be woken. */
-static bool propose_pending(struct wait *wait, struct listener *listener)
+static bool propose_pending(struct wait *wait, struct parker *parker)
 {
     struct taker *take = CONTAINER_OF(wait, struct taker, wait);
     skua_completions *queue = take->queue;
-    if (leaves_search_to_another(take, listener))
+    if (leaves_search_to_another(take, parker))
         return false;
     bool is_chosen = false;
     size_t left = wait->looks_through ? SIZE_MAX : EARLY_PROPOSALS;
-    listeners_join(&queue->additions, listener);
+    parkers_register(&queue->additions, parker);
     pthread_mutex_lock(&queue->lock);
     for (struct completion *each = queue->pending.oldest; each && left > 0; left--) {
         uint64_t arrivals = queue->arrivals;
         skua_future *future = future_retain(each->future);
         pthread_mutex_unlock(&queue->lock);
-        is_chosen = wait_consider(wait, future, listener);
+        is_chosen = wait_consider(wait, future, parker);
         skua_future_release(future);
         pthread_mutex_lock(&queue->lock);
         if (is_chosen)
@@ -262,24 +262,24 @@ static bool propose_pending(struct wait *wait, struct listener *listener)
         if (queue->arrivals == arrivals)
             each = each->next;
         else
-            each = listener && !take->is_first ? queue->pending.oldest : NULL;
+            each = parker && !take->is_first ? queue->pending.oldest : NULL;
     }
     pthread_mutex_unlock(&queue->lock);
     return is_chosen;
 }
 
 /* What has arrived ends the wait, unless it goes to another taker. */
-static bool reveal_pending(struct wait *wait, struct wait *searcher, struct listener *listener)
+static bool reveal_pending(struct wait *wait, struct wait *searcher, struct parker *parker)
 {
     skua_completions *queue = CONTAINER_OF(wait, struct taker, wait)->queue;
     bool is_chosen = false;
-    listeners_join(&queue->additions, listener);
+    parkers_register(&queue->additions, parker);
     pthread_mutex_lock(&queue->lock);
     if (queue->arrived.oldest)
-        listeners_join(&queue->emptying, listener);
+        parkers_register(&queue->emptying, parker);
     else
         for (struct completion *each = queue->pending.oldest; each && !is_chosen; each = each->next)
-            is_chosen = wait_follow_lead(searcher, each->future, listener);
+            is_chosen = wait_follow_lead(searcher, each->future, parker);
     pthread_mutex_unlock(&queue->lock);
     return is_chosen;
 }
@@ -290,13 +290,13 @@ skua_status skua_completions_take(skua_completions *queue, int64_t timeout_ns, s
     skua_status status = usability(queue);
     struct completion *taken = status == SKUA_OK ? take_oldest(queue) : NULL;
     if (status == SKUA_OK && !taken) {
-        struct patience patience = {deadline_after(timeout_ns), .stoppable = timeout_ns > 0};
+        struct timeout timeout = {deadline_after(timeout_ns), .stoppable = timeout_ns > 0};
         struct taker take = {
             .wait = {.is_over = try_take,
                      .propose = propose_pending,
                      .reveal = reveal_pending,
                      .step_aside = leave_takers,
-                     .patience = patience},
+                     .timeout = timeout},
             .queue = queue,
         };
         status = wait_until_over(&take.wait);
@@ -328,19 +328,19 @@ size_t skua_completions_count(skua_completions *queue)
 skua_status skua_completions_fd(skua_completions *queue, int *fd)
 {
     if (fd)
-        *fd = NO_BEACON;
+        *fd = NO_EVENT_FD;
     skua_status status = fd ? usability(queue) : SKUA_INVALID;
     if (status != SKUA_OK)
         return status;
     pthread_mutex_lock(&queue->lock);
-    if (queue->beacon == NO_BEACON) {
-        queue->beacon = beacon_open();
+    if (queue->event_fd == NO_EVENT_FD) {
+        queue->event_fd = event_fd_open();
         if (queue->arrived.oldest)
-            beacon_set(queue->beacon, true);
+            event_fd_set(queue->event_fd, true);
     }
-    *fd = queue->beacon;
+    *fd = queue->event_fd;
     pthread_mutex_unlock(&queue->lock);
-    return *fd != NO_BEACON ? SKUA_OK : SKUA_NO_RESOURCES;
+    return *fd != NO_EVENT_FD ? SKUA_OK : SKUA_NO_RESOURCES;
 }
 
 void skua_completions_destroy(skua_completions *queue)
@@ -349,10 +349,10 @@ void skua_completions_destroy(skua_completions *queue)
         return;
     pthread_mutex_lock(&queue->lock);
     queue->is_destroyed = true;
-    beacon_close(queue->beacon);
+    event_fd_close(queue->event_fd);
     for (struct completion *each = queue->pending.oldest, *next; each; each = next) {
         next = each->next;
-        if (unwatch(each->future, &each->watcher)) {
+        if (continuation_remove(each->future, &each->continuation)) {
             unlink_from(&queue->pending, each);
             append(&queue->arrived, each);
         }

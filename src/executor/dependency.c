@@ -1,6 +1,6 @@
 #include "executor/dependency.h"
 
-#include "executor/agenda.h"
+#include "executor/timers.h"
 #include "os/pin.h"
 
 #include <stdlib.h>
@@ -75,7 +75,7 @@ uint64_t dependency_search_number(struct dependency_path *path)
 /* False if this search has passed the follow-up before, on its way from another future. */
 static bool pass(struct dependency_path *path, skua_future *follow_up)
 {
-    return agenda_mark(follow_up, dependency_search_number(path));
+    return timers_note_search(follow_up, dependency_search_number(path));
 }
 
 /* Exchange a handle of a follow-up for one of the earliest pending link of its chain, or NULL. */
@@ -108,12 +108,12 @@ static skua_future *find_first_link(struct dependency_path *path, skua_future *l
 /* The same, and follow that link. One that has settled by then would never wake us, and the next
  * link is not followed yet. */
 static skua_future *follow_first_link(struct dependency_path *path, skua_future *follow_up,
-                                      struct listener *listener)
+                                      struct parker *parker)
 {
     for (;;) {
         skua_future *link = find_first_link(path, future_retain(follow_up));
         if (link && link != follow_up) {
-            future_follow(link, listener);
+            future_follow(link, parker);
             if (future_has_settled(link, NULL)) {
                 skua_future_release(link);
                 continue;
@@ -125,20 +125,20 @@ static skua_future *follow_first_link(struct dependency_path *path, skua_future 
 }
 
 skua_future *dependency_find(struct dependency_path *path, skua_future *future,
-                             struct listener *listener)
+                             struct parker *parker)
 {
     /* Jobs that wait for each other in a circle have deadlocked. Brent's method notices that. */
     const skua_future *landmark = NULL;
     future_retain(future);
     for (size_t steps = 1;; steps++) {
         if (awaits_leader(future))
-            future = follow_first_link(path, future, listener);
+            future = follow_first_link(path, future, parker);
         if (!future || future == landmark)
             return future;
         if ((steps & (steps - 1)) == 0)
             landmark = future;
 
-        future_follow(future, listener);
+        future_follow(future, parker);
         skua_future *next = get_pending(future);
         if (!next)
             return future;

@@ -34,10 +34,10 @@ uint64_t dependency_search_number(struct dependency_path *path);
 /* Add a handle at the end. Without memory it is left out. */
 void dependency_remember(struct dependency_path *path, skua_future *link);
 
-/* A handle of the first future from `future` on that depends on no pending one. `listener` is woken
+/* A handle of the first future from `future` on that depends on no pending one. `parker` is woken
  * when that changes, or that future comes due. NULL if the search has been there already. */
 skua_future *dependency_find(struct dependency_path *path, skua_future *future,
-                             struct listener *listener);
+                             struct parker *parker);
 
 void dependency_forget(struct dependency_path *path);
 

@@ -14,7 +14,7 @@
 static void seal(struct executor *executor)
 {
     sched_shut_down(&executor->sched);
-    STORE(executor->sched.inbox.sealed, true, RELAXED);
+    STORE(executor->sched.injector.sealed, true, RELAXED);
 }
 
 typedef void (*job_ender)(struct executor *executor, struct item job, void *arg);
@@ -23,7 +23,7 @@ static size_t end_claimed(struct executor *executor, skua_future *first, job_end
 {
     size_t count = 0;
     for (skua_future *next; first; first = next, count++) {
-        next = agenda_next_claimed(first);
+        next = timers_next_claimed(first);
         end(executor, future_item(first), arg);
     }
     return count;
@@ -38,13 +38,13 @@ static size_t empty_queue(struct executor *executor, job_ender end, void *arg)
      * before the shutdown. */
     for (struct backoff backoff = {0};; backoff_wait(&backoff)) {
         /* First, or the end of a queued job would cancel its follow-ups. */
-        skua_future *booked = agenda_claim(executor, true);
+        skua_future *booked = timers_claim(executor, true);
         struct item job;
         for (int priority = SKUA_URGENT; priority >= SKUA_LOW; priority--)
-            for (; inbox_evict(sched, (skua_priority)priority, &job); count++)
+            for (; injector_evict(sched, (skua_priority)priority, &job); count++)
                 end(executor, job, arg);
         count += end_claimed(executor, booked, end, arg);
-        if (agenda_is_empty(&executor->agenda) && room_waiting(&sched->inbox.room) == 0)
+        if (timers_are_empty(&executor->timers) && permits_waiting(&sched->injector.permits) == 0)
             return count;
     }
 }
@@ -54,7 +54,7 @@ static void fail_job(struct executor *executor, struct item job, void *code)
     job_end(executor, job, SKUA_JOB_FAILED, *(int *)code);
 }
 
-static bool start_worker(struct lane *worker)
+static bool start_worker(struct thread_context *worker)
 {
     struct executor *executor = executor_of(worker->sched);
     int code = executor->hooks.worker_start(executor->hooks.arg);
@@ -69,7 +69,7 @@ static bool start_worker(struct lane *worker)
     return false;
 }
 
-static void stop_worker(struct lane *worker)
+static void stop_worker(struct thread_context *worker)
 {
     const skua_hooks *hooks = &executor_of(worker->sched)->hooks;
     hooks->worker_stop(hooks->arg);
@@ -85,7 +85,7 @@ static void terminate(struct sched *sched)
         errand_end(&errand);
     }
     /* seq_cst: pairs with has_terminated(). */
-    listeners_ring(&executor->termination, EXCHANGE(executor->termination, TERMINATED, SEQ_CST));
+    parkers_unpark(&executor->termination, EXCHANGE(executor->termination, TERMINATED, SEQ_CST));
 }
 
 static struct place *place_of(struct item job)
@@ -118,7 +118,7 @@ bool executor_init(struct executor *executor, skua_pool *pool, const skua_config
         .ended = terminate,
     };
     if (sched_init(&executor->sched, config, cpus, &client)) {
-        agenda_init(&executor->agenda);
+        timers_init(&executor->timers);
         pthread_mutex_init(&executor->blocked.lock, NULL);
         return true;
     }
@@ -126,15 +126,15 @@ bool executor_init(struct executor *executor, skua_pool *pool, const skua_config
     return false;
 }
 
-static bool has_terminated(void *arg, struct listener *listener)
+static bool has_terminated(void *arg, struct parker *parker)
 {
     struct executor *executor = arg;
-    return listeners_join(&executor->termination, listener) & TERMINATED;
+    return parkers_register(&executor->termination, parker) & TERMINATED;
 }
 
-static skua_status await_termination(struct executor *executor, struct patience patience)
+static skua_status await_termination(struct executor *executor, struct timeout timeout)
 {
-    return wait_for(has_terminated, executor, patience);
+    return wait_for(has_terminated, executor, timeout);
 }
 
 struct idle_waiter {
@@ -145,45 +145,44 @@ struct idle_waiter {
 
 /* The first in the queue looks for all. Every access to the numbers is seq_cst, so that a look
  * begins after the calls that it serves, and they see what it saw. */
-static bool has_been_idle(void *arg, struct listener *listener)
+static bool has_been_idle(void *arg, struct parker *parker)
 {
     struct idle_waiter *self = arg;
     struct executor *executor = self->executor;
-    if (!wait_queue_is_first(&executor->sched.crew.idle_waiters, &self->waiter, listener) &&
-        listener)
+    if (!wait_queue_is_first(&executor->sched.workers.idle_waiters, &self->waiter, parker) &&
+        parker)
         return false;
     uint64_t served = LOAD(executor->idle_served, SEQ_CST);
     if (self->number < served)
         return true;
     uint64_t drawn = LOAD(executor->idle_numbers, SEQ_CST);
-    if (!crew_is_idle(&executor->sched, listener))
+    if (!workers_is_idle(&executor->sched, parker))
         return false;
     while (served < drawn && !CAS(executor->idle_served, served, drawn, SEQ_CST))
         continue;
     return true;
 }
 
-static skua_status await_idle(struct executor *executor, struct patience patience)
+static skua_status await_idle(struct executor *executor, struct timeout timeout)
 {
-    struct wait_queue *queue = &executor->sched.crew.idle_waiters;
+    struct wait_queue *queue = &executor->sched.workers.idle_waiters;
     struct idle_waiter self = {executor, FETCH_ADD(executor->idle_numbers, 1, SEQ_CST), {0}};
-    watch_catch_up(); /* a release callback that it calls must not queue behind us */
+    continuations_catch_up(); /* a release callback that it calls must not queue behind us */
     wait_queue_join(queue, &self.waiter);
-    skua_status status = wait_for(has_been_idle, &self, patience);
+    skua_status status = wait_for(has_been_idle, &self, timeout);
     if (wait_queue_leave(queue, &self.waiter))
         wait_queue_notify(queue);
     return status;
 }
 
 static skua_status await(struct executor *executor,
-                         skua_status (*wait)(struct executor *, struct patience),
-                         int64_t timeout_ns)
+                         skua_status (*wait)(struct executor *, struct timeout), int64_t timeout_ns)
 {
     if (guests_include_caller(&executor->sched))
         return SKUA_DEADLOCK;
     guests_enter(&executor->sched);
     skua_status status =
-        wait(executor, (struct patience){deadline_after(timeout_ns), .stoppable = true});
+        wait(executor, (struct timeout){deadline_after(timeout_ns), .stoppable = true});
     guests_leave(&executor->sched);
     return status;
 }
@@ -204,7 +203,8 @@ skua_pool_state executor_state(struct executor *executor)
         return SKUA_POOL_TERMINATED;
     if (stop_is_own_raised(&executor->stop))
         return SKUA_POOL_STOPPING;
-    return room_is_closed(&executor->sched.inbox.room) ? SKUA_POOL_SHUT_DOWN : SKUA_POOL_RUNNING;
+    return permits_are_closed(&executor->sched.injector.permits) ? SKUA_POOL_SHUT_DOWN
+                                                                 : SKUA_POOL_RUNNING;
 }
 
 struct receiver {
@@ -238,7 +238,7 @@ void executor_shut_down(struct executor *executor)
     struct errand errand;
     errand_begin(&errand, &executor->sched);
     sched_shut_down(&executor->sched);
-    end_claimed(executor, agenda_claim(executor, false), hand_back, &(struct receiver){0});
+    end_claimed(executor, timers_claim(executor, false), hand_back, &(struct receiver){0});
     errand_end(&errand);
 }
 
@@ -258,12 +258,12 @@ void executor_destroy(struct executor *executor)
     executor_shut_down(executor);
     if (executor_await_termination(executor, SKUA_FOREVER) == SKUA_STOPPED) {
         executor_shut_down_now(executor);
-        await_termination(executor, (struct patience){.deadline = NEVER});
+        await_termination(executor, (struct timeout){.deadline = NEVER});
     }
     guests_await(&executor->sched);
     pin_wait(executor); /* for waiters of other pools, which saw a job of this one pending */
     pthread_mutex_destroy(&executor->blocked.lock);
-    agenda_destroy(&executor->agenda);
+    timers_destroy(&executor->timers);
     sched_destroy(&executor->sched);
     failures_release(executor->failures);
 }

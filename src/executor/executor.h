@@ -2,17 +2,17 @@
 #ifndef SKUA_EXECUTOR_EXECUTOR_H
 #define SKUA_EXECUTOR_EXECUTOR_H
 
-#include "executor/agenda.h"
 #include "executor/blocked.h"
 #include "executor/failures.h"
+#include "executor/timers.h"
 #include "os/memory.h"
 #include "sched/sched.h"
 
 #include <skua/lifecycle.h>
 
-/* What workers do not count in their own lanes. relaxed throughout: they order nothing. */
+/* What workers do not count in their own contexts. relaxed throughout: they order nothing. */
 struct outcomes {
-    CACHE_ALIGNED struct tally tally;
+    CACHE_ALIGNED struct counters counters;
     ATOMIC(uint64_t) cancelled;
     ATOMIC(uint64_t) dropped;
     ATOMIC(uint64_t) handed_back;
@@ -34,7 +34,7 @@ struct executor {
 
     struct stop stop; /* around every job's own */
     ATOMIC(int) start_failure;
-    ATOMIC(uint64_t) termination; /* whether it has come, and its listeners */
+    ATOMIC(uint64_t) termination; /* whether it has come, and its parkers */
 
     /* Each caller of skua_await_idle() draws a number. The pool has been idle since the calls of
      * those below `idle_served` began. */
@@ -42,7 +42,7 @@ struct executor {
     ATOMIC(uint64_t) idle_served;
 
     struct outcomes outcomes;
-    CACHE_ALIGNED struct agenda agenda;
+    CACHE_ALIGNED struct timers timers;
     CACHE_ALIGNED struct blocked_waits blocked;
 };
 

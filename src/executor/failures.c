@@ -78,9 +78,9 @@ void failures_report_group(void *failures, const skua_job *task, int code)
     GUARDED(report(failures, "group", task, code));
 }
 
-void failures_report_stream(struct failures *failures, void *arg, int code)
+void failures_report_stream(void *failures, const skua_job *item, int code)
 {
-    GUARDED(report(failures, "stream", &(skua_job){.arg = arg}, code));
+    GUARDED(report(failures, "stream", item, code));
 }
 
 uint64_t failures_count(struct failures *failures)

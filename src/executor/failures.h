@@ -14,10 +14,9 @@ void failures_release(struct failures *failures);
 
 void failures_report(struct failures *failures, const skua_job *job, int code);
 
-/* In the form that group_create() takes. */
+/* For a struct failure_sink. */
 void failures_report_group(void *failures, const skua_job *task, int code);
-
-void failures_report_stream(struct failures *failures, void *arg, int code);
+void failures_report_stream(void *failures, const skua_job *item, int code);
 
 uint64_t failures_count(struct failures *failures);
 

@@ -1,11 +1,11 @@
 #include "executor/future.h"
 
+#include "executor/continuation.h"
 #include "executor/failures.h"
-#include "executor/watch.h"
 #include "os/cache.h"
 #include "os/process.h"
 #include "os/thread.h"
-#include "sched/listen.h"
+#include "sync/parking_lot.h"
 
 #include <stdlib.h>
 
@@ -15,7 +15,7 @@ enum {
     HANDLE = 16,   /* there is one left */
     ENTRY = 32,    /* the queue, or whoever has just taken it out, refers to it */
     WAS_READ = 64, /* a get has reported its failure */
-    WATCHED = 128, /* the settler has yet to take the list of watchers */
+    HAS_CONTINUATIONS = 128, /* the settler has yet to take the list of continuations */
     NOT_DUE = 256,
     FOLLOWED = 512, /* see future_follow() */
     WAS_BLOCKED = 1024
@@ -30,7 +30,7 @@ static bool is_settled(uint64_t word)
 
 static bool is_unused(uint64_t word)
 {
-    return is_settled(word) && !(word & (HANDLE | ENTRY | WATCHED));
+    return is_settled(word) && !(word & (HANDLE | ENTRY | HAS_CONTINUATIONS));
 }
 
 static uint64_t claimed(bool to_run)
@@ -66,7 +66,7 @@ skua_future *future_create(const skua_job *job, size_t size, bool with_handle)
     future->job = *job;
     future->process_generation = process_generation;
     STORE(future->handles, 1, RELAXED);
-    STORE(future->watchers, NULL, RELAXED);
+    STORE(future->continuations, NULL, RELAXED);
     STORE(future->dependency, NULL, RELAXED);
     future->kind = JOB_SUBMITTED;
     future->waiters_above = future->brief_children = 0;
@@ -172,11 +172,11 @@ bool future_has_entry(skua_future *future)
     return LOAD(future->word, RELAXED) & ENTRY; /* relaxed: the word's next change follows it */
 }
 
-void future_follow(skua_future *future, struct listener *listener)
+void future_follow(skua_future *future, struct parker *parker)
 {
-    if (listener) {
+    if (parker) {
         FETCH_OR(future->word, FOLLOWED, RELAXED); /* relaxed: the next change publishes it */
-        listeners_join(&future->word, listener);
+        parkers_register(&future->word, parker);
     }
 }
 
@@ -184,7 +184,7 @@ void future_wake_followers(skua_future *future)
 {
     uint64_t word = LOAD(future->word, SEQ_CST); /* seq_cst: pairs with future_follow() */
     if (word & FOLLOWED)
-        listeners_ring(&future->word, word);
+        parkers_unpark(&future->word, word);
 }
 
 void future_note_blocked(skua_future *future)
@@ -192,7 +192,7 @@ void future_note_blocked(skua_future *future)
     /* seq_cst: pairs with future_follow(). */
     uint64_t word = FETCH_OR(future->word, WAS_BLOCKED, SEQ_CST);
     if (word & FOLLOWED)
-        listeners_ring(&future->word, word);
+        parkers_unpark(&future->word, word);
 }
 
 bool future_may_be_blocked(skua_future *future)
@@ -201,19 +201,19 @@ bool future_may_be_blocked(skua_future *future)
     return (word & WAS_BLOCKED) && !is_settled(word);
 }
 
-bool future_expect_watcher(skua_future *future)
+bool future_expect_continuation(skua_future *future)
 {
     /* acquire: pairs with future_settle(). */
     uint64_t word = LOAD(future->word, ACQUIRE);
-    while (!is_settled(word) && !(word & WATCHED) &&
-           !CAS(future->word, word, word | WATCHED, ACQUIRE))
+    while (!is_settled(word) && !(word & HAS_CONTINUATIONS) &&
+           !CAS(future->word, word, word | HAS_CONTINUATIONS, ACQUIRE))
         continue;
     return !is_settled(word);
 }
 
-void future_watchers_taken(skua_future *future)
+void future_continuations_taken(skua_future *future)
 {
-    let_go(future, WATCHED);
+    let_go(future, HAS_CONTINUATIONS);
 }
 
 void future_entry_erased(skua_future *future)
@@ -227,9 +227,9 @@ void future_settle(skua_future *future, skua_job_state outcome, int code)
     /* relaxed: only the claimer changes the state. seq_cst: pairs with future_has_settled(). */
     uint64_t step = outcome - (LOAD(future->word, RELAXED) & STATE);
     uint64_t word = FETCH_ADD(future->word, step, SEQ_CST) + step;
-    listeners_ring(&future->word, word);
-    if (word & WATCHED)
-        watch_notify_all(future);
+    parkers_unpark(&future->word, word);
+    if (word & HAS_CONTINUATIONS)
+        continuations_run_all(future);
     else
         free_if_unused(future, word);
 }
@@ -239,9 +239,9 @@ bool future_is_orphaned(skua_future *future)
     return future->process_generation != process_generation && !future_has_settled(future, NULL);
 }
 
-bool future_has_settled(skua_future *future, struct listener *listener)
+bool future_has_settled(skua_future *future, struct parker *parker)
 {
-    return is_settled(listeners_join(&future->word, listener));
+    return is_settled(parkers_register(&future->word, parker));
 }
 
 skua_status future_read(skua_future *future, int *code)

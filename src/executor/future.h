@@ -1,7 +1,7 @@
 /* future.h: the record of a job that has a future or a release callback, and its states.
  *
  * Other jobs travel through the queue as they are. This kind travels as its record (see
- * item_is_record()). One word holds its state, who still refers to it, and its listeners.
+ * item_is_record()). One word holds its state, who still refers to it, and its parkers.
  *
  * F1  A waiting job is claimed once, by compare-and-swap: by whoever takes its entry out of the
  *     queue, or by whoever cancels it or runs it where it lies. The claimer gives its room back,
@@ -13,18 +13,18 @@
 #ifndef SKUA_EXECUTOR_FUTURE_H
 #define SKUA_EXECUTOR_FUTURE_H
 
-#include "deque/queue.h"
-#include "sched/listen.h"
-#include "sched/stop.h"
+#include "inject/queue.h"
+#include "sync/parking_lot.h"
+#include "sync/stop.h"
 
 #include <skua/future.h>
 
 struct executor;
-struct watcher;
+struct continuation;
 
 enum job_kind {
     JOB_SUBMITTED,
-    JOB_FOLLOW_UP, /* from here on, booked: see agenda.h */
+    JOB_FOLLOW_UP, /* from here on, booked: see timers.h */
     JOB_TIMER,
     JOB_PERIODIC
 };
@@ -43,10 +43,10 @@ struct skua_future {
     unsigned char brief_children : 4; /* that it has waited for in a row */
     uint16_t spin_us;
 
-    ATOMIC(unsigned) handles; /* the user's, and one for each watcher */
+    ATOMIC(unsigned) handles; /* the user's, and one for each continuation */
     unsigned process_generation;
     struct stop stop; /* directly inside its pool's */
-    ATOMIC(struct watcher *) watchers;
+    ATOMIC(struct continuation *) continuations;
     ATOMIC(skua_future *) dependency; /* see dependency.h */
     /* The number of the run that submitted it (job.c); once it has failed, its struct failures.
      * relaxed: settling publishes the second, and either one fails the comparison. */
@@ -111,8 +111,8 @@ bool future_is_runnable(skua_future *future);
 /* Whether the queue, or a thread that has just taken it out, still refers to it. */
 bool future_has_entry(skua_future *future);
 
-/* Have `listener`, unless it is NULL, woken when it settles, comes due or gains a dependency. */
-void future_follow(skua_future *future, struct listener *listener);
+/* Have `parker`, unless it is NULL, woken when it settles, comes due or gains a dependency. */
+void future_follow(skua_future *future, struct parker *parker);
 void future_wake_followers(skua_future *future);
 
 /* A wait of this running job has been listed (blocked.h). Its followers are woken. */
@@ -121,19 +121,19 @@ void future_note_blocked(skua_future *future);
 /* Whether that has ever been so, and it has not settled. */
 bool future_may_be_blocked(skua_future *future);
 
-/* Make the settler look for watchers. False if it is too late. */
-bool future_expect_watcher(skua_future *future);
+/* Make the settler look for continuations. False if it is too late. */
+bool future_expect_continuation(skua_future *future);
 
 /* The settler's last touch, if it was made to. */
-void future_watchers_taken(skua_future *future);
+void future_continuations_taken(skua_future *future);
 
 void future_settle(skua_future *future, skua_job_state outcome, int code);
 
 /* Whether it is pending in the parent of this forked process, and so will never settle here. */
 bool future_is_orphaned(skua_future *future);
 
-/* Whether it has settled, having asked to be woken when it does (listen.h). */
-bool future_has_settled(skua_future *future, struct listener *listener);
+/* Whether it has settled, having asked to be woken when it does (parking_lot.h). */
+bool future_has_settled(skua_future *future, struct parker *parker);
 
 /* What a get reports of a settled future. A failure counts as read afterwards. */
 skua_status future_read(skua_future *future, int *code);

@@ -87,13 +87,13 @@ bool job_accept(struct executor *executor, struct item item, struct errand *erra
     errand_begin(errand, &executor->sched);
     if (future_of(item))
         future_prepare(future_of(item), false);
-    return !room_is_closed(&executor->sched.inbox.room);
+    return !permits_are_closed(&executor->sched.injector.permits);
 }
 
 static void settle(skua_future *future, skua_job_state outcome, int code)
 {
     if (future_is_booked(future))
-        agenda_unbook(future);
+        timers_unbook(future);
     future_settle(future, outcome, code);
 }
 
@@ -104,13 +104,14 @@ static skua_job job_of(struct item item)
 }
 
 /* Add one to a count of `worker`, or of the executor if that is NULL. */
-#define COUNT(executor, worker, field)              \
-    ((worker) ? count_up(&(worker)->tally.field, 1) \
-              : (void)FETCH_ADD((executor)->outcomes.tally.field, 1, RELAXED))
+#define COUNT(executor, worker, field)                 \
+    ((worker) ? count_up(&(worker)->counters.field, 1) \
+              : (void)FETCH_ADD((executor)->outcomes.counters.field, 1, RELAXED))
 
 static inline __attribute__((always_inline)) void end(struct executor *executor,
-                                                      struct lane *worker, struct item item,
-                                                      skua_job_state outcome, int code)
+                                                      struct thread_context *worker,
+                                                      struct item item, skua_job_state outcome,
+                                                      int code)
 {
     if (outcome == SKUA_JOB_DONE)
         COUNT(executor, worker, done);
@@ -132,7 +133,7 @@ static inline __attribute__((always_inline)) void end(struct executor *executor,
     if (outcome == SKUA_JOB_FAILED)
         STORE(future->parent_or_failures, failures_retain(executor->failures), RELAXED);
     if (worker)
-        inbox_lend_early(worker);
+        injector_add_idle_permit_early(worker);
     settle(future, outcome, code);
 }
 
@@ -178,8 +179,9 @@ static void call_body_here(struct executor *executor, struct call *call, struct 
 
 /* `worker` is NULL unless the job is all that a worker has on its stack. */
 static inline __attribute__((always_inline)) void run(struct executor *executor,
-                                                      struct lane *worker, struct item item,
-                                                      bool with_hooks, struct stop *shared)
+                                                      struct thread_context *worker,
+                                                      struct item item, bool with_hooks,
+                                                      struct stop *shared)
 {
     const skua_hooks *hooks = &executor->hooks;
     skua_future *future = future_of(item);
@@ -204,7 +206,7 @@ static inline __attribute__((always_inline)) void run(struct executor *executor,
     run_number = outer_number;
 
     if (call.code == 0 && future && future->kind == JOB_PERIODIC)
-        agenda_repeat(future);
+        timers_repeat(future);
     else
         end(executor, worker, item, call.code == 0 ? SKUA_JOB_DONE : SKUA_JOB_FAILED, call.code);
     if (with_hooks && hooks->after_job)
@@ -213,7 +215,7 @@ static inline __attribute__((always_inline)) void run(struct executor *executor,
         COUNT(executor, worker, completed);
 }
 
-void job_run_on_worker(struct lane *worker, struct item item)
+void job_run_on_worker(struct thread_context *worker, struct item item)
 {
     run(executor_of(worker->sched), worker, item, true, NULL);
 }
@@ -259,7 +261,8 @@ bool job_remove(struct executor *executor, struct item item)
 {
     struct errand errand;
     errand_begin(&errand, &executor->sched);
-    bool removed = inbox_extract(&executor->sched, SKUA_NORMAL, &item, &(struct erase_cursor){0});
+    bool removed =
+        injector_extract(&executor->sched, SKUA_NORMAL, &item, &(struct erase_cursor){0});
     if (removed)
         job_end(executor, item, SKUA_JOB_CANCELLED, 0);
     errand_end(&errand);
@@ -274,8 +277,8 @@ static bool withdraw(skua_future *future, bool to_run, struct errand *errand)
         return false;
     struct sched *sched = &future_executor(future)->sched;
     errand_begin(errand, sched); /* F2 */
-    bool queued = !future_is_booked(future) || !agenda_take_out(future);
-    if (queued && inbox_erase(sched, future->job.priority, &future->place))
+    bool queued = !future_is_booked(future) || !timers_take_out(future);
+    if (queued && injector_erase(sched, future->job.priority, &future->place))
         future_entry_erased(future);
 
     /* An entry that outlived this run would be taken for the next one's. */
@@ -314,7 +317,7 @@ void job_run_oldest_like(skua_future *future, struct erase_cursor *cursor)
     struct errand errand;
     errand_begin(&errand, &executor->sched);
     cursor->limit = &future->place;
-    if (inbox_extract(&executor->sched, future->job.priority, &oldest, cursor))
+    if (injector_extract(&executor->sched, future->job.priority, &oldest, cursor))
         job_run_here(executor, oldest, RUN_BY_WAITER, NULL);
     errand_end(&errand);
 }

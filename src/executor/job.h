@@ -9,7 +9,7 @@
 skua_future *job_record(struct executor *executor, const skua_job *job, size_t size,
                         bool with_handle);
 
-void job_run_on_worker(struct lane *worker, struct item item);
+void job_run_on_worker(struct thread_context *worker, struct item item);
 
 /* Accept a job that will never see the queue, unless the pool is shut down. The caller must deal
  * with it, and end the errand either way. */

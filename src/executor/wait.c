@@ -3,7 +3,7 @@
 #include "os/clock.h"
 #include "os/pin.h"
 #include "os/stack_use.h"
-#include "sched/blocking.h"
+#include "sched/workers/blocking.h"
 
 /* A job is fine-grained if it lies under this many waiters, as in a recursion, or if this many of
  * its children in a row have kept it waiting only briefly. A deputy for each child would make it a
@@ -26,16 +26,16 @@
 
 static bool is_in_a_pool(void)
 {
-    return this_thread.held || this_thread.enclosure;
+    return this_thread.held || this_thread.pool_chain;
 }
 
 const struct sched *wait_sole_pool(void)
 {
-    const struct enclosure *enclosure = this_thread.enclosure;
-    const struct lane *lane = this_thread.held;
-    bool is_sole = enclosure && !enclosure->outer && lane && !lane->next_held &&
-                   lane->sched == enclosure->sched;
-    return is_sole ? lane->sched : NULL;
+    const struct pool_chain *pool_chain = this_thread.pool_chain;
+    const struct thread_context *context = this_thread.held;
+    bool is_sole = pool_chain && !pool_chain->outer && context && !context->next_held &&
+                   context->sched == pool_chain->sched;
+    return is_sole ? context->sched : NULL;
 }
 
 static int stack_used(void)
@@ -75,7 +75,7 @@ static enum remedy choose_early(const struct wait *wait, skua_future *job, bool 
 {
     struct executor *executor = future_executor(job);
     bool is_stoppable = this_thread.stop && this_thread.stop != &executor->stop;
-    if (wait->goal && wait->patience.deadline == NEVER &&
+    if (wait->goal && wait->timeout.deadline == NEVER &&
         (!is_stoppable || is_fine_grained_child(job)) && stack_used() < DEEP_STACK)
         return REMEDY_RUN;
     /* A chain is quicker in its own order, which a stand-in keeps. */
@@ -89,7 +89,7 @@ static enum remedy choose_early(const struct wait *wait, skua_future *job, bool 
 
 static bool may_run_jobs(const struct wait *wait)
 {
-    return wait->patience.deadline == NEVER || wait->owner;
+    return wait->timeout.deadline == NEVER || wait->owner;
 }
 
 static enum remedy choose_if_saturated(const struct wait *wait, skua_future *job, bool is_inside)
@@ -111,43 +111,41 @@ static enum remedy choose_if_saturated(const struct wait *wait, skua_future *job
 
 /* A waiter that could do nothing about saturation is not woken for it. */
 static enum remedy choose_late(const struct wait *wait, skua_future *job, bool is_inside,
-                               struct listener *listener)
+                               struct parker *parker)
 {
     enum remedy remedy = choose_if_saturated(wait, job, is_inside);
-    return remedy != REMEDY_NONE && spares_is_saturated(&future_executor(job)->sched, listener)
+    return remedy != REMEDY_NONE && spares_is_saturated(&future_executor(job)->sched, parker)
                ? remedy
                : REMEDY_NONE;
 }
 
-static enum remedy choose_inside(const struct wait *wait, skua_future *job,
-                                 struct listener *listener)
+static enum remedy choose_inside(const struct wait *wait, skua_future *job, struct parker *parker)
 {
     enum remedy remedy = REMEDY_NONE;
     if (!wait->deputised && job->kind != JOB_PERIODIC)
-        remedy = choose_early(wait, job, listener != NULL);
+        remedy = choose_early(wait, job, parker != NULL);
     if (remedy == REMEDY_NONE && wait->looks_through)
-        remedy = choose_late(wait, job, true, listener);
+        remedy = choose_late(wait, job, true, parker);
     return remedy;
 }
 
 /* The job's pool is there while the job is queued, and then for as long as it is pinned. */
-static enum remedy choose_outside(const struct wait *wait, skua_future *job,
-                                  struct listener *listener)
+static enum remedy choose_outside(const struct wait *wait, skua_future *job, struct parker *parker)
 {
     struct executor *executor = future_executor(job);
     enum remedy remedy = REMEDY_NONE;
     pin(executor);
     if (future_is_runnable(job) && spares_are_elastic(&executor->sched))
-        remedy = choose_late(wait, job, false, listener);
+        remedy = choose_late(wait, job, false, parker);
     unpin(executor);
     return remedy;
 }
 
 /* A job of any other pool is left to the wait that has revealed it. */
-static bool choose_lead(struct wait *wait, skua_future *job, struct listener *listener)
+static bool choose_lead(struct wait *wait, skua_future *job, struct parker *parker)
 {
     if (future_is_runnable(job) && thread_is_inside(&future_executor(job)->sched))
-        wait->remedy = choose_inside(wait, job, listener);
+        wait->remedy = choose_inside(wait, job, parker);
     if (wait->remedy == REMEDY_NONE)
         return false;
     wait->chosen = future_retain(job);
@@ -156,11 +154,11 @@ static bool choose_lead(struct wait *wait, skua_future *job, struct listener *li
     return true;
 }
 
-bool wait_follow_lead(struct wait *searcher, skua_future *future, struct listener *listener)
+bool wait_follow_lead(struct wait *searcher, skua_future *future, struct parker *parker)
 {
     if (future_is_orphaned(future))
         return false;
-    if (choose_lead(searcher, future, listener))
+    if (choose_lead(searcher, future, parker))
         return true;
     dependency_remember(&searcher->leads, future);
     return false;
@@ -180,7 +178,7 @@ bool wait_adopt(struct wait *searcher, struct executor *executor, struct item it
 
 struct inquiry {
     struct wait *searcher;
-    struct listener *listener;
+    struct parker *parker;
 };
 
 static bool ask(struct blocked_wait *entry, void *arg)
@@ -190,28 +188,28 @@ static bool ask(struct blocked_wait *entry, void *arg)
     if (listing->sole_pool && listing->sole_pool == wait_sole_pool())
         return false; /* it can do all that we can */
     if (listing->goal)
-        return wait_follow_lead(inquiry->searcher, listing->goal, inquiry->listener);
+        return wait_follow_lead(inquiry->searcher, listing->goal, inquiry->parker);
     struct wait *wait = CONTAINER_OF(listing, struct wait, listing);
-    return wait->reveal(wait, inquiry->searcher, inquiry->listener);
+    return wait->reveal(wait, inquiry->searcher, inquiry->parker);
 }
 
-static bool ask_waits_of(skua_future *job, struct wait *wait, struct listener *listener)
+static bool ask_waits_of(skua_future *job, struct wait *wait, struct parker *parker)
 {
     return future_may_be_blocked(job) && blocked_visit(job, dependency_search_number(&wait->path),
-                                                       ask, &(struct inquiry){wait, listener});
+                                                       ask, &(struct inquiry){wait, parker});
 }
 
 /* Whether there is a remedy for what holds up `job`. It costs as much as those waits have futures,
  * so only a waiter that is about to sleep looks. */
-static bool look_behind(struct wait *wait, skua_future *job, struct listener *listener)
+static bool look_behind(struct wait *wait, skua_future *job, struct parker *parker)
 {
-    if (!listener || !wait->looks_through || !may_run_jobs(wait) || !spares_may_be_limited())
+    if (!parker || !wait->looks_through || !may_run_jobs(wait) || !spares_may_be_limited())
         return false;
-    bool is_found = ask_waits_of(job, wait, listener);
+    bool is_found = ask_waits_of(job, wait, parker);
     while (!is_found && wait->leads.length > 0) {
         skua_future *lead = wait->leads.links[--wait->leads.length];
-        job = dependency_find(&wait->path, lead, listener);
-        is_found = job && (choose_lead(wait, job, listener) || ask_waits_of(job, wait, listener));
+        job = dependency_find(&wait->path, lead, parker);
+        is_found = job && (choose_lead(wait, job, parker) || ask_waits_of(job, wait, parker));
         skua_future_release(job);
         skua_future_release(lead);
     }
@@ -219,20 +217,20 @@ static bool look_behind(struct wait *wait, skua_future *job, struct listener *li
     return is_found;
 }
 
-bool wait_consider(struct wait *wait, skua_future *future, struct listener *listener)
+bool wait_consider(struct wait *wait, skua_future *future, struct parker *parker)
 {
     if (future_is_orphaned(future))
         return false;
-    skua_future *job = wait->looks_through ? dependency_find(&wait->path, future, listener)
-                                           : future_retain(future);
+    skua_future *job =
+        wait->looks_through ? dependency_find(&wait->path, future, parker) : future_retain(future);
     if (job && future_is_runnable(job)) {
         if (thread_is_inside(&future_executor(job)->sched))
-            wait->remedy = choose_inside(wait, job, listener);
+            wait->remedy = choose_inside(wait, job, parker);
         else if (wait->looks_through)
-            wait->remedy = choose_outside(wait, job, listener);
+            wait->remedy = choose_outside(wait, job, parker);
     }
     if (wait->remedy == REMEDY_NONE) {
-        bool is_found = job && look_behind(wait, job, listener);
+        bool is_found = job && look_behind(wait, job, parker);
         skua_future_release(job);
         return is_found;
     }
@@ -242,35 +240,35 @@ bool wait_consider(struct wait *wait, skua_future *future, struct listener *list
     return true;
 }
 
-enum remedy wait_remedy_for_new_job(struct executor *executor, struct listener *listener)
+enum remedy wait_remedy_for_new_job(struct executor *executor, struct parker *parker)
 {
     struct sched *sched = &executor->sched;
     bool is_inside = thread_is_inside(sched);
     if (!(is_inside || (is_in_a_pool() && spares_are_elastic(sched))) ||
-        stop_is_raised(this_thread.stop) || !spares_is_saturated(sched, listener))
+        stop_is_raised(this_thread.stop) || !spares_is_saturated(sched, parker))
         return REMEDY_NONE;
     if (!is_inside)
         return REMEDY_DEPUTY;
     return stack_used() < DEEP_STACK ? REMEDY_RUN : REMEDY_FRESH_STACK;
 }
 
-static bool is_over(struct wait *wait, struct listener *listener)
+static bool is_over(struct wait *wait, struct parker *parker)
 {
-    wait->has_ended = wait->is_over(wait, listener);
+    wait->has_ended = wait->is_over(wait, parker);
     return wait->has_ended;
 }
 
-static bool check_from_outside(void *wait, struct listener *listener)
+static bool check_from_outside(void *wait, struct parker *parker)
 {
-    return is_over(wait, listener);
+    return is_over(wait, parker);
 }
 
 /* A deputy in the waiter's own pool has taken its place there already. */
 static bool needs_stand_in(const struct wait *wait)
 {
-    struct lane *lane =
-        wait->deputised ? lane_held_in(&future_executor(wait->deputised)->sched) : NULL;
-    return !wait->has_stand_in && !(lane && lane->is_worker);
+    struct thread_context *context =
+        wait->deputised ? context_held_in(&future_executor(wait->deputised)->sched) : NULL;
+    return !wait->has_stand_in && !(context && context->is_worker);
 }
 
 static bool is_worth_proposing(const struct wait *wait, bool has_waited)
@@ -280,16 +278,16 @@ static bool is_worth_proposing(const struct wait *wait, bool has_waited)
             spares_could_deputise(this_thread.current->sched, has_waited));
 }
 
-static bool has_remedy(struct wait *wait, struct listener *listener)
+static bool has_remedy(struct wait *wait, struct parker *parker)
 {
-    wait->looks_through = spares_may_run_out(listener);
+    wait->looks_through = spares_may_run_out(parker);
     dependency_begin_search(&wait->path);
     if (wait->deputised && !wait->looks_through)
         return false;
-    return (wait->deputised && wait_consider(wait, wait->deputised, listener)) ||
-           (wait->goal && wait_consider(wait, wait->goal, listener)) ||
-           (wait->propose && is_worth_proposing(wait, listener != NULL) &&
-            wait->propose(wait, listener));
+    return (wait->deputised && wait_consider(wait, wait->deputised, parker)) ||
+           (wait->goal && wait_consider(wait, wait->goal, parker)) ||
+           (wait->propose && is_worth_proposing(wait, parker != NULL) &&
+            wait->propose(wait, parker));
 }
 
 /* `job` is job_enclosing(). */
@@ -304,12 +302,12 @@ static void list(struct listing *listing, skua_future *job)
 /* Whether the goal is the dependency of the job that this thread works for. */
 static bool is_published(const struct wait *wait)
 {
-    return wait->goal && wait->patience.deadline == NEVER && job_enclosing() == job_current();
+    return wait->goal && wait->timeout.deadline == NEVER && job_enclosing() == job_current();
 }
 
 static void list_before_sleep(struct wait *wait)
 {
-    if (wait->listing.entry.job || wait->patience.deadline != NEVER ||
+    if (wait->listing.entry.job || wait->timeout.deadline != NEVER ||
         !(wait->goal || wait->reveal) || is_published(wait))
         return;
     wait->listing.goal = wait->goal;
@@ -335,30 +333,30 @@ void wait_run_new_job(struct executor *executor, struct item item, enum runner r
     skua_future_release(record);
 }
 
-static bool is_over_or_has_remedy(void *arg, struct listener *listener)
+static bool is_over_or_has_remedy(void *arg, struct parker *parker)
 {
     struct wait *wait = arg;
-    if (wait->deputised && future_has_settled(wait->deputised, listener)) {
+    if (wait->deputised && future_has_settled(wait->deputised, parker)) {
         skua_future_release(wait->deputised);
         wait->deputised = NULL;
     }
-    if (is_over(wait, listener))
+    if (is_over(wait, parker))
         return true;
-    if ((wait->patience.stoppable && stop_is_raised(this_thread.stop)) ||
-        (wait->patience.deadline != NEVER && clock_now() >= wait->patience.deadline))
+    if ((wait->timeout.stoppable && stop_is_raised(this_thread.stop)) ||
+        (wait->timeout.deadline != NEVER && clock_now() >= wait->timeout.deadline))
         return false;
-    if (has_remedy(wait, listener))
+    if (has_remedy(wait, parker))
         return true;
-    if (listener)
+    if (parker)
         list_before_sleep(wait);
-    if (listener && needs_stand_in(wait))
+    if (parker && needs_stand_in(wait))
         wait->has_stand_in = blocking_call_stand_in(); /* W1 */
     return false;
 }
 
-static bool has_settled(void *future, struct listener *listener)
+static bool has_settled(void *future, struct parker *parker)
 {
-    return future_has_settled(future, listener);
+    return future_has_settled(future, parker);
 }
 
 static skua_status see_to_chosen(struct wait *wait)
@@ -369,7 +367,7 @@ static skua_status see_to_chosen(struct wait *wait)
         return SKUA_OK;
     }
     if (wait->remedy == REMEDY_RUN) {
-        bool lends_stop = !wait->owner && wait->patience.stoppable && is_fine_grained_child(job);
+        bool lends_stop = !wait->owner && wait->timeout.stoppable && is_fine_grained_child(job);
         bool ran = job_run_if_waiting(job, lends_stop ? this_thread.stop : wait->owner);
         return ran && lends_stop && stop_is_raised(this_thread.stop) ? SKUA_STOPPED : SKUA_OK;
     }
@@ -380,7 +378,7 @@ static skua_status see_to_chosen(struct wait *wait)
         return SKUA_OK;
     }
     if (wait->remedy == REMEDY_FRESH_STACK) /* which is no licence to run two jobs at once */
-        return listen_until(has_settled, job, (struct patience){.deadline = NEVER});
+        return park_until(has_settled, job, (struct timeout){.deadline = NEVER});
     if (job->kind != JOB_PERIODIC) /* whose run may end without a sign */
         wait->deputised = future_retain(job);
     return SKUA_OK;
@@ -407,7 +405,7 @@ static skua_status apply_remedy(struct wait *wait)
 
 static skua_status wait_inside(struct wait *wait)
 {
-    skua_future *blocked = wait->goal && wait->patience.deadline == NEVER ? job_current() : NULL;
+    skua_future *blocked = wait->goal && wait->timeout.deadline == NEVER ? job_current() : NULL;
     skua_future *outer_goal = blocked ? dependency_set(blocked, wait->goal) : NULL;
     bool times_child =
         blocked && blocked->waiters_above < RECURSION_DEPTH && job_is_child(wait->goal);
@@ -416,10 +414,10 @@ static skua_status wait_inside(struct wait *wait)
     skua_status status = SKUA_OK;
     wait->has_ended = false;
     while (status == SKUA_OK && !wait->has_ended) {
-        struct patience patience = wait->patience;
+        struct timeout timeout = wait->timeout;
         if (wait->deputised) /* it needs our CPU */
-            patience.spin_ns = 0;
-        status = listen_until(is_over_or_has_remedy, wait, patience);
+            timeout.spin_ns = 0;
+        status = park_until(is_over_or_has_remedy, wait, timeout);
         if (wait->has_stand_in)
             blocking_dismiss_stand_in();
         wait->has_stand_in = false;
@@ -441,12 +439,12 @@ static skua_status wait_inside(struct wait *wait)
 
 skua_status wait_until_over(struct wait *wait)
 {
-    watch_catch_up();
+    continuations_catch_up();
     if (!is_in_a_pool())
-        return listen_until(check_from_outside, wait, wait->patience);
+        return park_until(check_from_outside, wait, wait->timeout);
 
-    if (wait->patience.spin_ns > LONGEST_SPIN)
-        wait->patience.spin_ns = LONGEST_SPIN;
+    if (wait->timeout.spin_ns > LONGEST_SPIN)
+        wait->timeout.spin_ns = LONGEST_SPIN;
     skua_status status = wait_inside(wait);
     /* Going on to any other goal would start a second deputy. */
     if (status == SKUA_OK && wait->deputised && wait->needs_deputised &&
@@ -467,14 +465,14 @@ struct condition {
     void *arg;
 };
 
-static bool holds(struct wait *wait, struct listener *listener)
+static bool holds(struct wait *wait, struct parker *parker)
 {
     struct condition *condition = CONTAINER_OF(wait, struct condition, wait);
-    return condition->check(condition->arg, listener);
+    return condition->check(condition->arg, parker);
 }
 
-skua_status wait_for(wait_check check, void *arg, struct patience patience)
+skua_status wait_for(wait_check check, void *arg, struct timeout timeout)
 {
-    struct condition condition = {{.is_over = holds, .patience = patience}, check, arg};
+    struct condition condition = {{.is_over = holds, .timeout = timeout}, check, arg};
     return wait_until_over(&condition.wait);
 }

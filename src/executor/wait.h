@@ -41,16 +41,16 @@ struct listing {
 struct wait {
     /* Whether the wait is over, as a wait_check. It is not asked again once it has said so, unless
      * about another goal. */
-    bool (*is_over)(struct wait *wait, struct listener *listener);
+    bool (*is_over)(struct wait *wait, struct parker *parker);
     /* Pass futures to wait_consider() until it is true. May be NULL. */
-    bool (*propose)(struct wait *wait, struct listener *listener);
+    bool (*propose)(struct wait *wait, struct parker *parker);
     /* Unless the wait is over, pass what would end it to wait_follow_lead() or wait_adopt(), until
-     * that is true. `listener` is to be woken when there is more. It is called on the thread of
+     * that is true. `parker` is to be woken when there is more. It is called on the thread of
      * `searcher`, under a lock. Only for a wait with no goal; may be NULL. */
-    bool (*reveal)(struct wait *wait, struct wait *searcher, struct listener *listener);
+    bool (*reveal)(struct wait *wait, struct wait *searcher, struct parker *parker);
     /* Called before a remedy is applied, which may take any time. May be NULL. */
     void (*step_aside)(struct wait *wait);
-    struct patience patience;
+    struct timeout timeout;
     /* If not NULL, the wait cannot succeed without this future, nor without any that it proposes.
      * It is considered first. is_over() must read it from here, as the wait may replace it. */
     skua_future *goal;
@@ -76,15 +76,15 @@ struct wait {
 /* SKUA_OK, SKUA_TIMEOUT or SKUA_STOPPED. */
 skua_status wait_until_over(struct wait *wait);
 
-/* Whether there is a remedy for `future`, of which the caller has a handle. If not, `listener` is
+/* Whether there is a remedy for `future`, of which the caller has a handle. If not, `parker` is
  * woken when there may be one, unless a stand-in will see to it. */
-bool wait_consider(struct wait *wait, skua_future *future, struct listener *listener);
+bool wait_consider(struct wait *wait, skua_future *future, struct parker *parker);
 
 /* The same, for a job that `executor` has no room for. The caller applies the remedy. */
-enum remedy wait_remedy_for_new_job(struct executor *executor, struct listener *listener);
+enum remedy wait_remedy_for_new_job(struct executor *executor, struct parker *parker);
 
 /* For reveal(): whether `searcher` has a remedy for `future`. If not, it looks further later. */
-bool wait_follow_lead(struct wait *searcher, skua_future *future, struct listener *listener);
+bool wait_follow_lead(struct wait *searcher, skua_future *future, struct parker *parker);
 
 /* For reveal(): `searcher` accepts a job for which wait_remedy_for_new_job() has told its thread
  * REMEDY_RUN, and will run it. False if the pool is shut down. */
@@ -100,6 +100,6 @@ void wait_run_new_job(struct executor *executor, struct item item, enum runner r
 const struct sched *wait_sole_pool(void);
 
 /* wait_until_over(), for a condition that no job of the caller's choosing can bring about. */
-skua_status wait_for(wait_check check, void *arg, struct patience patience);
+skua_status wait_for(wait_check check, void *arg, struct timeout timeout);
 
 #endif

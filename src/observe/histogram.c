@@ -1,6 +1,6 @@
 #include "observe/histogram.h"
 
-#include "sched/tally.h"
+#include "sched/counters.h"
 
 #define STEP_BITS 3
 #define STEPS (1 << STEP_BITS)

@@ -46,12 +46,12 @@ static bool earns_sample(struct meter *meter, int64_t now)
     return true;
 }
 
-int64_t meter_run(struct meter *meter, void (*run)(struct lane *, struct item), struct lane *worker,
-                  struct item job)
+int64_t meter_run(struct meter *meter, void (*run)(struct thread_context *, struct item),
+                  struct thread_context *worker, struct item job)
 {
     int64_t start = clock_now();
     /* A worker's first job may have bypassed the queue, and then has no stamp. */
-    int64_t queued = worker->bookmark.stamp;
+    int64_t queued = worker->take_cursor.stamp;
     histogram_record(&meter->queue_time, queued ? start - queued : 0);
 
     int64_t end;

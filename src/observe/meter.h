@@ -21,8 +21,8 @@ struct meter {
 };
 
 /* Call run(worker, job), and return the time at which it ended. */
-int64_t meter_run(struct meter *meter, void (*run)(struct lane *, struct item), struct lane *worker,
-                  struct item job);
+int64_t meter_run(struct meter *meter, void (*run)(struct thread_context *, struct item),
+                  struct thread_context *worker, struct item job);
 
 void meter_add(struct meter *sum, struct meter *part);
 

@@ -9,15 +9,15 @@
 #include "observe/governor.h"
 #include "observe/meter.h"
 
-struct station;
+struct meter_slot;
 
 struct observer {
     char *name;
     bool timing;
     bool self_sizing;
     struct sched_client inner; /* the calls that it has wrapped */
-    ATOMIC(struct station *) stations;
-    struct station *vacant; /* under the scheduler's lock */
+    ATOMIC(struct meter_slot *) meter_slots;
+    struct meter_slot *vacant; /* under the scheduler's lock */
 
     /* Workers review the size as they finish jobs, so an idle pool needs no timer for it. */
     ATOMIC(int64_t) next_review; /* NEVER while one of them does, which guards the governor */

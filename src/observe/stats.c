@@ -4,29 +4,30 @@
 #include "os/clock.h"
 #include "os/sized.h"
 
-static void gather_from_crew(struct sched *sched, struct snapshot *snapshot, struct tally *tally)
+static void gather_from_workers(struct sched *sched, struct snapshot *snapshot,
+                                struct counters *counters)
 {
-    struct crew *crew = &sched->crew;
+    struct workers *workers = &sched->workers;
     skua_stats *stats = &snapshot->stats;
     pthread_mutex_lock(&sched->lock);
-    snapshot->size = crew->chosen;
-    stats->cpus = LOAD(crew->cpus, RELAXED);
-    stats->core_threads = LOAD(crew->core, RELAXED);
-    stats->max_threads = crew->asked_max;
-    stats->thread_limit = LOAD(crew->max, RELAXED);
-    stats->keep_alive_ns = LOAD(crew->keep_alive_ns, RELAXED);
-    stats->core_timeout = LOAD(crew->core_timeout, RELAXED);
-    stats->threads = LOAD(crew->threads, RELAXED) + crew->spares.standing_by;
-    stats->peak_threads = crew->peak_threads;
-    stats->blocked_threads = crew->spares.absent[WORKER_BLOCKED];
-    stats->waiting_jobs = room_waiting(&sched->inbox.room);
-    stats->active_jobs = crew_count_active(sched);
+    snapshot->size = workers->chosen;
+    stats->cpus = LOAD(workers->cpus, RELAXED);
+    stats->core_threads = LOAD(workers->core, RELAXED);
+    stats->max_threads = workers->asked_max;
+    stats->thread_limit = LOAD(workers->max, RELAXED);
+    stats->keep_alive_ns = LOAD(workers->keep_alive_ns, RELAXED);
+    stats->core_timeout = LOAD(workers->core_timeout, RELAXED);
+    stats->threads = LOAD(workers->threads, RELAXED) + workers->spares.standing_by;
+    stats->peak_threads = workers->peak_threads;
+    stats->blocked_threads = workers->spares.absent[WORKER_BLOCKED];
+    stats->waiting_jobs = permits_waiting(&sched->injector.permits);
+    stats->active_jobs = workers_count_active(sched);
 
     int64_t now = clock_now();
-    tally_add(tally, &crew->departed, now);
-    struct table_scan scan = table_scan(&sched->table, ALL_MARKS, 0);
-    for (struct lane *lane; (lane = table_next(&scan));)
-        tally_add(tally, &lane->tally, now);
+    counters_add(counters, &workers->departed, now);
+    struct table_scan scan = table_scan(&sched->table, ALL_ACTIVE_BITS, 0);
+    for (struct thread_context *context; (context = table_next(&scan));)
+        counters_add(counters, &context->counters, now);
     pthread_mutex_unlock(&sched->lock);
 }
 
@@ -41,17 +42,17 @@ static void gather_counts(struct executor *executor, struct snapshot *snapshot)
     stats->caller_ran = LOAD(outcomes->caller_ran, RELAXED);
     stats->unread_failures = failures_count(executor->failures);
 
-    struct tally tally = {0};
-    tally_add(&tally, &outcomes->tally, 0);
-    gather_from_crew(&executor->sched, snapshot, &tally);
-    stats->completed = tally.completed;
-    stats->done = tally.done;
-    stats->failed = tally.failed;
-    stats->steals = tally.steals;
-    stats->joins = tally.joins;
-    stats->parks = tally.parks;
-    stats->wakeups = tally.wakeups;
-    stats->busy_ns = tally.busy_clock;
+    struct counters counters = {0};
+    counters_add(&counters, &outcomes->counters, 0);
+    gather_from_workers(&executor->sched, snapshot, &counters);
+    stats->completed = counters.completed;
+    stats->done = counters.done;
+    stats->failed = counters.failed;
+    stats->steals = counters.steals;
+    stats->joins = counters.joins;
+    stats->parks = counters.parks;
+    stats->wakeups = counters.wakeups;
+    stats->busy_ns = counters.busy_clock;
 }
 
 void snapshot_take(struct executor *executor, struct snapshot *snapshot)
@@ -64,7 +65,7 @@ void snapshot_take(struct executor *executor, struct snapshot *snapshot)
     stats->start_failure = LOAD(executor->start_failure, RELAXED);
     gather_counts(executor, snapshot);
 
-    size_t peak = LOAD(sched->inbox.room.peak, RELAXED);
+    size_t peak = LOAD(sched->injector.permits.peak, RELAXED);
     stats->peak_waiting_jobs = peak > stats->waiting_jobs ? peak : stats->waiting_jobs;
     if (!sched->observer->timing)
         return;
@@ -74,17 +75,17 @@ void snapshot_take(struct executor *executor, struct snapshot *snapshot)
     stats->sampled = meter_usage(&snapshot->meter);
 }
 
-static skua_worker_stats describe(struct lane *worker, int64_t now)
+static skua_worker_stats describe(struct thread_context *worker, int64_t now)
 {
-    struct tally *tally = &worker->tally;
+    struct counters *counters = &worker->counters;
     return (skua_worker_stats){
         .number = worker->number,
-        .completed = LOAD(tally->completed, RELAXED),
-        .steals = LOAD(tally->steals, RELAXED),
-        .joins = LOAD(tally->joins, RELAXED),
-        .parks = LOAD(tally->parks, RELAXED),
-        .wakeups = LOAD(tally->wakeups, RELAXED),
-        .busy_ns = tally_busy_ns(tally, now),
+        .completed = LOAD(counters->completed, RELAXED),
+        .steals = LOAD(counters->steals, RELAXED),
+        .joins = LOAD(counters->joins, RELAXED),
+        .parks = LOAD(counters->parks, RELAXED),
+        .wakeups = LOAD(counters->wakeups, RELAXED),
+        .busy_ns = counters_busy_ns(counters, now),
     };
 }
 
@@ -93,11 +94,12 @@ size_t stats_describe_workers(struct sched *sched, void *workers, size_t capacit
     size_t count = 0;
     pthread_mutex_lock(&sched->lock);
     int64_t now = clock_now();
-    struct table_scan scan = table_scan(&sched->table, ALL_MARKS, 0);
-    for (struct lane *lane; (lane = table_next(&scan)); count += lane->is_worker) {
-        if (!lane->is_worker || count >= capacity)
+    struct table_scan scan = table_scan(&sched->table, ALL_ACTIVE_BITS, 0);
+    for (struct thread_context *context; (context = table_next(&scan));
+         count += context->is_worker) {
+        if (!context->is_worker || count >= capacity)
             continue;
-        skua_worker_stats worker = describe(lane, now);
+        skua_worker_stats worker = describe(context, now);
         sized_copy(memset((char *)workers + count * size, 0, size), size, &worker, sizeof worker);
     }
     pthread_mutex_unlock(&sched->lock);

@@ -1,8 +1,8 @@
 /* The file is whole after each write: new events replace its closing lines, which follow again. */
 #include "observe/trace.h"
 
-#include "observe/tape.h"
 #include "observe/text.h"
+#include "observe/trace_buffer.h"
 #include "os/guard.h"
 #include "os/owned_file.h"
 #include "os/process.h"
@@ -92,7 +92,8 @@ static skua_status put_closing(void)
 static skua_status write_events(void)
 {
     note_failure(fseeko(timeline.file, timeline.events_end, SEEK_SET) != 0);
-    timeline.dropped += tapes_read((struct tape_reader){put_thread_name, put_event});
+    timeline.dropped +=
+        trace_buffers_read((struct trace_buffer_reader){put_thread_name, put_event});
     return put_closing();
 }
 
@@ -128,7 +129,7 @@ static skua_status begin(const char *path, const uint64_t *version, size_t capac
              "{\"traceEvents\":[\n{\"pid\":%ld,\"ph\":\"M\",\"name\":\"process_name\","
              "\"args\":{\"name\":\"Skua\"}}",
              identity_of_caller().process);
-    if (put_closing() == SKUA_OK && tapes_start(capacity))
+    if (put_closing() == SKUA_OK && trace_buffers_start(capacity))
         return SKUA_OK;
     return close_file() == SKUA_OK ? SKUA_NO_RESOURCES : SKUA_FAILED;
 }
@@ -146,7 +147,7 @@ static skua_status start(const char *path, const uint64_t *version, size_t capac
 skua_status skua_trace_start(const char *path, size_t events_per_thread)
 {
     size_t capacity = events_per_thread == SKUA_AUTO ? DEFAULT_EVENTS : events_per_thread;
-    if (!path || capacity == 0 || capacity > TAPE_MAX_EVENTS)
+    if (!path || capacity == 0 || capacity > TRACE_BUFFER_MAX_EVENTS)
         return SKUA_INVALID;
     return start(path, NULL, capacity);
 }
@@ -173,8 +174,8 @@ skua_status skua_trace_flush(void)
 
 static skua_status finish(void)
 {
-    tapes_stop();
-    write_events(); /* which frees the tapes */
+    trace_buffers_stop();
+    write_events(); /* which frees the buffers */
     return close_file();
 }
 
@@ -204,7 +205,7 @@ static void forget_timeline(void)
     if (timeline.file)
         owned_file_abandon(timeline.file);
     timeline.file = NULL;
-    tapes_forget();
+    trace_buffers_forget();
 }
 
 BEFORE_THE_PROGRAM static void watch_forks(void)

@@ -1,7 +1,7 @@
 #include "os/backoff.h"
 
 #include "os/clock.h"
-#include "os/doorbell.h"
+#include "os/event_count.h"
 #include "os/thread.h"
 
 #define YIELDS 32
@@ -13,9 +13,9 @@ void backoff_wait(struct backoff *backoff)
     if (backoff->turns < YIELDS) {
         thread_yield();
     } else {
-        struct doorbell silent = {0};
-        doorbell_wait(&silent, doorbell_ticket(&silent),
-                      clock_now() + (FIRST_SLEEP << (backoff->turns - YIELDS)));
+        struct event_count silent = {0};
+        event_count_wait(&silent, event_count_epoch(&silent),
+                         clock_now() + (FIRST_SLEEP << (backoff->turns - YIELDS)));
     }
     backoff->turns += backoff->turns < YIELDS + MOST_DOUBLINGS;
 }

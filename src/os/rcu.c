@@ -3,7 +3,7 @@
 #include "os/atomics.h"
 #include "os/barrier.h"
 #include "os/clock.h"
-#include "os/doorbell.h"
+#include "os/event_count.h"
 #include "os/process.h"
 #include "os/race.h"
 #include "os/read_counts.h"
@@ -90,8 +90,8 @@ static void make_readers_fence(void)
     if (!&urcu_bp_has_sys_membarrier || !urcu_bp_has_sys_membarrier)
         return;
     STORE(urcu_bp_has_sys_membarrier, 0, SEQ_CST); /* seq_cst: before the wait begins */
-    struct doorbell silent = {0};
-    doorbell_wait(&silent, doorbell_ticket(&silent), clock_now() + STORES_DRAIN);
+    struct event_count silent = {0};
+    event_count_wait(&silent, event_count_epoch(&silent), clock_now() + STORES_DRAIN);
 }
 
 void rcu_wait_for_readers(void)

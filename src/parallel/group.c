@@ -3,9 +3,9 @@
 #include "os/guard.h"
 #include "os/memory.h"
 #include "os/process.h"
-#include "sched/search.h"
-#include "sched/team.h"
-#include "sched/wary.h"
+#include "sched/steal/search.h"
+#include "sched/steal/steal_backoff.h"
+#include "sched/teams/team.h"
 
 #include <assert.h>
 #include <string.h>
@@ -27,19 +27,20 @@ struct argument {
 
 _Static_assert(sizeof(struct argument) <= SKUA_TASK_BYTES, "an argument must fit in a slot");
 
-/* Seats are added and never removed, and only the team's members look at other seats, so they
- * need no read section. A seat that is given up keeps its tasks for thieves or its next holder. */
-struct seat {
+/* Participants are added and never removed, and only the team's members look at other participants,
+ * so they need no read section. A participant that is given up keeps its tasks for thieves or its
+ * next holder. */
+struct participant {
     struct deque deque;
     CACHE_ALIGNED skua_port_ port;
     skua_group *group;
-    struct seat *last_victim; /* NULL at first */
+    struct participant *last_victim; /* NULL at first */
     CACHE_ALIGNED ATOMIC(bool) taken;
-    ATOMIC(struct seat *) next;
+    ATOMIC(struct participant *) next;
 };
 
 struct skua_group {
-    struct seat owners_seat; /* the first, and always taken */
+    struct participant owners_participant; /* the first, and always taken */
     struct team *team;
     const struct thread_state *owner;
     unsigned process_generation;
@@ -53,45 +54,46 @@ struct skua_group {
 };
 
 /* Of the innermost group that this thread is helping. */
-static THREAD_LOCAL struct seat *own_seat;
+static THREAD_LOCAL struct participant *own_participant;
 
-static struct seat *next_seat(struct seat *seat)
+static struct participant *next_participant(struct participant *participant)
 {
-    /* seq_cst: pairs with take_seat(). The look after a withdrawal must miss no seat (T1). */
-    return LOAD(seat->next, SEQ_CST);
+    /* seq_cst: pairs with take_participant(). The look after a withdrawal must miss no participant
+     * (T1). */
+    return LOAD(participant->next, SEQ_CST);
 }
 
 /* NULL if memory has run out. */
-static struct seat *take_seat(skua_group *group)
+static struct participant *take_participant(skua_group *group)
 {
-    struct seat *seat = &group->owners_seat;
-    struct seat *made = NULL;
+    struct participant *participant = &group->owners_participant;
+    struct participant *made = NULL;
     for (;;) {
-        struct seat *next = next_seat(seat);
+        struct participant *next = next_participant(participant);
         if (!next && !made) {
             made = memory_lines(sizeof *made);
             if (!made)
                 return NULL;
             made->group = group;
         }
-        if (!next && CAS(seat->next, next, made, SEQ_CST)) {
+        if (!next && CAS(participant->next, next, made, SEQ_CST)) {
             next = made;
             made = NULL;
         }
-        seat = next;
-        /* acquire: pairs with give_seat_up(), for the owner's end of the deque. */
-        if (!LOAD(seat->taken, RELAXED) && !EXCHANGE(seat->taken, true, ACQUIRE))
+        participant = next;
+        /* acquire: pairs with give_participant_up(), for the owner's end of the deque. */
+        if (!LOAD(participant->taken, RELAXED) && !EXCHANGE(participant->taken, true, ACQUIRE))
             break;
     }
     free(made);
-    deque_attach(&seat->deque, &seat->port);
-    return seat;
+    deque_attach(&participant->deque, &participant->port);
+    return participant;
 }
 
-static void give_seat_up(struct seat *seat)
+static void give_participant_up(struct participant *participant)
 {
-    deque_detach(&seat->deque);
-    STORE(seat->taken, false, RELEASE);
+    deque_detach(&participant->deque);
+    STORE(participant->taken, false, RELEASE);
 }
 
 /* Whether this call has decided the outcome. */
@@ -124,41 +126,42 @@ static void run_copy(skua_group *group, slot *copy)
         free(argument->pointer);
 }
 
-/* One pass over the seats, from where `own` last found a task. With `copy`, steal one into it.
- * `obstacle` is for stall_note(). */
-static enum search_result search_seats(skua_group *group, struct seat *own, slot *copy,
-                                       uint64_t *obstacle)
+/* One pass over the participants, from where `own` last found a task. With `copy`, steal one into
+ * it. `obstacle` is for stall_note(). */
+static enum search_result search_participants(skua_group *group, struct participant *own,
+                                              slot *copy, uint64_t *obstacle)
 {
     *obstacle = 0;
     enum search_result result = SEARCH_NOTHING;
-    struct seat *first = own->last_victim ? own->last_victim : &group->owners_seat;
-    struct seat *seat = first;
+    struct participant *first = own->last_victim ? own->last_victim : &group->owners_participant;
+    struct participant *participant = first;
     do {
-        struct sighting oldest;
+        struct peek oldest;
         enum deque_view view;
-        while ((view = deque_peek(&seat->deque, &oldest)) == DEQUE_OFFERS) {
-            if (!copy || deque_steal_copy(&seat->deque, &oldest, copy)) {
-                own->last_victim = seat;
+        while ((view = deque_peek(&participant->deque, &oldest)) == DEQUE_OFFERS) {
+            if (!copy || deque_steal_copy(&participant->deque, &oldest, copy)) {
+                own->last_victim = participant;
                 return SEARCH_FOUND;
             }
         }
         if (view == DEQUE_HIDING) {
-            *obstacle += deque_ask(&seat->deque, clock_now(), OWNER_PATIENCE);
+            *obstacle += deque_ask(&participant->deque, clock_now(), OWNER_TIMEOUT);
             result = SEARCH_PENDING;
         }
-        seat = next_seat(seat);
-        seat = seat ? seat : &group->owners_seat;
-    } while (seat != first);
+        participant = next_participant(participant);
+        participant = participant ? participant : &group->owners_participant;
+    } while (participant != first);
     return result;
 }
 
-/* False once every seat is quiet, so that the next spawn will advertise, or if a job calls. */
-static bool steal_task(skua_group *group, struct seat *own, slot *copy)
+/* False once every participant is quiet, so that the next spawn will advertise, or if a job
+ * calls. */
+static bool steal_task(skua_group *group, struct participant *own, slot *copy)
 {
     struct stall stall = {0};
     do {
         uint64_t obstacle;
-        enum search_result result = search_seats(group, own, copy, &obstacle);
+        enum search_result result = search_participants(group, own, copy, &obstacle);
         if (result == SEARCH_FOUND)
             return true;
         if (result == SEARCH_PENDING) {
@@ -167,51 +170,52 @@ static bool steal_task(skua_group *group, struct seat *own, slot *copy)
             continue;
         }
         team_withdraw(group->team);
-        if (search_seats(group, own, NULL, &obstacle) == SEARCH_NOTHING)
+        if (search_participants(group, own, NULL, &obstacle) == SEARCH_NOTHING)
             return false;
         team_advertise(group->team);
     } while (!team_is_called_away(group->team));
     return false;
 }
 
-static void participate(skua_group *group, struct seat *seat)
+static void participate(skua_group *group, struct participant *participant)
 {
-    struct seat *outer = own_seat;
-    own_seat = seat;
+    struct participant *outer = own_participant;
+    own_participant = participant;
     slot copy;
-    while (deque_pop_copy(&seat->deque, &copy) || steal_task(group, seat, &copy)) {
+    while (deque_pop_copy(&participant->deque, &copy) || steal_task(group, participant, &copy)) {
         run_copy(group, &copy);
         if (team_is_called_away(group->team))
             break; /* WANTED is set, or whoever cleared it sees what we leave (T1) */
     }
-    own_seat = outer;
+    own_participant = outer;
 }
 
 static void help(void *work)
 {
     skua_group *group = work;
-    struct seat *seat;
-    for (struct backoff backoff = {0}; !(seat = take_seat(group)); backoff_wait(&backoff))
+    struct participant *participant;
+    for (struct backoff backoff = {0}; !(participant = take_participant(group));
+         backoff_wait(&backoff))
         if (!team_is_wanted(group->team) || team_is_called_away(group->team))
             return; /* to leave sooner would only be to join again */
-    participate(group, seat);
-    give_seat_up(seat);
+    participate(group, participant);
+    give_participant_up(participant);
 }
 
 static void own_share(void *work)
 {
     skua_group *group = work;
-    participate(group, &group->owners_seat);
+    participate(group, &group->owners_participant);
 }
 
 skua_group *group_create(struct sched *sched, void (*release)(void *arg), struct failure_sink sink)
 {
     skua_group *group = memory_lines(sizeof *group);
-    struct lane *lane = group ? visit_hold(sched) : NULL;
-    struct team *team = lane ? team_open(lane, SKUA_MAX_THREADS, 0, help, group) : NULL;
+    struct thread_context *context = group ? visit_hold(sched) : NULL;
+    struct team *team = context ? team_open(context, SKUA_MAX_THREADS, 0, help, group) : NULL;
     if (!team) {
-        if (lane)
-            visit_drop(lane);
+        if (context)
+            visit_drop(context);
         free(group);
         return NULL;
     }
@@ -222,18 +226,18 @@ skua_group *group_create(struct sched *sched, void (*release)(void *arg), struct
     group->release = release;
     group->sink = sink;
     team_add_stop(team, &group->stop_scope, NEVER);
-    group->owners_seat.group = group;
-    deque_attach(&group->owners_seat.deque, &group->owners_seat.port);
+    group->owners_participant.group = group;
+    deque_attach(&group->owners_participant.deque, &group->owners_participant.port);
     return group;
 }
 
 /* False if memory has run out. */
-static bool push_task(struct seat *seat, job_fn fn, void *arg, size_t size)
+static bool push_task(struct participant *participant, job_fn fn, void *arg, size_t size)
 {
-    /* relaxed: only the seat's holder writes the cursor. */
-    slot *task = LOAD(seat->port.cursor, RELAXED);
+    /* relaxed: only the participant's holder writes the cursor. */
+    slot *task = LOAD(participant->port.cursor, RELAXED);
     if (!task)
-        task = deque_find_slot(&seat->deque);
+        task = deque_find_slot(&participant->deque);
     if (!task)
         return false;
 
@@ -246,9 +250,9 @@ static bool push_task(struct seat *seat, job_fn fn, void *arg, size_t size)
         memcpy(argument->place == IN_BYTES ? argument->bytes : argument->pointer, arg, size);
     task->run = (void (*)(void *))(void (*)(void))fn;
 
-    if (!skua_port_push_(&seat->port, task + 1)) {
-        deque_finish_push(&seat->deque);
-        GUARDED(team_advertise(seat->group->team));
+    if (!skua_port_push_(&participant->port, task + 1)) {
+        deque_finish_push(&participant->deque);
+        GUARDED(team_advertise(participant->group->team));
     }
     return true;
 }
@@ -259,9 +263,9 @@ static void run_at_once(skua_group *group, job_fn fn, void *arg, size_t size)
     bool owner_enters = group->owner == &this_thread && !group->owner_is_inside;
     if (owner_enters)
         group->owner_is_inside = true;
-    struct context own = context_swap(group->team->scope.context);
+    struct environment own = env_swap(group->team->scope.env);
     run_task(group, fn, arg, size > 0);
-    context_swap(own);
+    env_swap(own);
     if (owner_enters)
         group->owner_is_inside = false;
 }
@@ -280,14 +284,16 @@ void skua_group_spawn(skua_group *group, int (*fn)(void *arg), void *arg, size_t
             GUARDED(group->release(arg));
         return;
     }
-    struct seat *seat = own_seat && own_seat->group == group ? own_seat : NULL;
-    if (!seat && group->owner == &this_thread)
-        seat = &group->owners_seat;
-    struct seat *borrowed = seat ? NULL : take_seat(group);
+    struct participant *participant =
+        own_participant && own_participant->group == group ? own_participant : NULL;
+    if (!participant && group->owner == &this_thread)
+        participant = &group->owners_participant;
+    struct participant *borrowed = participant ? NULL : take_participant(group);
 
-    bool pushed = (seat || borrowed) && push_task(seat ? seat : borrowed, fn, arg, size);
+    bool pushed =
+        (participant || borrowed) && push_task(participant ? participant : borrowed, fn, arg, size);
     if (borrowed)
-        give_seat_up(borrowed);
+        give_participant_up(borrowed);
     if (!pushed)
         GUARDED(run_at_once(group, fn, arg, size));
 }
@@ -344,14 +350,15 @@ static void destroy(skua_group *group)
     if (!group->is_outcome_read && read_outcome(group, &code) == SKUA_FAILED)
         group->sink.report(group->sink.arg, &group->failed_task, code);
 
-    struct lane *lane = group->team->scope.waiter;
+    struct thread_context *context = group->team->scope.waiter;
     team_close(group->team);
-    visit_drop(lane);
-    deque_destroy(&group->owners_seat.deque);
-    for (struct seat *seat = next_seat(&group->owners_seat), *next; seat; seat = next) {
-        next = next_seat(seat);
-        deque_destroy(&seat->deque);
-        free(seat);
+    visit_drop(context);
+    deque_destroy(&group->owners_participant.deque);
+    for (struct participant *participant = next_participant(&group->owners_participant), *next;
+         participant; participant = next) {
+        next = next_participant(participant);
+        deque_destroy(&participant->deque);
+        free(participant);
     }
     free(group);
 }

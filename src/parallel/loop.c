@@ -2,8 +2,8 @@
 
 #include "os/cache.h"
 #include "os/clock.h"
-#include "parallel/pace.h"
-#include "sched/team.h"
+#include "parallel/grain.h"
+#include "sched/teams/team.h"
 
 #define PROGRESS_INTERVAL (100 * MILLISECOND)
 
@@ -19,8 +19,8 @@ struct range {
 };
 
 /* Every access to `range` is seq_cst, as T1 asks. A value that recurs is the same unclaimed range,
- * so ABA does no harm. A seat is all zero between loops. */
-struct seat {
+ * so ABA does no harm. A participant is all zero between loops. */
+struct participant {
     CACHE_ALIGNED ATOMIC(uint64_t) range;
     ATOMIC(bool) taken;
     ATOMIC(uint64_t) units_done;
@@ -31,11 +31,11 @@ struct loop {
     CACHE_ALIGNED struct loop_spec spec; /* apart from the caller's stack, which it keeps writing */
     size_t unit;
     uint32_t units;
-    struct pace pace;
+    struct auto_grain auto_grain;
     uint32_t opening;  /* the size of the caller's first piece, until it is run */
     struct team *team; /* NULL if the caller is alone */
-    struct seat *seats;
-    size_t seat_count;
+    struct participant *participants;
+    size_t participant_count;
     ATOMIC(size_t) arrivals; /* of participants, the caller's included */
     ATOMIC(int) code;
     int64_t progress_due;
@@ -51,11 +51,12 @@ static struct range unpack(uint64_t word)
     return (struct range){(uint32_t)word, (uint32_t)(word >> 32)};
 }
 
-static size_t seats_used(struct loop *loop)
+static size_t participants_used(struct loop *loop)
 {
-    /* seq_cst: pairs with take_seat(), so that a thief sees every seat that has a range. */
+    /* seq_cst: pairs with take_participant(), so that a thief sees every participant that has a
+     * range. */
     size_t arrivals = LOAD(loop->arrivals, SEQ_CST);
-    return arrivals < loop->seat_count ? arrivals : loop->seat_count;
+    return arrivals < loop->participant_count ? arrivals : loop->participant_count;
 }
 
 /* `size` units into `range`, or a little less to be aligned. */
@@ -65,18 +66,19 @@ static uint32_t cut(struct range range, uint32_t size)
     return size >= 2 * ALIGNMENT && point != range.end ? point - point % ALIGNMENT : point;
 }
 
-/* Take up to `size` units from the front of our own seat. Near the end of the range, leave half
- * for a thief, so that everyone finishes together. */
-static inline bool take_piece(const struct loop *loop, struct seat *seat, uint32_t size,
-                              struct range *piece)
+/* Take up to `size` units from the front of our own participant. Near the end of the range, leave
+ * half for a thief, so that everyone finishes together. */
+static inline bool take_piece(const struct loop *loop, struct participant *participant,
+                              uint32_t size, struct range *piece)
 {
-    uint64_t word = LOAD(seat->range, SEQ_CST);
+    uint64_t word = LOAD(participant->range, SEQ_CST);
     while (word) {
         struct range range = unpack(word);
         uint32_t left = range.end - range.first;
-        uint32_t fair = left <= loop->pace.shortest + loop->pace.shortest / 2 ? left : left / 2;
+        uint32_t fair =
+            left <= loop->auto_grain.shortest + loop->auto_grain.shortest / 2 ? left : left / 2;
         uint32_t end = cut(range, size < fair ? size : fair);
-        if (CAS(seat->range, word, pack(end, range.end), SEQ_CST)) {
+        if (CAS(participant->range, word, pack(end, range.end), SEQ_CST)) {
             *piece = (struct range){range.first, end};
             return true;
         }
@@ -104,18 +106,18 @@ static uint32_t middle_of(const struct loop *loop, struct range range)
     return cut(range, length / 2);
 }
 
-/* Move the back half of another seat's range into our own, which is empty. */
+/* Move the back half of another participant's range into our own, which is empty. */
 static bool steal_half(struct loop *loop, size_t thief)
 {
-    size_t used = seats_used(loop);
+    size_t used = participants_used(loop);
     for (size_t i = 1; i < used; i++) {
-        struct seat *victim = &loop->seats[(thief + used - i) % used];
+        struct participant *victim = &loop->participants[(thief + used - i) % used];
         uint64_t word = LOAD(victim->range, SEQ_CST);
         while (word) {
             struct range range = unpack(word);
             uint32_t middle = middle_of(loop, range);
             if (CAS(victim->range, word, pack(range.first, middle), SEQ_CST)) {
-                STORE(loop->seats[thief].range, pack(middle, range.end), SEQ_CST);
+                STORE(loop->participants[thief].range, pack(middle, range.end), SEQ_CST);
                 team_advertise(loop->team);
                 return true;
             }
@@ -124,14 +126,14 @@ static bool steal_half(struct loop *loop, size_t thief)
     return false;
 }
 
-static bool refill(struct loop *loop, size_t participant)
+static bool refill(struct loop *loop, size_t number)
 {
     if (!loop->team || !team_is_wanted(loop->team))
         return false;
-    if (steal_half(loop, participant))
+    if (steal_half(loop, number))
         return true;
     team_withdraw(loop->team);
-    return steal_half(loop, participant);
+    return steal_half(loop, number);
 }
 
 static void end_early(struct loop *loop, int code)
@@ -142,25 +144,26 @@ static void end_early(struct loop *loop, int code)
         CAS(loop->code, none, code, RELAXED);
 }
 
-static void call_body(struct loop *loop, size_t begin, size_t end, size_t participant)
+static void call_body(struct loop *loop, size_t begin, size_t end, size_t number)
 {
     const struct loop_spec *spec = &loop->spec;
     if (spec->body)
-        end_early(loop, spec->body(begin, end, participant, spec->arg));
+        end_early(loop, spec->body(begin, end, number, spec->arg));
     else
         spec->plain_body(begin, end, spec->arg);
 }
 
-static inline void run_piece(struct loop *loop, size_t participant, struct range piece)
+static inline void run_piece(struct loop *loop, size_t number, struct range piece)
 {
     const struct loop_spec *spec = &loop->spec;
     size_t begin = spec->begin + piece.first * loop->unit;
     size_t end = piece.end == loop->units ? spec->end : spec->begin + piece.end * loop->unit;
-    call_body(loop, begin, end, participant);
+    call_body(loop, begin, end, number);
 
-    /* relaxed: only the seat's holder writes it, and progress need not be exact. */
-    struct seat *seat = &loop->seats[participant];
-    STORE(seat->units_done, LOAD(seat->units_done, RELAXED) + (piece.end - piece.first), RELAXED);
+    /* relaxed: only the participant's holder writes it, and progress need not be exact. */
+    struct participant *participant = &loop->participants[number];
+    STORE(participant->units_done,
+          LOAD(participant->units_done, RELAXED) + (piece.end - piece.first), RELAXED);
 }
 
 static void report_progress(struct loop *loop, int64_t now)
@@ -170,8 +173,8 @@ static void report_progress(struct loop *loop, int64_t now)
         return;
     loop->progress_due = now + PROGRESS_INTERVAL;
     size_t units = 0;
-    for (size_t i = seats_used(loop); i-- > 0;)
-        units += LOAD(loop->seats[i].units_done, RELAXED);
+    for (size_t i = participants_used(loop); i-- > 0;)
+        units += LOAD(loop->participants[i].units_done, RELAXED);
     size_t total = spec->end - spec->begin;
     if (LOAD(loop->code, RELAXED) == 0)
         end_early(loop, spec->options.progress(units == loop->units ? total : units * loop->unit,
@@ -180,41 +183,41 @@ static void report_progress(struct loop *loop, int64_t now)
 
 /* Run `piece`, which may be empty, and then more, sized by the clock, until none is left to take.
  */
-static void participate(struct loop *loop, size_t participant, struct range piece)
+static void participate(struct loop *loop, size_t number, struct range piece)
 {
-    struct seat *seat = &loop->seats[participant];
+    struct participant *participant = &loop->participants[number];
     uint32_t size = 1;
     do {
         int64_t start = clock_now();
-        while (piece.end != 0 || take_piece(loop, seat, size, &piece)) {
+        while (piece.end != 0 || take_piece(loop, participant, size, &piece)) {
             if (LOAD(loop->code, RELAXED) != 0)
-                STORE(seat->range, 0, SEQ_CST);
+                STORE(participant->range, 0, SEQ_CST);
             else
-                run_piece(loop, participant, piece);
+                run_piece(loop, number, piece);
             int64_t now = clock_now();
-            size = pace_next(&loop->pace, piece.end - piece.first, now - start);
-            seat->busy_ns += now - start;
+            size = grain_next(&loop->auto_grain, piece.end - piece.first, now - start);
+            participant->busy_ns += now - start;
             start = now;
             piece.end = 0;
-            if (participant == 0)
+            if (number == 0)
                 report_progress(loop, now);
             else if (team_is_called_away(loop->team))
                 return; /* WANTED is set, or whoever cleared it takes what we leave (T1) */
         }
-    } while (refill(loop, participant));
+    } while (refill(loop, number));
 }
 
-/* Each arrival has a seat of its own to try first, until they have all been used. The team admits
- * no more helpers than there are seats. */
-static size_t take_seat(struct loop *loop)
+/* Each arrival has a participant of its own to try first, until they have all been used. The team
+ * admits no more helpers than there are participants. */
+static size_t take_participant(struct loop *loop)
 {
     size_t index = FETCH_ADD(loop->arrivals, 1, SEQ_CST);
-    if (index >= loop->seat_count)
-        index = 1 + index % (loop->seat_count - 1);
-    /* seq_cst: if our seat has gone to a later arrival, seats_used() covers them all. It also pairs
-     * with help(), for the scratch space that goes with a participant index. */
-    while (EXCHANGE(loop->seats[index].taken, true, SEQ_CST))
-        index = index + 1 < loop->seat_count ? index + 1 : 1;
+    if (index >= loop->participant_count)
+        index = 1 + index % (loop->participant_count - 1);
+    /* seq_cst: if our participant has gone to a later arrival, participants_used() covers them all.
+     * It also pairs with help(), for the scratch space that goes with a participant index. */
+    while (EXCHANGE(loop->participants[index].taken, true, SEQ_CST))
+        index = index + 1 < loop->participant_count ? index + 1 : 1;
     return index;
 }
 
@@ -222,21 +225,21 @@ static void help(void *work)
 {
     struct loop *loop = work;
     cache_fetch(loop->spec.arg, 2 * CACHE_LINE); /* a body reads it first; let it come meanwhile */
-    size_t index = take_seat(loop);
+    size_t index = take_participant(loop);
     participate(loop, index, (struct range){0});
-    STORE(loop->seats[index].taken, false, RELEASE);
+    STORE(loop->participants[index].taken, false, RELEASE);
 }
 
 /* A loop that should be over in a moment gets a few large pieces, for as long as nobody joins. */
 static void run_brief(struct loop *loop, struct range piece)
 {
-    int64_t start = loop->pace.timed ? clock_now() : 0;
+    int64_t start = loop->auto_grain.timed ? clock_now() : 0;
     do
         run_piece(loop, 0, piece);
     while (LOAD(loop->arrivals, RELAXED) == 1 && LOAD(loop->code, RELAXED) == 0 &&
-           take_piece(loop, loop->seats, loop->pace.longest, &piece));
-    if (loop->pace.timed)
-        loop->seats->busy_ns += clock_now() - start;
+           take_piece(loop, loop->participants, loop->auto_grain.longest, &piece));
+    if (loop->auto_grain.timed)
+        loop->participants->busy_ns += clock_now() - start;
 }
 
 static void own_share(void *work)
@@ -244,13 +247,13 @@ static void own_share(void *work)
     struct loop *loop = work;
     struct range piece = {0, loop->opening};
     loop->opening = 0;
-    if (loop->pace.brief && piece.end != 0) {
+    if (loop->auto_grain.brief && piece.end != 0) {
         run_brief(loop, piece);
         piece.end = 0;
     }
     if (loop->spec.options.progress)
         report_progress(loop, clock_now());
-    if (piece.end != 0 || LOAD(loop->seats->range, SEQ_CST) || refill(loop, 0))
+    if (piece.end != 0 || LOAD(loop->participants->range, SEQ_CST) || refill(loop, 0))
         participate(loop, 0, piece);
 }
 
@@ -261,41 +264,42 @@ static void run_alone(void *work)
         call_body(loop, loop->spec.begin, loop->spec.end, 0);
         return;
     }
-    struct seat seat = {.range = pack(0, loop->units)};
-    loop->pace = pace_for(loop->spec.identity, loop->units, 1);
-    loop->seats = &seat;
+    struct participant participant = {.range = pack(0, loop->units)};
+    loop->auto_grain = grain_for(loop->spec.identity, loop->units, 1);
+    loop->participants = &participant;
     participate(loop, 0, (struct range){0});
-    loop->seats = NULL;
+    loop->participants = NULL;
 }
 
 static void run_in_team(struct loop *loop)
 {
-    loop->pace = pace_for(loop->spec.identity, loop->units, loop->seat_count);
-    loop->seats = loop->team->storage;
-    team_delay(loop->team, loop->pace.delay_ns);
+    loop->auto_grain = grain_for(loop->spec.identity, loop->units, loop->participant_count);
+    loop->participants = loop->team->storage;
+    team_delay(loop->team, loop->auto_grain.delay_ns);
     /* The lowest index is the caller's, however long the wake-up below may take. */
-    loop->pace.brief &= !loop->spec.options.progress;
-    loop->opening = loop->pace.brief ? cut((struct range){0, loop->units}, loop->pace.longest) : 1;
+    loop->auto_grain.brief &= !loop->spec.options.progress;
+    loop->opening =
+        loop->auto_grain.brief ? cut((struct range){0, loop->units}, loop->auto_grain.longest) : 1;
     /* relaxed: nobody can join before the advertisement, which publishes it. */
-    STORE(loop->seats->range, pack(loop->opening, loop->units), RELAXED);
+    STORE(loop->participants->range, pack(loop->opening, loop->units), RELAXED);
     team_advertise(loop->team);
     team_finish(loop->team, own_share, &loop->progress_due);
 
     int64_t busy_ns = 0;
-    for (size_t i = seats_used(loop); i-- > 0;) {
-        busy_ns += loop->seats[i].busy_ns;
-        loop->seats[i].busy_ns = 0;
-        STORE(loop->seats[i].units_done, 0, RELAXED);
+    for (size_t i = participants_used(loop); i-- > 0;) {
+        busy_ns += loop->participants[i].busy_ns;
+        loop->participants[i].busy_ns = 0;
+        STORE(loop->participants[i].units_done, 0, RELAXED);
     }
     team_close(loop->team);
     if (busy_ns > 0 && LOAD(loop->code, RELAXED) == 0)
-        pace_learn(&loop->pace, loop->spec.identity, loop->units, busy_ns);
+        grain_learn(&loop->auto_grain, loop->spec.identity, loop->units, busy_ns);
 }
 
 size_t loop_participants(struct sched *sched, const skua_loop_options *options)
 {
-    size_t width = sched ? crew_width(&sched->crew) : 1;
-    if (sched && default_size_applies(&sched->crew.default_size))
+    size_t width = sched ? workers_width(&sched->workers) : 1;
+    if (sched && default_size_applies(&sched->workers.default_size))
         width = default_size_for_loop(sched, width);
     size_t cap = options->max_participants;
     return cap > 0 && cap < width ? cap : width;
@@ -322,19 +326,19 @@ int loop_run(struct sched *sched, const struct loop_spec *spec)
     STORE(loop.code, 0, RELAXED);
     divide_into_units(&loop);
     size_t participants = loop_participants(sched, &spec->options);
-    loop.seat_count = participants < loop.units ? participants : loop.units;
+    loop.participant_count = participants < loop.units ? participants : loop.units;
     if (spec->options.progress)
         loop.progress_due = clock_now() + PROGRESS_INTERVAL;
 
-    struct lane *lane = loop.seat_count > 1 ? visit_hold(sched) : NULL;
-    if (lane)
-        loop.team = team_open(lane, loop.seat_count - 1, loop.seat_count * sizeof(struct seat),
-                              help, &loop);
+    struct thread_context *context = loop.participant_count > 1 ? visit_hold(sched) : NULL;
+    if (context)
+        loop.team = team_open(context, loop.participant_count - 1,
+                              loop.participant_count * sizeof(struct participant), help, &loop);
     if (loop.team)
         run_in_team(&loop);
     else
         visit_run(sched, run_alone, &loop);
-    if (lane)
-        visit_drop(lane);
+    if (context)
+        visit_drop(context);
     return LOAD(loop.code, RELAXED);
 }

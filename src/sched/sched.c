@@ -6,15 +6,15 @@
 bool sched_init(struct sched *sched, const skua_config *config, unsigned cpus,
                 const struct sched_client *client)
 {
-    if (!inbox_init(&sched->inbox, config->queue_capacity, config->timing, client->place_of))
+    if (!injector_init(&sched->injector, config->queue_capacity, config->timing, client->place_of))
         return false;
     barrier_setup();
     sched->client = *client;
     sched->spin_ns = config->spin_ns;
     sched->process_generation = process_generation;
     pthread_mutex_init(&sched->lock, NULL);
-    crew_init(&sched->crew, config, cpus);
-    reaper_init(&sched->reaper, &sched->crew.settings);
+    workers_init(&sched->workers, config, cpus);
+    reaper_init(&sched->reaper, &sched->workers.settings);
     return true;
 }
 
@@ -22,22 +22,23 @@ void sched_shut_down(struct sched *sched)
 {
     guests_enter(sched); /* once the pool has ended, another thread may destroy it */
     pthread_mutex_lock(&sched->lock);
-    inbox_close(&sched->inbox);
-    /* seq_cst: pairs with crew_deadline(). A worker that parks after the ring below sees it. */
-    STORE(sched->crew.closing, true, SEQ_CST);
-    idle_ring_sleepers(sched);
-    spares_ring_standby(&sched->crew.spares);
+    injector_close(&sched->injector);
+    /* seq_cst: pairs with workers_deadline(). A worker that parks after the notification below sees
+     * it. */
+    STORE(sched->workers.closing, true, SEQ_CST);
+    idle_notify_sleepers(sched);
+    spares_notify_standby(&sched->workers.spares);
     pthread_mutex_unlock(&sched->lock);
-    crew_check_end(sched);
+    workers_check_end(sched);
     guests_leave(sched);
 }
 
 void sched_destroy(struct sched *sched)
 {
-    inbox_destroy(&sched->inbox);
+    injector_destroy(&sched->injector);
     reaper_destroy(&sched->reaper);
     visitors_destroy(&sched->visitors);
     table_destroy(&sched->table);
-    crew_destroy(&sched->crew);
+    workers_destroy(&sched->workers);
     pthread_mutex_destroy(&sched->lock);
 }

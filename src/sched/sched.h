@@ -2,14 +2,14 @@
 #ifndef SKUA_SCHED_SCHED_H
 #define SKUA_SCHED_SCHED_H
 
-#include "sched/crew.h"
-#include "sched/guests.h"
-#include "sched/idle.h"
-#include "sched/inbox.h"
-#include "sched/listen.h"
-#include "sched/reaper.h"
-#include "sched/table.h"
-#include "sched/visit.h"
+#include "sched/park.h"
+#include "sched/steal/table.h"
+#include "sched/visitors/guests.h"
+#include "sched/visitors/visit.h"
+#include "sched/workers/idle.h"
+#include "sched/workers/injector.h"
+#include "sched/workers/workers.h"
+#include "sync/reaper.h"
 
 #include <skua/pool.h>
 
@@ -23,11 +23,11 @@ struct sched_client {
     /* A record counts only if claim() agrees, once it is out of the queue. */
     bool (*claim)(struct item job, bool to_run);
     struct place *(*place_of)(struct item job); /* see struct queue_client */
-    void (*run_job)(struct lane *worker, struct item job);
+    void (*run_job)(struct thread_context *worker, struct item job);
     /* Either may be NULL. A start that fails has shut the pool down and ended the worker's first
      * job and every waiting one. */
-    bool (*start_worker)(struct lane *worker);
-    void (*stop_worker)(struct lane *worker);
+    bool (*start_worker)(struct thread_context *worker);
+    void (*stop_worker)(struct thread_context *worker);
     /* Once, when the pool is shut down and has neither a job nor a worker left. */
     void (*ended)(struct sched *sched);
 };
@@ -40,9 +40,9 @@ struct sched {
     struct table table;
     struct visitors visitors;
     struct guests guests;
-    struct crew crew;
+    struct workers workers;
     struct idle idle;
-    struct inbox inbox;
+    struct injector injector;
     struct reaper reaper;
 
     /* For starting, parking, waking and retiring workers, and for changing the table. */

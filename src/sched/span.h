@@ -36,7 +36,7 @@ void span_record(struct sched *sched, enum activity activity, uintptr_t subject,
 
 static inline struct span span_begin(struct sched *sched, enum activity activity, uintptr_t subject)
 {
-    PROBE(begin, (int)activity, (uintptr_t)sched->crew.settings.name, subject);
+    PROBE(begin, (int)activity, (uintptr_t)sched->workers.settings.name, subject);
     struct span span = {sched, activity, subject, 0};
     if (__builtin_expect(LOAD(span_recorder, RELAXED) != NULL, 0))
         span.start = clock_now();
@@ -45,7 +45,7 @@ static inline struct span span_begin(struct sched *sched, enum activity activity
 
 static inline void span_end(struct span span)
 {
-    PROBE(end, (int)span.activity, (uintptr_t)span.sched->crew.settings.name, span.subject);
+    PROBE(end, (int)span.activity, (uintptr_t)span.sched->workers.settings.name, span.subject);
     if (__builtin_expect(span.start != 0, 0))
         span_record(span.sched, span.activity, span.subject, span.start);
 }

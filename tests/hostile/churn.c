@@ -1,7 +1,7 @@
 /* Pools and visiting threads that come and go, and counters that wrap, leave nothing behind. */
 #include "tour.h"
 
-#include "pool.h"
+#include "api/pool.h"
 #include "support/check.h"
 #include "support/poll.h"
 #include "support/sizes.h"
@@ -12,7 +12,7 @@
 #include <pthread.h>
 
 enum {
-    CROWD = 50, /* more visitors than a pool keeps lanes for */
+    CROWD = 50, /* more visitors than a pool keeps contexts for */
     ALLOWED_GROWTH_BYTES = 4 << 20
 };
 
@@ -136,22 +136,22 @@ static void move_deque_below_the_wrap(void *unused)
     struct deque *deque = &this_thread.current->deque;
     deque->top = deque->split = deque->settled = wrap - CHUNK_SLOTS;
     /* An event count keeps 31 bits. */
-    ck_ec32_init(&this_thread.current->bell.count, INT32_MAX - 1);
+    ck_ec32_init(&this_thread.current->event_count.count, INT32_MAX - 1);
 }
 
-static void move_queue_below_the_wrap(struct inbox *inbox)
+static void move_queue_below_the_wrap(struct injector *injector)
 {
-    struct queue *queue = &inbox->levels.normal;
+    struct queue *queue = &injector->priorities.normal;
     uint64_t size = queue->oldest->size;
     free(queue->oldest);
     queue->first = queue->oldest = queue->newest = ring_create(size, wrap / size - 1);
     CHECK(queue->first);
 
-    uint64_t shift = wrap - 100 * ROOM_UNIT;
-    inbox->room.taken += shift;
-    inbox->room.granted += shift;
-    inbox->room.granted_seen += shift;
-    inbox->room.departed += shift;
+    uint64_t shift = wrap - 100 * PERMIT;
+    injector->permits.taken += shift;
+    injector->permits.granted += shift;
+    injector->permits.granted_seen += shift;
+    injector->permits.departed += shift;
 }
 
 /* Where a counter changes sign or wraps, whole or as a cell or a slot holds it. */
@@ -164,14 +164,14 @@ Test(churn, indices_wrap_under_a_whole_pool)
         config.queue_capacity = 64;
         skua_pool *pool;
         CHECK(skua_pool_create(&pool, &config) == SKUA_OK);
-        move_queue_below_the_wrap(&pool->executor.sched.inbox);
+        move_queue_below_the_wrap(&pool->executor.sched.injector);
         skua_run(pool, move_deque_below_the_wrap, NULL);
         for (int round = 0; round < 5; round++)
             tour_tasks(pool);
         for (int round = 0; round < 60; round++)
             tour_jobs(pool);
-        cr_assert(
-            precedes(wrap, LOAD(pool->executor.sched.inbox.levels.normal.first->tail, RELAXED)));
+        cr_assert(precedes(
+            wrap, LOAD(pool->executor.sched.injector.priorities.normal.first->tail, RELAXED)));
         CHECK(skua_pool_destroy(pool) == SKUA_OK);
     }
 }

@@ -146,7 +146,7 @@ static void refuse_each_in(void (*tour)(void), size_t fewest)
 
 static void refuse_each_in_turn(enum resource resource, size_t in_a_row, size_t fewest)
 {
-    /* Work that finds no lane falls back on the default pool, which is never freed. */
+    /* Work that finds no context falls back on the default pool, which is never freed. */
     skua_config alone = skua_config_single();
     CHECK(skua_default_pool_configure(&alone) == SKUA_OK);
     tour_tasks(NULL);

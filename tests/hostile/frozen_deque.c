@@ -56,7 +56,7 @@ static bool sync_task(size_t number)
 /* Whether a task was taken. A silent owner is forced at once. */
 static bool steal(void)
 {
-    struct sighting oldest;
+    struct peek oldest;
     bool has_asked = false;
     for (;;) {
         enum deque_view view = deque_peek(&world.deque, &oldest);

@@ -119,9 +119,9 @@ struct message_passing : model::scenario {
 };
 MODEL(message_passing, 2, 2000);
 
-struct mutex_and_doorbell : model::scenario {
+struct mutex_and_event_count : model::scenario {
     pthread_mutex_t mutex;
-    struct doorbell bell;
+    struct event_count event_count;
     int arrivals;
 
     int arrive(int count)
@@ -136,13 +136,13 @@ struct mutex_and_doorbell : model::scenario {
     void thread(unsigned me) override
     {
         arrive(1);
-        doorbell_ring(&bell);
-        for (uint32_t ticket = doorbell_ticket(&bell); arrive(0) < 3;
-             ticket = doorbell_ticket(&bell))
-            if (!doorbell_wait(&bell, ticket, me == 0 ? SECOND : NEVER))
+        event_count_notify(&event_count);
+        for (uint32_t epoch = event_count_epoch(&event_count); arrive(0) < 3;
+             epoch = event_count_epoch(&event_count))
+            if (!event_count_wait(&event_count, epoch, me == 0 ? SECOND : NEVER))
                 MODEL_REACHED("a wait times out");
     }
 };
-MODEL(mutex_and_doorbell, 3, 2000);
+MODEL(mutex_and_event_count, 3, 2000);
 
 } // namespace

@@ -4,7 +4,7 @@ models = [
   'deque_4',
   'deque_8',
   'litmus',
-  'queue_and_room',
+  'queue_and_permits',
   'read_counts',
 ]
 

@@ -39,7 +39,7 @@ extern "C" {
 #include "os/backoff.h"
 #include "os/barrier.h"
 #include "os/clock.h"
-#include "os/doorbell.h"
+#include "os/event_count.h"
 #include "os/memory.h"
 #include "os/pin.h"
 #include "os/rcu.h"

@@ -1,11 +1,5 @@
-# One Criterion program for each name, built from <name>.c. Keep the list sorted.
-unit_tests = [
-  'cpu_count',
-  'deque',
-  'doorbell',
-  'queue',
-  'support',
-]
+# The folders mirror src/. One Criterion program for each name, built from <name>.c.
+unit_tests = ['deque/deque', 'inject/queue', 'os/cpu_count', 'os/event_count', 'support']
 
 criterion_dep = dependency('criterion', required: get_option('tests'))
 if not criterion_dep.found()
@@ -33,22 +27,29 @@ criterion_test = {
 algorithm_rig_dep = declare_dependency(
   link_whole: static_library(
     'algorithm-rig',
-    'algorithm_rig.c',
+    'algorithms/algorithm_rig.c',
     include_directories: [public_includes, test_includes],
   ),
   link_args: ['-Wl,--wrap=malloc,--wrap=aligned_alloc'],
   dependencies: cc.find_library('m'),
 )
-algorithm_tests = ['fp_mode', 'loop_options', 'reduce', 'scan', 'sort', 'tiles']
+algorithm_tests = [
+  'algorithms/reduce',
+  'algorithms/scan',
+  'algorithms/sort',
+  'os/fp_mode',
+  'parallel/loop_options',
+  'parallel/tiles',
+]
 
 foreach name : unit_tests + algorithm_tests
   rig = name in algorithm_tests ? [algorithm_rig_dep] : []
   test(
-    name,
+    name.replace('/', '-'),
     executable(
-      name,
+      name.replace('/', '-'),
       name + '.c',
-      link_args: name == 'doorbell' ? '-Wl,--wrap=clock_gettime,--wrap=syscall' : [],
+      link_args: name == 'os/event_count' ? '-Wl,--wrap=clock_gettime,--wrap=syscall' : [],
       link_whole: unit_main,
       dependencies: [criterion_dep, skua_internal_dep, support_dep, rig],
     ),

@@ -1,4 +1,4 @@
-/* owner.hpp: an owner that runs a random program, calling the deque as sched/fork.c does. */
+/* owner.hpp: an owner that runs a random program, calling the deque as sched/steal/fork.c does. */
 #ifndef MODEL_DEQUE_OWNER_HPP
 #define MODEL_DEQUE_OWNER_HPP
 
@@ -174,10 +174,10 @@ class owner
     void await(slot *stolen)
     {
         while (!slot_is_done(stolen)) {
-            uint32_t ticket = doorbell_ticket(&w.bell);
+            uint32_t epoch = event_count_epoch(&w.event_count);
             STORE(w.awaiting, stolen, SEQ_CST);
             if (!slot_is_done(stolen))
-                doorbell_wait(&w.bell, ticket, NEVER);
+                event_count_wait(&w.event_count, epoch, NEVER);
         }
     }
 

@@ -28,34 +28,34 @@ class thief
     unsigned rests_one_in = 1 + model::random(4);
     unsigned steals_one_in = 1U << model::random(4);
     unsigned asks_one_in = 1 + model::random(3);
-    int64_t patience = model::random(3);
+    int64_t timeout = model::random(3);
 
     void try_once()
     {
         if (w.watched)
             STORE(own_watch.round, own_watch.round + 1, SEQ_CST);
         rcu_enter();
-        sighting oldest;
+        peek oldest;
         deque_view view = deque_peek(&w.deque, &oldest);
         if (view == DEQUE_OFFERS && oldest.task) {
             model::reads(oldest.label);
             MODEL_CHECK(w.was_pushed(oldest));
         }
 
-        slot *loot = nullptr;
+        slot *stolen = nullptr;
         if (view == DEQUE_QUIET)
             own_watch.quiet_round = own_watch.round;
         else if (view == DEQUE_HIDING && one_in(asks_one_in))
-            deque_ask(&w.deque, ++model::os.now, patience);
+            deque_ask(&w.deque, ++model::os.now, timeout);
         else if (view == DEQUE_OFFERS && one_in(steals_one_in))
-            loot = steal(oldest);
+            stolen = steal(oldest);
         rcu_leave();
-        if (loot)
-            finish(loot, oldest.label);
+        if (stolen)
+            finish(stolen, oldest.label);
     }
 
     /* The slot, if the owner will sync it. */
-    slot *steal(const sighting &oldest)
+    slot *steal(const peek &oldest)
     {
         bool forced = !precedes(oldest.index, w.deque.split);
         slot copy;
@@ -70,12 +70,12 @@ class thief
         return nullptr;
     }
 
-    void finish(slot *loot, void *label)
+    void finish(slot *stolen, void *label)
     {
-        MODEL_CHECK(w.run(loot).label == label);
-        slot_finish(loot);
-        if (LOAD(w.awaiting, SEQ_CST) == loot)
-            doorbell_ring(&w.bell);
+        MODEL_CHECK(w.run(stolen).label == label);
+        slot_finish(stolen);
+        if (LOAD(w.awaiting, SEQ_CST) == stolen)
+            event_count_notify(&w.event_count);
     }
 };
 

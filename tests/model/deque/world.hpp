@@ -65,7 +65,7 @@ struct world {
     unsigned task_count;
     watch watches[thief_count];
     ATOMIC(slot *) awaiting; /* the task for which the owner sleeps */
-    struct doorbell bell;
+    struct event_count event_count;
     bool watched; /* not always, as the watch orders memory that the deque should order itself */
     bool owner_is_silent;
     bool over;
@@ -99,7 +99,7 @@ struct world {
         return static_cast<unsigned char>(max_tasks + (&task - tasks));
     }
 
-    bool was_pushed(const sighting &seen) const
+    bool was_pushed(const peek &seen) const
     {
         for (unsigned i = 0; i < task_count; i++)
             if (tasks[i].index == seen.index && tasks[i].label == seen.label)

@@ -5,7 +5,7 @@
 extern bridge_site *first_site[] __asm__("__start_model_sites");
 extern bridge_site *end_of_sites[] __asm__("__stop_model_sites");
 
-unsigned bridge_mark_bits;
+unsigned bridge_active_bits;
 
 namespace
 {
@@ -82,7 +82,7 @@ int bridge_unlock(pthread_mutex_t *mutex)
     return model::unlock(mutex);
 }
 
-/* Spins and a thief's patience are measured in time, so time must pass. */
+/* Spins and a thief's time-out are measured in time, so time must pass. */
 int64_t bridge_clock(void)
 {
     return model::os.now += model::random(8 * MICROSECOND);

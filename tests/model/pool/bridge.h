@@ -15,15 +15,15 @@
 #define LEAST_FRONT_CELLS 1
 #define WALKED_DEPTH 0
 
-/* And those at which a few teams reach a lane's tree, and a few teams or scopes are freed. */
+/* And those at which a few teams reach a context's tree, and a few teams or scopes are freed. */
 #define LISTED_TEAMS 1
 #define TREE_SPARES_KEPT 1
 #define TREE_FAN_OUT 2
 #define TREE_HEIGHT 2
 #define SCOPES_KEPT 2
 
-/* Each run draws this, so that a few lanes can share a mark. */
-#define MARK_BITS bridge_mark_bits
+/* Each run draws this, so that a few contexts can share an active bit. */
+#define ACTIVE_BITS bridge_active_bits
 
 /* Other threads follow pointers to a port, so each needs an address of its own. This turns the
  * declaration of the variable into that of a function. */
@@ -44,7 +44,7 @@
 extern "C" {
 #endif
 
-extern unsigned bridge_mark_bits;
+extern unsigned bridge_active_bits;
 
 /* A model::site before main() has enlisted it. */
 struct bridge_site {

@@ -20,7 +20,7 @@ struct subject {
     unsigned runs = 0;
     unsigned cancels = 0; /* that returned true */
     unsigned reports = 0; /* to the failure handler */
-    unsigned watchers = 0;
+    unsigned continuations = 0;
     bool failure_was_read = false;
     event released;
     char argument = 0;
@@ -86,11 +86,11 @@ struct subject {
             check_settled();
     }
 
-    void watch()
+    void continuation_add()
     {
         char *note = static_cast<char *>(model::allocate_block(sizeof this));
         *reinterpret_cast<subject **>(note) = this;
-        watchers++;
+        continuations++;
         MODEL_CHECK(skua_future_on_done(future, on_done, note) == SKUA_OK);
     }
 
@@ -100,12 +100,12 @@ struct subject {
         free(note); /* which fails the run unless it is ordered after the allocation */
         self.check_settled();
         MODEL_CHECK(skua_future_state(settled) >= SKUA_JOB_DONE);
-        self.watchers--;
+        self.continuations--;
     }
 
     void check_end() const
     {
-        MODEL_CHECK(released.happened && watchers == 0 && cancels <= 1);
+        MODEL_CHECK(released.happened && continuations == 0 && cancels <= 1);
         MODEL_CHECK(reports == (failed() && !failure_was_read));
     }
 };
@@ -159,7 +159,7 @@ struct executor_scenario : pool_scenario {
     void follow(subject &leader, subject &next)
     {
         skua_job described = next.as_job();
-        MODEL_CHECK(agenda_add(executor, &described, nullptr, leader.future, &next.future) ==
+        MODEL_CHECK(timers_add(executor, &described, nullptr, leader.future, &next.future) ==
                     SKUA_OK);
     }
 };

@@ -59,7 +59,7 @@ struct future_scenario : executor_scenario {
             job.note_cancel(skua_future_remove(job.future));
             break;
         case watches:
-            job.watch();
+            job.continuation_add();
             break;
         }
     }
@@ -135,7 +135,8 @@ struct three_claims_meet : gated_scenario {
 };
 MODEL(three_claims_meet, 5, 3000);
 
-/* F3: settling against waiters, watchers and the last release. Only a settler can wake them. */
+/* F3: settling against waiters, continuations and the last release. Only a settler can wake
+ * them. */
 struct settling_meets_holders : future_scenario {
     settling_meets_holders()
     {
@@ -233,7 +234,7 @@ struct cancel_meets_a_repeat : future_scenario {
         skua_job described = job.as_job();
         skua_timer timer = {};
         timer.period_ns = model::random(2) ? MICROSECOND : SKUA_FOREVER; /* no second chance */
-        MODEL_CHECK(agenda_add(executor, &described, &timer, nullptr, &job.future) == SKUA_OK);
+        MODEL_CHECK(timers_add(executor, &described, &timer, nullptr, &job.future) == SKUA_OK);
     }
 
     void hold(unsigned me) override

@@ -11,7 +11,7 @@
 #include "pool.hpp"
 
 extern "C" {
-#include "sched/blocking.h"
+#include "sched/workers/blocking.h"
 }
 
 namespace
@@ -37,7 +37,8 @@ struct jobs_wake_two_sleepers : pool_scenario {
     {
         if (model::random(4) == 0) {
             stall();
-            levels_have_items(&sched->inbox.levels); /* the other producer may have made queues */
+            priorities_have_items(
+                &sched->injector.priorities); /* the other producer may have made queues */
         }
         if (sched->idle.sleepers && sched->idle.sleepers->next_sleeper)
             MODEL_REACHED("a job arrives while two workers sleep");
@@ -80,10 +81,10 @@ struct job_meets_a_parking_worker : pool_scenario {
 };
 MODEL(job_meets_a_parking_worker, 5, 2000);
 
-struct room_wakes_blocked_producers : pool_scenario {
+struct permits_wakes_blocked_producers : pool_scenario {
     work jobs[2][2];
 
-    room_wakes_blocked_producers()
+    permits_wakes_blocked_producers()
     {
         clients = 2;
         config.core_threads = config.max_threads = prestarted = 1 + model::random(2);
@@ -94,13 +95,13 @@ struct room_wakes_blocked_producers : pool_scenario {
     {
         for (work &job : jobs[me])
             MODEL_CHECK(admit_or_block(job) == SKUA_OK);
-        if (sched->inbox.producers.listeners)
+        if (sched->injector.producers.parkers)
             MODEL_REACHED("a producer has asked to be woken");
         for (work &job : jobs[me])
             job.finished.await();
     }
 };
-MODEL(room_wakes_blocked_producers, 5, 2000);
+MODEL(permits_wakes_blocked_producers, 5, 2000);
 
 /* The only worker is busy, so the room must come from a job that is taken out of the queue. */
 struct cancelling_wakes_a_blocked_producer : pool_scenario {
@@ -132,7 +133,7 @@ struct cancelling_wakes_a_blocked_producer : pool_scenario {
         queue_is_full.raise();
         maybe_settle();
         item entry = victim.as_job();
-        MODEL_CHECK(model::random(2) ? remove(victim) : inbox_evict(sched, SKUA_NORMAL, &entry));
+        MODEL_CHECK(model::random(2) ? remove(victim) : injector_evict(sched, SKUA_NORMAL, &entry));
     }
 
     void after() override
@@ -143,18 +144,18 @@ struct cancelling_wakes_a_blocked_producer : pool_scenario {
 MODEL(cancelling_wakes_a_blocked_producer, 5, 1000);
 
 /* A pool is idle only once its jobs have ended, and whoever waits for that is woken. */
-struct idleness_wakes_its_listener : pool_scenario {
+struct idleness_wakes_its_parker : pool_scenario {
     work jobs[2];
     work task;
 
-    idleness_wakes_its_listener()
+    idleness_wakes_its_parker()
     {
         clients = 2;
     }
 
     void use(unsigned me) override
     {
-        if (me == 1) { /* so that loans are recalled */
+        if (me == 1) { /* so that idle permits are recalled */
             task.spawn();
             maybe_settle();
             task.sync();
@@ -173,7 +174,7 @@ struct idleness_wakes_its_listener : pool_scenario {
             model::reads(&job.result);
     }
 };
-MODEL(idleness_wakes_its_listener, 5, 2000);
+MODEL(idleness_wakes_its_parker, 5, 2000);
 
 /* A hand-off pool shrinks and grows again. The last job needs the second worker back. */
 struct resizing_meets_submit : pool_scenario {
@@ -196,9 +197,9 @@ struct resizing_meets_submit : pool_scenario {
     void use(unsigned me) override
     {
         if (me == 0) {
-            MODEL_CHECK(crew_resize(sched, 1, 1));
+            MODEL_CHECK(workers_resize(sched, 1, 1));
             maybe_settle();
-            MODEL_CHECK(crew_resize(sched, 1, 2));
+            MODEL_CHECK(workers_resize(sched, 1, 2));
             regrown.raise();
             return;
         }
@@ -213,7 +214,8 @@ struct resizing_meets_submit : pool_scenario {
 };
 MODEL(resizing_meets_submit, 5, 2000);
 
-/* A worker recalls its loan in order to steal. It must lend again even if the steal fails. */
+/* A worker recalls its idle permit in order to steal. It must lend again even if the steal
+ * fails. */
 struct hand_off_follows_a_steal : pool_scenario {
     work task;
     work jobs[2];
@@ -252,7 +254,7 @@ struct last_worker_leaves : pool_scenario {
         if (model::random(8) == 0)
             threads = clients + 1;
         if (model::random(2) == 0)
-            jobs[0][1].limit = ROOM_OVERDRAWN;
+            jobs[0][1].limit = PERMIT_OVERDRAWN;
     }
 
     void use(unsigned me) override
@@ -270,7 +272,8 @@ struct last_worker_leaves : pool_scenario {
 };
 MODEL(last_worker_leaves, 5, 3000);
 
-/* A job may be left to a newcomer, and enter on its loan, before its thread fails to start. */
+/* A job may be left to a newcomer, and enter on its idle permit, before its thread fails to
+ * start. */
 struct failed_start_wakes_a_sleeper : pool_scenario {
     work job;
 
@@ -285,10 +288,10 @@ struct failed_start_wakes_a_sleeper : pool_scenario {
     void use(unsigned me) override
     {
         if (me == 0) {
-            MODEL_CHECK(crew_grow(sched, UP_TO_CORE, {}) == SKUA_NO_RESOURCES);
+            MODEL_CHECK(workers_grow(sched, UP_TO_CORE, {}) == SKUA_NO_RESOURCES);
             return;
         }
-        await(sched->inbox.producers, [this](listener *) { return enqueue(job) == SKUA_OK; });
+        await(sched->injector.producers, [this](parker *) { return enqueue(job) == SKUA_OK; });
         job.finished.await();
     }
 };
@@ -369,7 +372,7 @@ struct errand_meets_shutdown : pool_scenario {
     void hold_a_booking()
     {
         FETCH_ADD(sched->guests.bookings, 1, SEQ_CST);
-        if (!room_is_closed(&sched->inbox.room)) {
+        if (!permits_are_closed(&sched->injector.permits)) {
             stall();
             MODEL_CHECK(!ended);
         }

@@ -4,12 +4,11 @@ if cpp.get_id() != 'gcc'
 endif
 
 fs = import('fs')
+unmodelled = ['api', 'observe', 'algorithms', 'os']
 modelled_sources = []
 foreach source : skua_sources
-  in_layer = fs.name(fs.parent(source)) in ['deque', 'sched', 'executor']
-  if in_layer and fs.stem(source) not in ['stream', 'stream_window']
-    modelled_sources += source
-  elif fs.name(fs.parent(source)) == 'parallel' and fs.stem(source) in ['group', 'loop', 'pace']
+  folder = fs.name(fs.parent(source))
+  if folder == 'parallel' ? fs.stem(source) in ['grain', 'group', 'loop'] : folder not in unmodelled
     modelled_sources += source
   endif
 endforeach
@@ -37,7 +36,7 @@ modelled_pool = static_library(
   build_by_default: false,
 )
 
-foreach name : ['future', 'jobs', 'marks', 'restraint', 'tasks', 'teams', 'waits']
+foreach name : ['active_bits', 'future', 'jobs', 'restraint', 'tasks', 'teams', 'waits']
   test(
     'model-' + name,
     executable(
@@ -46,7 +45,7 @@ foreach name : ['future', 'jobs', 'marks', 'restraint', 'tasks', 'teams', 'waits
       cpp_args: lenient,
       include_directories: pool_includes,
       link_with: [modelled_pool, seam],
-      link_args: ['-Wl,--wrap=doorbell_ring,--wrap=idle_spread_word,--wrap=search_try'],
+      link_args: ['-Wl,--wrap=event_count_notify,--wrap=idle_spread_word,--wrap=search_try'],
       dependencies: model_dep,
       override_options: pool_options,
       build_by_default: false,

@@ -5,9 +5,9 @@
 #include "threads.hpp"
 
 extern "C" {
-#include "sched/fork.h"
 #include "sched/sched.h"
-#include "sched/search.h"
+#include "sched/steal/fork.h"
+#include "sched/steal/search.h"
 }
 
 #include <functional>
@@ -25,7 +25,7 @@ struct work {
     event finished;
     skua_task task = {};
     skua_priority priority = SKUA_NORMAL;
-    room_limit limit = ROOM_ANY;
+    permit_kind limit = PERMIT_ANY;
     char argument = 0;
     char result = 0;
 
@@ -76,13 +76,13 @@ struct pool_scenario : hosting_scenario {
     ATOMIC(bool) created = false;
     ATOMIC(bool) ended = false;
     ATOMIC(bool) returned[model::max_threads] = {};
-    unsigned rings[model::max_threads] = {}; /* of doorbells, by each thread */
+    unsigned rings[model::max_threads] = {}; /* of event counts, by each thread */
     unsigned searches = 0;                   /* calls of search_try() */
 
     pool_scenario()
     {
-        static const unsigned mark_bits[] = {1, 2, 64};
-        bridge_mark_bits = mark_bits[model::random(3)];
+        static const unsigned active_bits[] = {1, 2, 64};
+        bridge_active_bits = active_bits[model::random(3)];
         config.core_threads = config.max_threads = 2;
         config.spare_threads = 0;
         config.queue_capacity = 2;
@@ -127,28 +127,28 @@ struct pool_scenario : hosting_scenario {
     skua_status enqueue(work &job)
     {
         struct offer offer = {job.limit, job.priority, nullptr};
-        return inbox_offer(sched, job.as_job(), &offer);
+        return injector_offer(sched, job.as_job(), &offer);
     }
 
     /* As the submit layer does it, for a pool that has all its core threads. */
     skua_status admit(work &job)
     {
         skua_status status = enqueue(job);
-        if (status == SKUA_FULL && crew_can_grow(&sched->crew))
-            status = crew_grow(sched, UP_TO_MAX, job.as_job());
+        if (status == SKUA_FULL && workers_can_grow(&sched->workers))
+            status = workers_grow(sched, UP_TO_MAX, job.as_job());
         return status;
     }
 
     template <class condition> void await(wait_queue &queue, condition holds)
     {
         waiter self;
-        auto check = [&](struct listener *listener) {
-            return wait_queue_is_first(&queue, &self, listener) && holds(listener);
+        auto check = [&](struct parker *parker) {
+            return wait_queue_is_first(&queue, &self, parker) && holds(parker);
         };
         wait_queue_join(&queue, &self);
-        listen_until(
-            [](void *arg, struct listener *listener) {
-                return (*static_cast<decltype(check) *>(arg))(listener);
+        park_until(
+            [](void *arg, struct parker *parker) {
+                return (*static_cast<decltype(check) *>(arg))(parker);
             },
             &check, {NEVER, config.spin_ns});
         if (wait_queue_leave(&queue, &self))
@@ -157,21 +157,22 @@ struct pool_scenario : hosting_scenario {
 
     void await_idle()
     {
-        await(sched->crew.idle_waiters, [this](listener *own) { return crew_is_idle(sched, own); });
+        await(sched->workers.idle_waiters,
+              [this](parker *own) { return workers_is_idle(sched, own); });
     }
 
     bool remove(work &job)
     {
         item entry = {work::run_job, &job};
         erase_cursor cursor = {};
-        return inbox_extract(sched, SKUA_NORMAL, &entry, &cursor);
+        return injector_extract(sched, SKUA_NORMAL, &entry, &cursor);
     }
 
     skua_status admit_or_block(work &job)
     {
         skua_status status = SKUA_FULL;
-        await(sched->inbox.producers,
-              [&](listener *) { return (status = admit(job)) != SKUA_FULL; });
+        await(sched->injector.producers,
+              [&](parker *) { return (status = admit(job)) != SKUA_FULL; });
         return status;
     }
 
@@ -179,7 +180,7 @@ struct pool_scenario : hosting_scenario {
     {
         struct sched_client calls = {};
         calls.place_of = [](item) -> place * { return nullptr; };
-        calls.run_job = [](struct lane *, item job) { job.fn(job.arg); };
+        calls.run_job = [](struct thread_context *, item job) { job.fn(job.arg); };
         calls.ended = [](struct sched *) {
             MODEL_CHECK(!self().ended);
             publish(self().ended);
@@ -202,7 +203,7 @@ struct pool_scenario : hosting_scenario {
     {
         build();
         for (unsigned i = 0; i < prestarted; i++)
-            MODEL_CHECK(crew_grow(sched, UP_TO_CORE, {}) == SKUA_OK);
+            MODEL_CHECK(workers_grow(sched, UP_TO_CORE, {}) == SKUA_OK);
         maybe_settle();
         publish(created);
     }
@@ -226,23 +227,23 @@ slot *skua_find_slot_(void)
 }
 
 /* The linker puts these in front of the library's calls, to count wake-ups and searches. */
-void real_ring(struct doorbell *bell) __asm__("__real_doorbell_ring");
-void counted_ring(struct doorbell *bell) __asm__("__wrap_doorbell_ring");
+void real_ring(struct event_count *event_count) __asm__("__real_event_count_notify");
+void counted_ring(struct event_count *event_count) __asm__("__wrap_event_count_notify");
 void real_fan_out(struct sched *sched) __asm__("__real_idle_spread_word");
 void counted_fan_out(struct sched *sched) __asm__("__wrap_idle_spread_word");
-bool real_search(struct search *search, struct loot *loot) __asm__("__real_search_try");
-bool counted_search(struct search *search, struct loot *loot) __asm__("__wrap_search_try");
+bool real_search(struct search *search, struct stolen_work *stolen) __asm__("__real_search_try");
+bool counted_search(struct search *search, struct stolen_work *stolen) __asm__("__wrap_search_try");
 
-bool counted_search(struct search *search, struct loot *loot)
+bool counted_search(struct search *search, struct stolen_work *stolen)
 {
     pool_scenario::self().searches++;
-    return real_search(search, loot);
+    return real_search(search, stolen);
 }
 
-void counted_ring(struct doorbell *bell)
+void counted_ring(struct event_count *event_count)
 {
     pool_scenario::self().rings[model::thread_index()]++;
-    real_ring(bell);
+    real_ring(event_count);
 }
 
 void counted_fan_out(struct sched *sched)

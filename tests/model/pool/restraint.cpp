@@ -14,7 +14,7 @@ namespace
 struct wary_thief_meets_a_silent_owner : pool_scenario {
     work parent;
     work tasks[CHUNK_SLOTS + 2]; /* the last two may be hidden */
-    struct lane *owner = nullptr;
+    struct thread_context *owner = nullptr;
     bool thief_is_waiter = model::random(2);
 
     wary_thief_meets_a_silent_owner()
@@ -24,19 +24,19 @@ struct wary_thief_meets_a_silent_owner : pool_scenario {
         model::os.has_membarrier = model::random(8) != 0;
         parent.body = [this] { spawn_all(); };
         for (work &task : tasks)
-            task.body = [this] { grow_wary(this_thread.current->wariness); };
+            task.body = [this] { start_backing_off(this_thread.current->steal_backoff); };
     }
 
-    void grow_wary(struct wariness &wariness)
+    void start_backing_off(struct steal_backoff &steal_backoff)
     {
-        if (wariness.victim == &owner->deque) {
-            MODEL_CHECK(model::os.now - wariness.seen_at >= HAND_OVER_NS);
-            if (wariness.seen_at != 0 && thief_is_waiter)
+        if (steal_backoff.victim == &owner->deque) {
+            MODEL_CHECK(model::os.now - steal_backoff.seen_at >= HAND_OVER_NS);
+            if (steal_backoff.seen_at != 0 && thief_is_waiter)
                 MODEL_REACHED("a wary waiter lets a task wait");
-            else if (wariness.seen_at != 0)
+            else if (steal_backoff.seen_at != 0)
                 MODEL_REACHED("a wary thief lets a task wait");
         }
-        wariness.debt_ns = NEVER / 2; /* more than any stall in this task can pay off */
+        steal_backoff.debt_ns = NEVER / 2; /* more than any stall in this task can pay off */
     }
 
     void spawn_all()
@@ -88,15 +88,15 @@ struct tasks_get_through_a_stream_of_jobs : pool_scenario {
             static_cast<tasks_get_through_a_stream_of_jobs *>(self)->job();
             return 0;
         };
-        struct offer offer = {ROOM_ANY, SKUA_NORMAL, nullptr};
-        MODEL_CHECK(inbox_offer(sched, {run, this}, &offer) == SKUA_OK);
+        struct offer offer = {PERMIT_ANY, SKUA_NORMAL, nullptr};
+        MODEL_CHECK(injector_offer(sched, {run, this}, &offer) == SKUA_OK);
     }
 
     void job()
     {
         all_spawned.await();
         MODEL_CHECK(++jobs < most_jobs);
-        MODEL_CHECK(this_thread.current->has_job && !this_thread.current->lending);
+        MODEL_CHECK(this_thread.current->has_job && !this_thread.current->has_idle_permit);
         if (std::all_of(tasks, std::end(tasks), [](work &task) { return task.started.happened; }))
             return;
         if (pass_is_called_for && searches == searches_before)

@@ -5,9 +5,9 @@
 #include "pool.hpp"
 
 extern "C" {
-#include "sched/blocking.h"
-#include "sched/frame.h"
-#include "sched/team.h"
+#include "sched/steal/frame.h"
+#include "sched/teams/team.h"
+#include "sched/workers/blocking.h"
 }
 
 #include <iterator>
@@ -31,7 +31,7 @@ struct tasks_wake_sleepers : pool_scenario {
 
     virtual void fall_silent()
     {
-        if (skua_port_v1_.ceiling != 0)
+        if (skua_port_v1_.push_limit != 0)
             MODEL_REACHED("an owner falls silent with its fast path open");
         for (unsigned i = 0; i < spawned; i++)
             tasks[i].started.await();
@@ -146,7 +146,7 @@ struct widening_meets_a_spawn : pool_scenario {
             return;
         }
         dally(16);
-        MODEL_CHECK(crew_resize(sched, 2, 2));
+        MODEL_CHECK(workers_resize(sched, 2, 2));
     }
 };
 MODEL(widening_meets_a_spawn, 5, 1500);
@@ -186,12 +186,13 @@ struct blocked_worker_leaves_a_task : pool_scenario {
 };
 MODEL(blocked_worker_leaves_a_task, 5, 500);
 
-/* Two visitors come and go, and so take over each other's lanes, or add one while a worker scans.
+/* Two visitors come and go, and so take over each other's contexts, or add one while a worker
+ * scans.
  */
-struct visitors_trade_lanes : pool_scenario {
+struct visitors_trade_contexts : pool_scenario {
     work tasks[2][2];
 
-    visitors_trade_lanes()
+    visitors_trade_contexts()
     {
         clients = 2;
     }
@@ -207,7 +208,7 @@ struct visitors_trade_lanes : pool_scenario {
         }
     }
 };
-MODEL(visitors_trade_lanes, 5, 1500);
+MODEL(visitors_trade_contexts, 5, 1500);
 
 /* --- Waiters --- */
 
@@ -327,7 +328,7 @@ struct team_wakes_helper_and_owner : pool_scenario {
     {
         visit([this] {
             warm_up();
-            struct team *outer = nullptr; /* so that ours is in the lane's tree */
+            struct team *outer = nullptr; /* so that ours is in the context's tree */
             if (model::random(2) == 0)
                 outer = team_open(this_thread.current, 1, 0, share, this);
             team = team_open(this_thread.current, 1 + model::random(2), 0, share, this);
@@ -347,7 +348,7 @@ struct team_wakes_helper_and_owner : pool_scenario {
 };
 MODEL(team_wakes_helper_and_owner, 5, 1500);
 
-/* The mark is still there, so advertising changes nothing, just as the only worker parks. */
+/* The active bit is still there, so advertising changes nothing, just as the only worker parks. */
 struct team_meets_a_parking_worker : team_wakes_helper_and_owner {
     work task;
 
@@ -376,7 +377,7 @@ struct tasks_outlive_their_frames : pool_scenario {
 
     struct call {
         struct frame frame;
-        struct lane *lane;
+        struct thread_context *context;
         struct scope *scope;
     } calls[call_count] = {};
     work tasks[task_count];
@@ -390,17 +391,17 @@ struct tasks_outlive_their_frames : pool_scenario {
 
     void begin(call &each)
     {
-        each.lane = visit_hold(sched);
-        each.scope = frame_open_scope(each.lane);
-        frame_enter(&each.frame, each.lane, each.scope);
+        each.context = visit_hold(sched);
+        each.scope = frame_open_scope(each.context);
+        frame_enter(&each.frame, each.context, each.scope);
     }
 
     static void end(call &each)
     {
         frame_leave(&each.frame);
-        each.lane->surely_own = nullptr; /* these fibers do share a stack */
-        frame_close_scope(each.lane, each.scope);
-        visit_drop(each.lane);
+        each.context->surely_own = nullptr; /* these fibers do share a stack */
+        frame_close_scope(each.context, each.scope);
+        visit_drop(each.context);
     }
 
     void use(unsigned) override

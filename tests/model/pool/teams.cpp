@@ -1,13 +1,13 @@
-/* Loops and groups: src/parallel/loop.c, pace.c and group.c, on the whole scheduler.
+/* Loops and groups: src/parallel/loop.c, grain.c and group.c, on the whole scheduler.
  *
  * Bounds and method: as in jobs.cpp, with up to three workers, eight items and two jobs.
  */
 #include "pool.hpp"
 
 extern "C" {
+#include "parallel/grain.h"
 #include "parallel/group.h"
 #include "parallel/loop.h"
-#include "parallel/pace.h"
 }
 
 namespace
@@ -96,16 +96,16 @@ struct loop_runs_each_index_once : team_scenario {
         MODEL_CHECK(begin < end && end <= self.count);
         MODEL_CHECK(index < loop_participants(self.sched, &self.spec.options));
         MODEL_CHECK((index == 0) == (model::thread_index() == 0));
-        participant &seat = self.participants[index];
-        MODEL_CHECK(!seat.is_held);
-        if (seat.last_holder && seat.last_holder != 1 + model::thread_index())
+        participant &participant = self.participants[index];
+        MODEL_CHECK(!participant.is_held);
+        if (participant.last_holder && participant.last_holder != 1 + model::thread_index())
             MODEL_REACHED("a participant index changes hands");
-        seat.is_held = true;
-        seat.last_holder = 1 + model::thread_index();
-        model::writes(&seat.scratch);
+        participant.is_held = true;
+        participant.last_holder = 1 + model::thread_index();
+        model::writes(&participant.scratch);
         for (size_t i = begin; i < end; i++)
             self.items[i].run();
-        seat.is_held = false;
+        participant.is_held = false;
         return begin <= self.failing && self.failing < end ? failure : 0;
     }
 
@@ -136,16 +136,16 @@ struct loop_runs_each_index_once : team_scenario {
 };
 MODEL(loop_runs_each_index_once, 5, 4000);
 
-/* The first loop may be brief, or end early. The second gets its team and its seats. */
-struct loops_share_their_seats : loop_runs_each_index_once {
+/* The first loop may be brief, or end early. The second gets its team and its participants. */
+struct loops_share_their_participants : loop_runs_each_index_once {
     void use(unsigned) override
     {
         unsigned second_blocker = blocker;
         blocker = max_items;
         failing = model::random(2 * count);
         if (model::random(2) == 0) {
-            struct pace unknown = {};
-            pace_learn(&unknown, spec.identity, count, 1 + model::random(8 * HAND_OVER_NS));
+            struct auto_grain unknown = {};
+            grain_learn(&unknown, spec.identity, count, 1 + model::random(8 * HAND_OVER_NS));
         }
         run_loop();
 
@@ -156,7 +156,7 @@ struct loops_share_their_seats : loop_runs_each_index_once {
         await_jobs();
     }
 };
-MODEL(loops_share_their_seats, 5, 1500);
+MODEL(loops_share_their_participants, 5, 1500);
 
 /* The only helper blocks in the first item of the half that it has stolen, just as the owner runs
  * out of work. The owner must find the rest of that half (T1). */
@@ -178,7 +178,8 @@ struct steal_meets_a_withdrawal : loop_runs_each_index_once {
 
     bool team_has_helper() const
     {
-        return sched->table.array->lanes[0]->tally.joins > 0; /* a look that orders no memory */
+        return sched->table.array->contexts[0]->counters.joins >
+               0; /* a look that orders no memory */
     }
 
     void use(unsigned) override
@@ -191,7 +192,8 @@ MODEL(steal_meets_a_withdrawal, 5, 2000);
 
 /* --- Groups --- */
 
-/* Each task is spawned by the owner, by an earlier task, or by a thread that borrows a seat. */
+/* Each task is spawned by the owner, by an earlier task, or by a thread that borrows a
+ * participant. */
 struct group_runs_each_task_once : team_scenario {
     static constexpr unsigned by_owner = max_items;
     static constexpr unsigned by_outsider = max_items + 1;
@@ -245,14 +247,14 @@ struct group_runs_each_task_once : team_scenario {
 };
 MODEL(group_runs_each_task_once, 5, 4000);
 
-/* An outsider adds a seat and spawns, just as the only helper runs out of tasks (T1). */
-struct new_seat_meets_a_withdrawal : pool_scenario {
+/* An outsider adds a participant and spawns, just as the only helper runs out of tasks (T1). */
+struct new_participant_meets_a_withdrawal : pool_scenario {
     work tasks[2];
     skua_group *group = nullptr;
     ATOMIC(bool) opened = false;
     event spawned;
 
-    new_seat_meets_a_withdrawal()
+    new_participant_meets_a_withdrawal()
     {
         clients = 2;
         prestarted = 1;
@@ -279,10 +281,10 @@ struct new_seat_meets_a_withdrawal : pool_scenario {
         skua_group_destroy(group);
     }
 };
-MODEL(new_seat_meets_a_withdrawal, 5, 2000);
+MODEL(new_participant_meets_a_withdrawal, 5, 2000);
 
-/* Groups share the nodes of a lane's tree. Helpers clear flags while a silent owner and an outsider
- * set them, and groups are freed under searchers. No task may be stranded (T4). */
+/* Groups share the nodes of a context's tree. Helpers clear flags while a silent owner and an
+ * outsider set them, and groups are freed under searchers. No task may be stranded (T4). */
 struct flags_hide_no_group : pool_scenario {
     static constexpr unsigned group_count = 5;
 

@@ -2,7 +2,7 @@
 #include "threads.hpp"
 
 extern "C" {
-#include "os/beacon.h"
+#include "os/event_fd.h"
 #include "os/process.h"
 #include "os/stack_use.h"
 #include "os/thread_settings.h"
@@ -160,15 +160,15 @@ int stack_percent_used(void)
     return scenario().stack_used;
 }
 
-int beacon_open(void)
+int event_fd_open(void)
 {
-    return NO_BEACON;
+    return NO_EVENT_FD;
 }
 
-void beacon_set(int, bool)
+void event_fd_set(int, bool)
 {
 }
 
-void beacon_close(int)
+void event_fd_close(int)
 {
 }

@@ -55,11 +55,11 @@ struct wait_scenario : executor_scenario {
         meanwhile();
         parent.get(SKUA_FOREVER);
         skua_future_release(parent.future);
-        if (sched->crew.peak_threads > config.max_threads) {
+        if (sched->workers.peak_threads > config.max_threads) {
             MODEL_CHECK(has_spares || stack_used > 0);
             MODEL_REACHED("a spare is started");
         }
-        if (sched->crew.spares.standing_by > 0)
+        if (sched->workers.spares.standing_by > 0)
             MODEL_REACHED("a spare stands by");
     }
 
@@ -195,7 +195,7 @@ struct wait_sees_through_another_pool : wait_scenario {
     {
         wait_scenario::build();
         other = make_executor(config);
-        MODEL_CHECK(crew_grow(&other->sched, UP_TO_CORE, {}) == SKUA_OK);
+        MODEL_CHECK(workers_grow(&other->sched, UP_TO_CORE, {}) == SKUA_OK);
     }
 
     void wait() override
@@ -259,7 +259,7 @@ struct crowd_scenario : executor_scenario {
     {
         executor_scenario::build();
         prestarted = 0;
-        MODEL_CHECK(crew_grow(sched, UP_TO_CORE, blocker.as_job()) == SKUA_OK);
+        MODEL_CHECK(workers_grow(sched, UP_TO_CORE, blocker.as_job()) == SKUA_OK);
     }
 
     void begin()
@@ -281,7 +281,7 @@ struct producers_take_turns : crowd_scenario {
     void use(unsigned me) override
     {
         begin();
-        if (wait_queue_length(&sched->inbox.producers) == 2)
+        if (wait_queue_length(&sched->injector.producers) == 2)
             MODEL_REACHED("a producer finds two others waiting");
         submit(jobs[me]);
         skua_future_release(jobs[me].future);
@@ -364,7 +364,7 @@ struct cancels_compact_the_queue : crowd_scenario {
         }
         if (me != 0)
             begin();
-        if (sched->inbox.levels.normal.compactions > 0)
+        if (sched->injector.priorities.normal.compactions > 0)
             MODEL_REACHED("records are moved");
         if (model::random(2))
             jobs[me].note_cancel(skua_future_cancel(jobs[me].future));

@@ -101,17 +101,17 @@ int thread_cpu(void)
     return static_cast<int>(model::random(2));
 }
 
-uint32_t doorbell_ticket(const struct doorbell *bell)
+uint32_t event_count_epoch(const struct event_count *event_count)
 {
-    return LOAD(bell->count.counter, ACQUIRE);
+    return LOAD(event_count->count.counter, ACQUIRE);
 }
 
-bool doorbell_wait(struct doorbell *bell, uint32_t ticket, int64_t deadline)
+bool event_count_wait(struct event_count *event_count, uint32_t epoch, int64_t deadline)
 {
-    while (doorbell_ticket(bell) == ticket) {
-        if (bell->count.counter != ticket) { /* the kernel sees the newest value */
+    while (event_count_epoch(event_count) == epoch) {
+        if (event_count->count.counter != epoch) { /* the kernel sees the newest value */
             model::yield();
-        } else if (!model::sleep(bell, deadline != NEVER)) {
+        } else if (!model::sleep(event_count, deadline != NEVER)) {
             model::os.now = deadline > model::os.now ? deadline : model::os.now;
             return false;
         }
@@ -119,11 +119,11 @@ bool doorbell_wait(struct doorbell *bell, uint32_t ticket, int64_t deadline)
     return true;
 }
 
-void doorbell_ring(struct doorbell *bell)
+void event_count_notify(struct event_count *event_count)
 {
-    FETCH_ADD(bell->count.counter, 1, RELEASE);
-    model::wake(bell);
-    (void)LOAD(bell->count.counter, RELAXED); /* the bell must outlive its ringers */
+    FETCH_ADD(event_count->count.counter, 1, RELEASE);
+    model::wake(event_count);
+    (void)LOAD(event_count->count.counter, RELAXED); /* the event count must outlive its ringers */
 }
 
 void rcu_enter(void)

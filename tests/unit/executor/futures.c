@@ -45,7 +45,7 @@ static void *get_success(void *future)
 Test(future, wakes_every_waiter)
 {
     fill(&full, SKUA_ABORT);
-    pthread_t waiters[100]; /* enough that some share a bell */
+    pthread_t waiters[100]; /* enough that some share a channel */
     for (size_t i = 0; i < LENGTH(waiters); i++)
         waiters[i] = launch(get_success, (i % 2 ? &full.running : &full.waiting)->future);
     await_sleepers(LENGTH(waiters));

@@ -14,14 +14,12 @@ executor_tests = [
   'rejection',
   'self_wait',
   'sizing',
-  'stream',
   'threads',
   'timers',
 ]
 
 further_sources = {
   'self_wait': ['as_outside.c', 'chains.c', 'two_pools.c'],
-  'stream': ['squares.c', 'stream_ends.c', 'stream_refusals.c'],
   'timers': ['timer_ends.c', 'timer_scarcity.c'],
 }
 
@@ -31,7 +29,16 @@ probe_dep = declare_dependency(
   dependencies: rig_dep,
 )
 
-executor_programs = {'group': files('../group.c')}
+# Groups and streams are tested with the same probes.
+executor_programs = {
+  'parallel-group': files('../parallel/group.c'),
+  'parallel-stream': files(
+    '../parallel/squares.c',
+    '../parallel/stream.c',
+    '../parallel/stream_ends.c',
+    '../parallel/stream_refusals.c',
+  ),
+}
 foreach name : executor_tests
   executor_programs += {'executor-' + name: [name + '.c'] + further_sources.get(name, [])}
 endforeach

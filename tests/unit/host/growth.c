@@ -1,6 +1,6 @@
 /* growth.c: cost follows the work, as counted in the library's basic blocks, and memory returns. */
-#include "pool.h"
-#include "sched/search.h"
+#include "api/pool.h"
+#include "sched/steal/search.h"
 #include "support/check.h"
 #include "support/poll.h"
 #include "workloads.h"
@@ -46,7 +46,7 @@ static skua_pool *open_lonely_pool(void)
     config.stack_size = STACK_BYTES;
     skua_pool *pool;
     CHECK(skua_pool_create(&pool, &config) == SKUA_OK);
-    pool_sched(pool)->crew.next_thief_start = NEVER;
+    pool_sched(pool)->workers.next_thief_start = NEVER;
     return pool;
 }
 
@@ -126,7 +126,7 @@ static void count_a_pass(skua_pool *pool, size_t groups)
 {
     (void)groups;
     size_t before = own_blocks;
-    CHECK(!search_sees_work(pool_sched(pool), ALL_MARKS));
+    CHECK(!search_sees_work(pool_sched(pool), ALL_ACTIVE_BITS));
     blocks_of_last_pass = own_blocks - before;
 }
 

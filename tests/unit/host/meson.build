@@ -23,7 +23,7 @@ host_programs = {
   'rounding': [['rounding.c'], [rig_dep, cc.find_library('m')]],
   'stalls': [
     ['stalls.c'],
-    [rig_dep, skua_internal_dep, declare_dependency(link_args: '-Wl,--wrap=inbox_recall')],
+    [rig_dep, skua_internal_dep, declare_dependency(link_args: '-Wl,--wrap=injector_recall_idle_permit')],
   ],
 }
 if add_languages('cpp', native: false, required: get_option('tests'))

@@ -1,7 +1,7 @@
 /* stalls.c: a searcher sleeps behind a stalled thread, and only then (P7). */
-#include "pool.h"
-#include "sched/search.h"
-#include "sched/team.h"
+#include "api/pool.h"
+#include "sched/steal/search.h"
+#include "sched/teams/team.h"
 #include "unit/sched/rig.h"
 #include "unit/sched/shims.h"
 
@@ -15,10 +15,11 @@ enum {
 static skua_pool *pool;
 static bool is_producer_stalled;
 
-__typeof__(inbox_recall) real_recall __asm__("__real_inbox_recall");
-__typeof__(inbox_recall) wrapped_recall __asm__("__wrap_inbox_recall");
+__typeof__(injector_recall_idle_permit) real_recall __asm__("__real_injector_recall_idle_permit");
+__typeof__(injector_recall_idle_permit)
+    wrapped_recall __asm__("__wrap_injector_recall_idle_permit");
 
-bool wrapped_recall(struct lane *worker)
+bool wrapped_recall(struct thread_context *worker)
 {
     return !is_producer_stalled && real_recall(worker);
 }
@@ -97,17 +98,17 @@ Test(stalls, a_helper_of_a_group_naps_and_still_leaves_for_a_job)
 
 static void *search_in_vain(void *must_nap)
 {
-    struct lane *lane = visit_hold(pool_sched(pool));
-    struct search search = search_begin(lane, (struct reach){0});
+    struct thread_context *context = visit_hold(pool_sched(pool));
+    struct search search = search_begin(context, (struct steal_filter){0});
     size_t before = sleeps_begun;
     for (size_t passes = 0; passes < PASSES && sleeps_begun == before;) {
         passes += search_is_due(&search);
-        struct loot loot;
-        CHECK(!search_try(&search, &loot) && search.result == SEARCH_PENDING);
+        struct stolen_work stolen;
+        CHECK(!search_try(&search, &stolen) && search.result == SEARCH_PENDING);
         spin_turn(&search.spin);
     }
     CHECK((sleeps_begun > before) == *(bool *)must_nap);
-    visit_drop(lane);
+    visit_drop(context);
     return NULL;
 }
 
@@ -119,15 +120,15 @@ static void withdraw(void *team)
 static void search_beside_a_team(int64_t delay_ns, bool must_nap)
 {
     pool = open_pool(1);
-    struct lane *lane = visit_hold(pool_sched(pool));
+    struct thread_context *context = visit_hold(pool_sched(pool));
     struct team *team = NULL;
-    team = team_open(lane, 1, 0, withdraw, (void *)&team);
+    team = team_open(context, 1, 0, withdraw, (void *)&team);
     team_delay(team, delay_ns);
     team_advertise(team);
     on_threads(1, search_in_vain, &must_nap);
     team_finish(team, withdraw, &(int64_t){NEVER});
     team_close(team);
-    visit_drop(lane);
+    visit_drop(context);
     close_pool(pool);
 }
 

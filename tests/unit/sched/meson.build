@@ -1,7 +1,5 @@
 # The scheduler, through the public API. One Criterion program for each name; keep the list sorted.
 sched_tests = [
-  'config',
-  'default_pool',
   'destroy',
   'execute',
   'fairness',
@@ -41,8 +39,14 @@ rig_dep = declare_dependency(
 )
 
 # Name: [source, what it links].
-sched_programs = {'symbols': ['symbols.c', [skua_dep, dependency('dl')]]}
-foreach name : ['listeners', 'stop_scopes', 'table', 'wary']
+sched_programs = {'symbols': ['../api/symbols.c', [skua_dep, dependency('dl')]]}
+foreach name : ['config', 'default_pool']
+  sched_programs += {name: ['../api' / name + '.c', [rig_dep]]}
+endforeach
+foreach name : ['parking_lot', 'stop_scopes']
+  sched_programs += {name: ['../sync' / name + '.c', [rig_dep, skua_internal_dep]]}
+endforeach
+foreach name : ['steal_backoff', 'table']
   sched_programs += {name: [name + '.c', [rig_dep, skua_internal_dep]]}
 endforeach
 simulated_cpus_dep = declare_dependency(

@@ -1,7 +1,8 @@
-/* The table of lanes: scans that pass over unmarked lanes, and tables in which marks are shared. */
+/* The table of contexts: scans that pass over unmarked contexts, and tables in which active bits
+ * are shared. */
 #include "rig.h"
 
-#include "sched/table.h"
+#include "sched/steal/table.h"
 #include "support/rng.h"
 
 #include <criterion/criterion.h>
@@ -11,36 +12,36 @@ enum {
     MOST_PLACES = 400
 };
 
-static struct lane lanes[MOST_PLACES];
+static struct thread_context contexts[MOST_PLACES];
 
-static void check_scan(struct table *table, size_t used, uint64_t marks, uint32_t first)
+static void check_scan(struct table *table, size_t used, uint64_t active_bits, uint32_t first)
 {
-    struct table_scan scan = table_scan(table, marks, first);
+    struct table_scan scan = table_scan(table, active_bits, first);
     for (size_t step = 0; step < used; step++) {
         size_t place = (first + step) % used;
-        if (table->array->lanes[place] && (marks >> place % MARK_BITS & 1))
-            CHECK(table_next(&scan) == &lanes[place]);
+        if (table->array->contexts[place] && (active_bits >> place % ACTIVE_BITS & 1))
+            CHECK(table_next(&scan) == &contexts[place]);
     }
     CHECK(!table_next(&scan));
     CHECK(!table_next(&scan));
 }
 
-Test(table, a_scan_visits_the_marked_lanes_once_and_in_order)
+Test(table, a_scan_visits_the_marked_contexts_once_and_in_order)
 {
     struct rng rng = rng_seeded();
     struct table_array *array =
-        calloc(1, sizeof *array + MOST_PLACES * sizeof(ATOMIC(struct lane *)));
+        calloc(1, sizeof *array + MOST_PLACES * sizeof(ATOMIC(struct thread_context *)));
     cr_assert_not_null(array);
     struct table table = {.array = array};
     for (size_t used = 0; used <= MOST_PLACES; used++) {
         array->used = used;
         for (size_t place = 0; place < MOST_PLACES; place++)
-            array->lanes[place] = rng_next(&rng) % 4 ? &lanes[place] : NULL;
+            array->contexts[place] = rng_next(&rng) % 4 ? &contexts[place] : NULL;
         for (uint32_t first = 0; first <= used; first++) {
-            uint64_t marks = ALL_MARKS;
+            uint64_t active_bits = ALL_ACTIVE_BITS;
             for (uint64_t thinnings = rng_next(&rng) % 8; thinnings > 0; thinnings--)
-                marks &= rng_next(&rng);
-            check_scan(&table, used, marks, first < used ? first : (uint32_t)rng_next(&rng));
+                active_bits &= rng_next(&rng);
+            check_scan(&table, used, active_bits, first < used ? first : (uint32_t)rng_next(&rng));
         }
     }
     table_destroy(&table);
@@ -49,7 +50,7 @@ Test(table, a_scan_visits_the_marked_lanes_once_and_in_order)
 Test(table, a_scan_of_a_table_that_was_never_used_is_empty)
 {
     struct table table = {0};
-    check_scan(&table, 0, ALL_MARKS, 5);
+    check_scan(&table, 0, ALL_ACTIVE_BITS, 5);
 }
 
 static void have_one_stolen(void *place)
@@ -68,9 +69,9 @@ static size_t parked_workers(skua_pool *pool)
     return (size_t)(stats.parks - stats.wakeups);
 }
 
-Test(table, parked_workers_serve_a_lane_that_shares_its_mark_with_them)
+Test(table, parked_workers_serve_a_context_that_shares_its_active_bit_with_them)
 {
-    const size_t workers = 2 * MARK_BITS + 3;
+    const size_t workers = 2 * ACTIVE_BITS + 3;
     skua_pool *pool = open_pool(workers);
     struct gate gate = GATE_INIT;
     occupy(pool, workers, &gate);

@@ -1,0 +1,74 @@
+/* blocks.h: what reduce and scan share: fixed blocks, each with a slot for its value.
+ *
+ * B1  The blocks follow from the range, the size of a value and the `block` option alone. Each is
+ *     folded from the identity, and they are combined into the result from left to right.
+ * B2  Blocks are run a window at a time, as many as there are slots. By B1 the size of the window
+ *     changes no result, so it is free to follow the threads and the memory that there are.
+ */
+#ifndef SKUA_ALGORITHMS_BLOCKS_H
+#define SKUA_ALGORITHMS_BLOCKS_H
+
+#include "parallel/cuts.h"
+#include "sched/sched.h"
+
+#include <skua/reduce.h>
+
+struct reduction {
+    size_t begin;
+    size_t end;
+    const skua_reducer *reducer;
+    void (*write)(size_t begin, size_t end, void *prefix, void *arg); /* only for a scan */
+    void *arg;
+    void *result;
+    skua_reduce_options options;
+};
+
+/* Indices count from the window's first block. */
+struct window {
+    struct sched *sched; /* may be NULL */
+    const struct reduction *reduction;
+    struct cuts blocks;
+    size_t first;
+    size_t count;
+    char *slots; /* each on cache lines of its own, and not initialised */
+    size_t stride;
+};
+
+/* What sets reduce and scan apart. */
+struct block_method {
+    size_t slot_size;
+    /* A default block has about this many times the square root of the items, */
+    size_t coarseness;
+    /* and at most this many, unless a value is larger still. */
+    size_t longest_block;
+    /* A short range still gets about this many blocks, because its items may be costly. */
+    size_t fewest_blocks;
+    /* Extend the result with the window's blocks. */
+    void (*run)(struct window *window);
+};
+
+/* SKUA_OK, or SKUA_NO_RESOURCES if there is no room for a single slot. */
+skua_status blocks_run(struct sched *sched, const struct reduction *reduction,
+                       const struct block_method *method);
+
+/* A loop over the indices [begin, window->count). `cost_key` tells unlike bodies apart. */
+void window_loop(const struct window *window, size_t begin,
+                 int (*body)(size_t begin, size_t end, size_t participant, void *arg), void *arg,
+                 uintptr_t cost_key);
+
+static inline void *window_slot(const struct window *window, size_t index)
+{
+    return window->slots + index * window->stride;
+}
+
+/* Leave the value of a block at the start of its slot. */
+void window_fold(const struct window *window, size_t index);
+
+/* Extend the result with that value. */
+static inline void window_combine(const struct window *window, size_t index)
+{
+    const struct reduction *reduction = window->reduction;
+    reduction->reducer->combine(reduction->result, window_slot(window, index), reduction->arg);
+}
+
+#endif

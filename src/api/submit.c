@@ -1,0 +1,113 @@
+/* submit.c: the submit calls, which choose a pool and hand over to executor/. */
+#include "api/pool.h"
+#include "executor/admission.h"
+#include "executor/bulk.h"
+#include "executor/job.h"
+
+#include <skua/submit.h>
+
+skua_status skua_execute(skua_pool *pool, int (*fn)(void *), void *arg)
+{
+    struct executor *executor;
+    skua_status status = fn ? pool_executor(pool, &executor) : SKUA_INVALID;
+    return status == SKUA_OK ? admission_execute(executor, (struct item){fn, arg}) : status;
+}
+
+static bool is_valid(const skua_job *job)
+{
+    return job && job->fn && job->priority >= SKUA_LOW && job->priority <= SKUA_URGENT &&
+           job->reserved_ == 0;
+}
+
+static skua_status submit(skua_pool *pool, const skua_job *job, skua_future **future,
+                          enum manner manner)
+{
+    if (future)
+        *future = NULL;
+    struct executor *executor;
+    skua_status status = is_valid(job) ? pool_executor(pool, &executor) : SKUA_INVALID;
+    struct submission submission = {.job = job, .future = future, .manner = manner};
+    return status == SKUA_OK ? admission_submit(executor, &submission) : status;
+}
+
+skua_status skua_submit(skua_pool *pool, int (*fn)(void *), void *arg, skua_future **future)
+{
+    return submit(pool, &(skua_job){.fn = fn, .arg = arg}, future, BY_POLICY);
+}
+
+skua_status skua_submit_with(skua_pool *pool, const skua_job *job, skua_future **future)
+{
+    return submit(pool, job, future, BY_POLICY);
+}
+
+skua_status skua_try_submit(skua_pool *pool, const skua_job *job, skua_future **future)
+{
+    return submit(pool, job, future, ONLY_TRY);
+}
+
+static skua_status book(skua_pool *pool, const skua_job *job, const skua_timer *timer,
+                        skua_future *leader, skua_future **future)
+{
+    if (future)
+        *future = NULL;
+    struct executor *executor;
+    skua_status status =
+        is_valid(job) && (timer || leader) ? pool_executor(pool, &executor) : SKUA_INVALID;
+    return status == SKUA_OK ? timers_add(executor, job, timer, leader, future) : status;
+}
+
+skua_status skua_future_then(skua_future *future, skua_pool *pool, const skua_job *job,
+                             skua_future **next)
+{
+    return book(pool, job, NULL, future, next);
+}
+
+skua_status skua_schedule(skua_pool *pool, const skua_job *job, const skua_timer *timer,
+                          skua_future **future)
+{
+    bool valid = timer && timer->reserved_ == 0 && timer->period_ns >= 0 &&
+                 (unsigned)timer->spacing <= SKUA_FIXED_DELAY &&
+                 (unsigned)timer->at_shutdown <= SKUA_CANCEL_TIMER;
+    return book(pool, job, valid ? timer : NULL, NULL, future);
+}
+
+bool skua_remove(skua_pool *pool, int (*fn)(void *), void *arg)
+{
+    struct executor *executor;
+    return fn && pool_executor(pool, &executor) == SKUA_OK &&
+           job_remove(executor, (struct item){fn, arg});
+}
+
+void skua_purge(skua_pool *pool)
+{
+    (void)pool;
+}
+
+/* False if the jobs are invalid. */
+static bool prepare_bulk(struct bulk *bulk, skua_pool *pool)
+{
+    if (bulk->count > PTRDIFF_MAX / sizeof(skua_job))
+        return false;
+    for (size_t i = 0; i < bulk->count; i++)
+        if (!bulk->jobs || !is_valid(&bulk->jobs[i]))
+            return false;
+    bulk->is_inherited = pool_executor(pool, &bulk->executor) == SKUA_SHUTDOWN;
+    return true;
+}
+
+skua_status skua_invoke_all(skua_pool *pool, const skua_job *jobs, size_t count, int64_t timeout_ns,
+                            skua_outcome *outcomes)
+{
+    struct bulk bulk = {.jobs = jobs, .count = count, .timeout_ns = timeout_ns};
+    return prepare_bulk(&bulk, pool) ? bulk_invoke_all(&bulk, outcomes) : SKUA_INVALID;
+}
+
+skua_status skua_invoke_any(skua_pool *pool, const skua_job *jobs, size_t count, int64_t timeout_ns,
+                            size_t *index, int *code)
+{
+    if (code)
+        *code = 0;
+    struct bulk bulk = {.jobs = jobs, .count = count, .timeout_ns = timeout_ns};
+    return count > 0 && prepare_bulk(&bulk, pool) ? bulk_invoke_any(&bulk, index, code)
+                                                  : SKUA_INVALID;
+}

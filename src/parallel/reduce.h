@@ -1,9 +1,0 @@
-/* reduce.h: fold blocks in parallel, and combine them on the calling thread. */
-#ifndef SKUA_PARALLEL_REDUCE_H
-#define SKUA_PARALLEL_REDUCE_H
-
-#include "parallel/blocks.h"
-
-skua_status reduce_run(struct sched *sched, const struct reduction *reduction);
-
-#endif

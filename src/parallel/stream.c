@@ -1,0 +1,288 @@
+/* stream.c: what a stream's owner does: create, push, deliver, wait and destroy. */
+#include "parallel/stream.h"
+
+#include "os/clock.h"
+#include "os/guard.h"
+#include "os/memory.h"
+#include "os/process.h"
+#include "parallel/loop.h"
+#include "parallel/stream_window.h"
+#include "sched/sched.h"
+#include "sched/steal/join.h"
+
+#include <assert.h>
+#include <string.h>
+
+#define WINDOW_PER_PARTICIPANT 256
+
+/* With fewer in a window, members would stand idle while the oldest batch is mapped. */
+#define BATCHES_PER_PARTICIPANT 4
+
+static uint64_t unreleased(skua_stream *stream)
+{
+    return LOAD(stream->pushed, RELAXED) - stream->released; /* relaxed: our own */
+}
+
+static uint64_t oldest_end(skua_stream *stream)
+{
+    return LOAD(report_at(stream, stream->released)->end,
+                SEQ_CST); /* pairs with window_map_batch() */
+}
+
+static void release_oldest(skua_stream *stream)
+{
+    if (stream->config.release)
+        stream->config.release(item_at(stream, stream->released), stream->config.arg);
+    stream->released++;
+}
+
+/* False if the stream has ended. A map that was told to stop may have left its item unfinished, so
+ * that is checked after the report has been read. */
+static bool deliver_ready(skua_stream *stream)
+{
+    for (uint64_t end; (end = oldest_end(stream)) > stream->released;) {
+        int map_code = report_at(stream, stream->released)->code;
+        window_prefetch(stream, stream->released, end);
+        for (; stream->released < end; release_oldest(stream)) {
+            if (window_has_ended(stream))
+                return false;
+            int code = stream->released + 1 == end ? map_code : 0;
+            if (code == 0)
+                code =
+                    stream->config.deliver(item_at(stream, stream->released), stream->config.arg);
+            if (code != 0)
+                window_end(stream, SKUA_FAILED, code);
+        }
+    }
+    return !window_has_ended(stream);
+}
+
+/* An end needs no wake-up of its own: the oldest batch is then cut short, and reported. */
+static bool needs_owner(const void *team)
+{
+    skua_stream *stream = ((const struct team *)team)->work;
+    return oldest_end(stream) > stream->released || stop_is_raised(&stream->stop_scope.stop);
+}
+
+static void map_or_wait(void *work)
+{
+    skua_stream *stream = work;
+    struct team *team = stream->team;
+    if (!window_map_batch(stream, participant_at(stream, 0)) && window_withdraw(stream))
+        wait_helping(team->scope.waiter, (struct steal_filter){team, scope_depth(&team->scope)},
+                     needs_owner, stream->stop_scope.deadline);
+}
+
+/* Deliver and help until at most `most` items are left, or the stream has ended. */
+static skua_status work_down_to(skua_stream *stream, uint64_t most)
+{
+    while (deliver_ready(stream)) {
+        if (unreleased(stream) <= most)
+            return SKUA_OK;
+        team_run_own(stream->team, map_or_wait);
+    }
+    window_end(stream, SKUA_STOPPED, 0); /* if nothing else has ended it */
+    return (skua_status)(LOAD(stream->outcome, RELAXED) >> 32);
+}
+
+static void stand_down(void *work)
+{
+    window_withdraw(work);
+}
+
+/* Once it has ended, or is empty for good. */
+static void release_the_rest(skua_stream *stream)
+{
+    static const int64_t never = NEVER;
+    team_finish(stream->team, stand_down, &never);
+    while (unreleased(stream) > 0)
+        release_oldest(stream);
+}
+
+static size_t pushed_size(const skua_stream_config *config)
+{
+    return config->item_size > 0 ? config->item_size : sizeof(void *);
+}
+
+static void publish(skua_stream *stream, const void *bytes)
+{
+    uint64_t number = LOAD(stream->pushed, RELAXED); /* relaxed: our own */
+    memcpy(place_at(stream, number), bytes, pushed_size(&stream->config));
+    /* seq_cst, all three: pair with claim_batch() and window_withdraw(). */
+    STORE(stream->pushed, number + 1, SEQ_CST);
+    if (LOAD(stream->is_withdrawn, SEQ_CST)) {
+        STORE(stream->is_withdrawn, false, SEQ_CST);
+        GUARDED(team_advertise(stream->team));
+    }
+}
+
+/* Its items are the parent's, and may have been copied in the middle of any operation. */
+static bool is_inherited(const skua_stream *stream)
+{
+    return stream->process_generation != process_generation;
+}
+
+/* After SKUA_OK the caller must clear `in_call`. */
+static skua_status begin_call(skua_stream *stream)
+{
+    if (!stream)
+        return SKUA_INVALID;
+    if (is_inherited(stream))
+        return SKUA_SHUTDOWN;
+    if (stream->owner != &this_thread)
+        return stop_is_within(this_thread.stop, &stream->stop_scope.stop) ? SKUA_DEADLOCK
+                                                                          : SKUA_INVALID;
+    if (stream->in_call)
+        return SKUA_DEADLOCK;
+    stream->in_call = true;
+    return SKUA_OK;
+}
+
+/* Most pushes call nothing of the program's, and so need not pay for a guard. */
+static bool can_push_at_once(skua_stream *stream)
+{
+    return unreleased(stream) < stream->config.window && oldest_end(stream) <= stream->released &&
+           !window_has_ended(stream);
+}
+
+skua_status skua_stream_push(skua_stream *stream, void *item)
+{
+    const void *bytes = stream && stream->config.item_size == 0 ? (const void *)&item : item;
+    skua_status status = bytes ? begin_call(stream) : SKUA_INVALID;
+    if (status != SKUA_OK)
+        return status;
+    if (!can_push_at_once(stream))
+        GUARDED(status = work_down_to(stream, stream->config.window - 1));
+    if (status == SKUA_OK)
+        publish(stream, bytes);
+    else
+        stream->is_outcome_read = true;
+    stream->in_call = false;
+    return status;
+}
+
+/* Deliver or release every item. */
+static skua_status drain(skua_stream *stream)
+{
+    skua_status status = work_down_to(stream, 0);
+    if (status != SKUA_OK)
+        release_the_rest(stream);
+    return status;
+}
+
+/* Once it has ended. */
+static int failure_code(skua_stream *stream)
+{
+    return (int)(uint32_t)LOAD(stream->outcome, RELAXED); /* relaxed: see window_end() */
+}
+
+skua_status skua_stream_flush(skua_stream *stream, int *code)
+{
+    if (code)
+        *code = 0;
+    skua_status status = begin_call(stream);
+    if (status != SKUA_OK)
+        return status;
+    GUARDED(status = drain(stream));
+    stream->is_outcome_read = status != SKUA_OK;
+    if (status != SKUA_OK && code)
+        *code = failure_code(stream);
+    stream->in_call = false;
+    return status;
+}
+
+void skua_stream_cancel(skua_stream *stream)
+{
+    if (stream && !is_inherited(stream))
+        window_end(stream, SKUA_CANCELLED, 0);
+}
+
+static void free_stream(skua_stream *stream)
+{
+    free(stream->items);
+    free(stream->reports);
+    free(stream->participants);
+    free(stream);
+}
+
+static void destroy(skua_stream *stream)
+{
+    skua_status status = begin_call(stream);
+    assert(status == SKUA_OK && "skua_stream_destroy: only the creator may, not from a callback");
+    status = work_down_to(stream, 0);
+    release_the_rest(stream);
+    for (size_t i = 0; stream->config.release_scratch && i < stream->participant_count; i++)
+        if (participant_at(stream, i)->has_mapped)
+            stream->config.release_scratch(participant_at(stream, i)->scratch, stream->config.arg);
+
+    struct thread_context *context = stream->team->scope.waiter;
+    if (status == SKUA_FAILED && !stream->is_outcome_read)
+        stream->sink.report(stream->sink.arg, &(skua_job){.arg = stream->config.arg},
+                            failure_code(stream));
+    team_close(stream->team);
+    visit_drop(context);
+    free_stream(stream);
+}
+
+void skua_stream_destroy(skua_stream *stream)
+{
+    if (stream && !is_inherited(stream))
+        GUARDED(destroy(stream));
+}
+
+/* `count` things of `size` bytes and a `header`, each on a multiple of `alignment`, or NULL. */
+static void *allocate(size_t count, size_t header, size_t size, size_t alignment, size_t *stride)
+{
+    *stride = (header + size + alignment - 1) / alignment * alignment;
+    return count <= PTRDIFF_MAX / *stride ? memory_lines(count * *stride) : NULL;
+}
+
+static bool lay_out(skua_stream *stream, struct sched *sched)
+{
+    skua_stream_config *config = &stream->config;
+    size_t members = loop_participants(
+        sched, &(skua_loop_options){.max_participants = config->max_participants});
+    stream->members = members;
+    stream->participant_count = members + (members != config->max_participants);
+    if (config->window == SKUA_AUTO)
+        config->window = WINDOW_PER_PARTICIPANT * members;
+    size_t longest = config->window / (BATCHES_PER_PARTICIPANT * members);
+    stream->auto_grain.longest =
+        longest < UINT16_MAX ? (uint32_t)longest + (longest == 0) : UINT16_MAX;
+
+    size_t report_stride;
+    stream->items = allocate(config->window, 0, pushed_size(config), alignof(max_align_t),
+                             &stream->item_stride);
+    stream->reports = allocate(config->window, 0, sizeof(struct report), 1, &report_stride);
+    stream->participants = allocate(stream->participant_count, sizeof(struct stream_participant),
+                                    config->scratch_size, CACHE_LINE, &stream->participant_stride);
+    for (size_t i = 0; stream->participants && i < stream->participant_count; i++)
+        participant_at(stream, i)->batch_size = 1;
+    return stream->items && stream->reports && stream->participants;
+}
+
+skua_stream *stream_create(struct sched *sched, const skua_stream_config *config,
+                           struct failure_sink sink)
+{
+    skua_stream *stream = memory_lines(sizeof *stream);
+    if (!stream)
+        return NULL;
+    stream->config = *config;
+    struct thread_context *context = lay_out(stream, sched) ? visit_hold(sched) : NULL;
+    struct team *team =
+        context ? team_open(context, stream->participant_count - 1, 0, window_help, stream) : NULL;
+    if (!team) {
+        if (context)
+            visit_drop(context);
+        free_stream(stream);
+        return NULL;
+    }
+    stream->team = team;
+    stream->owner = &this_thread;
+    stream->sink = sink;
+    stream->process_generation = process_generation;
+    stream->deadline = deadline_after(config->timeout_ns);
+    team_add_stop(team, &stream->stop_scope, stream->deadline);
+    STORE(stream->is_withdrawn, true, RELAXED); /* relaxed: not shared yet */
+    return stream;
+}

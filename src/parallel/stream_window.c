@@ -1,0 +1,130 @@
+#include "parallel/stream_window.h"
+
+#include "os/cache.h"
+#include "os/clock.h"
+#include "sched/workers/idle.h"
+
+/* A batch moves more cache lines than a piece of a loop does, so it aims to last this many. */
+#define PIECES_PER_BATCH 4
+
+#define PREFETCHED_BYTES (32 * CACHE_LINE)
+
+void window_prefetch(const skua_stream *stream, uint64_t begin, uint64_t end)
+{
+    size_t step = stream->item_stride < CACHE_LINE ? CACHE_LINE / stream->item_stride : 1;
+    for (uint64_t i = 0; i < end - begin && i * stream->item_stride < PREFETCHED_BYTES; i += step)
+        cache_claim(place_at(stream, begin + i));
+}
+
+void window_end(skua_stream *stream, skua_status status, int code)
+{
+    /* relaxed: it only picks the first, and the stop request publishes it. */
+    uint64_t none = 0;
+    CAS(stream->outcome, none, (uint64_t)status << 32 | (uint32_t)code, RELAXED);
+    if (!stop_is_own_raised(&stream->stop_scope.stop))
+        stop_raise(&stream->stop_scope.stop);
+}
+
+bool window_has_ended(skua_stream *stream)
+{
+    /* This is asked three times for each item, and most streams have only their own request. */
+    struct stop_scope *scope = &stream->stop_scope;
+    bool is_plain = !scope->stop.outer && scope->deadline == NEVER;
+    if (!(is_plain ? stop_is_own_raised(&scope->stop) : stop_is_raised(&scope->stop)))
+        return false;
+    if (stream->deadline != NEVER && clock_now() >= stream->deadline)
+        window_end(stream, SKUA_TIMEOUT, 0);
+    return true;
+}
+
+static bool is_open(skua_stream *stream)
+{
+    return !LOAD(stream->is_failing, RELAXED) && !window_has_ended(stream);
+}
+
+/* Claim the next batch, and return its size, which is 0 if there is none. */
+static uint64_t claim_batch(skua_stream *stream, struct stream_participant *participant,
+                            uint64_t *begin)
+{
+    size_t members = stream->members;
+    /* relaxed: `pushed` publishes the items, and a stale count only errs towards work. */
+    *begin = LOAD(stream->claimed, RELAXED);
+    while (is_open(stream)) {
+        /* The owner writes that line for every item. seq_cst: pairs with publish(). */
+        if (participant->pushed_seen < *begin + participant->batch_size * members)
+            participant->pushed_seen = LOAD(stream->pushed, SEQ_CST);
+        if (participant->pushed_seen <= *begin)
+            break;
+        uint64_t share = (participant->pushed_seen - *begin + members - 1) / members;
+        uint64_t size = share < participant->batch_size ? share : participant->batch_size;
+        if (CAS(stream->claimed, *begin, *begin + size, RELAXED))
+            return size;
+    }
+    return 0;
+}
+
+static bool has_unclaimed(skua_stream *stream)
+{
+    /* The orderings are those of claim_batch(). */
+    return LOAD(stream->claimed, RELAXED) < LOAD(stream->pushed, SEQ_CST) && is_open(stream);
+}
+
+bool window_map_batch(skua_stream *stream, struct stream_participant *participant)
+{
+    uint64_t begin;
+    uint64_t size = claim_batch(stream, participant, &begin);
+    if (size == 0)
+        return false;
+    struct report *report = report_at(stream, begin);
+    window_prefetch(stream, begin, begin + size);
+
+    int64_t start = clock_now();
+    uint64_t end = begin;
+    int code = 0;
+    for (; end < begin + size && code == 0 && !window_has_ended(stream); end++) {
+        participant->has_mapped = true;
+        code = stream->config.map(item_at(stream, end), participant->scratch, stream->config.arg);
+    }
+    if (code != 0)
+        STORE(stream->is_failing, true, RELAXED);
+    report->code = code;
+    /* seq_cst: pairs with oldest_end(), for the results and for the owner's decision to sleep. */
+    STORE(report->end, end, SEQ_CST);
+    context_wake(stream->team->scope.waiter, stream->team);
+    participant->batch_size =
+        grain_next(&stream->auto_grain, (uint32_t)size, (clock_now() - start) / PIECES_PER_BATCH);
+    return true;
+}
+
+bool window_withdraw(skua_stream *stream)
+{
+    team_withdraw(stream->team);
+    /* seq_cst: pairs with publish(). Either it sees the flag, or we see its item. */
+    STORE(stream->is_withdrawn, true, SEQ_CST);
+    if (!has_unclaimed(stream))
+        return true;
+    team_advertise(stream->team);
+    return false;
+}
+
+static bool should_leave(skua_stream *stream, size_t participant_index)
+{
+    return team_is_called_away(stream->team) ||
+           (participant_index == stream->members &&
+            idle_is_crowded(stream->team->scope.waiter->sched));
+}
+
+void window_help(void *work)
+{
+    skua_stream *stream = work;
+    /* There is a participant for each place in the team. acquire: pairs with its last holder's
+     * release. */
+    size_t index = 1;
+    while (EXCHANGE(participant_at(stream, index)->taken, true, ACQUIRE))
+        index = index + 1 < stream->participant_count ? index + 1 : 1;
+    struct stream_participant *participant = participant_at(stream, index);
+    while ((window_map_batch(stream, participant) || !window_withdraw(stream)) &&
+           !should_leave(stream, index))
+        continue;
+    STORE(participant->taken, false, RELEASE);
+}

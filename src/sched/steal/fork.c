@@ -1,0 +1,242 @@
+#include "sched/steal/fork.h"
+
+#include "os/clock.h"
+#include "os/guard.h"
+#include "os/memory.h"
+#include "sched/sched.h"
+#include "sched/steal/frame.h"
+#include "sched/steal/join.h"
+
+#include <assert.h>
+#include <skua/fork.h>
+#include <string.h>
+
+/* Takes a spawn that has no deque to go to, and keeps a thief's result after its slot is gone. */
+static THREAD_LOCAL slot scratch;
+
+/* The visit of a thread that has spawned outside any pool. It lasts until the last sync. */
+static THREAD_LOCAL struct {
+    struct frame frame;
+    struct scope *scope; /* NULL if there is no such visit, or it is running its last task */
+} implicit;
+
+static bool begin_implicit_visit(struct sched *sched)
+{
+    struct thread_context *context = sched ? visit_hold(sched) : NULL;
+    struct scope *scope = context ? frame_open_scope(context) : NULL;
+    if (!scope) {
+        if (context)
+            visit_drop(context);
+        return false;
+    }
+    guard_defer_cancel();
+    implicit.scope = scope;
+    frame_enter(&implicit.frame, context, scope);
+    return true;
+}
+
+static bool implicit_visit_is_synced(void)
+{
+    return implicit.scope && frame_count_tasks(implicit.frame.context, implicit.scope) == 0;
+}
+
+static void end_visit(struct thread_context *context)
+{
+    visit_drop(context);
+    guard_allow_cancel();
+}
+
+static void end_implicit_visit_if_synced(void)
+{
+    if (!implicit_visit_is_synced())
+        return;
+    frame_leave(&implicit.frame);
+    frame_close_scope(implicit.frame.context, implicit.scope);
+    implicit.scope = NULL;
+    end_visit(implicit.frame.context);
+}
+
+/* A slow sync may hide the tasks that are left, if any other lies under them. Where that has
+ * another label, the visit's last sync would be inline, and go unseen. So offer them again. */
+static void keep_last_sync_slow(void)
+{
+    struct thread_context *context = implicit.frame.context;
+    if (implicit.scope && context->other_tasks > 0 && context_scope(context) == implicit.scope)
+        deque_relabel(&context->deque, implicit.scope);
+}
+
+void fork_forget_visit(void)
+{
+    implicit.scope = NULL;
+}
+
+slot *fork_find_slot(struct sched *fallback)
+{
+    if (!this_thread.current && !begin_implicit_visit(fallback))
+        return &scratch;
+
+    struct thread_context *context = this_thread.current;
+    slot *free_slot = deque_find_slot(&context->deque);
+    if (!free_slot) {
+        end_implicit_visit_if_synced();
+        return &scratch;
+    }
+    /* An empty deque has no cursor, so every outermost spawn comes by here. */
+    if (deque_unsynced(&context->deque) == 0) {
+        struct scope *scope = context_scope(context);
+        if (scope == &context->root)
+            scope->env = env_current();
+        else
+            scope_read_fp(scope);
+    }
+    return free_slot;
+}
+
+#ifndef NDEBUG
+/* No two fibers' stacks come this near each other while both can call Skua. */
+#define SAME_STACK_BYTES 2048
+
+/* A task that is left when its frame ends may be another fiber's. But one that was spawned just
+ * below the frame is the frame's own, and the sync of a task that was announced is slow. */
+static void note_own_spawn(struct thread_context *context)
+{
+    uintptr_t distance = (uintptr_t)this_thread.frame - (uintptr_t)__builtin_frame_address(0);
+    if (distance < SAME_STACK_BYTES)
+        context->surely_own = context_scope(context);
+}
+#else
+#define note_own_spawn(context) ((void)0)
+#endif
+
+slot *skua_finish_spawn_(slot *after)
+{
+    if (after == &scratch + 1) {
+        /* relaxed: the deque, if there is one, is open, so no thief reads the cursor. */
+        STORE(skua_port_v1_.cursor, NULL, RELAXED);
+        return after;
+    }
+    struct thread_context *context = this_thread.current;
+    note_own_spawn(context);
+    deque_finish_push(&context->deque);
+    idle_announce_tasks(context->sched, context->active_bit, context_scope(context));
+    return after;
+}
+
+static bool task_is_done(const void *task)
+{
+    return slot_is_done(task);
+}
+
+/* --- The checks of a debug build ---
+ *
+ * They cost the inline paths nothing and force nothing off them, so a debug build runs the same
+ * protocol as any other. A wrong sync comes here of itself, because the cursor is not where it
+ * expects. They never accuse a correct program, though a thief's request can hide a mistake.
+ * All their loads are relaxed: what they conclude rests only on this thread's own writes. */
+#ifndef NDEBUG
+
+static bool was_synced(const slot *task)
+{
+    if (!task->run)
+        return true;
+    /* An inline pop leaves no trace, but the cursor on the slot. One that is half done
+     * leaves it there too, and was stopped by the pop limit. */
+    const slot *cursor = LOAD(skua_port_v1_.cursor, RELAXED);
+    return cursor == task && (uintptr_t)(task + 1) > LOAD(skua_port_v1_.pop_limit, RELAXED);
+}
+
+static bool could_be_unsynced_in(struct deque *deque, const slot *task)
+{
+    uint64_t index = untagged(LOAD(task->state, RELAXED), deque->settled);
+    uint64_t bottom = deque->settled + deque_unsynced(deque);
+    if (!precedes(index, bottom))
+        return LOAD(skua_port_v1_.cursor, RELAXED) == task;
+    /* A thief moves `top` before it claims a slot, and only then can the slot go missing. */
+    return chunks_find(&deque->chunks, index, SLOT_QUEUED) == task ||
+           (LOAD(task->state, RELAXED) & TAG_MASK) != SLOT_QUEUED ||
+           precedes(index, LOAD(deque->top, RELAXED));
+}
+
+static void check_holder(slot *task)
+{
+    const struct thread_context *context = this_thread.held;
+    while (context && &context->deque.chunks != chunks_of(task))
+        context = context->next_held;
+    assert(context &&
+           "skua_sync: this thread has no such task: a second sync, or the wrong thread");
+}
+
+static void check_sync(struct thread_context *context, const slot *task)
+{
+    bool is_half_popped = LOAD(skua_port_v1_.cursor, RELAXED) == task;
+    assert((is_half_popped || deque_unsynced(&context->deque) > 0) && !was_synced(task) &&
+           could_be_unsynced_in(&context->deque, task) && "skua_sync: a second sync of this task");
+    context->surely_own = NULL;
+}
+
+static void active_bit_synced(slot *task)
+{
+    task->run = NULL;
+}
+
+#else
+#define check_holder(task) ((void)0)
+#define check_sync(context, task) ((void)0)
+#define active_bit_synced(task) ((void)0)
+#endif
+
+/* Run the last task of an implicit visit inside it, as a thief would. It is then covered by the
+ * visit's deferral of cancellation, and what it spawns needs no visit of its own. */
+static const void *run_last_task(slot *copy)
+{
+    struct scope *scope = implicit.scope;
+    implicit.scope = NULL;
+    GUARDED(copy->run(copy->payload));
+    implicit.scope = scope;
+    return memcpy(scratch.payload, copy->payload, sizeof scratch.payload);
+}
+
+const void *skua_finish_sync_(slot *after)
+{
+    assert(after && "skua_sync: the task was never spawned");
+    slot *task = after - 1;
+    if (task == &scratch)
+        return NULL;
+
+    check_holder(task);
+    struct thread_context *context =
+        CONTAINER_OF(chunks_of(task), struct thread_context, deque.chunks);
+    struct thread_context *previous =
+        context_switch(context); /* another fiber may have changed it */
+    check_sync(context, task);
+    struct scope *scope = deque_label_of(&context->deque, task);
+    const void *result = NULL;
+    slot copy;
+    if (deque_take_back(&context->deque, task)) {
+        slot_copy_task(&copy, task);
+    } else {
+        wait_helping(context, (struct steal_filter){task, scope_depth(scope) + 1}, task_is_done,
+                     NEVER);
+        result = memcpy(scratch.payload, task->payload, sizeof scratch.payload);
+        deque_release(&context->deque, task);
+    }
+    active_bit_synced(task);
+    bool has_ended = frame_note_sync(context, scope);
+    context_switch(previous);
+
+    if (has_ended) {
+        end_visit(context);
+    } else if (scope == implicit.scope && implicit_visit_is_synced()) {
+        result = result ? result : run_last_task(&copy);
+        end_implicit_visit_if_synced();
+    }
+    keep_last_sync_slow();
+    return result;
+}
+
+void skua_run_call_(void *call)
+{
+    skua_call_ copy;
+    memcpy(&copy, call, sizeof copy);
+    copy.fn(copy.arg);
+}

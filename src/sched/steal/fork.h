@@ -1,0 +1,22 @@
+/* fork.h: the slow paths of spawn and sync. skua/fork.h declares those that programs call. */
+#ifndef SKUA_SCHED_STEAL_FORK_H
+#define SKUA_SCHED_STEAL_FORK_H
+
+#include <skua/port.h>
+
+/* To their callers the slow paths are cold. But every outermost spawn takes them, so they are not
+ * to be compiled for size. This header must come before skua/fork.h. */
+#undef SKUA_COLD_
+#define SKUA_COLD_ __attribute__((nothrow))
+
+#include "sched/thread_context.h"
+
+/* A slot for this thread's next spawn. A thread that is in no pool visits `fallback`, which may be
+ * NULL, until its last sync. Without a context or memory the slot is a dummy, and the task will run
+ * at its sync. */
+slot *fork_find_slot(struct sched *fallback);
+
+/* In a new child: the spawns that this thread had not synced are the parent's. */
+void fork_forget_visit(void);
+
+#endif

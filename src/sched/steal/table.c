@@ -1,0 +1,112 @@
+/* Writers hold the lock, so their loads are relaxed. Their stores and the readers' loads are
+ * seq_cst and pair with each other: a worker that scans before it sleeps must see the context of
+ * any thread that has since spawned without seeing that worker. */
+#include "sched/steal/table.h"
+
+#include "os/memory.h"
+#include "sched/sched.h"
+
+#define FIRST_CAPACITY 8
+
+static void dispose(struct retired *retired)
+{
+    free(CONTAINER_OF(retired, struct table_array, retired));
+}
+
+static size_t array_bytes(size_t capacity)
+{
+    return sizeof(struct table_array) + capacity * sizeof(ATOMIC(struct thread_context *));
+}
+
+static struct table_array *grow(struct sched *sched, struct table_array *old)
+{
+    size_t kept = old ? old->capacity : 0;
+    size_t capacity = old ? kept * 2 : FIRST_CAPACITY;
+    struct table_array *array = memory_lines(array_bytes(capacity));
+    if (!array)
+        return NULL;
+    array->retired.dispose = dispose;
+    array->capacity = capacity;
+    STORE(array->used, kept, RELAXED);
+    for (size_t i = 0; i < kept; i++)
+        STORE(array->contexts[i], LOAD(old->contexts[i], RELAXED), RELAXED);
+    STORE(sched->table.array, array, SEQ_CST);
+    if (old) /* weightless: together these are smaller than the new one */
+        reaper_add(&sched->reaper, &old->retired, 0);
+    return array;
+}
+
+bool table_add(struct sched *sched, struct thread_context *context)
+{
+    struct table_array *array = LOAD(sched->table.array, RELAXED);
+    size_t used = array ? LOAD(array->used, RELAXED) : 0;
+    size_t index = sched->table.first_gap;
+    while (index < used && LOAD(array->contexts[index], RELAXED))
+        index++;
+    if (!array || index == array->capacity)
+        array = grow(sched, array);
+    if (!array)
+        return false;
+
+    sched->table.first_gap = index + 1;
+    context->table_index = (uint32_t)index;
+    context->active_bit = UINT64_C(1) << index % ACTIVE_BITS;
+    STORE(array->contexts[index], context, SEQ_CST);
+    if (index == used)
+        STORE(array->used, used + 1, SEQ_CST);
+    return true;
+}
+
+void table_remove(struct table *table, struct thread_context *context)
+{
+    struct table_array *array = LOAD(table->array, RELAXED);
+    STORE(array->contexts[context->table_index], NULL, SEQ_CST);
+    if (context->table_index < table->first_gap)
+        table->first_gap = context->table_index;
+    size_t used = LOAD(array->used, RELAXED);
+    while (used > 0 && !LOAD(array->contexts[used - 1], RELAXED))
+        used--;
+    STORE(array->used, used, SEQ_CST);
+}
+
+void table_destroy(struct table *table)
+{
+    free(LOAD(table->array, RELAXED));
+}
+
+struct table_scan table_scan(struct table *table, uint64_t active_bits, uint32_t first)
+{
+    struct table_array *array = active_bits ? LOAD(table->array, SEQ_CST) : NULL;
+    uint32_t used = array ? (uint32_t)LOAD(array->used, SEQ_CST) : 0;
+    return (struct table_scan){array, active_bits, used, used > 0 ? first % used : 0, used};
+}
+
+/* Move on by `places`, but stop at the end of the table, where the active bits start again. */
+static void advance(struct table_scan *scan, size_t places)
+{
+    if (places >= scan->used - scan->next) {
+        places = scan->used - scan->next;
+        scan->next = 0;
+    } else {
+        scan->next += places;
+    }
+    scan->left -= places < scan->left ? places : scan->left;
+}
+
+struct thread_context *table_next(struct table_scan *scan)
+{
+    while (scan->left > 0) {
+        size_t place = scan->next;
+        uint64_t ahead = scan->active_bits >> place % ACTIVE_BITS;
+        if (!(ahead & 1)) {
+            advance(scan,
+                    ahead ? (size_t)__builtin_ctzll(ahead) : ACTIVE_BITS - place % ACTIVE_BITS);
+            continue;
+        }
+        advance(scan, 1);
+        struct thread_context *context = LOAD(scan->array->contexts[place], SEQ_CST);
+        if (context)
+            return context;
+    }
+    return NULL;
+}

@@ -1,0 +1,28 @@
+/* visit.h: threads from outside that work in a pool. */
+#ifndef SKUA_SCHED_VISITORS_VISIT_H
+#define SKUA_SCHED_VISITORS_VISIT_H
+
+#include "sched/thread_context.h"
+
+/* This many visitors at once reuse their contexts. Each further one makes and retires its own. */
+#define RESIDENT_CONTEXTS 64
+
+/* Ready when zeroed. */
+struct visitors {
+    ATOMIC(struct thread_context *) residents[RESIDENT_CONTEXTS];
+};
+
+/* This thread's context in `sched`, which it enters if it is not inside yet. It is not made
+ * current. NULL if memory has run out. Holds nest, and need not be dropped in order. */
+struct thread_context *visit_hold(struct sched *sched);
+
+/* The last drop leaves the pool. The context must not be current by then. */
+void visit_drop(struct thread_context *context);
+
+/* Call fn(arg) with its spawns going to `sched`, or where they went before if that is NULL or
+ * memory has run out. */
+void visit_run(struct sched *sched, void (*fn)(void *), void *arg);
+
+void visitors_destroy(struct visitors *visitors);
+
+#endif

@@ -1,9 +1,0 @@
-/* worker.h: the life of a worker thread. */
-#ifndef SKUA_SCHED_WORKER_H
-#define SKUA_SCHED_WORKER_H
-
-/* The thread's entry. Its argument is its lane, already counted as awake and as a guest, and as
- * searching unless it has a first job. */
-void *worker_main(void *arg);
-
-#endif

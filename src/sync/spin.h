@@ -1,0 +1,45 @@
+/* spin.h: waiting without sleeping, measured in time. */
+#ifndef SKUA_SYNC_SPIN_H
+#define SKUA_SYNC_SPIN_H
+
+#include "os/backoff.h"
+#include "os/clock.h"
+
+#include <stdbool.h>
+
+struct spin {
+    int64_t now;
+    int64_t since;
+    int64_t next_yield;
+};
+
+struct spin spin_begin(void);
+
+void spin_turn(struct spin *spin);
+
+/* Offer the CPU to others, and then spin out the rest of `span`. */
+void spin_for(struct spin *spin, int64_t span);
+
+/* Whether another thread wants this one's CPU, by the latest evidence: a yield, or what the caller
+ * has told spin_note_sharing(). */
+bool spin_shares_cpu(void);
+void spin_note_sharing(bool shares_cpu);
+
+/* Notices that a spin has met the same obstacle for too long. The thread that could clear it is
+ * then stalled, perhaps for want of this very CPU (P7). Ready when zeroed. */
+struct stall {
+    uint64_t obstacle;
+    int64_t since;
+    struct backoff backoff;
+};
+
+/* Report what holds the caller up, as a number that changes with any progress, or 0 if no other
+ * thread does. Once that has stood for some time, this sleeps, for longer at each call. */
+void stall_note(struct stall *stall, uint64_t obstacle, int64_t now);
+
+static inline bool spin_exceeds(const struct spin *spin, int64_t span)
+{
+    return spin->now - spin->since >= span;
+}
+
+#endif

@@ -1,0 +1,216 @@
+/* The active bits that tell searchers which contexts to visit (I5), and the fan-out of wake-ups.
+ *
+ * Bounds and method: as in jobs.cpp, with up to four workers and four tasks.
+ */
+#include "pool.hpp"
+
+namespace
+{
+
+/* Three tasks or jobs each need a worker, as none ends until all have started. */
+struct wake_ups_fan_out : pool_scenario {
+    work pieces[3];
+    bool as_jobs = model::random(3) == 0;
+
+    wake_ups_fan_out()
+    {
+        config.core_threads = config.max_threads = prestarted = 4;
+        config.queue_capacity = 3;
+        for (work &piece : pieces)
+            piece.body = [this] { meet(); };
+    }
+
+    void meet()
+    {
+        for (work &piece : pieces)
+            piece.started.await();
+    }
+
+    void after_fan_out(unsigned woken) override
+    {
+        if (woken == 2 && as_jobs)
+            MODEL_REACHED("a woken worker wakes two more for jobs");
+        else if (woken == 2)
+            MODEL_REACHED("a woken worker wakes two more for tasks");
+    }
+
+    void use(unsigned) override
+    {
+        for (work &piece : pieces)
+            as_jobs ? MODEL_CHECK(admit(piece) == SKUA_OK) : piece.spawn();
+        meet();
+        for (work &piece : pieces)
+            as_jobs ? piece.finished.await() : piece.sync();
+    }
+};
+MODEL(wake_ups_fan_out, 5, 600);
+
+/* The only worker spawns a child that only the waiter can take. A third thread takes the worker's
+ * active bit out just then, as any thread that stops running may, and wakes no waiter to put it
+ * back. */
+struct waiter_sleeps_while_a_active_bit_is_out : pool_scenario {
+    work parent;
+    work child;
+    uint64_t active_bit = 0;
+    event marked;
+    event spawned;
+    bool confirmed = false;
+
+    waiter_sleeps_while_a_active_bit_is_out()
+    {
+        clients = 2;
+        prestarted = 1;
+        threads = clients + prestarted;
+        config.spin_ns = 0;
+        parent.body = [this] {
+            struct thread_context *waiter = context_scope(this_thread.current)->waiter;
+            deque_ask(&waiter->deque, clock_now(), 0); /* so that its deque is quiet */
+            active_bit = this_thread.current->active_bit;
+            idle_announce_tasks(sched, active_bit,
+                                nullptr); /* an active bit may be wrongly there */
+            marked.raise();
+            for (uint64_t due = operations + model::random(24); operations < due && !confirmed;)
+                model::yield();
+            child.spawn();
+            spawned.raise();
+            child.started.await();
+            child.sync();
+        };
+    }
+
+    void use(unsigned me) override
+    {
+        if (me == 1) {
+            marked.await();
+            odds[me] = 4;
+            idle_confirm_forking(sched);
+            confirmed = true;
+            return;
+        }
+        parent.spawn();
+        spawned.await();
+        while ((sched->idle.forking & active_bit) && !confirmed)
+            model::yield();
+        if (!(sched->idle.forking & active_bit))
+            MODEL_REACHED("a wait begins while the active bit of its work is out");
+        parent.sync();
+    }
+};
+MODEL(waiter_sleeps_while_a_active_bit_is_out, 5, 1500);
+
+/* No context is kept between visits, so each visit adds one to the table: beyond its end, or in the
+ * place of another, whose active bit may still be in or be on its way out. */
+struct places_are_reused : pool_scenario {
+    work tasks[2][2];
+    struct thread_context *occupied = nullptr;
+    unsigned holders[model::max_threads] = {}; /* of each place: the last client, plus one */
+    uint64_t active_bits[2] = {};
+
+    places_are_reused()
+    {
+        clients = 2;
+        prestarted = 1;
+        threads = clients + prestarted;
+    }
+
+    void build() override
+    {
+        pool_scenario::build();
+        occupied = static_cast<struct thread_context *>(model::allocate_block(sizeof *occupied));
+        occupied->taken = true;
+        for (auto &resident : sched->visitors.residents)
+            resident = occupied;
+    }
+
+    void destroy() override
+    {
+        for (auto &resident : sched->visitors.residents)
+            STORE(resident, nullptr, RELAXED);
+        free(occupied);
+        pool_scenario::destroy();
+    }
+
+    void note_place(unsigned me, const struct thread_context &context)
+    {
+        if (holders[context.table_index] == 2 - me)
+            MODEL_REACHED("a context takes the place of another thread's");
+        holders[context.table_index] = 1 + me;
+        active_bits[me] = context.active_bit;
+        if (active_bits[0] == active_bits[1])
+            MODEL_REACHED("two forking contexts share an active bit");
+    }
+
+    void use(unsigned me) override
+    {
+        for (work &task : tasks[me]) {
+            dally(32);
+            task.spawn();
+            note_place(me, *this_thread.current);
+            if (model::random(4) != 0)
+                task.started.await();
+            active_bits[me] = 0;
+            task.sync();
+        }
+    }
+};
+MODEL(places_are_reused, 5, 1200);
+
+/* A spawn in a new context finds its active bit in, and so only loads it, while another thread
+ * takes the active bit out. That thread must see the task, and the context: at the end of the
+ * table, in a gap, or in a table that has just grown. */
+struct spawn_meets_the_removal_of_its_active_bit : pool_scenario {
+    work task;
+    struct thread_context *fillers[7] = {}; /* with the worker's, they fill the first table */
+
+    spawn_meets_the_removal_of_its_active_bit()
+    {
+        clients = 2;
+        prestarted = 1;
+        threads = clients + prestarted;
+        config.spin_ns = 0;
+    }
+
+    void build() override
+    {
+        static const unsigned counts[] = {0, 3, 7};
+        unsigned count = counts[model::random(3)];
+        pool_scenario::build();
+        for (unsigned i = 0; i < count; i++)
+            fillers[i] = context_create(sched);
+        if (count == 3) {
+            remove(fillers[0]);
+            remove(fillers[1]);
+        }
+    }
+
+    void remove(struct thread_context *&filler)
+    {
+        table_remove(&sched->table, filler);
+        context_free(filler);
+        filler = nullptr;
+    }
+
+    void destroy() override
+    {
+        pool_scenario::destroy();
+        for (struct thread_context *filler : fillers)
+            if (filler)
+                context_free(filler);
+    }
+
+    void use(unsigned me) override
+    {
+        if (me == 1) {
+            FETCH_OR(sched->idle.forking, ALL_ACTIVE_BITS, SEQ_CST);
+            dally(64);
+            idle_confirm_forking(sched);
+            return;
+        }
+        task.spawn();
+        task.started.await();
+        task.sync();
+    }
+};
+MODEL(spawn_meets_the_removal_of_its_active_bit, 5, 3000);
+
+} // namespace
