@@ -76,7 +76,8 @@ static const struct method capacity = {
 const struct workload sweep_workloads[] = {
     {"size-arrivals", FAMILY_SIZES, "jobs that wait and then compute, evenly spaced", &latency,
      NULL},
-    {"size-backlog", FAMILY_SIZES, "the same, from a full queue", &capacity, &(const bool){true}},
+    {"size-backlog", FAMILY_SIZES, "jobs that wait and compute, from a full queue", &capacity,
+     &(const bool){true}},
     {"size-compute", FAMILY_SIZES, "jobs that only compute", &capacity, &(const bool){false}},
     {0},
 };
