@@ -1,6 +1,7 @@
 /* P14: a child frees as it goes and can exit, whatever its parent did with Skua or with liburcu.
  * This is no Criterion program, because some parents must never have had a second thread. */
 #include "child.h"
+#include "refuse_membarrier.h"
 #include "tour.h"
 
 #include "os/backoff.h"
@@ -14,13 +15,10 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -380,15 +378,7 @@ static void grace_periods_cover_readers(void)
 static void membarrier_is_refused_late(void)
 {
     tour_new_pool();
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_membarrier, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
-        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0)
+    if (!refuse_membarrier())
         return; /* this system has no seccomp filters */
     grace_periods_cover_readers();
     stay_flat();
