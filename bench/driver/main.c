@@ -1,4 +1,4 @@
-/* main.c: skua-bench. docs/benchmarking.md describes the method. */
+/* main.c: skua-bench. docs/internals/benchmarking.md describes the method. */
 #include "driver/report.h"
 
 #include "harness/support.h"

@@ -112,7 +112,7 @@ def add_run_options(run: argparse.ArgumentParser) -> None:
 
 
 def parser() -> argparse.ArgumentParser:
-    top = argparse.ArgumentParser("scripts/bench", epilog="See docs/benchmarking.md.")
+    top = argparse.ArgumentParser("scripts/bench", epilog="See docs/internals/benchmarking.md.")
     commands = top.add_subparsers(required=True, metavar="COMMAND")
 
     run = commands.add_parser("run", help="install the peers, build and measure (the default)")

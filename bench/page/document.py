@@ -72,8 +72,8 @@ def introduction(run: Run) -> Iterator[str]:
     yield "# Benchmarks"
     yield prose(
         "Skua against serial code, a mutex pool and the runtimes that Debian packages, from one "
-        "run. [Benchmarking](benchmarking.md) gives the rules, the workloads and the contestants. "
-        "[Scaling](scaling.md) is a projection to 64 and 256 cores."
+        "run. [Benchmarking](internals/benchmarking.md) gives the rules, the workloads and the "
+        "contestants. [Scaling](internals/scaling.md) is a projection to 64 and 256 cores."
     )
     if run.quick:
         yield "**This run used tiny sizes, to check results: its figures mean nothing.**"
@@ -148,7 +148,7 @@ def ways_in(run: Run) -> Iterator[str]:
             label = [measure(entered[0].heat) if place == 0 else "", form, plain(compiler)]
             lines.append(label + [cell(at.get(way)) for way in ways])
     yield "## Ways in"
-    yield "The same work, [linked and called in each way](benchmarking.md#ways-in)."
+    yield "The same work, [linked and called in each way](internals/benchmarking.md#ways-in)."
     yield table(["Workload", "Form", "Compiler", *map(plain, ways)], lines, 3)
 
 
@@ -213,7 +213,7 @@ def counts(run: Run) -> Iterator[str]:
     yield "![Steals, wake-ups and system calls, by number of workers](images/bench-counts.svg)"
     yield prose(
         f"Events per million tasks, loops or jobs, with all workers on {run.machine.usable_cpus} "
-        "CPUs. [Scaling](scaling.md) argues from these."
+        "CPUs. [Scaling](internals/scaling.md) argues from these."
     )
     lines = (
         [measure(row.heat) if row is rows[0] else "", str(row.heat.threads), figure(row)]

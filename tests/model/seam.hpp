@@ -9,7 +9,8 @@
  *     MODEL(two_pushers, 2, 10000);                // threads; runs in the quick form
  *
  * Atomic words keep their plain types, and what they hold when first used is their initial value.
- * The program's options are in seam/main.cpp, and the memory model is in docs/verification.md.
+ * The program's options are in seam/main.cpp, and the memory model is in
+ * docs/internals/verification.md.
  */
 #ifndef MODEL_SEAM_HPP
 #define MODEL_SEAM_HPP

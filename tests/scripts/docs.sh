@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Build and run every ```c block of README.md and docs/*.md. Each is a whole program.
+# Build and run every ```c block of README.md and docs/. Each is a whole program.
 # Usage: docs.sh SOURCE_ROOT SHARED_LIBRARY COMPILER...
 set -uo pipefail
 shopt -s nullglob
@@ -30,7 +30,7 @@ builds_and_runs() {
 }
 
 cd "$root" || exit
-for page in README.md docs/*.md; do
+for page in README.md docs/*.md docs/internals/*.md; do
     mkdir -p "$scratch/$page"
     extract "$page" "$scratch/$page" || exit
     for program in "$scratch/$page"/*.c; do
