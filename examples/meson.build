@@ -1,4 +1,5 @@
 psort = executable('psort', 'psort.c', dependencies: skua_dep)
+executable('typos', 'tutorial/typos.c')
 
 zlib = dependency('zlib', required: false)
 libcrypto = dependency('libcrypto', required: false)

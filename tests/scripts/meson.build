@@ -16,14 +16,16 @@ endforeach
 
 # A sanitized library runs only in a program that was built with the same sanitizers.
 if get_option('b_sanitize') == 'none'
-  test(
-    'docs',
-    find_program('docs.sh'),
-    args: [meson.project_source_root(), skua_libraries.get_shared_lib(), cc.cmd_array()],
-    protocol: 'tap',
-    suite: 'docs',
-    timeout: 300,
-  )
+  foreach name : ['docs', 'tutorial']
+    test(
+      name,
+      find_program(name + '.sh'),
+      args: [meson.project_source_root(), skua_libraries.get_shared_lib(), cc.cmd_array()],
+      protocol: 'tap',
+      suite: 'docs',
+      timeout: 300,
+    )
+  endforeach
   test(
     'typed-tasks',
     find_program('typed.sh'),
