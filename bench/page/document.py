@@ -11,18 +11,46 @@ from .grain import break_even, sweeps
 from .results import Heat, Row, Run, best_peer, group, heats, ratio, serial_row, widest
 from .summary import round_trips
 from .targets import LOSS, judge, losses, memory_pairs
-from .words import by_runtime, figure, in_order, number, runtime, unit
+from .words import RUNTIMES, by_runtime, figure, in_order, number, runtime, unit
 
+# Each part's title, its families of workloads, and what a reader needs in order to read its table.
 FAMILIES = {
-    "Fine-grained fork/join": ("fork-fine",),
-    "Coarse fork/join": ("fork-coarse",),
-    "Loops": ("loop", "loop-memory"),
-    "Algorithms": ("algorithm",),
-    "Streams": ("stream",),
-    "Jobs": ("jobs", "latency"),
-    "Mixed work": ("mixed",),
-    "The cost of idling": ("idle",),
+    "Fine-grained fork/join": (
+        ("fork-fine",),
+        "These recursions spawn at every call, with no cut-off, so they show what a task costs. "
+        "*Skua* uses typed tasks, and its other columns use `skua_join` and `skua_spawn`.",
+    ),
+    "Coarse fork/join": (
+        ("fork-coarse",),
+        "These recursions have large tasks or wait for memory, so a spawn's cost matters less.",
+    ),
+    "Loops": (
+        ("loop", "loop-memory"),
+        "Each figure is the time of one loop. The items of `floats` all cost the same, while "
+        "`skew`, `triangular`, `spmv` and `mandelbrot` test how uneven work is balanced.",
+    ),
+    "Algorithms": (("algorithm",), "The number in each name is the count of elements or tasks."),
+    "Streams": (
+        ("stream",),
+        "Each figure is the time for one item. A name gives the work in an item, and how many "
+        "items each thread may have in flight.",
+    ),
+    "Jobs": (
+        ("jobs", "latency"),
+        "A `submit` row's name gives the number of producers and the length of a job. The "
+        "`latency` rows time a job from submit to start, with workers that are awake or asleep.",
+    ),
+    "Mixed work": (
+        ("mixed",),
+        "In these rows jobs, loops and tasks compete, or several callers or pools share the CPUs.",
+    ),
+    "The cost of idling": (
+        ("idle",),
+        "`sparse` runs a short loop every 2 ms, so it shows how much CPU time idle workers burn.",
+    ),
 }
+# Their rows report the version of this project, which says nothing about them.
+UNVERSIONED = RUNTIMES["own-threads"], RUNTIMES["tools"]
 DRAWN = "size-arrivals", "timeline"
 
 
@@ -71,9 +99,12 @@ def introduction(run: Run) -> Iterator[str]:
     yield "<!-- Written by `scripts/bench page`. To change the text, edit bench/page. -->"
     yield "# Benchmarks"
     yield prose(
-        "Skua against serial code, a mutex pool and the runtimes that Debian packages, from one "
-        "run. [Benchmarking](internals/benchmarking.md) gives the rules, the workloads and the "
-        "contestants. [Scaling](internals/scaling.md) is a projection to 64 and 256 cores."
+        "This page compares Skua with serial code, with a mutex pool, and with the runtimes that "
+        "Debian packages, which it calls *peers*. Every contestant gets the same work and the same "
+        "number of threads, each measurement has a process of its own, and every result is "
+        "checked. [Benchmarking](internals/benchmarking.md) gives the method in full, describes "
+        "each [workload](internals/benchmarking.md#workloads), and shows how to measure your own "
+        "machine."
     )
     if run.quick:
         yield "**This run used tiny sizes, to check results: its figures mean nothing.**"
@@ -82,13 +113,18 @@ def introduction(run: Run) -> Iterator[str]:
 def conditions(run: Run) -> Iterator[str]:
     machine = run.machine
     peers = {runtime(row.contestant): run.versions.get(row.contestant) for row in run.rows}
-    peers = {name: version for name, version in peers.items() if not name.startswith("Skua,")}
+    peers = {
+        name: version
+        for name, version in peers.items()
+        if not name.startswith("Skua,") and name not in UNVERSIONED
+    }
+    command = [Path(word).name if word.startswith("/") else word for word in run.command]
     facts = {
         "Machine": f"{machine.usable_cpus} CPUs of {machine.cpu}, "
         f"{machine.memory_bytes / 2**30:.0f} GiB, Linux {machine.kernel}",
         "Compilers": ", ".join(run.compilers),
         "Versions": ", ".join(f"{name} {peers[name]}" for name in in_order(peers) if peers[name]),
-        "Command": shlex.join(run.command),
+        "Command": shlex.join(command),
         "Date": run.date[:10],
     }
     yield "## Figures"
@@ -96,11 +132,12 @@ def conditions(run: Run) -> Iterator[str]:
     yield prose(
         f"Each figure is the median of its rounds ({run.rounds} at most), on "
         f"{machine.usable_cpus} threads unless it says otherwise. "
-        "Less is better, except where marked ↑. Bold marks a row in "
-        "which Skua is more than 1% behind the best peer. OpenMP is shown with its best schedule "
-        "for each row. In fork/join, plain *Skua* is the typed form."
+        "Less is better, except in rows with ↑. A figure is bold if Skua is more than 1% behind "
+        "the best peer. OpenMP is shown with its best schedule for each row."
     )
-    yield prose(f"{round_trips(run)} Rows that pass lines between cores follow it.")
+    yield prose(
+        f"{round_trips(run)} Work that moves data between cores speeds up and slows down with it."
+    )
 
 
 def targets(run: Run) -> Iterator[str]:
@@ -111,15 +148,19 @@ def targets(run: Run) -> Iterator[str]:
     ]
     if lines:
         yield "## Targets"
-        yield '"1.1 of" means at most 1.1 times as long, or as large.'
+        yield prose(
+            'These are the goals that Skua sets itself. A target of "1.1 of" a peer allows at most '
+            "1.1 times that peer's time or memory. The last column counts the cases that meet it."
+        )
         yield table(["Target", "Worst case", "Met"], lines, 2)
 
 
 def families(run: Run) -> Iterator[str]:
-    for title, members in FAMILIES.items():
+    for title, (members, explanation) in FAMILIES.items():
         rows = [row for row in run.section("field") if row.heat.workload.family in members]
         if heats(rows):
             yield f"## {title}"
+            yield prose(explanation)
             yield race_table(rows)
 
 
@@ -128,7 +169,10 @@ def task_sizes(run: Run) -> Iterator[str]:
         return
     yield "## The smallest useful task"
     yield "![Speed-up over serial code, by task size](images/bench-grain.svg)"
-    yield "The task size from which each runtime beats serial code, interpolated between sizes:"
+    yield prose(
+        "The table gives the task size from which each runtime beats serial code, interpolated "
+        "between the sizes that were measured."
+    )
     lines = (
         [plain(name)] + [break_even(s.curves[name]) if name in s.curves else "" for s in shapes]
         for name in in_order(name for sweep in shapes for name in sweep.curves)
@@ -147,17 +191,20 @@ def ways_in(run: Run) -> Iterator[str]:
             at = {row.way: row for row in entered}
             label = [measure(entered[0].heat) if place == 0 else "", form, plain(compiler)]
             lines.append(label + [cell(at.get(way)) for way in ways])
-    yield "## Ways in"
-    yield "The same work, [linked and called in each way](internals/benchmarking.md#ways-in)."
+    yield "## Ways in which Skua is linked and called"
+    yield prose(
+        "Speed should not depend on how a program reaches Skua, so these rows repeat the same work "
+        "with each compiler and in [each way](internals/benchmarking.md#ways-in)."
+    )
     yield table(["Workload", "Form", "Compiler", *map(plain, ways)], lines, 3)
 
 
 def bad_weather(run: Run) -> Iterator[str]:
     if rows := run.section("weather"):
-        yield "## Bad weather"
+        yield "## Bad weather: more threads than free CPUs"
         yield prose(
-            "More threads than CPUs, a busy *neighbour* process, and all threads on *one-cpu*, "
-            "against the strongest peers."
+            "These rows compare Skua with the strongest peers when there are more threads than "
+            "CPUs, when a busy *neighbour* process competes, and when all threads share *one-cpu*."
         )
         yield race_table(rows)
 
@@ -169,7 +216,10 @@ def memory(run: Run) -> Iterator[str]:
     ]
     if worst:
         yield "## Peak memory"
-        yield "The whole process, in MiB, on the workload of each family that suits Skua least."
+        yield prose(
+            "Each figure is the peak size of the whole process, in MiB. From each family of "
+            "workloads, the table shows the one in which Skua compares worst."
+        )
         lines = (
             [plain(skua.heat.workload.name), *(number(row.peak_kib / 1024) for row in (tbb, skua))]
             for skua, tbb in worst
@@ -195,15 +245,25 @@ def figure_list(rows: list[Row]) -> str:
 def programs(run: Run) -> Iterator[str]:
     if rows := run.section("programs"):
         yield "## Real programs"
-        yield "The [examples](examples.md), and libraries through their [adapters](adapters.md)."
+        yield prose(
+            "These rows compare the [examples](../examples/README.md) with the usual tools, and "
+            "FFTW and libjxl [on Skua](adapters.md) with the same libraries on their own threads."
+        )
         yield race_table(rows)
 
 
 def sizing(run: Run) -> Iterator[str]:
-    if rows := [row for row in run.section("sizing") if row.heat.workload.name not in DRAWN]:
-        yield "## Sizing and timers"
-        yield "[Sizing](sizing.md) explains these, and shows throughput against a pool's size."
-        yield figure_list(rows)
+    if not (rows := run.section("sizing")):
+        return
+    yield "## Sizing and timers"
+    yield prose(
+        "These rows test the advice in [Size a pool](sizing.md), and show what timing, idle "
+        "workers and timers cost. The jobs that block wait 50 ms and compute 5 ms."
+    )
+    if any(row.heat.workload.name == "size-arrivals" and row.values for row in rows):
+        yield "![Throughput and p99 latency against pool size](images/bench-sizes.svg)"
+    if listed := [row for row in rows if row.heat.workload.name not in DRAWN]:
+        yield figure_list(listed)
 
 
 def counts(run: Run) -> Iterator[str]:
@@ -212,8 +272,9 @@ def counts(run: Run) -> Iterator[str]:
     yield "## Many workers, by count"
     yield "![Steals, wake-ups and system calls, by number of workers](images/bench-counts.svg)"
     yield prose(
-        f"Events per million tasks, loops or jobs, with all workers on {run.machine.usable_cpus} "
-        "CPUs. [Scaling](internals/scaling.md) argues from these."
+        f"Timings on {run.machine.usable_cpus} CPUs cannot show how a larger machine would do, so "
+        "these rows count events per million tasks, loops or jobs as workers are added. "
+        "[Many cores](internals/scaling.md) draws conclusions from them."
     )
     lines = (
         [measure(row.heat) if row is rows[0] else "", str(row.heat.threads), figure(row)]
@@ -230,8 +291,8 @@ def lost_rows(run: Run) -> Iterator[str]:
         yield "In no row of this run is Skua more than 1% behind a peer."
         return
     yield prose(
-        "Every row in which Skua is more than 1% behind the best peer, worst first. "
-        "A ~ means that the two sides' rounds overlap."
+        "This table lists every row in which Skua is more than 1% behind the best peer, worst "
+        "first. A ~ means that the two sides' rounds overlap."
     )
     lines = (
         [
@@ -246,12 +307,31 @@ def lost_rows(run: Run) -> Iterator[str]:
     yield table(["Workload", "On", "Skua", "Best peer", "Times behind"], lines, 4)
 
 
+def measured_separately(_: Run) -> Iterator[str]:
+    yield "## Measured separately"
+    yield "These figures need special builds, so `scripts/bench` does not measure them again."
+    lines = [
+        [
+            "A plain `fib` task that is not declared `static inline`, under GCC",
+            "Time, against the same task declared so",
+            "1.8",
+        ],
+        [
+            "A typed `fib` in a shared library, on musl and x86-64",
+            "Instructions by Callgrind's count, against the same code in the program",
+            "1.6",
+        ],
+        ["The same, compiled with GCC's `-mtls-dialect=gnu2`", "The same", "1.04"],
+    ]
+    yield table(["Case", "Measure", "Ratio"], lines, 2)
+
+
 def write_page(run: Run, docs: Path) -> None:
     (docs / "images").mkdir(parents=True, exist_ok=True)
     blocks = list(introduction(run))
     if "headline" in write_charts(run, docs / "images"):
         blocks.append("![Skua and the best peers on six workloads](images/bench-headline.svg)")
     parts = conditions, targets, families, programs, task_sizes, ways_in, bad_weather, memory
-    for part in (*parts, sizing, counts, lost_rows):
+    for part in (*parts, sizing, counts, measured_separately, lost_rows):
         blocks += part(run)
     (docs / "benchmarks.md").write_text("\n\n".join(blocks) + "\n", encoding="utf-8")
