@@ -8,8 +8,8 @@
 #define STACK_BYTES 4096
 _Static_assert(2 * SKUA_SMALL_VALUE_BYTES + CACHE_LINE <= STACK_BYTES, "a scan's slot must fit");
 
-/* A window takes this much memory, or more if that gives too few slots to share out. */
-#define WINDOW_BYTES ((size_t)256 << 10)
+/* A stripe takes this much memory, or more if that gives too few slots to share out. */
+#define STRIPE_BYTES ((size_t)256 << 10)
 #define SLOTS_PER_PARTICIPANT 4
 
 /* A power of two. Copying and combining a value costs a block at most about a byte an item. */
@@ -26,25 +26,25 @@ static size_t default_block(size_t items, size_t value_size, const struct block_
     return block;
 }
 
-static skua_loop_options options_of(const struct window *window)
+static skua_loop_options options_of(const struct stripe *stripe)
 {
     skua_loop_options options = SKUA_LOOP_OPTIONS_INIT;
-    options.max_participants = window->reduction->options.max_participants;
+    options.max_participants = stripe->reduction->options.max_participants;
     return options;
 }
 
 /* Memory for more than `*slots` slots, whose number it stores, or NULL. */
-static char *allocate_slots(const struct window *window, size_t *slots)
+static char *allocate_slots(const struct stripe *stripe, size_t *slots)
 {
-    skua_loop_options options = options_of(window);
-    size_t wanted = SLOTS_PER_PARTICIPANT * loop_participants(window->sched, &options);
-    if (wanted < WINDOW_BYTES / window->stride)
-        wanted = WINDOW_BYTES / window->stride;
-    if (wanted > window->blocks.count)
-        wanted = window->blocks.count;
+    skua_loop_options options = options_of(stripe);
+    size_t wanted = SLOTS_PER_PARTICIPANT * loop_participants(stripe->sched, &options);
+    if (wanted < STRIPE_BYTES / stripe->stride)
+        wanted = STRIPE_BYTES / stripe->stride;
+    if (wanted > stripe->blocks.count)
+        wanted = stripe->blocks.count;
     for (; wanted > *slots; wanted /= 2) {
         size_t bytes;
-        if (__builtin_mul_overflow(wanted, window->stride, &bytes))
+        if (__builtin_mul_overflow(wanted, stripe->stride, &bytes))
             continue;
         char *memory = aligned_alloc(CACHE_LINE, bytes);
         if (memory) {
@@ -66,7 +66,7 @@ skua_status blocks_run(struct sched *sched, const struct reduction *reduction,
     size_t block = reduction->options.block;
     if (block == 0)
         block = default_block(reduction->end - reduction->begin, reducer->value_size, method);
-    struct window window = {
+    struct stripe stripe = {
         .sched = sched,
         .reduction = reduction,
         .blocks = cuts_of(reduction->begin, reduction->end, block),
@@ -74,42 +74,42 @@ skua_status blocks_run(struct sched *sched, const struct reduction *reduction,
     };
 
     CACHE_ALIGNED char stack[STACK_BYTES];
-    size_t slots = sizeof stack / window.stride;
-    char *heap = slots < window.blocks.count ? allocate_slots(&window, &slots) : NULL;
+    size_t slots = sizeof stack / stripe.stride;
+    char *heap = slots < stripe.blocks.count ? allocate_slots(&stripe, &slots) : NULL;
     if (slots == 0)
         return SKUA_NO_RESOURCES;
-    window.slots = heap ? heap : stack;
+    stripe.slots = heap ? heap : stack;
 
     memcpy(reduction->result, reducer->identity, reducer->value_size);
-    for (; window.first < window.blocks.count; window.first += window.count) {
-        size_t left = window.blocks.count - window.first;
-        window.count = left < slots ? left : slots;
-        method->run(&window);
+    for (; stripe.first < stripe.blocks.count; stripe.first += stripe.count) {
+        size_t left = stripe.blocks.count - stripe.first;
+        stripe.count = left < slots ? left : slots;
+        method->run(&stripe);
     }
     free(heap);
     return SKUA_OK;
 }
 
-void window_loop(const struct window *window, size_t begin,
+void stripe_loop(const struct stripe *stripe, size_t begin,
                  int (*body)(size_t begin, size_t end, size_t participant, void *arg), void *arg,
                  uintptr_t cost_key)
 {
     struct loop_spec spec = {
         .begin = begin,
-        .end = window->count,
+        .end = stripe->count,
         .body = body,
         .arg = arg,
-        .identity = cost_key + window->blocks.length,
-        .options = options_of(window),
+        .identity = cost_key + stripe->blocks.length,
+        .options = options_of(stripe),
     };
-    loop_run(window->sched, &spec);
+    loop_run(stripe->sched, &spec);
 }
 
-void window_fold(const struct window *window, size_t index)
+void stripe_fold(const struct stripe *stripe, size_t index)
 {
-    const skua_reducer *reducer = window->reduction->reducer;
-    void *value = memcpy(window_slot(window, index), reducer->identity, reducer->value_size);
-    size_t block = window->first + index;
-    reducer->fold(cut_begin(&window->blocks, block), cut_end(&window->blocks, block), value,
-                  window->reduction->arg);
+    const skua_reducer *reducer = stripe->reduction->reducer;
+    void *value = memcpy(stripe_slot(stripe, index), reducer->identity, reducer->value_size);
+    size_t block = stripe->first + index;
+    reducer->fold(cut_begin(&stripe->blocks, block), cut_end(&stripe->blocks, block), value,
+                  stripe->reduction->arg);
 }

@@ -2,7 +2,7 @@
  *
  * B1  The blocks follow from the range, the size of a value and the `block` option alone. Each is
  *     folded from the identity, and they are combined into the result from left to right.
- * B2  Blocks are run a window at a time, as many as there are slots. By B1 the size of the window
+ * B2  Blocks are run a stripe at a time, as many as there are slots. By B1 the size of the stripe
  *     changes no result, so it is free to follow the threads and the memory that there are.
  */
 #ifndef SKUA_ALGORITHMS_BLOCKS_H
@@ -23,8 +23,8 @@ struct reduction {
     skua_reduce_options options;
 };
 
-/* Indices count from the window's first block. */
-struct window {
+/* Indices count from the stripe's first block. */
+struct stripe {
     struct sched *sched; /* may be NULL */
     const struct reduction *reduction;
     struct cuts blocks;
@@ -43,32 +43,32 @@ struct block_method {
     size_t longest_block;
     /* A short range still gets about this many blocks, because its items may be costly. */
     size_t fewest_blocks;
-    /* Extend the result with the window's blocks. */
-    void (*run)(struct window *window);
+    /* Extend the result with the stripe's blocks. */
+    void (*run)(struct stripe *stripe);
 };
 
 /* SKUA_OK, or SKUA_NO_RESOURCES if there is no room for a single slot. */
 skua_status blocks_run(struct sched *sched, const struct reduction *reduction,
                        const struct block_method *method);
 
-/* A loop over the indices [begin, window->count). `cost_key` tells unlike bodies apart. */
-void window_loop(const struct window *window, size_t begin,
+/* A loop over the indices [begin, stripe->count). `cost_key` tells unlike bodies apart. */
+void stripe_loop(const struct stripe *stripe, size_t begin,
                  int (*body)(size_t begin, size_t end, size_t participant, void *arg), void *arg,
                  uintptr_t cost_key);
 
-static inline void *window_slot(const struct window *window, size_t index)
+static inline void *stripe_slot(const struct stripe *stripe, size_t index)
 {
-    return window->slots + index * window->stride;
+    return stripe->slots + index * stripe->stride;
 }
 
 /* Leave the value of a block at the start of its slot. */
-void window_fold(const struct window *window, size_t index);
+void stripe_fold(const struct stripe *stripe, size_t index);
 
 /* Extend the result with that value. */
-static inline void window_combine(const struct window *window, size_t index)
+static inline void stripe_combine(const struct stripe *stripe, size_t index)
 {
-    const struct reduction *reduction = window->reduction;
-    reduction->reducer->combine(reduction->result, window_slot(window, index), reduction->arg);
+    const struct reduction *reduction = stripe->reduction;
+    reduction->reducer->combine(reduction->result, stripe_slot(stripe, index), reduction->arg);
 }
 
 #endif

@@ -1,7 +1,7 @@
 /* control.c: the calls that steer and stop a running pool. */
-#include "api/config.h"
 #include "api/pool.h"
 #include "os/guard.h"
+#include "sched/workers/resize.h"
 
 skua_status skua_pool_resize(skua_pool *pool, size_t core_threads, size_t max_threads)
 {
@@ -9,10 +9,8 @@ skua_status skua_pool_resize(skua_pool *pool, size_t core_threads, size_t max_th
     skua_status status = pool_executor(pool, &executor);
     if (status != SKUA_OK)
         return status;
-    if (!workers_resize(&executor->sched, core_threads, max_threads))
-        return SKUA_INVALID;
-    STORE(executor->pool->was_resized, true, RELAXED);
-    return SKUA_OK;
+    return resize_pool(executor_sched(executor), core_threads, max_threads) ? SKUA_OK
+                                                                            : SKUA_INVALID;
 }
 
 skua_status skua_pool_set_keep_alive(skua_pool *pool, int64_t keep_alive_ns, bool core_timeout)
@@ -22,7 +20,7 @@ skua_status skua_pool_set_keep_alive(skua_pool *pool, int64_t keep_alive_ns, boo
     struct executor *executor;
     skua_status status = pool_executor(pool, &executor);
     if (status == SKUA_OK)
-        workers_set_keep_alive(&executor->sched, keep_alive_ns, core_timeout);
+        resize_keep_alive(executor_sched(executor), keep_alive_ns, core_timeout);
     return status;
 }
 
@@ -32,9 +30,9 @@ skua_status skua_pool_set_policy(skua_pool *pool, skua_policy policy)
     skua_status status = pool_executor(pool, &executor);
     if (status != SKUA_OK)
         return status;
-    if (policy_objection(policy, &executor->hooks))
+    if (policy_objection(policy, &CONTAINER_OF(executor, skua_pool, executor)->config.hooks))
         return SKUA_INVALID;
-    STORE(executor->policy, policy, RELAXED); /* relaxed: see reject() */
+    executor_set_policy(executor, policy);
     return SKUA_OK;
 }
 
@@ -44,8 +42,7 @@ size_t skua_pool_prestart(skua_pool *pool, size_t count)
     if (pool_executor(pool, &executor) != SKUA_OK)
         return 0;
     size_t started = 0;
-    while (started < count &&
-           workers_grow(&executor->sched, UP_TO_CORE, (struct item){0}) == SKUA_OK)
+    while (started < count && workers_grow(executor_sched(executor), UP_TO_CORE, NO_JOB) == SKUA_OK)
         started++;
     return started;
 }

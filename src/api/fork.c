@@ -24,7 +24,7 @@ static skua_group *create_group(struct sched *sched, void (*release)(void *arg))
 {
     if (!sched)
         return NULL;
-    struct failure_sink sink = {failures_report_group, executor_of(sched)->failures};
+    struct failure_sink sink = {failures_report_group, executor_failures(executor_of(sched))};
     return group_create(sched, release, sink);
 }
 

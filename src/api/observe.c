@@ -5,6 +5,7 @@
 #include "observe/text.h"
 #include "os/guard.h"
 #include "os/sized.h"
+#include "sched/workers/census.h"
 
 #include <skua/stats.h>
 
@@ -25,7 +26,7 @@ size_t skua_pool_workers_sized(skua_pool *pool, skua_worker_stats *workers, size
     struct executor *executor;
     if (pool_executor(pool, &executor) != SKUA_OK)
         return 0;
-    return stats_describe_workers(&executor->sched, workers, workers ? capacity : 0, size);
+    return census_list_workers(executor_sched(executor), workers, workers ? capacity : 0, size);
 }
 
 /* After SKUA_OK, the snapshot's workers are the caller's to free. */
@@ -36,7 +37,7 @@ static skua_status take_with_workers(skua_pool *pool, struct snapshot *snapshot)
     if (status != SKUA_OK)
         return status;
     snapshot_take(executor, snapshot);
-    return snapshot_list_workers(&executor->sched, snapshot) ? SKUA_OK : SKUA_NO_RESOURCES;
+    return snapshot_list_workers(executor_sched(executor), snapshot) ? SKUA_OK : SKUA_NO_RESOURCES;
 }
 
 static skua_status write_table(skua_pool *pool, FILE *out)

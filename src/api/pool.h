@@ -1,46 +1,20 @@
-/* pool.h: a whole pool, what a NULL one stands for, and what becomes of one in a forked child. */
+/* pool.h: which pool a call means: the one that it names, the default, or a forked child's own. */
 #ifndef SKUA_API_POOL_H
 #define SKUA_API_POOL_H
 
-#include "api/config.h"
-#include "executor/executor.h"
-#include "observe/observer.h"
-#include "os/memory.h"
-#include "os/process.h"
-
-struct skua_pool {
-    struct executor executor;
-    struct observer observer;
-
-    /* For a forked child, which makes a pool like this one. */
-    ATOMIC(skua_pool *) replacement; /* see pool_install() */
-    ATOMIC(bool) was_resized;        /* relaxed: only a child reads it */
-    skua_config config;              /* as it was given, with copies of what it points to */
-    unsigned cpus[];
-};
-
-/* SKUA_OK, SKUA_INVALID or SKUA_NO_RESOURCES. `config` may be NULL. */
-skua_status pool_create(skua_pool **pool, const skua_config *config,
-                        enum bad_environment bad_environment);
-
-/* A pool with the settings that an inherited one had at the fork. NULL if memory has run out. */
-skua_pool *pool_create_like(const skua_pool *inherited);
-
-/* Put a new pool in `place` if that still holds `stale`, or else destroy it and return false.
- * Readers load the place with acquire. It takes no lock, so a fork cannot leave one held. */
-bool pool_install(ATOMIC(skua_pool *) *place, skua_pool *stale, skua_pool *made);
+#include "api/assembly.h"
 
 /* Created on first use. NULL if memory has run out. */
 skua_pool *default_pool(void);
 
 /* Whether the pool came from the parent of this forked process. It has no threads here, and may
  * have been copied in the middle of any operation, so only its settings may be read. */
-static inline bool pool_is_inherited(const skua_pool *pool)
+static inline bool pool_is_inherited(skua_pool *pool)
 {
-    return pool->executor.sched.process_generation != process_generation;
+    return sched_is_inherited(executor_sched(&pool->executor));
 }
 
-static inline bool pool_is_usable(const skua_pool *pool)
+static inline bool pool_is_usable(skua_pool *pool)
 {
     return pool && !pool_is_inherited(pool);
 }
@@ -58,8 +32,8 @@ static inline skua_pool *pool_resolve(skua_pool *pool)
 {
     if (pool)
         return pool;
-    struct thread_context *context = this_thread.current;
-    return context ? CONTAINER_OF(context->sched, skua_pool, executor.sched) : default_pool();
+    struct sched *sched = thread_current_pool();
+    return sched ? CONTAINER_OF(executor_of(sched), skua_pool, executor) : default_pool();
 }
 
 /* Where jobs for `pool` go: SKUA_OK, SKUA_SHUTDOWN if it is inherited, or SKUA_NO_RESOURCES. */
@@ -76,7 +50,7 @@ static inline skua_status pool_executor(skua_pool *pool, struct executor **execu
 static inline struct sched *pool_sched(skua_pool *pool)
 {
     pool = pool && pool_is_inherited(pool) ? pool_replacement(pool) : pool_resolve(pool);
-    return pool ? &pool->executor.sched : NULL;
+    return pool ? executor_sched(&pool->executor) : NULL;
 }
 
 #endif

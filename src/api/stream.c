@@ -9,7 +9,7 @@ static skua_stream *create(skua_pool *pool, const skua_stream_config *config)
     struct sched *sched = pool_sched(pool);
     if (!sched)
         return NULL;
-    struct failure_sink sink = {failures_report_stream, executor_of(sched)->failures};
+    struct failure_sink sink = {failures_report_stream, executor_failures(executor_of(sched))};
     return stream_create(sched, config, sink);
 }
 

@@ -3,6 +3,7 @@
 #include "executor/admission.h"
 #include "executor/bulk.h"
 #include "executor/job.h"
+#include "executor/later.h"
 
 #include <skua/submit.h>
 
@@ -45,21 +46,21 @@ skua_status skua_try_submit(skua_pool *pool, const skua_job *job, skua_future **
     return submit(pool, job, future, ONLY_TRY);
 }
 
-static skua_status book(skua_pool *pool, const skua_job *job, const skua_timer *timer,
-                        skua_future *leader, skua_future **future)
+static skua_status defer(skua_pool *pool, const skua_job *job, const skua_timer *timer,
+                         skua_future *leader, skua_future **future)
 {
     if (future)
         *future = NULL;
     struct executor *executor;
     skua_status status =
         is_valid(job) && (timer || leader) ? pool_executor(pool, &executor) : SKUA_INVALID;
-    return status == SKUA_OK ? timers_add(executor, job, timer, leader, future) : status;
+    return status == SKUA_OK ? later_submit(executor, job, timer, leader, future) : status;
 }
 
 skua_status skua_future_then(skua_future *future, skua_pool *pool, const skua_job *job,
                              skua_future **next)
 {
-    return book(pool, job, NULL, future, next);
+    return defer(pool, job, NULL, future, next);
 }
 
 skua_status skua_schedule(skua_pool *pool, const skua_job *job, const skua_timer *timer,
@@ -68,7 +69,7 @@ skua_status skua_schedule(skua_pool *pool, const skua_job *job, const skua_timer
     bool valid = timer && timer->reserved_ == 0 && timer->period_ns >= 0 &&
                  (unsigned)timer->spacing <= SKUA_FIXED_DELAY &&
                  (unsigned)timer->at_shutdown <= SKUA_CANCEL_TIMER;
-    return book(pool, job, valid ? timer : NULL, NULL, future);
+    return defer(pool, job, valid ? timer : NULL, NULL, future);
 }
 
 bool skua_remove(skua_pool *pool, int (*fn)(void *), void *arg)

@@ -61,7 +61,7 @@ static inline void port_request(skua_port_ *port)
 /* --- The owner's end --- */
 
 /* Work through `port`, which must be zeroed or detached. Its memory must last until it has been
- * detached and pin_wait() has returned for it. */
+ * detached and hazard_wait() has returned for it. */
 void deque_attach(struct deque *deque, skua_port_ *port);
 
 /* Offer everything and let go of the port. The tasks stay, and another owner may attach. */

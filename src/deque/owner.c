@@ -133,7 +133,7 @@ void deque_detach(struct deque *deque)
 {
     offer_all(deque);
     move_cursor(deque, NULL);
-    /* relaxed: a thief checks `request` after its pin, and open_up() has changed that. */
+    /* relaxed: a thief checks `request` after its hazard, and open_up() has changed that. */
     STORE(deque->port, NULL, RELAXED);
 }
 

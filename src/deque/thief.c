@@ -2,7 +2,7 @@
 #include "deque/deque.h"
 
 #include "os/barrier.h"
-#include "os/pin.h"
+#include "os/hazard.h"
 
 /* The label of a task that was forced into view, which the owner may since have labelled (D4). */
 static void *label_of_forced(struct deque *deque, const struct peek *oldest)
@@ -110,15 +110,15 @@ uint64_t deque_ask(struct deque *deque, int64_t now, int64_t timeout)
         return asked;
     }
 
-    /* relaxed: published by the answer that we have seen, and checked after the pin. */
+    /* relaxed: published by the answer that we have seen, and checked after the hazard. */
     skua_port_ *port = LOAD(deque->port, RELAXED);
-    pin(port);
+    hazard_protect(port);
     /* The owner answers before it detaches, so its port is still there. */
     if (LOAD(deque->request, SEQ_CST) == asked && port) {
         port_request(port); /* again, if overdue: whoever asked first may be frozen */
         if (overdue)
             deque_force(deque, port, asked);
     }
-    unpin(port);
+    hazard_clear(port);
     return asked;
 }

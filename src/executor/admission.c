@@ -3,9 +3,8 @@
 #include "executor/await.h"
 #include "executor/job.h"
 #include "executor/wait.h"
-#include "os/clock.h"
+#include "inject/backpressure.h"
 #include "os/guard.h"
-#include "sched/workers/throttle.h"
 
 static skua_status give_to_new_worker(struct sched *sched, struct item item,
                                       enum workers_bound bound)
@@ -15,20 +14,24 @@ static skua_status give_to_new_worker(struct sched *sched, struct item item,
     return workers_grow(sched, bound, item);
 }
 
-static skua_status enqueue(struct sched *sched, struct item item, skua_priority priority,
-                           enum permit_kind limit, size_t reserved)
+static skua_status enqueue(struct executor *executor, struct item item, skua_priority priority,
+                           enum permit_kind kind, size_t reserved)
 {
     skua_future *future = future_of(item);
     if (future)
         future_prepare(future, true);
-    return injector_offer(
-        sched, item, &(struct offer){limit, priority, future ? &future->place : NULL, reserved});
+    struct offer offer = {kind, priority, future ? &future->place : NULL, reserved};
+    skua_status status = sched_offer(&executor->sched, item, &offer);
+    if (status == SKUA_NO_RESOURCES)
+        termination_check(executor);
+    return status;
 }
 
-/* The room that a newcomer must leave to the producers that wait, if it would wait behind them. */
+/* The permits that a newcomer must leave to the producers that wait, if it would wait behind them.
+ */
 static size_t permits_to_leave(struct executor *executor, enum manner manner)
 {
-    size_t waiting = wait_queue_length(&executor->sched.injector.producers);
+    size_t waiting = wait_queue_length(injector_producers(&executor->injector));
     /* relaxed: see reject(). */
     bool blocks =
         waiting > 0 && manner != ONLY_TRY && LOAD(executor->policy, RELAXED) == SKUA_BLOCK;
@@ -41,40 +44,39 @@ static skua_status admit(struct executor *executor, struct item item, skua_prior
                          size_t reserved)
 {
     struct sched *sched = &executor->sched;
-    struct workers *workers = &sched->workers;
-    if (executor->grow_first ? workers_can_grow(workers) : workers_is_below_core(workers)) {
-        if (executor->grow_first && enqueue(sched, item, priority, PERMIT_IDLE, 0) == SKUA_OK)
+    if (executor->grow_first ? sched_can_grow(sched) : sched_is_below_core(sched)) {
+        if (executor->grow_first && enqueue(executor, item, priority, PERMIT_IDLE, 0) == SKUA_OK)
             return SKUA_OK;
         if (give_to_new_worker(sched, item, executor->grow_first ? UP_TO_MAX : UP_TO_CORE) ==
             SKUA_OK)
             return SKUA_OK;
     }
-    skua_status status = enqueue(sched, item, priority, PERMIT_ANY, reserved);
-    if (status != SKUA_FULL || !workers_can_grow(workers))
+    skua_status status = enqueue(executor, item, priority, PERMIT_ANY, reserved);
+    if (status != SKUA_FULL || !sched_can_grow(sched))
         return status;
     status = give_to_new_worker(sched, item, UP_TO_MAX);
     /* A pool that has workers and can start no more is simply full. */
-    return status == SKUA_NO_RESOURCES && LOAD(workers->threads, RELAXED) > 0 ? SKUA_FULL : status;
+    return status == SKUA_NO_RESOURCES && sched_threads(sched) > 0 ? SKUA_FULL : status;
 }
 
 static skua_status run_here(struct executor *executor, struct item item, enum runner runner,
                             struct stop *owner)
 {
-    struct errand errand;
-    bool accepts = job_accept(executor, item, &errand);
+    struct job_reference reference;
+    bool accepts = job_accept(executor, item, &reference);
     if (accepts)
         wait_run_new_job(executor, item, runner, owner);
-    errand_end(&errand);
+    job_reference_drop(&reference);
     return accepts ? SKUA_OK : SKUA_SHUTDOWN;
 }
 
 static skua_status discard(struct executor *executor, struct item item)
 {
-    struct errand errand;
-    bool accepts = job_accept(executor, item, &errand);
+    struct job_reference reference;
+    bool accepts = job_accept(executor, item, &reference);
     if (accepts)
         job_end(executor, item, SKUA_JOB_DROPPED, 0);
-    errand_end(&errand);
+    job_reference_drop(&reference);
     return accepts ? SKUA_OK : SKUA_SHUTDOWN;
 }
 
@@ -86,11 +88,11 @@ static skua_status deputise(struct executor *executor, struct item item, const s
         future_of(item) ? future_of(item) : job_record(executor, job, sizeof *future, false);
     if (!future)
         return SKUA_NO_RESOURCES;
-    struct errand errand;
-    bool accepts = job_accept(executor, future_item(future), &errand);
+    struct job_reference reference;
+    bool accepts = job_accept(executor, future_item(future), &reference);
     if (accepts)
         job_deputise(executor, future_add_handle(future), false);
-    errand_end(&errand);
+    job_reference_drop(&reference);
     if (!accepts) {
         if (!future_of(item))
             free(future);
@@ -101,7 +103,7 @@ static skua_status deputise(struct executor *executor, struct item item, const s
     return SKUA_OK;
 }
 
-/* A producer that waits for room. */
+/* A producer that waits for a permit. */
 struct attempt {
     struct executor *executor;
     struct item item;
@@ -122,7 +124,7 @@ static bool is_undecided(const struct attempt *attempt)
 /* Jobs that each submit the next would use up any number of fresh stacks. */
 static skua_status enqueue_in_excess(const struct attempt *attempt)
 {
-    return enqueue(&attempt->executor->sched, attempt->item, attempt->priority, PERMIT_EXCESS, 0);
+    return enqueue(attempt->executor, attempt->item, attempt->priority, PERMIT_EXCESS, 0);
 }
 
 /* A thread of the full pool waits for this producer. It treats the job as one of its own. */
@@ -133,9 +135,9 @@ static bool offer_job(struct wait *wait, struct wait *searcher, struct parker *p
         return false;
     pthread_mutex_lock(&attempt->lock);
     enum remedy remedy =
-        is_undecided(attempt) ? wait_remedy_for_new_job(attempt->executor, parker) : REMEDY_NONE;
+        is_undecided(attempt) ? remedy_for_new_job(attempt->executor, parker) : REMEDY_NONE;
     bool is_adopted =
-        remedy == REMEDY_RUN && wait_adopt(searcher, attempt->executor, attempt->item);
+        remedy == REMEDY_RUN && remedy_adopt(searcher, attempt->executor, attempt->item);
     if (is_adopted)
         attempt->status = SKUA_OK;
     else if (remedy == REMEDY_FRESH_STACK)
@@ -153,23 +155,24 @@ static bool try_in_turn(struct wait *wait, struct parker *parker)
     parkers_register(&attempt->parkers, parker);
     pthread_mutex_lock(&attempt->lock);
     if (is_undecided(attempt) &&
-        wait_queue_is_first(&executor->sched.injector.producers, &attempt->waiter, parker))
+        wait_queue_is_first(injector_producers(&executor->injector), &attempt->waiter, parker))
         attempt->status = admit(executor, attempt->item, attempt->priority, 0);
     if (attempt->status == SKUA_FULL)
-        attempt->remedy = wait_remedy_for_new_job(executor, parker);
+        attempt->remedy = remedy_for_new_job(executor, parker);
     bool is_over = !is_undecided(attempt);
     pthread_mutex_unlock(&attempt->lock);
     return is_over;
 }
 
-static void wait_for_room(struct attempt *attempt, enum manner manner, int64_t deadline)
+static void wait_for_permit(struct attempt *attempt, enum manner manner, int64_t deadline)
 {
     struct executor *executor = attempt->executor;
-    struct sched *sched = &executor->sched;
-    struct wait_queue *producers = &sched->injector.producers;
+    struct injector *injector = &executor->injector;
+    struct wait_queue *producers = injector_producers(injector);
     struct spin spin = spin_begin();
     int64_t nap_ns;
-    while ((nap_ns = throttle_watch(sched, &spin, deadline)) == 0) {
+    while ((nap_ns = backpressure_watch(injector, &spin, executor->spin_ns, deadline,
+                                        thread_stop())) == 0) {
         size_t reserved = permits_to_leave(executor, manner);
         attempt->status = admit(executor, attempt->item, attempt->priority, reserved);
         if (attempt->status != SKUA_FULL)
@@ -180,8 +183,11 @@ static void wait_for_room(struct attempt *attempt, enum manner manner, int64_t d
 
     continuations_catch_up(); /* a release callback that it calls must not queue behind us */
     wait_queue_join(producers, &attempt->waiter);
-    if (nap_ns > 0 && attempt->priority <= SKUA_NORMAL)
-        throttle_nap(sched, nap_ns, deadline);
+    if (nap_ns > 0 && attempt->priority <= SKUA_NORMAL) {
+        int64_t until = clock_now() + nap_ns;
+        park_until(backpressure_ends_nap, injector,
+                   (struct timeout){until < deadline ? until : deadline, .stoppable = true});
+    }
     attempt->wait = (struct wait){
         .is_over = try_in_turn,
         .reveal = offer_job,
@@ -193,7 +199,7 @@ static void wait_for_room(struct attempt *attempt, enum manner manner, int64_t d
     if (is_undecided(attempt))
         attempt->status = status;
     if (wait_queue_leave(producers, &attempt->waiter) &&
-        (permits_would_answer(&sched->injector.permits) || workers_can_grow(&sched->workers)))
+        (injector_would_answer(injector) || sched_can_grow(&executor->sched)))
         wait_queue_notify(producers);
 }
 
@@ -201,16 +207,16 @@ static skua_status block(struct executor *executor, struct item item,
                          const struct submission *submission, int64_t deadline)
 {
     skua_priority priority = submission->job->priority;
-    struct stop *own = this_thread.stop;
+    struct stop *own = thread_stop();
     if (submission->owner)
-        this_thread.stop = submission->owner;
+        thread_set_stop(submission->owner);
     struct attempt attempt = {executor, item, priority, SKUA_FULL,
-                              .remedy = wait_remedy_for_new_job(executor, NULL)};
+                              .remedy = remedy_for_new_job(executor, NULL)};
     if (attempt.remedy == REMEDY_NONE)
-        wait_for_room(&attempt, submission->manner, deadline);
+        wait_for_permit(&attempt, submission->manner, deadline);
     if (attempt.remedy == REMEDY_DEPUTY)
         attempt.status = deputise(executor, item, submission->job, deadline);
-    this_thread.stop = own;
+    thread_set_stop(own);
 
     if (attempt.remedy == REMEDY_RUN)
         return run_here(executor, item, RUN_BY_WAITER, submission->owner);
@@ -222,10 +228,12 @@ static bool drop_oldest(struct executor *executor, skua_priority limit)
 {
     for (int priority = SKUA_LOW; priority <= (int)limit;) {
         struct item oldest;
-        if (!injector_evict(&executor->sched, (skua_priority)priority, &oldest)) {
+        if (!injector_evict(&executor->injector, (skua_priority)priority, &oldest)) {
             priority++;
-        } else if (future_of(oldest) && future_is_booked(future_of(oldest))) {
-            timers_spare(future_of(oldest));
+        } else if (future_of(oldest) && future_is_deferred(future_of(oldest))) {
+            /* It was next in line, and eviction comes to this level last. */
+            future_of(oldest)->job.priority = SKUA_URGENT;
+            job_end_unless_waiting(future_of(oldest), timers_queue(future_of(oldest)));
             if (priority == SKUA_URGENT)
                 break;
         } else {
@@ -236,27 +244,28 @@ static bool drop_oldest(struct executor *executor, skua_priority limit)
     return false;
 }
 
-/* Whether due timers have taken the queue so far past its capacity that no drop would make room. */
-static bool is_overdrawn(struct sched *sched)
+/* Whether due timers have taken the queue so far past its capacity that no drop would free a
+ * permit. */
+static bool is_overdrawn(struct executor *executor)
 {
-    return LOAD(sched->guests.bookings, RELAXED) > 0 &&
-           permits_waiting(&sched->injector.permits) > sched->injector.priorities.capacity;
+    return references_count_jobs(&executor->sched, JOB_DEFERRED) > 0 &&
+           injector_waiting(&executor->injector) > injector_capacity(&executor->injector);
 }
 
 static skua_status replace_oldest(struct executor *executor, struct item item,
                                   skua_priority priority)
 {
-    struct sched *sched = &executor->sched;
-    struct errand errand;
-    errand_begin(&errand, sched);
+    struct job_reference reference;
+    job_reference_take(&reference, executor);
     skua_status status = SKUA_FULL;
     /* What lies in the queue of a hand-off pool has been handed to a worker already. */
     for (bool progress = !executor->hands_off; progress && status == SKUA_FULL;) {
         progress = drop_oldest(executor, priority);
-        status = progress && is_overdrawn(sched) ? enqueue(sched, item, priority, PERMIT_EXCESS, 0)
-                                                 : admit(executor, item, priority, 0);
+        status = progress && is_overdrawn(executor)
+                     ? enqueue(executor, item, priority, PERMIT_EXCESS, 0)
+                     : admit(executor, item, priority, 0);
     }
-    errand_end(&errand);
+    job_reference_drop(&reference);
     return status == SKUA_FULL ? discard(executor, item) : status;
 }
 
@@ -314,12 +323,12 @@ static skua_status reject(struct executor *executor, struct item item, skua_stat
     /* relaxed: a new policy applies from whichever rejection first sees it. */
     skua_policy policy =
         submission->manner == ONLY_TRY ? SKUA_ABORT : LOAD(executor->policy, RELAXED);
-    guests_enter(&executor->sched); /* a job that we place may lead to the pool's destruction */
+    references_add(&executor->sched); /* a job that we place may lead to the pool's destruction */
     skua_status status =
         reason == SKUA_FULL ? apply_policy(executor, item, policy, submission) : reason;
     if (status != SKUA_OK)
         FETCH_ADD(executor->outcomes.refused, 1, RELAXED);
-    guests_leave(&executor->sched);
+    references_drop(&executor->sched);
     hand_over(status, future_of(item), submission);
     return policy == SKUA_CUSTOM && status != SKUA_OK ? call_handler(executor, reason, submission)
                                                       : status;

@@ -16,7 +16,7 @@ struct submission {
     skua_future **future; /* may be NULL */
     enum manner manner;
     int64_t deadline;
-    struct stop *owner; /* of a bulk call: it ends a wait for room, and a job that runs here */
+    struct stop *owner; /* of a bulk call: it ends a wait for a permit, and a job that runs here */
 };
 
 skua_status admission_execute(struct executor *executor, struct item item);

@@ -15,7 +15,7 @@ struct wait_on_futures {
     size_t count;
     size_t index; /* of the goal, or of the one that has ended a wait for any */
     size_t next;  /* to be proposed */
-    bool has_passed_booked;
+    bool has_passed_deferred;
 };
 
 static struct wait_on_futures *futures_of(struct wait *wait)
@@ -33,19 +33,19 @@ static bool goal_is_over(struct wait *wait, struct parker *parker)
 static bool propose_later_ones(struct wait *wait, struct parker *parker)
 {
     struct wait_on_futures *all = futures_of(wait);
-    if (all->next <= all->index || (all->has_passed_booked && wait->looks_through && parker)) {
+    if (all->next <= all->index || (all->has_passed_deferred && wait->looks_through && parker)) {
         all->next = all->index + 1;
-        all->has_passed_booked = false;
+        all->has_passed_deferred = false;
     }
     for (; all->next < all->count; all->next++) {
         skua_future *future = all->futures[all->next];
         if (!future || is_over(future, NULL) || !thread_is_inside(&future_executor(future)->sched))
             continue;
         if (future->kind != JOB_SUBMITTED)
-            all->has_passed_booked = true;
+            all->has_passed_deferred = true;
         else if (!future_is_runnable(future))
             continue;
-        if (wait_consider(wait, future, parker))
+        if (remedy_consider(wait, future, parker))
             return true;
         if (future_is_runnable(future))
             break; /* an idle worker will come for it, or we are woken */
@@ -114,7 +114,7 @@ bool await_propose_any(struct wait *wait, skua_future *const *futures, size_t co
                        struct parker *parker)
 {
     for (size_t tried = 0; tried < count; tried++, *next = (*next + 1) % count)
-        if (futures[*next] && wait_consider(wait, futures[*next], parker))
+        if (futures[*next] && remedy_consider(wait, futures[*next], parker))
             return true;
     return false;
 }
@@ -130,7 +130,7 @@ bool await_reveal_any(struct wait *searcher, skua_future *const *futures, size_t
 {
     for (size_t i = 0; i < count; i++)
         if (futures[i] && !is_over(futures[i], NULL) &&
-            wait_follow_lead(searcher, futures[i], parker))
+            remedy_follow_lead(searcher, futures[i], parker))
             return true;
     return false;
 }

@@ -1,7 +1,7 @@
 #include "executor/blocked.h"
 
 #include "executor/executor.h"
-#include "os/pin.h"
+#include "os/hazard.h"
 
 static struct blocked_waits *waits_of(const skua_future *job)
 {
@@ -44,8 +44,9 @@ bool blocked_visit(skua_future *job, uint64_t search,
                    bool (*visit)(struct blocked_wait *wait, void *arg), void *arg)
 {
     bool is_found = false;
-    /* The job's pool is there until the job settles, and then for as long as it is pinned. */
-    pin(future_executor(job));
+    /* The job's pool is there until the job settles, and then for as long as a hazard protects it.
+     */
+    hazard_protect(future_executor(job));
     if (future_may_be_blocked(job) && !future_is_orphaned(job)) {
         pthread_mutex_lock(&waits_of(job)->lock);
         for (struct blocked_wait *wait = *list_of(job); wait && !is_found; wait = wait->next) {
@@ -56,6 +57,6 @@ bool blocked_visit(skua_future *job, uint64_t search,
         }
         pthread_mutex_unlock(&waits_of(job)->lock);
     }
-    unpin(future_executor(job));
+    hazard_clear(future_executor(job));
     return is_found;
 }

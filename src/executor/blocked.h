@@ -1,6 +1,6 @@
 /* blocked.h: what holds up a running job, and that its one dependency cannot stand for.
  *
- * They are its waits for any of several things or for room, the waits of its tasks on other
+ * They are its waits for any of several things or for a permit, the waits of its tasks on other
  * threads, and the jobs that it runs on top of itself. Each is listed in the job's pool, where a
  * waiter for that job can ask it what it needs.
  */

@@ -22,7 +22,7 @@ struct batch {
 static skua_status begin(struct batch *batch, const struct bulk *bulk)
 {
     *batch = (struct batch){.bulk = bulk, .deadline = deadline_after(bulk->timeout_ns)};
-    stop_scope_init(&batch->scope, this_thread.stop, batch->deadline);
+    stop_scope_init(&batch->scope, thread_stop(), batch->deadline);
     if (!bulk->executor)
         return bulk->is_inherited ? SKUA_SHUTDOWN : SKUA_NO_RESOURCES;
     batch->futures = calloc(bulk->count, sizeof(skua_future *));
@@ -31,7 +31,7 @@ static skua_status begin(struct batch *batch, const struct bulk *bulk)
 
 static skua_status submit_next(struct batch *batch)
 {
-    if (stop_is_raised(this_thread.stop))
+    if (stop_is_raised(thread_stop()))
         return SKUA_STOPPED;
     struct submission submission = {
         .job = &batch->bulk->jobs[batch->submitted],
@@ -64,7 +64,7 @@ static skua_status verdict(struct batch *batch, skua_status status)
         for (size_t i = 0; i < batch->submitted; i++)
             if (was_cut_short(batch->futures[i]))
                 status = SKUA_STOPPED;
-    return status == SKUA_STOPPED && !stop_is_raised(this_thread.stop) ? SKUA_TIMEOUT : status;
+    return status == SKUA_STOPPED && !stop_is_raised(thread_stop()) ? SKUA_TIMEOUT : status;
 }
 
 /* Cancel what has not ended, release what was never submitted, and wait for the rest. */
@@ -200,7 +200,7 @@ static skua_status run_race(struct race *race)
         .is_over = is_decided,
         .propose = propose_entrant,
         .reveal = reveal_entrants,
-        .timeout = {batch->deadline, batch->bulk->executor->sched.spin_ns, .stoppable = true},
+        .timeout = {batch->deadline, batch->bulk->executor->spin_ns, .stoppable = true},
         .owner = &batch->scope.stop,
     };
     return wait_until_over(&race->wait);

@@ -1,7 +1,7 @@
 /* completions.c: a list of settled futures, each put there by a continuation.
  *
- * C1  The eventfd, if there is one, is readable exactly while the list is not empty.
- * C2  The queue is freed by whoever leaves it destroyed, with no continuation still to come.
+ * E1  The eventfd, if there is one, is readable exactly while the list is not empty.
+ * E2  The queue is freed by whoever leaves it destroyed, with no continuation still to come.
  */
 #include "executor/continuation.h"
 #include "executor/wait.h"
@@ -210,7 +210,7 @@ static void leave_takers(struct wait *wait)
 static bool leaves_search_to_another(struct taker *take, struct parker *parker)
 {
     skua_completions *queue = take->queue;
-    const struct sched *pool = wait_sole_pool();
+    const struct sched *pool = thread_sole_pool();
     if (!take->is_searcher && pool && take->wait.timeout.deadline == NEVER &&
         !take->wait.deputised) {
         pthread_mutex_lock(&queue->lock);
@@ -254,7 +254,7 @@ static bool propose_pending(struct wait *wait, struct parker *parker)
         uint64_t arrivals = queue->arrivals;
         skua_future *future = future_retain(each->future);
         pthread_mutex_unlock(&queue->lock);
-        is_chosen = wait_consider(wait, future, parker);
+        is_chosen = remedy_consider(wait, future, parker);
         skua_future_release(future);
         pthread_mutex_lock(&queue->lock);
         if (is_chosen)
@@ -279,7 +279,7 @@ static bool reveal_pending(struct wait *wait, struct wait *searcher, struct park
         parkers_register(&queue->emptying, parker);
     else
         for (struct completion *each = queue->pending.oldest; each && !is_chosen; each = each->next)
-            is_chosen = wait_follow_lead(searcher, each->future, parker);
+            is_chosen = remedy_follow_lead(searcher, each->future, parker);
     pthread_mutex_unlock(&queue->lock);
     return is_chosen;
 }

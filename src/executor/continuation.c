@@ -27,8 +27,8 @@ static THREAD_LOCAL struct {
     struct backlog callbacks;
 } calls;
 
-/* The oldest continuation, NULL or `closed`. Unless it is that, the list now holds `mark`. */
-static struct continuation *take_list(skua_future *future, struct continuation *mark)
+/* The oldest continuation, NULL or `closed`. Unless it is that, the list now holds `sentinel`. */
+static struct continuation *take_list(skua_future *future, struct continuation *sentinel)
 {
     struct backoff backoff = {0};
     for (;;) {
@@ -37,7 +37,7 @@ static struct continuation *take_list(skua_future *future, struct continuation *
         struct continuation *oldest = LOAD(future->continuations, ACQUIRE);
         if (oldest == &locked)
             backoff_wait(&backoff);
-        else if (oldest == &closed || CAS(future->continuations, oldest, mark, ACQ_REL))
+        else if (oldest == &closed || CAS(future->continuations, oldest, sentinel, ACQ_REL))
             return oldest;
     }
 }
@@ -86,7 +86,7 @@ void continuations_catch_up(void)
         continue;
 }
 
-void watch_forget_backlog(void)
+void continuations_forget_backlog(void)
 {
     memset(&calls, 0, sizeof calls);
 }

@@ -37,6 +37,6 @@ void continuations_run_all(skua_future *future);
 void continuations_catch_up(void);
 
 /* In a forked child: the continuations that this thread has put off are the parent's to call. */
-void watch_forget_backlog(void);
+void continuations_forget_backlog(void);
 
 #endif

@@ -1,34 +1,45 @@
 #include "executor/dependency.h"
 
 #include "executor/timers.h"
-#include "os/pin.h"
+#include "os/hazard.h"
 
 #include <stdlib.h>
 
 #define FIRST_CAPACITY 16
 
-/* Every access to `dependency` is seq_cst. Clearing it pairs with the pin in dependency_get(), and
- * setting it with future_follow(): either a searcher sees it, or we see the searcher. */
+/* Every access to `dependency` is seq_cst. Clearing it pairs with the hazard in dependency_get(),
+ * and setting it with future_follow(): either a searcher sees it, or we see the searcher. */
 skua_future *dependency_set(skua_future *future, skua_future *other)
 {
     skua_future *replaced = EXCHANGE(future->dependency, other, SEQ_CST);
     if (other)
         future_wake_followers(future);
     if (replaced)
-        pin_wait(future);
+        hazard_wait(future);
     return replaced;
 }
 
-skua_future *dependency_get(skua_future *future)
+static skua_future *dependency_get(skua_future *future)
 {
     if (!LOAD(future->dependency, SEQ_CST))
         return NULL;
-    pin(future);
+    hazard_protect(future);
     skua_future *other = LOAD(future->dependency, SEQ_CST);
     if (other)
         future_retain(other);
-    unpin(future);
+    hazard_clear(future);
     return other;
+}
+
+void dependency_leave_leader(skua_future *future)
+{
+    skua_future *leader = dependency_get(future);
+    if (leader && continuation_remove(leader, &deferred_job_of(future)->continuation)) {
+        dependency_set(future, NULL);
+        skua_future_release(leader); /* as follow() would have */
+        skua_future_release(future);
+    }
+    skua_future_release(leader);
 }
 
 static skua_future *get_pending(skua_future *future)
@@ -75,7 +86,8 @@ uint64_t dependency_search_number(struct dependency_path *path)
 /* False if this search has passed the follow-up before, on its way from another future. */
 static bool pass(struct dependency_path *path, skua_future *follow_up)
 {
-    return timers_note_search(follow_up, dependency_search_number(path));
+    uint64_t search = dependency_search_number(path);
+    return EXCHANGE(deferred_job_of(follow_up)->search, search, RELAXED) != search;
 }
 
 /* Exchange a handle of a follow-up for one of the earliest pending link of its chain, or NULL. */

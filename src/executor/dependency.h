@@ -11,8 +11,8 @@
 /* `other` may be NULL, to clear it. Returns the one that it replaces. */
 skua_future *dependency_set(skua_future *future, skua_future *other);
 
-/* A handle of what `future` depends on, or NULL. The caller has a handle of `future`. */
-skua_future *dependency_get(skua_future *future);
+/* For a deferred job that is ending. It would otherwise stay in memory as long as its leader. */
+void dependency_leave_leader(skua_future *future);
 
 /* Handles of the chain of follow-ups that was last searched, each the leader of the one before. It
  * lets a waiter run a chain in linear time. Empty when zeroed. */
@@ -20,7 +20,7 @@ struct dependency_path {
     skua_future **links;
     size_t length;
     size_t capacity;
-    uint64_t search; /* marks the follow-ups that this search has passed; 0 until one has been */
+    uint64_t search; /* left on the follow-ups that it has passed; 0 until it passes one */
 };
 
 static inline void dependency_begin_search(struct dependency_path *path)

@@ -4,17 +4,15 @@
 #include "executor/job.h"
 #include "executor/wait.h"
 #include "os/backoff.h"
-#include "os/clock.h"
-#include "os/guard.h"
-#include "os/pin.h"
-
-#define TERMINATED UINT64_C(1)
+#include "os/hazard.h"
+#include "sched/workers/census.h"
+#include "sched/workers/resize.h"
 
 /* Shut down, and keep the workers from the jobs that are waiting. empty_queue() must follow. */
 static void seal(struct executor *executor)
 {
     sched_shut_down(&executor->sched);
-    STORE(executor->sched.injector.sealed, true, RELAXED);
+    injector_seal(&executor->injector);
 }
 
 typedef void (*job_ender)(struct executor *executor, struct item job, void *arg);
@@ -32,19 +30,19 @@ static size_t end_claimed(struct executor *executor, skua_future *first, job_end
 /* End each waiting job, timer and follow-up by calling end(). */
 static size_t empty_queue(struct executor *executor, job_ender end, void *arg)
 {
-    struct sched *sched = &executor->sched;
+    struct injector *injector = &executor->injector;
     size_t count = 0;
     /* A follow-up may be on its way into the queue, and so may the job of a producer that got in
      * before the shutdown. */
     for (struct backoff backoff = {0};; backoff_wait(&backoff)) {
         /* First, or the end of a queued job would cancel its follow-ups. */
-        skua_future *booked = timers_claim(executor, true);
+        skua_future *deferred = timers_claim(executor, true);
         struct item job;
         for (int priority = SKUA_URGENT; priority >= SKUA_LOW; priority--)
-            for (; injector_evict(sched, (skua_priority)priority, &job); count++)
+            for (; injector_evict(injector, (skua_priority)priority, &job); count++)
                 end(executor, job, arg);
-        count += end_claimed(executor, booked, end, arg);
-        if (timers_are_empty(&executor->timers) && permits_waiting(&sched->injector.permits) == 0)
+        count += end_claimed(executor, deferred, end, arg);
+        if (timers_are_empty(&executor->timers) && injector_waiting(injector) == 0)
             return count;
     }
 }
@@ -54,9 +52,9 @@ static void fail_job(struct executor *executor, struct item job, void *code)
     job_end(executor, job, SKUA_JOB_FAILED, *(int *)code);
 }
 
-static bool start_worker(struct thread_context *worker)
+static bool start_worker(struct sched *sched, struct item first_job)
 {
-    struct executor *executor = executor_of(worker->sched);
+    struct executor *executor = executor_of(sched);
     int code = executor->hooks.worker_start(executor->hooks.arg);
     if (code == 0)
         return true;
@@ -64,29 +62,25 @@ static bool start_worker(struct thread_context *worker)
     CAS(executor->start_failure, none, code, RELAXED); /* relaxed: only for the statistics */
     seal(executor);
     empty_queue(executor, fail_job, &code);
-    if (worker->first_job.fn)
-        fail_job(executor, worker->first_job, &code);
+    if (first_job.fn)
+        fail_job(executor, first_job, &code);
     return false;
 }
 
-static void stop_worker(struct thread_context *worker)
+static void stop_worker(struct sched *sched)
 {
-    const skua_hooks *hooks = &executor_of(worker->sched)->hooks;
-    hooks->worker_stop(hooks->arg);
+    const skua_hooks *hooks = &executor_of(sched)->hooks;
+    if (hooks->worker_stop)
+        hooks->worker_stop(hooks->arg);
 }
 
-static void terminate(struct sched *sched)
+static void worker_has_left(struct sched *sched)
 {
-    struct executor *executor = executor_of(sched);
-    if (executor->hooks.terminated) {
-        struct errand errand; /* so that the hook cannot wait for its own pool */
-        errand_begin(&errand, sched);
-        GUARDED(executor->hooks.terminated(executor->hooks.arg));
-        errand_end(&errand);
-    }
-    /* seq_cst: pairs with has_terminated(). */
-    parkers_unpark(&executor->termination, EXCHANGE(executor->termination, TERMINATED, SEQ_CST));
+    termination_check(executor_of(sched));
 }
+
+const struct sched_client executor_client = {job_run_on_worker, start_worker, stop_worker,
+                                             worker_has_left, NULL};
 
 static struct place *place_of(struct item job)
 {
@@ -94,11 +88,12 @@ static struct place *place_of(struct item job)
 }
 
 bool executor_init(struct executor *executor, skua_pool *pool, const skua_config *config,
-                   unsigned cpus)
+                   unsigned cpus, struct sched_client client)
 {
     executor->pool = pool;
     executor->hooks = config->hooks;
     executor->block_timeout_ns = config->block_timeout_ns;
+    executor->spin_ns = config->spin_ns;
     executor->spin_us = config->spin_ns < (UINT16_MAX - 1) * MICROSECOND
                             ? (uint16_t)((config->spin_ns + MICROSECOND - 1) / MICROSECOND)
                             : UINT16_MAX;
@@ -109,15 +104,10 @@ bool executor_init(struct executor *executor, skua_pool *pool, const skua_config
     if (!executor->failures)
         return false;
 
-    struct sched_client client = {
-        .place_of = place_of,
-        .claim = future_claim_entry,
-        .run_job = job_run_on_worker,
-        .start_worker = config->hooks.worker_start ? start_worker : NULL,
-        .stop_worker = config->hooks.worker_stop ? stop_worker : NULL,
-        .ended = terminate,
-    };
-    if (sched_init(&executor->sched, config, cpus, &client)) {
+    if (!config->hooks.worker_start)
+        client.start_worker = NULL;
+    struct record_type records = {future_claim_entry, place_of};
+    if (sched_init(&executor->sched, config, cpus, &client, &executor->injector, records)) {
         timers_init(&executor->timers);
         pthread_mutex_init(&executor->blocked.lock, NULL);
         return true;
@@ -126,15 +116,57 @@ bool executor_init(struct executor *executor, skua_pool *pool, const skua_config
     return false;
 }
 
-static bool has_terminated(void *arg, struct parker *parker)
+void executor_change_like(struct executor *executor, struct executor *inherited)
 {
-    struct executor *executor = arg;
-    return parkers_register(&executor->termination, parker) & TERMINATED;
+    resize_like(&executor->sched, &inherited->sched);
+    executor_set_policy(executor, LOAD(inherited->policy, RELAXED)); /* nobody writes there */
+}
+
+void executor_drop_terminated_hook(struct executor *executor)
+{
+    executor->hooks.terminated = NULL;
+}
+
+void executor_set_policy(struct executor *executor, skua_policy policy)
+{
+    STORE(executor->policy, policy, RELAXED); /* relaxed: see reject() */
+}
+
+/* relaxed: they are exact only of a quiet pool, and order nothing. */
+size_t executor_read_stats(struct executor *executor, skua_stats *stats)
+{
+    struct outcomes *outcomes = &executor->outcomes;
+    stats->policy = LOAD(executor->policy, RELAXED);
+    stats->start_failure = LOAD(executor->start_failure, RELAXED);
+    stats->cancelled = LOAD(outcomes->cancelled, RELAXED);
+    stats->dropped = LOAD(outcomes->dropped, RELAXED);
+    stats->handed_back = LOAD(outcomes->handed_back, RELAXED);
+    stats->refused = LOAD(outcomes->refused, RELAXED);
+    stats->caller_ran = LOAD(outcomes->caller_ran, RELAXED);
+    stats->unread_failures = failures_count(executor->failures);
+
+    struct counters counters = {0};
+    counters_add(&counters, &outcomes->counters, 0);
+    size_t size = census_take(&executor->sched, stats, &counters);
+    stats->completed = counters.completed;
+    stats->done = counters.done;
+    stats->failed = counters.failed;
+    stats->steals = counters.steals;
+    stats->joins = counters.joins;
+    stats->parks = counters.parks;
+    stats->wakeups = counters.wakeups;
+    stats->busy_ns = counters.busy_clock;
+    return size;
+}
+
+size_t executor_count_blocked(struct executor *executor)
+{
+    return wait_queue_length(injector_producers(&executor->injector));
 }
 
 static skua_status await_termination(struct executor *executor, struct timeout timeout)
 {
-    return wait_for(has_terminated, executor, timeout);
+    return wait_for(termination_has_come, executor, timeout);
 }
 
 struct idle_waiter {
@@ -149,14 +181,14 @@ static bool has_been_idle(void *arg, struct parker *parker)
 {
     struct idle_waiter *self = arg;
     struct executor *executor = self->executor;
-    if (!wait_queue_is_first(&executor->sched.workers.idle_waiters, &self->waiter, parker) &&
+    if (!wait_queue_is_first(census_idle_waiters(&executor->sched), &self->waiter, parker) &&
         parker)
         return false;
     uint64_t served = LOAD(executor->idle_served, SEQ_CST);
     if (self->number < served)
         return true;
     uint64_t drawn = LOAD(executor->idle_numbers, SEQ_CST);
-    if (!workers_is_idle(&executor->sched, parker))
+    if (!census_is_idle(&executor->sched, parker))
         return false;
     while (served < drawn && !CAS(executor->idle_served, served, drawn, SEQ_CST))
         continue;
@@ -165,7 +197,7 @@ static bool has_been_idle(void *arg, struct parker *parker)
 
 static skua_status await_idle(struct executor *executor, struct timeout timeout)
 {
-    struct wait_queue *queue = &executor->sched.workers.idle_waiters;
+    struct wait_queue *queue = census_idle_waiters(&executor->sched);
     struct idle_waiter self = {executor, FETCH_ADD(executor->idle_numbers, 1, SEQ_CST), {0}};
     continuations_catch_up(); /* a release callback that it calls must not queue behind us */
     wait_queue_join(queue, &self.waiter);
@@ -178,12 +210,12 @@ static skua_status await_idle(struct executor *executor, struct timeout timeout)
 static skua_status await(struct executor *executor,
                          skua_status (*wait)(struct executor *, struct timeout), int64_t timeout_ns)
 {
-    if (guests_include_caller(&executor->sched))
+    if (termination_needs_caller(executor))
         return SKUA_DEADLOCK;
-    guests_enter(&executor->sched);
+    references_add(&executor->sched);
     skua_status status =
         wait(executor, (struct timeout){deadline_after(timeout_ns), .stoppable = true});
-    guests_leave(&executor->sched);
+    references_drop(&executor->sched);
     return status;
 }
 
@@ -199,12 +231,11 @@ skua_status executor_await_idle(struct executor *executor, int64_t timeout_ns)
 
 skua_pool_state executor_state(struct executor *executor)
 {
-    if (has_terminated(executor, NULL))
+    if (termination_has_come(executor, NULL))
         return SKUA_POOL_TERMINATED;
     if (stop_is_own_raised(&executor->stop))
         return SKUA_POOL_STOPPING;
-    return permits_are_closed(&executor->sched.injector.permits) ? SKUA_POOL_SHUT_DOWN
-                                                                 : SKUA_POOL_RUNNING;
+    return injector_is_closed(&executor->injector) ? SKUA_POOL_SHUT_DOWN : SKUA_POOL_RUNNING;
 }
 
 struct receiver {
@@ -223,23 +254,23 @@ static void hand_back(struct executor *executor, struct item job, void *arg)
 
 static size_t drain(struct executor *executor, struct receiver receiver, bool stop)
 {
-    struct errand errand;
-    errand_begin(&errand, &executor->sched);
+    struct job_reference reference;
+    job_reference_take(&reference, executor);
     seal(executor); /* first, or a job that heeds the request would free its worker for the next */
     if (stop)
         stop_raise(&executor->stop);
     size_t count = empty_queue(executor, hand_back, &receiver);
-    errand_end(&errand);
+    job_reference_drop(&reference);
     return count;
 }
 
 void executor_shut_down(struct executor *executor)
 {
-    struct errand errand;
-    errand_begin(&errand, &executor->sched);
+    struct job_reference reference;
+    job_reference_take(&reference, executor);
     sched_shut_down(&executor->sched);
     end_claimed(executor, timers_claim(executor, false), hand_back, &(struct receiver){0});
-    errand_end(&errand);
+    job_reference_drop(&reference);
 }
 
 size_t executor_drain(struct executor *executor, void (*receive)(const skua_job *, void *),
@@ -260,8 +291,8 @@ void executor_destroy(struct executor *executor)
         executor_shut_down_now(executor);
         await_termination(executor, (struct timeout){.deadline = NEVER});
     }
-    guests_await(&executor->sched);
-    pin_wait(executor); /* for waiters of other pools, which saw a job of this one pending */
+    sched_await_references(&executor->sched);
+    hazard_wait(executor); /* for waiters of other pools, which saw a job of this one pending */
     pthread_mutex_destroy(&executor->blocked.lock);
     timers_destroy(&executor->timers);
     sched_destroy(&executor->sched);

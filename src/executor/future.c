@@ -1,6 +1,5 @@
 #include "executor/future.h"
 
-#include "executor/continuation.h"
 #include "executor/failures.h"
 #include "os/cache.h"
 #include "os/process.h"
@@ -163,7 +162,7 @@ void future_set_due(skua_future *future, bool due)
 
 bool future_is_runnable(skua_future *future)
 {
-    /* seq_cst: pairs with future_set_due(), and with pin_wait() for the job's pool. */
+    /* seq_cst: pairs with future_set_due(), and with hazard_wait() for the job's pool. */
     return !(LOAD(future->word, SEQ_CST) & (CLAIMED | NOT_DUE));
 }
 
@@ -197,7 +196,8 @@ void future_note_blocked(skua_future *future)
 
 bool future_may_be_blocked(skua_future *future)
 {
-    uint64_t word = LOAD(future->word, SEQ_CST); /* seq_cst: pairs with pin_wait() for its pool */
+    uint64_t word =
+        LOAD(future->word, SEQ_CST); /* seq_cst: pairs with hazard_wait() for its pool */
     return (word & WAS_BLOCKED) && !is_settled(word);
 }
 
@@ -221,17 +221,15 @@ void future_entry_erased(skua_future *future)
     let_go(future, ENTRY);
 }
 
-void future_settle(skua_future *future, skua_job_state outcome, int code)
+bool future_settle(skua_future *future, skua_job_state outcome, int code)
 {
     future->code = code;
     /* relaxed: only the claimer changes the state. seq_cst: pairs with future_has_settled(). */
     uint64_t step = outcome - (LOAD(future->word, RELAXED) & STATE);
     uint64_t word = FETCH_ADD(future->word, step, SEQ_CST) + step;
     parkers_unpark(&future->word, word);
-    if (word & HAS_CONTINUATIONS)
-        continuations_run_all(future);
-    else
-        free_if_unused(future, word);
+    free_if_unused(future, word);
+    return word & HAS_CONTINUATIONS;
 }
 
 bool future_is_orphaned(skua_future *future)

@@ -4,9 +4,9 @@
  * item_is_record()). One word holds its state, who still refers to it, and its parkers.
  *
  * F1  A waiting job is claimed once, by compare-and-swap: by whoever takes its entry out of the
- *     queue, or by whoever cancels it or runs it where it lies. The claimer gives its room back,
+ *     queue, or by whoever cancels it or runs it where it lies. The claimer gives its permit back,
  *     and settles it.
- * F2  Until that room is given back the pool cannot end, so a claimer may touch the executor.
+ * F2  Until that permit is given back the pool cannot end, so a claimer may touch the executor.
  * F3  The record is freed by whoever leaves it settled, with neither a handle nor an entry.
  *     Settling is the claimer's last touch.
  */
@@ -24,7 +24,7 @@ struct continuation;
 
 enum job_kind {
     JOB_SUBMITTED,
-    JOB_FOLLOW_UP, /* from here on, booked: see timers.h */
+    JOB_FOLLOW_UP, /* from here on, deferred: see timers.h */
     JOB_TIMER,
     JOB_PERIODIC
 };
@@ -64,7 +64,7 @@ static inline struct item future_item(skua_future *future)
     return (struct item){invert_fn(future->job.fn), future};
 }
 
-static inline bool future_is_booked(const skua_future *future)
+static inline bool future_is_deferred(const skua_future *future)
 {
     return future->kind != JOB_SUBMITTED;
 }
@@ -99,7 +99,7 @@ bool future_claim_entry(struct item item, bool to_run);
 bool future_claim(skua_future *future, bool to_run);
 void future_entry_erased(skua_future *future);
 
-/* Give up the claim on a booked job, which is not due. A seq_cst operation, as is the next. */
+/* Give up the claim on a deferred job, which is not due. A seq_cst operation, as is the next. */
 void future_unclaim(skua_future *future);
 
 /* Give it an entry, which it is about to get in the queue, or take that back. */
@@ -127,7 +127,8 @@ bool future_expect_continuation(skua_future *future);
 /* The settler's last touch, if it was made to. */
 void future_continuations_taken(skua_future *future);
 
-void future_settle(skua_future *future, skua_job_state outcome, int code);
+/* True if the caller must then call continuations_run_all(). */
+bool future_settle(skua_future *future, skua_job_state outcome, int code);
 
 /* Whether it is pending in the parent of this forked process, and so will never settle here. */
 bool future_is_orphaned(skua_future *future);

@@ -1,9 +1,11 @@
 #include "executor/job.h"
 
+#include "executor/dependency.h"
 #include "os/backoff.h"
 #include "os/guard.h"
 #include "os/process.h"
 #include "sched/span.h"
+#include "sched/workers/blocking.h"
 
 static THREAD_LOCAL skua_future *current;
 static THREAD_LOCAL struct nesting nesting;
@@ -27,7 +29,7 @@ static uintptr_t provide_run_number(void)
 
 bool job_is_child(skua_future *future)
 {
-    return current && run_number != 0 && !future_is_booked(future) &&
+    return current && run_number != 0 && !future_is_deferred(future) &&
            (uintptr_t)LOAD(future->parent_or_failures, RELAXED) == run_number;
 }
 
@@ -49,14 +51,14 @@ skua_future *job_enclosing(void)
 {
     skua_future *job = NULL;
     /* Tasks inherit their job's request. */
-    for (struct stop *stop = this_thread.stop; stop && !job; stop = stop->outer)
+    for (struct stop *stop = thread_stop(); stop && !job; stop = stop->outer)
         job = job_with_stop(stop);
     return job;
 }
 
 bool job_is_under_own_stop(void)
 {
-    return job_with_stop(this_thread.stop) == current;
+    return job_with_stop(thread_stop()) == current;
 }
 
 struct nesting job_nesting(void)
@@ -64,8 +66,9 @@ struct nesting job_nesting(void)
     return nesting;
 }
 
-void job_forget_current(void)
+void job_leave_inherited(void)
 {
+    continuations_forget_backlog();
     current = NULL;
     nesting = (struct nesting){0};
 }
@@ -82,19 +85,22 @@ skua_future *job_record(struct executor *executor, const skua_job *job, size_t s
     return record;
 }
 
-bool job_accept(struct executor *executor, struct item item, struct errand *errand)
+bool job_accept(struct executor *executor, struct item item, struct job_reference *reference)
 {
-    errand_begin(errand, &executor->sched);
+    job_reference_take(reference, executor);
     if (future_of(item))
         future_prepare(future_of(item), false);
-    return !permits_are_closed(&executor->sched.injector.permits);
+    return !injector_is_closed(&executor->injector);
 }
 
 static void settle(skua_future *future, skua_job_state outcome, int code)
 {
-    if (future_is_booked(future))
-        timers_unbook(future);
-    future_settle(future, outcome, code);
+    if (future_is_deferred(future)) {
+        dependency_leave_leader(future);
+        timers_forget(future);
+    }
+    if (future_settle(future, outcome, code))
+        continuations_run_all(future);
 }
 
 static skua_job job_of(struct item item)
@@ -104,14 +110,13 @@ static skua_job job_of(struct item item)
 }
 
 /* Add one to a count of `worker`, or of the executor if that is NULL. */
-#define COUNT(executor, worker, field)                 \
-    ((worker) ? count_up(&(worker)->counters.field, 1) \
+#define COUNT(executor, worker, field)                       \
+    ((worker) ? count_up(&worker_counters(worker)->field, 1) \
               : (void)FETCH_ADD((executor)->outcomes.counters.field, 1, RELAXED))
 
 static inline __attribute__((always_inline)) void end(struct executor *executor,
-                                                      struct thread_context *worker,
-                                                      struct item item, skua_job_state outcome,
-                                                      int code)
+                                                      struct worker *worker, struct item item,
+                                                      skua_job_state outcome, int code)
 {
     if (outcome == SKUA_JOB_DONE)
         COUNT(executor, worker, done);
@@ -133,13 +138,19 @@ static inline __attribute__((always_inline)) void end(struct executor *executor,
     if (outcome == SKUA_JOB_FAILED)
         STORE(future->parent_or_failures, failures_retain(executor->failures), RELAXED);
     if (worker)
-        injector_add_idle_permit_early(worker);
+        injector_add_idle_permit_early(&executor->injector, worker_consumer(worker));
     settle(future, outcome, code);
 }
 
 void job_end(struct executor *executor, struct item item, skua_job_state outcome, int code)
 {
     GUARDED(end(executor, NULL, item, outcome, code));
+}
+
+void job_end_unless_waiting(skua_future *future, skua_job_state state)
+{
+    if (state != SKUA_JOB_WAITING)
+        job_end(future_executor(future), future_item(future), state, 0);
 }
 
 void job_hand_back(struct executor *executor, struct item item,
@@ -165,12 +176,12 @@ static void call_body(void *arg)
 
 static void call_body_here(struct executor *executor, struct call *call, struct stop *shared)
 {
-    struct stop *own = this_thread.stop;
+    struct stop *own = thread_stop();
     struct stop_scope both;
     if (shared) {
         stop_scope_init(&both, shared, NEVER);
         both.job = own;
-        this_thread.stop = &both.stop;
+        thread_set_stop(&both.stop);
     }
     visit_run(&executor->sched, call_body, call);
     if (current && stop_is_raised(shared))
@@ -179,16 +190,15 @@ static void call_body_here(struct executor *executor, struct call *call, struct 
 
 /* `worker` is NULL unless the job is all that a worker has on its stack. */
 static inline __attribute__((always_inline)) void run(struct executor *executor,
-                                                      struct thread_context *worker,
-                                                      struct item item, bool with_hooks,
-                                                      struct stop *shared)
+                                                      struct worker *worker, struct item item,
+                                                      bool with_hooks, struct stop *shared)
 {
     const skua_hooks *hooks = &executor->hooks;
     skua_future *future = future_of(item);
     struct call call = {.job = job_of(item)};
-    struct stop *outer_stop = this_thread.stop;
+    struct stop *outer_stop = thread_stop();
     skua_future *outer_job = worker ? NULL : current;
-    this_thread.stop = future ? &future->stop : &executor->stop;
+    thread_set_stop(future ? &future->stop : &executor->stop);
     uintptr_t outer_number = worker ? 0 : run_number;
     current = future;
     if (!worker)
@@ -201,12 +211,12 @@ static inline __attribute__((always_inline)) void run(struct executor *executor,
     else
         call_body_here(executor, &call, shared);
     span_end(span);
-    this_thread.stop = outer_stop;
+    thread_set_stop(outer_stop);
     current = outer_job;
     run_number = outer_number;
 
     if (call.code == 0 && future && future->kind == JOB_PERIODIC)
-        timers_repeat(future);
+        job_end_unless_waiting(future, timers_repeat(future));
     else
         end(executor, worker, item, call.code == 0 ? SKUA_JOB_DONE : SKUA_JOB_FAILED, call.code);
     if (with_hooks && hooks->after_job)
@@ -215,9 +225,9 @@ static inline __attribute__((always_inline)) void run(struct executor *executor,
         COUNT(executor, worker, completed);
 }
 
-void job_run_on_worker(struct thread_context *worker, struct item item)
+void job_run_on_worker(struct worker *worker, struct item item)
 {
-    run(executor_of(worker->sched), worker, item, true, NULL);
+    run(executor_of(worker_sched(worker)), worker, item, true, NULL);
 }
 
 static void count_waiters(skua_future *future)
@@ -250,35 +260,35 @@ void job_run_here(struct executor *executor, struct item item, enum runner runne
 void job_deputise(struct executor *executor, skua_future *future, bool is_reserved)
 {
     count_waiters(future);
-    bool has_deputy = spares_start_deputy(&executor->sched, future_item(future));
+    bool has_deputy = blocking_start_deputy(&executor->sched, future_item(future));
     if (is_reserved) /* first: if the job runs here, its own waits may need that spare */
-        spares_unreserve(&executor->sched);
+        blocking_unreserve_deputy(&executor->sched);
     if (!has_deputy)
         job_run_here(executor, future_item(future), RUN_BY_WAITER, NULL);
 }
 
 bool job_remove(struct executor *executor, struct item item)
 {
-    struct errand errand;
-    errand_begin(&errand, &executor->sched);
+    struct job_reference reference;
+    job_reference_take(&reference, executor);
     bool removed =
-        injector_extract(&executor->sched, SKUA_NORMAL, &item, &(struct erase_cursor){0});
+        injector_extract(&executor->injector, SKUA_NORMAL, &item, &(struct erase_cursor){0});
     if (removed)
         job_end(executor, item, SKUA_JOB_CANCELLED, 0);
-    errand_end(&errand);
+    job_reference_drop(&reference);
     return removed;
 }
 
-/* Claim a waiting job, and take it out of the middle of the queue. If that succeeds, the caller is
- * on `errand`. */
-static bool withdraw(skua_future *future, bool to_run, struct errand *errand)
+/* Claim a waiting job, and take it out of the middle of the queue. If that succeeds, the caller
+ * has `reference`. */
+static bool withdraw(skua_future *future, bool to_run, struct job_reference *reference)
 {
     if (future->process_generation != process_generation || !future_claim(future, to_run))
         return false;
-    struct sched *sched = &future_executor(future)->sched;
-    errand_begin(errand, sched); /* F2 */
-    bool queued = !future_is_booked(future) || !timers_take_out(future);
-    if (queued && injector_erase(sched, future->job.priority, &future->place))
+    struct executor *executor = future_executor(future);
+    job_reference_take(reference, executor); /* F2 */
+    bool queued = !future_is_deferred(future) || !timers_take_out(future);
+    if (queued && injector_erase(&executor->injector, future->job.priority, &future->place))
         future_entry_erased(future);
 
     /* An entry that outlived this run would be taken for the next one's. */
@@ -290,23 +300,23 @@ static bool withdraw(skua_future *future, bool to_run, struct errand *errand)
 
 bool job_run_if_waiting(skua_future *future, struct stop *shared)
 {
-    struct errand errand;
-    if (!withdraw(future, true, &errand))
+    struct job_reference reference;
+    if (!withdraw(future, true, &reference))
         return false;
     bool is_older = current && place_precedes(&future->place, &current->place);
     run_nested(future_executor(future), future_item(future), RUN_BY_WAITER, shared,
                is_older ? nesting.older_in_a_row + 1 : 0);
-    errand_end(&errand);
+    job_reference_drop(&reference);
     return true;
 }
 
 bool job_deputise_if_waiting(skua_future *future, bool is_reserved)
 {
-    struct errand errand;
-    if (!withdraw(future, true, &errand))
+    struct job_reference reference;
+    if (!withdraw(future, true, &reference))
         return false;
     job_deputise(future_executor(future), future, is_reserved);
-    errand_end(&errand);
+    job_reference_drop(&reference);
     return true;
 }
 
@@ -314,21 +324,21 @@ void job_run_oldest_like(skua_future *future, struct erase_cursor *cursor)
 {
     struct executor *executor = future_executor(future);
     struct item oldest = future_item(future);
-    struct errand errand;
-    errand_begin(&errand, &executor->sched);
+    struct job_reference reference;
+    job_reference_take(&reference, executor);
     cursor->limit = &future->place;
-    if (injector_extract(&executor->sched, future->job.priority, &oldest, cursor))
+    if (injector_extract(&executor->injector, future->job.priority, &oldest, cursor))
         job_run_here(executor, oldest, RUN_BY_WAITER, NULL);
-    errand_end(&errand);
+    job_reference_drop(&reference);
 }
 
 bool skua_future_remove(skua_future *future)
 {
-    struct errand errand;
-    if (!future || !withdraw(future, false, &errand))
+    struct job_reference reference;
+    if (!future || !withdraw(future, false, &reference))
         return false;
     job_end(future_executor(future), future_item(future), SKUA_JOB_CANCELLED, 0);
-    errand_end(&errand);
+    job_reference_drop(&reference);
     return true;
 }
 

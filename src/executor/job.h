@@ -2,18 +2,17 @@
 #ifndef SKUA_EXECUTOR_JOB_H
 #define SKUA_EXECUTOR_JOB_H
 
-#include "executor/executor.h"
-#include "executor/future.h"
+#include "executor/termination.h"
 
 /* future_create(), for a job of this pool. */
 skua_future *job_record(struct executor *executor, const skua_job *job, size_t size,
                         bool with_handle);
 
-void job_run_on_worker(struct thread_context *worker, struct item item);
+void job_run_on_worker(struct worker *worker, struct item item);
 
 /* Accept a job that will never see the queue, unless the pool is shut down. The caller must deal
- * with it, and end the errand either way. */
-bool job_accept(struct executor *executor, struct item item, struct errand *errand);
+ * with it, and drop the reference either way. */
+bool job_accept(struct executor *executor, struct item item, struct job_reference *reference);
 
 enum runner {
     RUN_BY_WAITER, /* in the pool's stead, with the hooks */
@@ -21,7 +20,7 @@ enum runner {
 };
 
 /* Run it on this thread, in the pool, under its own stop request. It stops at `shared` too, unless
- * that is NULL, and then counts as cancelled while it ran. In an errand, like the rest. */
+ * that is NULL, and then counts as cancelled while it ran. With a job reference, like the rest. */
 void job_run_here(struct executor *executor, struct item item, enum runner runner,
                   struct stop *shared);
 
@@ -31,7 +30,10 @@ void job_deputise(struct executor *executor, skua_future *future, bool is_reserv
 /* End it without running it: count it, release it and settle it. */
 void job_end(struct executor *executor, struct item item, skua_job_state outcome, int code);
 
-/* The same, as cancelled, but with receive() in the place of its release callback. */
+/* The same for what timers_queue() or timers_repeat() has returned. */
+void job_end_unless_waiting(skua_future *future, skua_job_state state);
+
+/* job_end(), as cancelled, but with receive() in the place of its release callback. */
 void job_hand_back(struct executor *executor, struct item item,
                    void (*receive)(const skua_job *job, void *arg), void *arg);
 
@@ -70,6 +72,6 @@ struct nesting {
 struct nesting job_nesting(void);
 
 /* In a forked child, whose thread runs no job. */
-void job_forget_current(void);
+void job_leave_inherited(void);
 
 #endif

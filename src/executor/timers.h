@@ -5,10 +5,10 @@
  *
  * A1  A job moves into the heap, and from there into the queue, only under the timers' lock. So a
  *     claimer that has passed through the lock knows where the job is.
- * A2  From its acceptance to its end a job is booked, which keeps its pool from ending and keeps a
- *     place for it in the heap.
+ * A2  From its acceptance to its end a job counts as deferred, which keeps its pool from ending and
+ *     keeps a place for it in the heap.
  * A3  Until its first run, or a claimer that will end it, a job is in the heap or the queue
- * whenever the lock is free. So a drain that finds both empty has missed none.
+ *     whenever the lock is free. So a drain that finds both empty has missed none.
  */
 #ifndef SKUA_EXECUTOR_TIMERS_H
 #define SKUA_EXECUTOR_TIMERS_H
@@ -16,9 +16,26 @@
 #include "executor/continuation.h"
 #include "executor/heap.h"
 #include "os/event_count.h"
+#include "os/memory.h"
 #include "os/thread.h"
 
 #include <skua/later.h>
+
+struct deferred_job {
+    skua_future future; /* first, so that freeing it frees all */
+    skua_timer timer;
+    skua_priority priority; /* as given: an eviction raises that of the job */
+    int64_t due;
+    size_t position;
+    struct continuation continuation; /* of a follow-up's leader */
+    struct deferred_job *next_claimed;
+    ATOMIC(uint64_t) search; /* the last to pass it. relaxed: it only saves some steps */
+};
+
+static inline struct deferred_job *deferred_job_of(skua_future *future)
+{
+    return CONTAINER_OF(future, struct deferred_job, future);
+}
 
 struct timers {
     pthread_mutex_t lock; /* guards all but the event count. Taken before the scheduler's. */
@@ -34,28 +51,26 @@ void timers_init(struct timers *timers);
 /* After the pool has terminated. */
 void timers_destroy(struct timers *timers);
 
-/* Accept a timer, or if `timer` is NULL a job that follows `leader`. */
-skua_status timers_add(struct executor *executor, const skua_job *job, const skua_timer *timer,
-                       skua_future *leader, skua_future **future);
+/* Put a new job in the heap: SKUA_OK, SKUA_SHUTDOWN or SKUA_NO_RESOURCES. The caller has a job
+ * reference. */
+skua_status timers_add(struct deferred_job *deferred);
 
-/* Leave `mark` on a booked job. False if that was its mark already. */
-bool timers_note_search(skua_future *future, uint64_t mark);
-
-/* --- For the claimer of a booked job --- */
+/* --- For the claimer of a deferred job --- */
 
 /* Take it out of the heap. False if it has moved to the queue. */
 bool timers_take_out(skua_future *future);
 
-/* After a periodic job has returned 0: give it up, to wait for its next run. */
-void timers_repeat(skua_future *future);
+/* It is due: give it up to the queue. Returns SKUA_JOB_WAITING, or else the job is still the
+ * caller's, to end in the state that is returned. */
+skua_job_state timers_queue(skua_future *future);
 
-/* It was due, and has been evicted to make room. Queue it again, where it is out of the way. */
-void timers_spare(skua_future *future);
+/* The same after a periodic job has returned 0: give it up, to wait for its next run. */
+skua_job_state timers_repeat(skua_future *future);
 
-/* It is ending. The caller is a worker or on an errand. */
-void timers_unbook(skua_future *future);
+/* It is ending. The caller is a worker or has a job reference. */
+void timers_forget(skua_future *future);
 
-/* --- On an errand, after the shutdown --- */
+/* --- With a job reference, after the shutdown --- */
 
 /* Claim every job in the heap, or only those that a shutdown cancels, in the order in which they
  * were due. Returns the first, or NULL. */

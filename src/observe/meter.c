@@ -46,24 +46,23 @@ static bool earns_sample(struct meter *meter, int64_t now)
     return true;
 }
 
-int64_t meter_run(struct meter *meter, void (*run)(struct thread_context *, struct item),
-                  struct thread_context *worker, struct item job)
+int64_t meter_run(struct meter *meter, struct worker *worker, struct item job)
 {
     int64_t start = clock_now();
     /* A worker's first job may have bypassed the queue, and then has no stamp. */
-    int64_t queued = worker->take_cursor.stamp;
+    int64_t queued = worker_consumer(worker)->cursor.stamp;
     histogram_record(&meter->queue_time, queued ? start - queued : 0);
 
     int64_t end;
     if (earns_sample(meter, start)) {
         struct usage before = usage_before();
-        run(worker, job);
+        job_run_on_worker(worker, job);
         struct usage after = usage_after();
         add_usage(meter, meter_split(before, after));
         start = before.time;
         end = after.time;
     } else {
-        run(worker, job);
+        job_run_on_worker(worker, job);
         end = clock_now();
     }
     histogram_record(&meter->run_time, end - start);
@@ -80,9 +79,45 @@ skua_usage meter_usage(struct meter *meter)
     };
 }
 
-void meter_add(struct meter *sum, struct meter *part)
+static struct meter *first_of(struct meters *meters)
 {
-    histogram_add(&sum->queue_time, &part->queue_time);
-    histogram_add(&sum->run_time, &part->run_time);
-    add_usage(sum, meter_usage(part));
+    return LOAD(meters->first, ACQUIRE); /* acquire: pairs with the release in meters_take() */
+}
+
+struct meter *meters_take(struct meters *meters)
+{
+    struct meter *first = first_of(meters);
+    /* acquire: pairs with meters_give_back(), for the counts. */
+    for (struct meter *meter = first; meter; meter = meter->next)
+        if (LOAD(meter->is_vacant, RELAXED) && EXCHANGE(meter->is_vacant, false, ACQUIRE))
+            return meter;
+    struct meter *made = memory_lines(sizeof *made);
+    if (!made)
+        return NULL;
+    do
+        made->next = first;
+    while (!CAS(meters->first, first, made, RELEASE));
+    return made;
+}
+
+void meters_give_back(struct meter *meter)
+{
+    STORE(meter->is_vacant, true, RELEASE);
+}
+
+void meters_add(struct meter *sum, struct meters *meters)
+{
+    for (struct meter *part = first_of(meters); part; part = part->next) {
+        histogram_add(&sum->queue_time, &part->queue_time);
+        histogram_add(&sum->run_time, &part->run_time);
+        add_usage(sum, meter_usage(part));
+    }
+}
+
+void meters_destroy(struct meters *meters)
+{
+    for (struct meter *meter = first_of(meters), *next; meter; meter = next) {
+        next = meter->next;
+        free(meter);
+    }
 }

@@ -1,13 +1,14 @@
 /* meter.h: timing the jobs of one worker.
  *
- * Only that worker writes a meter, and any thread may read it. relaxed throughout.
+ * Only that worker writes a meter, and any thread may read it, with relaxed loads. A meter passes
+ * from worker to worker with its counts, and lasts as long as the pool.
  */
 #ifndef SKUA_OBSERVE_METER_H
 #define SKUA_OBSERVE_METER_H
 
+#include "executor/job.h"
 #include "observe/histogram.h"
 #include "os/usage.h"
-#include "sched/sched.h"
 
 /* Ready when zeroed. */
 struct meter {
@@ -18,13 +19,26 @@ struct meter {
     ATOMIC(uint64_t) cpu_wait_ns;
     ATOMIC(uint64_t) blocked_ns;
     int64_t next_sample;
+    ATOMIC(bool) is_vacant;
+    struct meter *next;
 };
 
-/* Call run(worker, job), and return the time at which it ended. */
-int64_t meter_run(struct meter *meter, void (*run)(struct thread_context *, struct item),
-                  struct thread_context *worker, struct item job);
+/* Those of one pool. Empty when zeroed. */
+struct meters {
+    ATOMIC(struct meter *) first;
+};
 
-void meter_add(struct meter *sum, struct meter *part);
+/* A vacant meter or a new one. NULL if memory has run out. */
+struct meter *meters_take(struct meters *meters);
+void meters_give_back(struct meter *meter);
+
+/* Add what all workers, past and present, have measured. */
+void meters_add(struct meter *sum, struct meters *meters);
+
+void meters_destroy(struct meters *meters);
+
+/* job_run_on_worker(), which returns the time at which it ended. */
+int64_t meter_run(struct meter *meter, struct worker *worker, struct item job);
 
 skua_usage meter_usage(struct meter *meter);
 

@@ -1,23 +1,15 @@
-/* observer.h: what a pool keeps only so that it can be seen: its name, and its workers' meters.
- *
- * With timing on, the observer puts itself between the scheduler and the submit layer. So a pool
- * without timing does not so much as test for it.
- */
+/* observer.h: what a pool keeps only so that it can be seen: its name, and its workers' meters. */
 #ifndef SKUA_OBSERVE_OBSERVER_H
 #define SKUA_OBSERVE_OBSERVER_H
 
 #include "observe/governor.h"
 #include "observe/meter.h"
 
-struct meter_slot;
-
 struct observer {
     char *name;
     bool timing;
     bool self_sizing;
-    struct sched_client inner; /* the calls that it has wrapped */
-    ATOMIC(struct meter_slot *) meter_slots;
-    struct meter_slot *vacant; /* under the scheduler's lock */
+    struct meters meters;
 
     /* Workers review the size as they finish jobs, so an idle pool needs no timer for it. */
     ATOMIC(int64_t) next_review; /* NEVER while one of them does, which guards the governor */
@@ -27,13 +19,11 @@ struct observer {
 /* Set up a zeroed observer. False if memory has run out. */
 bool observer_init(struct observer *observer, const skua_config *config);
 
-/* Before the scheduler has any thread. */
-void observer_attach(struct observer *observer, struct sched *sched);
+/* What the pool's scheduler is to call. Without timing that is the executor itself, so such a pool
+ * does not so much as test for it. */
+struct sched_client observer_client(struct observer *observer);
 
-/* After it has none again. */
+/* Once the pool has no thread. */
 void observer_destroy(struct observer *observer);
-
-/* Add up what all workers, past and present, have measured. */
-void observer_read(struct observer *observer, struct meter *sum);
 
 #endif

@@ -23,7 +23,4 @@ void snapshot_take(struct executor *executor, struct snapshot *snapshot);
 /* Add the workers, by number, in memory that is the caller's to free. False if there is none. */
 bool snapshot_list_workers(struct sched *sched, struct snapshot *snapshot);
 
-/* As skua_pool_workers_sized(). */
-size_t stats_describe_workers(struct sched *sched, void *workers, size_t capacity, size_t size);
-
 #endif

@@ -106,8 +106,8 @@ static void append(struct trace_buffer *trace_buffer, struct event event)
 
 static void record(struct span span)
 {
-    struct event event = {span.start, clock_now(), span.sched->observer->name, span.subject,
-                          span.activity};
+    const struct observer *observer = sched_client_arg(span.sched);
+    struct event event = {span.start, clock_now(), observer->name, span.subject, span.activity};
     /* acquire: pairs with trace_buffers_start(), for the key. */
     if (LOAD(trace_buffer_capacity, ACQUIRE) == 0)
         return;

@@ -3,6 +3,8 @@
 #include "os/guard.h"
 #include "os/memory.h"
 #include "os/process.h"
+#include "sched/span.h"
+#include "sched/steal/join.h"
 #include "sched/steal/search.h"
 #include "sched/steal/steal_backoff.h"
 #include "sched/teams/team.h"
@@ -202,20 +204,11 @@ static void help(void *work)
     give_participant_up(participant);
 }
 
-static void own_share(void *work)
-{
-    skua_group *group = work;
-    participate(group, &group->owners_participant);
-}
-
 skua_group *group_create(struct sched *sched, void (*release)(void *arg), struct failure_sink sink)
 {
     skua_group *group = memory_lines(sizeof *group);
-    struct thread_context *context = group ? visit_hold(sched) : NULL;
-    struct team *team = context ? team_open(context, SKUA_MAX_THREADS, 0, help, group) : NULL;
+    struct team *team = group ? team_open(sched, SKUA_MAX_THREADS, 0, help, group) : NULL;
     if (!team) {
-        if (context)
-            visit_drop(context);
         free(group);
         return NULL;
     }
@@ -263,7 +256,7 @@ static void run_at_once(skua_group *group, job_fn fn, void *arg, size_t size)
     bool owner_enters = group->owner == &this_thread && !group->owner_is_inside;
     if (owner_enters)
         group->owner_is_inside = true;
-    struct environment own = env_swap(group->team->scope.env);
+    struct environment own = env_swap(team_environment(group->team));
     run_task(group, fn, arg, size > 0);
     env_swap(own);
     if (owner_enters)
@@ -304,20 +297,31 @@ void skua_group_cancel(skua_group *group)
         settle(group, SKUA_CANCELLED, 0);
 }
 
+static void work_until_finished(skua_group *group)
+{
+    struct span span = span_begin(team_sched(group->team), ACTIVITY_TEAM, 0);
+    do {
+        struct sealed_frame turn;
+        team_begin_turn(group->team, &turn);
+        participate(group, &group->owners_participant);
+        team_end_turn(group->team, &turn);
+    } while (!join_team(group->team, NEVER));
+    span_end(span);
+}
+
 /* Run and await the tasks that are left. SKUA_OK, or why the caller may not. */
 static skua_status finish(skua_group *group)
 {
     if (is_inherited(group))
         return SKUA_SHUTDOWN;
     if (group->owner != &this_thread)
-        return stop_is_within(this_thread.stop, &group->stop_scope.stop) ? SKUA_DEADLOCK
-                                                                         : SKUA_INVALID;
+        return stop_is_within(thread_stop(), &group->stop_scope.stop) ? SKUA_DEADLOCK
+                                                                      : SKUA_INVALID;
     if (group->owner_is_inside)
         return SKUA_DEADLOCK;
 
-    static const int64_t never = NEVER;
     group->owner_is_inside = true;
-    GUARDED(team_finish(group->team, own_share, &never));
+    GUARDED(work_until_finished(group));
     group->owner_is_inside = false;
     return SKUA_OK;
 }
@@ -350,9 +354,7 @@ static void destroy(skua_group *group)
     if (!group->is_outcome_read && read_outcome(group, &code) == SKUA_FAILED)
         group->sink.report(group->sink.arg, &group->failed_task, code);
 
-    struct thread_context *context = group->team->scope.waiter;
     team_close(group->team);
-    visit_drop(context);
     deque_destroy(&group->owners_participant.deque);
     for (struct participant *participant = next_participant(&group->owners_participant), *next;
          participant; participant = next) {

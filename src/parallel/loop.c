@@ -3,6 +3,8 @@
 #include "os/cache.h"
 #include "os/clock.h"
 #include "parallel/grain.h"
+#include "sched/span.h"
+#include "sched/steal/join.h"
 #include "sched/teams/team.h"
 
 #define PROGRESS_INTERVAL (100 * MILLISECOND)
@@ -242,9 +244,8 @@ static void run_brief(struct loop *loop, struct range piece)
         loop->participants->busy_ns += clock_now() - start;
 }
 
-static void own_share(void *work)
+static void own_share(struct loop *loop)
 {
-    struct loop *loop = work;
     struct range piece = {0, loop->opening};
     loop->opening = 0;
     if (loop->auto_grain.brief && piece.end != 0) {
@@ -274,7 +275,7 @@ static void run_alone(void *work)
 static void run_in_team(struct loop *loop)
 {
     loop->auto_grain = grain_for(loop->spec.identity, loop->units, loop->participant_count);
-    loop->participants = loop->team->storage;
+    loop->participants = team_storage(loop->team);
     team_delay(loop->team, loop->auto_grain.delay_ns);
     /* The lowest index is the caller's, however long the wake-up below may take. */
     loop->auto_grain.brief &= !loop->spec.options.progress;
@@ -283,7 +284,15 @@ static void run_in_team(struct loop *loop)
     /* relaxed: nobody can join before the advertisement, which publishes it. */
     STORE(loop->participants->range, pack(loop->opening, loop->units), RELAXED);
     team_advertise(loop->team);
-    team_finish(loop->team, own_share, &loop->progress_due);
+
+    struct span span = span_begin(team_sched(loop->team), ACTIVITY_TEAM, 0);
+    do {
+        struct sealed_frame turn;
+        team_begin_turn(loop->team, &turn);
+        own_share(loop);
+        team_end_turn(loop->team, &turn);
+    } while (!join_team(loop->team, loop->progress_due));
+    span_end(span);
 
     int64_t busy_ns = 0;
     for (size_t i = participants_used(loop); i-- > 0;) {
@@ -298,9 +307,7 @@ static void run_in_team(struct loop *loop)
 
 size_t loop_participants(struct sched *sched, const skua_loop_options *options)
 {
-    size_t width = sched ? workers_width(&sched->workers) : 1;
-    if (sched && default_size_applies(&sched->workers.default_size))
-        width = default_size_for_loop(sched, width);
+    size_t width = sched ? default_size_for_loop(sched) : 1;
     size_t cap = options->max_participants;
     return cap > 0 && cap < width ? cap : width;
 }
@@ -330,15 +337,12 @@ int loop_run(struct sched *sched, const struct loop_spec *spec)
     if (spec->options.progress)
         loop.progress_due = clock_now() + PROGRESS_INTERVAL;
 
-    struct thread_context *context = loop.participant_count > 1 ? visit_hold(sched) : NULL;
-    if (context)
-        loop.team = team_open(context, loop.participant_count - 1,
+    if (loop.participant_count > 1)
+        loop.team = team_open(sched, loop.participant_count - 1,
                               loop.participant_count * sizeof(struct participant), help, &loop);
     if (loop.team)
         run_in_team(&loop);
     else
         visit_run(sched, run_alone, &loop);
-    if (context)
-        visit_drop(context);
     return LOAD(loop.code, RELAXED);
 }

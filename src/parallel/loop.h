@@ -1,8 +1,8 @@
 /* loop.h: the one way in which a range is shared out. Every loop and algorithm runs on it.
  *
- * Each participant has a participant, which holds a range in one word. It takes pieces from the
- * front, and one whose participant is empty takes the back half of another's. Both are a
- * compare-and-swap, so a range can be split while its holder is deep in a body, or has left.
+ * Each participant holds a range in one word. It takes pieces from the front, and one whose range
+ * is empty takes the back half of another's. Both are a compare-and-swap, so a range can be split
+ * while its holder is deep in a body, or has left.
  */
 #ifndef SKUA_PARALLEL_LOOP_H
 #define SKUA_PARALLEL_LOOP_H

@@ -7,7 +7,8 @@
 #include "os/process.h"
 #include "parallel/loop.h"
 #include "parallel/stream_window.h"
-#include "sched/sched.h"
+#include "sched/park.h"
+#include "sched/span.h"
 #include "sched/steal/join.h"
 
 #include <assert.h>
@@ -58,19 +59,19 @@ static bool deliver_ready(skua_stream *stream)
 }
 
 /* An end needs no wake-up of its own: the oldest batch is then cut short, and reported. */
-static bool needs_owner(const void *team)
+static bool needs_owner(void *work)
 {
-    skua_stream *stream = ((const struct team *)team)->work;
+    skua_stream *stream = work;
     return oldest_end(stream) > stream->released || stop_is_raised(&stream->stop_scope.stop);
 }
 
-static void map_or_wait(void *work)
+static void map_or_wait(skua_stream *stream)
 {
-    skua_stream *stream = work;
-    struct team *team = stream->team;
+    struct sealed_frame turn;
+    team_begin_turn(stream->team, &turn);
     if (!window_map_batch(stream, participant_at(stream, 0)) && window_withdraw(stream))
-        wait_helping(team->scope.waiter, (struct steal_filter){team, scope_depth(&team->scope)},
-                     needs_owner, stream->stop_scope.deadline);
+        join_team_until(stream->team, needs_owner, stream->stop_scope.deadline);
+    team_end_turn(stream->team, &turn);
 }
 
 /* Deliver and help until at most `most` items are left, or the stream has ended. */
@@ -79,22 +80,20 @@ static skua_status work_down_to(skua_stream *stream, uint64_t most)
     while (deliver_ready(stream)) {
         if (unreleased(stream) <= most)
             return SKUA_OK;
-        team_run_own(stream->team, map_or_wait);
+        map_or_wait(stream);
     }
     window_end(stream, SKUA_STOPPED, 0); /* if nothing else has ended it */
     return (skua_status)(LOAD(stream->outcome, RELAXED) >> 32);
 }
 
-static void stand_down(void *work)
-{
-    window_withdraw(work);
-}
-
 /* Once it has ended, or is empty for good. */
 static void release_the_rest(skua_stream *stream)
 {
-    static const int64_t never = NEVER;
-    team_finish(stream->team, stand_down, &never);
+    struct span span = span_begin(team_sched(stream->team), ACTIVITY_TEAM, 0);
+    do
+        window_withdraw(stream);
+    while (!join_team(stream->team, NEVER));
+    span_end(span);
     while (unreleased(stream) > 0)
         release_oldest(stream);
 }
@@ -130,8 +129,8 @@ static skua_status begin_call(skua_stream *stream)
     if (is_inherited(stream))
         return SKUA_SHUTDOWN;
     if (stream->owner != &this_thread)
-        return stop_is_within(this_thread.stop, &stream->stop_scope.stop) ? SKUA_DEADLOCK
-                                                                          : SKUA_INVALID;
+        return stop_is_within(thread_stop(), &stream->stop_scope.stop) ? SKUA_DEADLOCK
+                                                                       : SKUA_INVALID;
     if (stream->in_call)
         return SKUA_DEADLOCK;
     stream->in_call = true;
@@ -215,12 +214,10 @@ static void destroy(skua_stream *stream)
         if (participant_at(stream, i)->has_mapped)
             stream->config.release_scratch(participant_at(stream, i)->scratch, stream->config.arg);
 
-    struct thread_context *context = stream->team->scope.waiter;
     if (status == SKUA_FAILED && !stream->is_outcome_read)
         stream->sink.report(stream->sink.arg, &(skua_job){.arg = stream->config.arg},
                             failure_code(stream));
     team_close(stream->team);
-    visit_drop(context);
     free_stream(stream);
 }
 
@@ -268,12 +265,10 @@ skua_stream *stream_create(struct sched *sched, const skua_stream_config *config
     if (!stream)
         return NULL;
     stream->config = *config;
-    struct thread_context *context = lay_out(stream, sched) ? visit_hold(sched) : NULL;
-    struct team *team =
-        context ? team_open(context, stream->participant_count - 1, 0, window_help, stream) : NULL;
+    struct team *team = NULL;
+    if (lay_out(stream, sched))
+        team = team_open(sched, stream->participant_count - 1, 0, window_help, stream);
     if (!team) {
-        if (context)
-            visit_drop(context);
         free_stream(stream);
         return NULL;
     }

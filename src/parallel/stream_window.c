@@ -2,7 +2,8 @@
 
 #include "os/cache.h"
 #include "os/clock.h"
-#include "sched/workers/idle.h"
+#include "sched/sched.h"
+#include "sched/steal/join.h"
 
 /* A batch moves more cache lines than a piece of a loop does, so it aims to last this many. */
 #define PIECES_PER_BATCH 4
@@ -90,7 +91,7 @@ bool window_map_batch(skua_stream *stream, struct stream_participant *participan
     report->code = code;
     /* seq_cst: pairs with oldest_end(), for the results and for the owner's decision to sleep. */
     STORE(report->end, end, SEQ_CST);
-    context_wake(stream->team->scope.waiter, stream->team);
+    join_wake_owner(stream->team);
     participant->batch_size =
         grain_next(&stream->auto_grain, (uint32_t)size, (clock_now() - start) / PIECES_PER_BATCH);
     return true;
@@ -110,8 +111,7 @@ bool window_withdraw(skua_stream *stream)
 static bool should_leave(skua_stream *stream, size_t participant_index)
 {
     return team_is_called_away(stream->team) ||
-           (participant_index == stream->members &&
-            idle_is_crowded(stream->team->scope.waiter->sched));
+           (participant_index == stream->members && sched_is_crowded(team_sched(stream->team)));
 }
 
 void window_help(void *work)

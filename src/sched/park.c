@@ -1,7 +1,8 @@
 #include "sched/park.h"
 
 #include "os/clock.h"
-#include "sched/workers/idle.h"
+#include "sched/this_thread.h"
+#include "sched/workers/blocking.h"
 #include "sync/spin.h"
 
 #include <skua/stop.h>
@@ -21,7 +22,7 @@ static bool check_or_sleep(wait_check check, void *arg, struct stop *stop, int64
     bool is_over = check(arg, parking.parker);
     if (!is_over && !stop_register(stop, parking.parker)) {
         int64_t stop_due = stop_deadline(stop);
-        idle_sleep_aside(parking.event_count, epoch, stop_due < deadline ? stop_due : deadline);
+        blocking_sleep(parking.event_count, epoch, stop_due < deadline ? stop_due : deadline);
     }
     parking_end(parking);
     return is_over;

@@ -1,41 +1,78 @@
 #include "sched/sched.h"
 
 #include "os/barrier.h"
-#include "os/process.h"
+#include "sched/park.h"
+#include "sched/workers/wake.h"
+#include "sched/workers/worker_loop.h"
 
 bool sched_init(struct sched *sched, const skua_config *config, unsigned cpus,
-                const struct sched_client *client)
+                const struct sched_client *client, struct injector *injector,
+                struct record_type records)
 {
-    if (!injector_init(&sched->injector, config->queue_capacity, config->timing, client->place_of))
+    if (!injector_init(injector, config, &sched->reaper, records))
         return false;
     barrier_setup();
     sched->client = *client;
+    sched->injector = injector;
     sched->spin_ns = config->spin_ns;
     sched->process_generation = process_generation;
     pthread_mutex_init(&sched->lock, NULL);
-    workers_init(&sched->workers, config, cpus);
+    workers_init(&sched->workers, config, cpus, worker_main);
+    default_size_init(&sched->workers, config, cpus);
     reaper_init(&sched->reaper, &sched->workers.settings);
     return true;
 }
 
+skua_status sched_offer(struct sched *sched, struct item job, const struct offer *offer)
+{
+    skua_status status = injector_take_permit(sched->injector, offer);
+    if (status != SKUA_OK)
+        return status;
+    /* No worker leaves while we hold a permit, so the job is queued only when it is sure to run. */
+    bool is_queued = workers_ensure_one(sched) && injector_push(sched->injector, job, offer);
+    if (is_queued)
+        wake_for_job(sched);
+    injector_depart(sched->injector, offer, is_queued);
+    return is_queued ? SKUA_OK : SKUA_NO_RESOURCES;
+}
+
 void sched_shut_down(struct sched *sched)
 {
-    guests_enter(sched); /* once the pool has ended, another thread may destroy it */
     pthread_mutex_lock(&sched->lock);
-    injector_close(&sched->injector);
-    /* seq_cst: pairs with workers_deadline(). A worker that parks after the notification below sees
-     * it. */
+    injector_close(sched->injector);
+    /* seq_cst: pairs with workers_deadline(), so that a worker that parks after the notification
+     * below sees it; and with sched_try_end(). */
     STORE(sched->workers.closing, true, SEQ_CST);
-    idle_notify_sleepers(sched);
-    spares_notify_standby(&sched->workers.spares);
+    idle_notify_sleepers(&sched->idle);
+    standby_notify(&sched->workers.standby);
     pthread_mutex_unlock(&sched->lock);
-    workers_check_end(sched);
-    guests_leave(sched);
+}
+
+bool sched_try_end(struct sched *sched)
+{
+    struct workers *workers = &sched->workers;
+    if (!LOAD(workers->closing, SEQ_CST))
+        return false;
+    pthread_mutex_lock(&sched->lock);
+    /* In the order in which a job moves on, so that it cannot slip between two looks. */
+    bool ends = !LOAD(workers->ended, RELAXED) && sched_threads(sched) + workers->leaving == 0 &&
+                injector_waiting(sched->injector) == 0 &&
+                references_count_jobs(sched, JOB_DEFERRED) == 0 &&
+                references_count_jobs(sched, JOB_IN_HAND) == 0;
+    if (ends)
+        STORE(workers->ended, true, RELAXED);
+    pthread_mutex_unlock(&sched->lock);
+    return ends;
+}
+
+void sched_await_references(struct sched *sched)
+{
+    park_until(references_are_gone, sched, (struct timeout){.deadline = NEVER});
 }
 
 void sched_destroy(struct sched *sched)
 {
-    injector_destroy(&sched->injector);
+    injector_destroy(sched->injector);
     reaper_destroy(&sched->reaper);
     visitors_destroy(&sched->visitors);
     table_destroy(&sched->table);

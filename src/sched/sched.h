@@ -2,61 +2,114 @@
 #ifndef SKUA_SCHED_SCHED_H
 #define SKUA_SCHED_SCHED_H
 
-#include "sched/park.h"
+#include "inject/injector.h"
+#include "os/process.h"
+#include "sched/references.h"
 #include "sched/steal/table.h"
-#include "sched/visitors/guests.h"
 #include "sched/visitors/visit.h"
 #include "sched/workers/idle.h"
-#include "sched/workers/injector.h"
 #include "sched/workers/workers.h"
-#include "sync/reaper.h"
 
-#include <skua/pool.h>
-
-/* How much of a job's record its worker is going to touch. */
-#define CLAIMED_BYTES 48
-
-struct observer;
-
-/* How the scheduler calls up into the submit layer. Never under a lock. */
+/* All that the scheduler calls in the layers above. Never under a lock. */
 struct sched_client {
-    /* A record counts only if claim() agrees, once it is out of the queue. */
-    bool (*claim)(struct item job, bool to_run);
-    struct place *(*place_of)(struct item job); /* see struct queue_client */
-    void (*run_job)(struct thread_context *worker, struct item job);
-    /* Either may be NULL. A start that fails has shut the pool down and ended the worker's first
-     * job and every waiting one. */
-    bool (*start_worker)(struct thread_context *worker);
-    void (*stop_worker)(struct thread_context *worker);
-    /* Once, when the pool is shut down and has neither a job nor a worker left. */
-    void (*ended)(struct sched *sched);
+    void (*run_job)(struct worker *worker, struct item job);
+    /* May be NULL. A start that fails must shut the pool down, and end `first_job` if that has a
+     * function, and every waiting one. */
+    bool (*start_worker)(struct sched *sched, struct item first_job);
+    void (*stop_worker)(struct sched *sched);
+    /* The worker no longer counts, so sched_try_end() may now succeed. */
+    void (*worker_has_left)(struct sched *sched);
+    void *arg; /* for sched_client_arg() */
 };
 
 struct sched {
     struct sched_client client;
-    struct observer *observer; /* for the callbacks that it installs */
+    struct injector *injector;
     int64_t spin_ns;
     unsigned process_generation;
     struct table table;
     struct visitors visitors;
-    struct guests guests;
+    struct references references;
     struct workers workers;
     struct idle idle;
-    struct injector injector;
-    struct reaper reaper;
+    CACHE_ALIGNED ATOMIC(size_t) sitting_out; /* see throttle.h */
+    CACHE_ALIGNED struct reaper reaper;
 
     /* For starting, parking, waking and retiring workers, and for changing the table. */
     CACHE_ALIGNED pthread_mutex_t lock;
 };
 
-/* Set up a zeroed scheduler from a resolved config. False if memory has run out. */
+/* Set up a zeroed scheduler, and the zeroed injector that feeds it, from a resolved config. False
+ * if memory has run out. */
 bool sched_init(struct sched *sched, const skua_config *config, unsigned cpus,
-                const struct sched_client *client);
+                const struct sched_client *client, struct injector *injector,
+                struct record_type records);
 
-/* Refuse new jobs, and let the workers exit as they run out of work. */
+/* Queue a job, and see that a worker comes for it: SKUA_OK, SKUA_FULL, SKUA_SHUTDOWN, or
+ * SKUA_NO_RESOURCES, which sched_try_end() must follow. Lock-free unless it must wake or start a
+ * worker. */
+skua_status sched_offer(struct sched *sched, struct item job, const struct offer *offer);
+
+/* Refuse new jobs, and let the workers exit as they run out of work. The caller has a reference,
+ * and sched_try_end() must follow. */
 void sched_shut_down(struct sched *sched);
 
-/* Free everything, once the client has been told `ended` and guests_await() has returned. */
+/* True for one caller, once the pool has ended (L2). It starts no worker from then on. */
+bool sched_try_end(struct sched *sched);
+
+/* Once it has ended: wait for its references to go (L1). */
+void sched_await_references(struct sched *sched);
+
+/* After that: free it and its injector. */
 void sched_destroy(struct sched *sched);
+
+static inline void *sched_client_arg(const struct sched *sched)
+{
+    return sched->client.arg;
+}
+
+/* Whether it came from the parent of this forked process. */
+static inline bool sched_is_inherited(const struct sched *sched)
+{
+    return sched->process_generation != process_generation;
+}
+
+/* --- Its size. Those that name no partner are relaxed hints, to be checked under the lock. --- */
+
+static inline size_t sched_threads(struct sched *sched)
+{
+    return LOAD(sched->workers.threads, RELAXED);
+}
+
+/* How many running threads fork/join may use. */
+static inline size_t sched_width(struct sched *sched)
+{
+    /* seq_cst: pairs with resize_pool(), which looks for work afterwards. */
+    return LOAD(sched->workers.width, SEQ_CST);
+}
+
+/* Whether more than that are running. */
+static inline bool sched_is_crowded(struct sched *sched)
+{
+    return idle_running(idle_word(&sched->idle)) > sched_width(sched);
+}
+
+static inline bool sched_can_grow(struct sched *sched)
+{
+    /* seq_cst: pairs with workers_release() and resize_pool(), which then look for work and for
+     * waiting producers. */
+    return LOAD(sched->workers.threads, SEQ_CST) < LOAD(sched->workers.max, SEQ_CST) &&
+           !LOAD(sched->workers.ended, RELAXED);
+}
+
+static inline bool sched_is_below_core(struct sched *sched)
+{
+    return sched_threads(sched) < LOAD(sched->workers.core, RELAXED);
+}
+
+static inline bool sched_is_above_max(struct sched *sched)
+{
+    return sched_threads(sched) > LOAD(sched->workers.max, RELAXED);
+}
 
 #endif

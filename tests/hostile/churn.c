@@ -133,10 +133,10 @@ static uint64_t wrap;
 static void move_deque_below_the_wrap(void *unused)
 {
     (void)unused;
-    struct deque *deque = &this_thread.current->deque;
+    struct deque *deque = &this_thread.current->victim.deque;
     deque->top = deque->split = deque->settled = wrap - CHUNK_SLOTS;
     /* An event count keeps 31 bits. */
-    ck_ec32_init(&this_thread.current->event_count.count, INT32_MAX - 1);
+    ck_ec32_init(&this_thread.current->victim.event_count.count, INT32_MAX - 1);
 }
 
 static void move_queue_below_the_wrap(struct injector *injector)
@@ -164,14 +164,14 @@ Test(churn, indices_wrap_under_a_whole_pool)
         config.queue_capacity = 64;
         skua_pool *pool;
         CHECK(skua_pool_create(&pool, &config) == SKUA_OK);
-        move_queue_below_the_wrap(&pool->executor.sched.injector);
+        move_queue_below_the_wrap(&pool->executor.injector);
         skua_run(pool, move_deque_below_the_wrap, NULL);
         for (int round = 0; round < 5; round++)
             tour_tasks(pool);
         for (int round = 0; round < 60; round++)
             tour_jobs(pool);
-        cr_assert(precedes(
-            wrap, LOAD(pool->executor.sched.injector.priorities.normal.first->tail, RELAXED)));
+        cr_assert(
+            precedes(wrap, LOAD(pool->executor.injector.priorities.normal.first->tail, RELAXED)));
         CHECK(skua_pool_destroy(pool) == SKUA_OK);
     }
 }

@@ -65,7 +65,7 @@ final class Job implements Runnable, Callable<String> {
     private final JdkDriver driver;
     private final Semaphore gate = new Semaphore(0);
     private volatile Thread thread;
-    private volatile Runnable errand;
+    private volatile Runnable action;
 
     Job(JdkDriver driver, String name, String kind) {
         this.driver = driver;
@@ -102,7 +102,7 @@ final class Job implements Runnable, Callable<String> {
     /** Have this job, which is waiting at its gate, take a step. */
     String perform(Supplier<String> step) {
         CompletableFuture<String> verdict = new CompletableFuture<>();
-        verdict.completeAsync(step, work -> errand = work);
+        verdict.completeAsync(step, work -> action = work);
         gate.release();
         return verdict.join();
     }
@@ -139,7 +139,7 @@ final class Job implements Runnable, Callable<String> {
             gate.acquireUninterruptibly();
             if (opened)
                 break;
-            errand.run();
+            action.run();
         }
         return Thread.currentThread().isInterrupted();
     }

@@ -20,8 +20,8 @@ static void wait_at_gate(struct job *job)
         CHECK(sem_wait(&job->gate) == 0);
         if (job->leaving)
             return;
-        job->errand(job->errand_arg);
-        CHECK(sem_post(&job->errand_done) == 0);
+        job->action(job->action_arg);
+        CHECK(sem_post(&job->action_done) == 0);
     }
 }
 
@@ -67,7 +67,7 @@ skua_job job_create(const char *name, const char *kind)
     job->sleeps = strcmp(kind, "sleeper") == 0;
     job->fails = strstr(kind, "failing") != NULL;
     job->progress = "unstarted";
-    CHECK(sem_init(&job->gate, 0, 0) == 0 && sem_init(&job->errand_done, 0, 0) == 0);
+    CHECK(sem_init(&job->gate, 0, 0) == 0 && sem_init(&job->action_done, 0, 0) == 0);
     return (skua_job){.fn = job_body, .arg = job, .release = release};
 }
 
@@ -83,12 +83,12 @@ void job_expect_stop(struct job *job)
         job->leaving = true;
 }
 
-void job_perform(struct job *job, void (*errand)(void *), void *arg)
+void job_perform(struct job *job, void (*action)(void *), void *arg)
 {
     CHECK(job->gated && job->progress == running);
-    job->errand = errand;
-    job->errand_arg = arg;
-    CHECK(sem_post(&job->gate) == 0 && sem_wait(&job->errand_done) == 0);
+    job->action = action;
+    job->action_arg = arg;
+    CHECK(sem_post(&job->gate) == 0 && sem_wait(&job->action_done) == 0);
 }
 
 size_t jobs_blocked(void)

@@ -19,9 +19,9 @@ struct job {
     atomic_bool leaving; /* its gate is open, or it is a sleeper that has been asked to stop */
 
     sem_t gate;
-    sem_t errand_done;
-    void (*errand)(void *); /* the two semaphores order this and its argument */
-    void *errand_arg;
+    sem_t action_done;
+    void (*action)(void *); /* the two semaphores order this and its argument */
+    void *action_arg;
 };
 
 enum {
@@ -44,8 +44,8 @@ void job_open(struct job *job);
 /* Note that the job has been asked to stop, so that a sleeper is expected to end. */
 void job_expect_stop(struct job *job);
 
-/* Have a job that is waiting at its gate call errand(arg), and wait for that. */
-void job_perform(struct job *job, void (*errand)(void *), void *arg);
+/* Have a job that is waiting at its gate call action(arg), and wait for that. */
+void job_perform(struct job *job, void (*action)(void *), void *arg);
 
 /* How many are running, and will stay so until another step. */
 size_t jobs_blocked(void);

@@ -1,4 +1,4 @@
-# The differential test against the JDK, which docs/java.md describes.
+# The differential test against the JDK, which docs/internals/differential-test.md describes.
 java = find_program('java', required: get_option('tests'))
 javac = find_program('javac', required: get_option('tests'))
 if not java.found() or not javac.found()

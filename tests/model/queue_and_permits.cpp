@@ -188,11 +188,11 @@ struct traffic : freezing {
         item got = {};
         bool found = model::random(4) != 0 || queue_has_items(&queue);
         unsigned me = model::thread_index();
-        take_cursor *mark = take_cursor_users >> me & 1 ? &take_cursors[me] : nullptr;
-        if (mark && mark->place.ring == queue.oldest &&
-            precedes(queue.oldest->head, mark->place.ticket))
+        take_cursor *cursor = take_cursor_users >> me & 1 ? &take_cursors[me] : nullptr;
+        if (cursor && cursor->place.ring == queue.oldest &&
+            precedes(queue.oldest->head, cursor->place.ticket))
             MODEL_REACHED("a cursor is ahead of the shared hint");
-        found = found && queue_take(&queue, &got, mark);
+        found = found && queue_take(&queue, &got, cursor);
         if (found) {
             auto *p = static_cast<parcel *>(got.arg);
             MODEL_CHECK(p && !p->taken.ended && got.fn == item_of(p).fn);
@@ -523,7 +523,7 @@ struct permits_closes : permits_is_exact {
 
     permits_closes()
     {
-        may_overdraw = false; /* a booking keeps its pool from being freed */
+        may_overdraw = false; /* a deferred job keeps its pool from being freed */
     }
 
     void consume() override

@@ -34,15 +34,15 @@
 #define MODEL_UPDATE(site, word, how, value) model::update(site, word, model::change::how, value)
 #define MODEL_COMPILER_FENCE(site) model::compiler_fence(site)
 
-/* --- src/os: seam/os.cpp defines what these declare, and compiles the real pin.c --- */
+/* --- src/os: seam/os.cpp defines what these declare, and compiles the real hazard.c --- */
 
 extern "C" {
 #include "os/backoff.h"
 #include "os/barrier.h"
 #include "os/clock.h"
 #include "os/event_count.h"
+#include "os/hazard.h"
 #include "os/memory.h"
-#include "os/pin.h"
 #include "os/rcu.h"
 #include "os/thread.h"
 }

@@ -1,18 +1,18 @@
 #!/usr/bin/env bash
-# Show that scripts/check-layers can fail, on mock trees.
+# Show that scripts/check-layers and check-circles can fail, on mock trees.
 set -uo pipefail
 # shellcheck source=tests/scripts/tap.sh
 source "$(dirname "$0")/tap.sh"
 
-check_layers=$(dirname "$0")/../../scripts/check-layers
+scripts=$(dirname "$0")/../../scripts
 
-# exits STATUS FILE HEADER: the verdict on a tree in which FILE includes HEADER.
+# exits STATUS FILE HEADER [CODE]: the verdict on a tree in which FILE includes HEADER.
 exits() {
     local tree=$scratch/$checks
     mkdir -p "$tree"/{os,sched/steal,api,"$(dirname "$2")"}
     touch "$tree"/{os/clock.h,sched/worker.h,sched/steal/join.h,api/pool.h}
-    echo "#include $3" >"$tree/$2"
-    "$check_layers" "$tree"
+    echo "#include $3 ${4:-}" >"$tree/$2"
+    "$scripts/check-layers" "$tree"
     [[ $? == "$1" ]]
 }
 
@@ -25,5 +25,24 @@ check "a sub-folder belongs to its layer" exits 0 sched/teams/a.c '"sched/steal/
 check "a higher layer from a sub-folder is refused" exits 1 sched/teams/a.c '<api/pool.h>'
 check "a file at the top of src/ is refused" exits 1 a.c '<stdio.h>'
 check "an unknown layer is refused" exits 1 other/a.c '<stdio.h>'
+check "a layer may use its own fields" exits 0 sched/a.c '"sched/sched.h"' 'sched->lock'
+check "another layer's fields are refused" exits 1 api/a.c '"sched/sched.h"' 'pool->sched.lock'
+
+# circles_exit STATUS CALLER:CALLEE...: the verdict on a library with one file for each caller.
+circles_exit() {
+    local tree=$scratch/$checks call
+    mkdir -p "$tree"
+    for call in "${@:2}"; do
+        echo "void ${call#*:}(void); void ${call%:*}(void) { ${call#*:}(); }" |
+            cc -c -x c - -o "$tree/${call%:*}.o"
+    done
+    ar rc "$tree/mock.a" "$tree"/*.o
+    "$scripts/check-circles" "$tree/mock.a" 2>/dev/null
+    [[ $? == "$1" ]]
+}
+
+check "a chain of calls is allowed" circles_exit 0 a:b b:c c:d
+check "a circle of calls is refused" circles_exit 1 a:b b:c c:a
+check "the library's own files form no circle" "$scripts/check-circles" "$1"
 
 finish

@@ -1,4 +1,4 @@
-test('layers', find_program('layers.sh'), protocol: 'tap', suite: 'scripts')
+test('layers', find_program('layers.sh'), args: skua_objects, protocol: 'tap', suite: 'scripts')
 
 if is_variable('psort')
   test('psort', find_program('psort.sh'), args: psort, protocol: 'tap', suite: 'examples', timeout: 120)

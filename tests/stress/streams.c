@@ -310,8 +310,8 @@ static void audit(const struct ticket *ticket)
         CHECK(ticket->runs == all_runs && (state == SKUA_JOB_FAILED) == ticket->code);
     else
         CHECK(ticket->runs < all_runs);
-    bool booked = ticket->leader || ticket->earliest > 0;
-    CHECK(!booked || state != SKUA_JOB_DROPPED || led == SKUA_JOB_DROPPED);
+    bool deferred = ticket->leader || ticket->earliest > 0;
+    CHECK(!deferred || state != SKUA_JOB_DROPPED || led == SKUA_JOB_DROPPED);
 }
 
 static void end_pools(struct rng *rng)

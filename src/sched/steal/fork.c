@@ -1,11 +1,9 @@
 #include "sched/steal/fork.h"
 
-#include "os/clock.h"
 #include "os/guard.h"
-#include "os/memory.h"
-#include "sched/sched.h"
 #include "sched/steal/frame.h"
 #include "sched/steal/join.h"
+#include "sched/workers/wake.h"
 
 #include <assert.h>
 #include <skua/fork.h>
@@ -62,11 +60,14 @@ static void keep_last_sync_slow(void)
 {
     struct thread_context *context = implicit.frame.context;
     if (implicit.scope && context->other_tasks > 0 && context_scope(context) == implicit.scope)
-        deque_relabel(&context->deque, implicit.scope);
+        deque_relabel(&context->victim.deque, implicit.scope);
 }
 
-void fork_forget_visit(void)
+void fork_leave_inherited_pools(void)
 {
+    this_thread = (struct thread_state){0};
+    skua_port_v1_ = (skua_port_){0};
+    spares_forget_pools();
     implicit.scope = NULL;
 }
 
@@ -76,13 +77,13 @@ slot *fork_find_slot(struct sched *fallback)
         return &scratch;
 
     struct thread_context *context = this_thread.current;
-    slot *free_slot = deque_find_slot(&context->deque);
+    slot *free_slot = deque_find_slot(&context->victim.deque);
     if (!free_slot) {
         end_implicit_visit_if_synced();
         return &scratch;
     }
     /* An empty deque has no cursor, so every outermost spawn comes by here. */
-    if (deque_unsynced(&context->deque) == 0) {
+    if (deque_unsynced(&context->victim.deque) == 0) {
         struct scope *scope = context_scope(context);
         if (scope == &context->root)
             scope->env = env_current();
@@ -117,14 +118,9 @@ slot *skua_finish_spawn_(slot *after)
     }
     struct thread_context *context = this_thread.current;
     note_own_spawn(context);
-    deque_finish_push(&context->deque);
-    idle_announce_tasks(context->sched, context->active_bit, context_scope(context));
+    deque_finish_push(&context->victim.deque);
+    wake_for_tasks(context->sched, context->victim.active_bit, context_scope(context));
     return after;
-}
-
-static bool task_is_done(const void *task)
-{
-    return slot_is_done(task);
 }
 
 /* --- The checks of a debug build ---
@@ -160,7 +156,7 @@ static bool could_be_unsynced_in(struct deque *deque, const slot *task)
 static void check_holder(slot *task)
 {
     const struct thread_context *context = this_thread.held;
-    while (context && &context->deque.chunks != chunks_of(task))
+    while (context && &context->victim.deque.chunks != chunks_of(task))
         context = context->next_held;
     assert(context &&
            "skua_sync: this thread has no such task: a second sync, or the wrong thread");
@@ -169,12 +165,13 @@ static void check_holder(slot *task)
 static void check_sync(struct thread_context *context, const slot *task)
 {
     bool is_half_popped = LOAD(skua_port_v1_.cursor, RELAXED) == task;
-    assert((is_half_popped || deque_unsynced(&context->deque) > 0) && !was_synced(task) &&
-           could_be_unsynced_in(&context->deque, task) && "skua_sync: a second sync of this task");
+    assert((is_half_popped || deque_unsynced(&context->victim.deque) > 0) && !was_synced(task) &&
+           could_be_unsynced_in(&context->victim.deque, task) &&
+           "skua_sync: a second sync of this task");
     context->surely_own = NULL;
 }
 
-static void active_bit_synced(slot *task)
+static void note_synced(slot *task)
 {
     task->run = NULL;
 }
@@ -182,7 +179,7 @@ static void active_bit_synced(slot *task)
 #else
 #define check_holder(task) ((void)0)
 #define check_sync(context, task) ((void)0)
-#define active_bit_synced(task) ((void)0)
+#define note_synced(task) ((void)0)
 #endif
 
 /* Run the last task of an implicit visit inside it, as a thief would. It is then covered by the
@@ -205,22 +202,21 @@ const void *skua_finish_sync_(slot *after)
 
     check_holder(task);
     struct thread_context *context =
-        CONTAINER_OF(chunks_of(task), struct thread_context, deque.chunks);
+        CONTAINER_OF(chunks_of(task), struct thread_context, victim.deque.chunks);
     struct thread_context *previous =
         context_switch(context); /* another fiber may have changed it */
     check_sync(context, task);
-    struct scope *scope = deque_label_of(&context->deque, task);
+    struct scope *scope = deque_label_of(&context->victim.deque, task);
     const void *result = NULL;
     slot copy;
-    if (deque_take_back(&context->deque, task)) {
+    if (deque_take_back(&context->victim.deque, task)) {
         slot_copy_task(&copy, task);
     } else {
-        wait_helping(context, (struct steal_filter){task, scope_depth(scope) + 1}, task_is_done,
-                     NEVER);
+        join_task(context, task, scope);
         result = memcpy(scratch.payload, task->payload, sizeof scratch.payload);
-        deque_release(&context->deque, task);
+        deque_release(&context->victim.deque, task);
     }
-    active_bit_synced(task);
+    note_synced(task);
     bool has_ended = frame_note_sync(context, scope);
     context_switch(previous);
 

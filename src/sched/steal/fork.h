@@ -9,14 +9,15 @@
 #undef SKUA_COLD_
 #define SKUA_COLD_ __attribute__((nothrow))
 
-#include "sched/thread_context.h"
+#include "sched/this_thread.h"
 
 /* A slot for this thread's next spawn. A thread that is in no pool visits `fallback`, which may be
  * NULL, until its last sync. Without a context or memory the slot is a dummy, and the task will run
  * at its sync. */
 slot *fork_find_slot(struct sched *fallback);
 
-/* In a new child: the spawns that this thread had not synced are the parent's. */
-void fork_forget_visit(void);
+/* In a new child, where this thread is outside every pool. Its spawns must not go to an inherited
+ * deque, nor its waits heed the parent's stop requests. */
+void fork_leave_inherited_pools(void);
 
 #endif

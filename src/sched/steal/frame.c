@@ -10,7 +10,7 @@ static bool needs_listing(const struct thread_context *held, const struct thread
 }
 
 /* Add the other pools that the thread has frames in. They are copied, as those frames may end
- * first (F1). False if memory has run out. */
+ * first (N1). False if memory has run out. */
 static bool extend_pool_chain(struct scope *scope, const struct thread_context *context)
 {
     size_t count = 0;
@@ -88,7 +88,7 @@ bool frame_note_sync(struct thread_context *context, struct scope *scope)
 /* This costs less while the context is not current. */
 static inline void relabel(struct thread_context *context, struct scope *scope)
 {
-    size_t unsynced = deque_unsynced(&context->deque);
+    size_t unsynced = deque_unsynced(&context->victim.deque);
     struct scope *old = context_scope(context);
     /* Thieves read the rest of that scope, so it is written only if need be. */
     if (old->tasks != unsynced - context->other_tasks)
@@ -97,7 +97,7 @@ static inline void relabel(struct thread_context *context, struct scope *scope)
     /* The mode is slow to read, so if the deque is empty that is left to fork_find_slot(). */
     if (unsynced > 0 && scope->lacks_fp)
         scope_read_fp(scope);
-    deque_relabel(&context->deque, scope);
+    deque_relabel(&context->victim.deque, scope);
 }
 
 void frame_enter(struct frame *frame, struct thread_context *context, struct scope *scope)
@@ -113,7 +113,7 @@ void frame_enter(struct frame *frame, struct thread_context *context, struct sco
     context_switch(context);
 }
 
-/* F1 */
+/* N1 */
 static void leave_out_of_turn(struct frame *frame)
 {
     struct frame *heir = frame->newer;
@@ -142,25 +142,24 @@ void frame_leave(struct frame *frame)
     relabel(frame->context, frame->outer_scope);
 }
 
-void frame_run(struct thread_context *context, struct scope *scope, void (*fn)(void *), void *arg)
+void frame_enter_sealed(struct sealed_frame *sealed, struct thread_context *context,
+                        struct scope *scope)
 {
-    struct frame frame;
-    frame_enter(&frame, context, scope);
-    fn(arg);
-    frame_leave(&frame);
+    sealed->scope = scope;
+    sealed->open_scopes = 0;
+    sealed->outer_count = this_thread.sealed_count;
+    sealed->outer_env = env_swap(scope->env);
+    this_thread.sealed_count = &sealed->open_scopes;
+    frame_enter(&sealed->frame, context, scope);
 }
 
-void frame_run_sealed(struct thread_context *context, struct scope *scope, void (*fn)(void *),
-                      void *arg)
+void frame_leave_sealed(struct sealed_frame *sealed)
 {
-    size_t open_scopes = 0;
-    size_t *outer_count = this_thread.sealed_count;
-    this_thread.sealed_count = &open_scopes;
-    struct environment own = env_swap(scope->env);
-    frame_run(context, scope, fn, arg);
-    if (this_thread.sealed_count != &open_scopes || open_scopes > 0 || scope->tasks > 0)
+    frame_leave(&sealed->frame);
+    if (this_thread.sealed_count != &sealed->open_scopes || sealed->open_scopes > 0 ||
+        sealed->scope->tasks > 0)
         guard_abort_with("a task, body or map has returned with a missing skua_sync or a group or "
                          "stream open, or has switched fibers");
-    env_swap(own);
-    this_thread.sealed_count = outer_count;
+    env_swap(sealed->outer_env);
+    this_thread.sealed_count = sealed->outer_count;
 }

@@ -4,16 +4,16 @@
  * and each with its tasks synced. A thread that switches fibers does neither, and Skua cannot see
  * it switch. So:
  *
- * F1  A frame may end at any time. What it would have gone back to passes to the next newer one.
- * F2  A scope that is closed while it labels unsynced tasks, which are other fibers', lasts until
+ * N1  A frame may end at any time. What it would have gone back to passes to the next newer one.
+ * N2  A scope that is closed while it labels unsynced tasks, which are other fibers', lasts until
  *     their last sync. It holds its context and defers cancellation for as long.
- * F3  A sealed frame runs under an environment that is only lent to it, so nothing may outlast it.
+ * N3  A sealed frame runs under an environment that is only lent to it, so nothing may outlast it.
  *     If something does, the process ends with a message.
  */
 #ifndef SKUA_SCHED_STEAL_FRAME_H
 #define SKUA_SCHED_STEAL_FRAME_H
 
-#include "sched/thread_context.h"
+#include "sched/this_thread.h"
 
 struct frame {
     struct frame *older;
@@ -21,6 +21,14 @@ struct frame {
     struct thread_context *context;
     struct thread_context *outer_context; /* to go back to, as is the next */
     struct scope *outer_scope;            /* of `context` */
+};
+
+struct sealed_frame {
+    struct frame frame;
+    struct scope *scope;
+    size_t open_scopes;
+    size_t *outer_count; /* to go back to, as is the next */
+    struct environment outer_env;
 };
 
 /* A scope for this thread's own work in `context`, under its environment, but for the
@@ -34,22 +42,21 @@ void frame_close_scope(struct thread_context *context, struct scope *scope);
 void frame_enter(struct frame *frame, struct thread_context *context, struct scope *scope);
 void frame_leave(struct frame *frame);
 
-/* Call fn(arg) in a frame. */
-void frame_run(struct thread_context *context, struct scope *scope, void (*fn)(void *), void *arg);
-
-/* The same, in the scope's own environment, and sealed (F3). */
-void frame_run_sealed(struct thread_context *context, struct scope *scope, void (*fn)(void *),
-                      void *arg);
+/* The same, in the scope's own environment, and sealed (N3). */
+void frame_enter_sealed(struct sealed_frame *sealed, struct thread_context *context,
+                        struct scope *scope);
+void frame_leave_sealed(struct sealed_frame *sealed);
 
 /* How many unsynced tasks have this label. */
 static inline size_t frame_count_tasks(struct thread_context *context, const struct scope *scope)
 {
-    return scope == context_scope(context) ? deque_unsynced(&context->deque) - context->other_tasks
-                                           : scope->tasks;
+    return scope == context_scope(context)
+               ? deque_unsynced(&context->victim.deque) - context->other_tasks
+               : scope->tasks;
 }
 
 /* A task with this label has been synced on the slow path. True if that has ended a closed scope,
- * whose hold on the context and deferral of cancellation the caller must then end (F2). */
+ * whose hold on the context and deferral of cancellation the caller must then end (N2). */
 bool frame_note_sync(struct thread_context *context, struct scope *scope);
 
 #endif

@@ -1,41 +1,50 @@
 #include "sched/steal/join.h"
 
-#include "sched/sched.h"
 #include "sched/steal/search.h"
+#include "sched/this_thread.h"
+#include "sched/workers/blocking.h"
+#include "sched/workers/wake.h"
+
+struct join {
+    struct steal_filter filter;
+    bool (*is_over)(void *arg);
+    void *arg;
+    int64_t deadline;
+};
 
 /* Sleep, unless one more pass finds a reason not to. True if that pass has stolen work. */
-static bool sleep_in_wait(struct search *search, bool (*is_over)(const void *), int64_t deadline,
+static bool sleep_in_join(struct search *search, const struct join *join,
                           struct stolen_work *stolen)
 {
-    struct thread_context *context = search->context;
-    struct idle *idle = &context->sched->idle;
-    uint32_t epoch = event_count_epoch(&context->event_count);
-    /* seq_cst, both: pair with context_wake() and idle_announce_tasks(). Whoever ends the wait or
-     * makes work for it sees us, or we see that below. */
-    STORE(context->awaiting, search->filter.key, SEQ_CST);
-    FETCH_ADD(idle->sleeping_waiters, 1, SEQ_CST);
+    struct victim *self = &search->context->victim;
+    struct sched *sched = search->context->sched;
+    uint32_t epoch = event_count_epoch(&self->event_count);
+    /* seq_cst, both: pair with victim_wake() and wake_for_tasks(). Whoever ends the join or makes
+     * work for it sees us, or we see that below. */
+    STORE(self->awaiting, join->filter.key, SEQ_CST);
+    FETCH_ADD(sched->idle.sleeping_waiters, 1, SEQ_CST);
 
     search->next_pass = 0;
     search->is_thorough = true; /* whoever puts an active bit back wakes no waiter */
     bool found = search_try(search, stolen);
-    if (search->result == SEARCH_NOTHING && !is_over(search->filter.key))
-        idle_sleep_aside(&context->event_count, epoch, deadline);
+    if (search->result == SEARCH_NOTHING && !join->is_over(join->arg))
+        blocking_sleep(&self->event_count, epoch, join->deadline);
 
     /* relaxed: a count that is too high only costs a walk. */
-    FETCH_SUB(idle->sleeping_waiters, 1, RELAXED);
-    /* acquire: pairs with context_wake(). Its caller left it to us to wake an idle worker. */
-    if (!EXCHANGE(context->awaiting, NULL, ACQUIRE))
-        idle_look_again(context->sched);
+    FETCH_SUB(sched->idle.sleeping_waiters, 1, RELAXED);
+    /* acquire: pairs with victim_wake(). Its caller left it to us to wake an idle worker. */
+    if (!EXCHANGE(self->awaiting, NULL, ACQUIRE))
+        wake_if_needed(sched);
     return found;
 }
 
-void wait_helping(struct thread_context *context, struct steal_filter filter,
-                  bool (*is_over)(const void *key), int64_t deadline)
+/* Run the work that the filter admits, and sleep while there is none. */
+static void help_until_over(struct thread_context *context, const struct join *join)
 {
-    if (is_over(filter.key))
+    if (join->is_over(join->arg))
         return;
     struct thread_context *previous = context_switch(context);
-    struct search search = search_begin(context, filter);
+    struct search search = search_begin(context, join->filter);
     do {
         struct stolen_work stolen;
         bool found = search_try(&search, &stolen);
@@ -43,12 +52,49 @@ void wait_helping(struct thread_context *context, struct steal_filter filter,
             spin_turn(&search.spin);
             continue;
         }
-        if (found || sleep_in_wait(&search, is_over, deadline, &stolen))
+        if (found || sleep_in_join(&search, join, &stolen))
             search_run(context, &stolen);
         else if (search.result == SEARCH_PENDING)
-            continue; /* and stay thorough: the context's owner may be stalled short of its active
-                         bit */
-        search = search_begin(context, filter);
-    } while (!is_over(filter.key) && search.spin.now < deadline);
+            continue; /* and stay thorough: that victim may be stalled short of its active bit */
+        search = search_begin(context, join->filter);
+    } while (!join->is_over(join->arg) && search.spin.now < join->deadline);
     context_switch(previous);
+}
+
+static bool task_is_done(void *task)
+{
+    return slot_is_done(task);
+}
+
+void join_task(struct thread_context *context, slot *task, const struct scope *scope)
+{
+    struct join join = {{task, scope_depth(scope) + 1}, task_is_done, task, NEVER};
+    help_until_over(context, &join);
+}
+
+static void help_team(struct team *team, bool (*is_over)(void *), void *arg, int64_t deadline)
+{
+    struct join join = {{team, scope_depth(&team->scope)}, is_over, arg, deadline};
+    help_until_over(context_of(team->scope.waiter), &join);
+}
+
+void join_team_until(struct team *team, bool (*is_over)(void *work), int64_t deadline)
+{
+    help_team(team, is_over, team->work, deadline);
+}
+
+/* seq_cst, here and below: pairs with team_advertise(), and with a helper's leaving, for its
+ * results and for our decision to sleep. */
+static bool needs_owner(void *team)
+{
+    uint64_t word = LOAD(((struct team *)team)->word, SEQ_CST);
+    return (word & TEAM_WANTED) || team_helpers(word) == 0;
+}
+
+bool join_team(struct team *team, int64_t deadline)
+{
+    if (LOAD(team->word, SEQ_CST) % TEAM_USE == 0) /* T2 */
+        return true;
+    help_team(team, needs_owner, team, deadline);
+    return LOAD(team->word, SEQ_CST) % TEAM_USE == 0;
 }

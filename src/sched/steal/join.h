@@ -4,12 +4,19 @@
 
 #include "sched/thread_context.h"
 
-/* Run work that `filter` admits until is_over(filter.key) or `deadline`, sleeping if there is none.
- *
- * is_over() must load with seq_cst, and whoever makes it true must store with seq_cst and then
- * call context_wake().
- */
-void wait_helping(struct thread_context *context, struct steal_filter filter,
-                  bool (*is_over)(const void *key), int64_t deadline);
+/* Until a task that was spawned in `scope`, and has been stolen, is done. */
+void join_task(struct thread_context *context, slot *task, const struct scope *scope);
+
+/* Until the team is finished, and then true; or until it wants help again or `deadline` comes. */
+bool join_team(struct team *team, int64_t deadline);
+
+/* Until is_over() of the team's work, or `deadline`. It must load with seq_cst, and whoever makes
+ * it true must store with seq_cst and then call join_wake_owner(). */
+void join_team_until(struct team *team, bool (*is_over)(void *work), int64_t deadline);
+
+static inline void join_wake_owner(struct team *team)
+{
+    victim_wake(team->scope.waiter, team);
+}
 
 #endif

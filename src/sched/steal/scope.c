@@ -8,7 +8,7 @@ bool pool_chain_includes(const struct pool_chain *pool_chain, const struct sched
 }
 
 void scope_init(struct scope *scope, struct scope *outer, struct environment env,
-                struct thread_context *waiter, const void *key)
+                struct victim *waiter, const void *key)
 {
     /* relaxed: `outer` is alive, and was published to us with our work. */
     struct scope *parent = LOAD(outer->key, RELAXED) ? outer : LOAD(outer->parent, RELAXED);

@@ -19,8 +19,8 @@
 #include "os/rcu.h"
 #include "sync/stop.h"
 
-struct thread_context;
 struct sched;
+struct victim;
 
 /* A pool that cannot finish before the work in hand does, whichever thread has come to run it.
  * The work's own pool need not be listed. */
@@ -41,7 +41,7 @@ struct scope {
     ATOMIC(size_t) depth;
     /* `waiter` cannot get past its wait for `key` until this scope ends. Both may be NULL. */
     ATOMIC(const void *) key;
-    struct thread_context *waiter;
+    struct victim *waiter;
     struct environment env;
 
     /* The rest is for the thread whose context has the scope: see frame.h. */
@@ -66,7 +66,7 @@ bool pool_chain_includes(const struct pool_chain *pool_chain, const struct sched
 
 /* Begin a scope inside `outer`. */
 void scope_init(struct scope *scope, struct scope *outer, struct environment env,
-                struct thread_context *waiter, const void *key);
+                struct victim *waiter, const void *key);
 
 /* In a read section (S2). */
 bool steal_filter_admits(struct steal_filter filter, const struct scope *scope);

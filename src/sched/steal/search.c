@@ -31,13 +31,14 @@ static enum search_result await_joinable(struct search *search)
 /* False if a job needs this worker. Its producer may not have put it in the queue yet. */
 static bool recall_idle_permit(struct search *search)
 {
-    if (injector_recall_idle_permit(search->context))
+    if (!search->consumer ||
+        injector_recall_idle_permit(search->context->sched->injector, search->consumer))
         return true;
     search->obstacle++;
     return false;
 }
 
-static enum search_result try_deque(struct search *search, struct thread_context *victim,
+static enum search_result try_deque(struct search *search, struct victim *victim,
                                     struct stolen_work *stolen)
 {
     struct peek oldest;
@@ -60,17 +61,18 @@ static enum search_result try_deque(struct search *search, struct thread_context
         }
     }
     /* Hidden tasks carry the current label (D4). */
-    if (view == DEQUE_QUIET || !steal_filter_admits(search->filter, context_scope(victim)))
+    if (view == DEQUE_QUIET || !steal_filter_admits(search->filter, victim_scope(victim)))
         return SEARCH_NOTHING;
     search->obstacle += deque_ask(&victim->deque, search->spin.now, OWNER_TIMEOUT);
     return SEARCH_PENDING;
 }
 
-static enum search_result try_teams(struct search *search, struct thread_context *victim,
+static enum search_result try_teams(struct search *search, struct victim *victim,
                                     struct stolen_work *stolen)
 {
     enum search_result result = SEARCH_NOTHING;
-    for (struct team *team = team_first(victim); team; team = team_next(victim, team)) {
+    struct team_list *teams = &victim->teams;
+    for (struct team *team = team_first(teams); team; team = team_next(teams, team)) {
         uint64_t vacancy = team_vacancy(team);
         if (!vacancy || !steal_filter_admits(search->filter, &team->scope))
             continue;
@@ -90,16 +92,18 @@ static enum search_result try_teams(struct search *search, struct thread_context
 static enum search_result make_pass(struct search *search, struct stolen_work *stolen)
 {
     struct thread_context *context = search->context;
-    uint64_t active_bits = search->is_thorough ? ALL_ACTIVE_BITS : idle_forking(context->sched);
+    uint64_t active_bits =
+        search->is_thorough ? ALL_ACTIVE_BITS : idle_forking(&context->sched->idle);
     /* relaxed: a hint. */
-    uint32_t first = search->filter.key ? LOAD(context->last_thief, RELAXED) : next_random(context);
+    uint32_t first =
+        search->filter.key ? LOAD(context->victim.last_thief, RELAXED) : next_random(context);
     enum search_result result = SEARCH_NOTHING;
     search->obstacle = 0;
     search->waits_for_time = false;
     rcu_enter();
     struct table_scan scan = table_scan(&context->sched->table, active_bits, first);
-    for (struct thread_context *victim; result != SEARCH_FOUND && (victim = table_next(&scan));) {
-        if (victim == context)
+    for (struct victim *victim; result != SEARCH_FOUND && (victim = table_next(&scan));) {
+        if (victim == &context->victim)
             continue;
         result = best(result, try_teams(search, victim, stolen));
         if (result != SEARCH_FOUND)
@@ -137,17 +141,20 @@ static void run_stolen(struct thread_context *context, const struct stolen_work 
     struct scope *scope = context_take_scope(context);
     scope_init(scope, stolen->scope, stolen->scope->env, stolen->victim, task);
     count_up(&context->counters.steals, 1);
-    STORE(stolen->victim->last_thief, context->table_index, RELAXED); /* relaxed: a hint */
+    STORE(stolen->victim->last_thief, context->victim.table_index, RELAXED); /* relaxed: a hint */
 
     span_end(span_begin(context->sched, ACTIVITY_STEAL, (uintptr_t)task->run));
     struct span span = span_begin(context->sched, ACTIVITY_TASK, (uintptr_t)task->run);
     int64_t start = clock_now();
-    frame_run_sealed(context, scope, task->run, task->payload);
+    struct sealed_frame frame;
+    frame_enter_sealed(&frame, context, scope);
+    task->run(task->payload);
+    frame_leave_sealed(&frame);
     span_end(span);
 
     rcu_enter(); /* once the task is done, its owner may leave and its context be retired */
     slot_finish(task);
-    context_wake(stolen->victim, task);
+    victim_wake(stolen->victim, task);
     steal_backoff_learn(&context->steal_backoff, &stolen->victim->deque, clock_now() - start);
     rcu_leave();
     context_return_scope(context, scope);
@@ -156,24 +163,4 @@ static void run_stolen(struct thread_context *context, const struct stolen_work 
 void search_run(struct thread_context *context, const struct stolen_work *stolen)
 {
     GUARDED(stolen->team ? team_help(context, stolen->team) : run_stolen(context, stolen));
-}
-
-static bool context_shows_work(struct thread_context *context)
-{
-    for (struct team *team = team_first(context); team; team = team_next(context, team))
-        if (team_vacancy(team))
-            return true;
-    struct peek oldest;
-    return deque_peek(&context->deque, &oldest) != DEQUE_QUIET;
-}
-
-bool search_sees_work(struct sched *sched, uint64_t active_bits)
-{
-    rcu_enter();
-    struct table_scan scan = table_scan(&sched->table, active_bits, 0);
-    struct thread_context *context = table_next(&scan);
-    while (context && !context_shows_work(context))
-        context = table_next(&scan);
-    rcu_leave();
-    return context != NULL;
 }

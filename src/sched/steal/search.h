@@ -1,7 +1,8 @@
-/* search.h: looking through other contexts for a task to steal or a team to join. */
+/* search.h: looking through the victims for a task to steal or a team to join. */
 #ifndef SKUA_SCHED_STEAL_SEARCH_H
 #define SKUA_SCHED_STEAL_SEARCH_H
 
+#include "inject/injector.h"
 #include "sched/thread_context.h"
 #include "sync/spin.h"
 
@@ -16,7 +17,7 @@ struct stolen_work {
     struct team *team;
     slot *task;
     struct scope *scope; /* in which the task was spawned */
-    struct thread_context *victim;
+    struct victim *victim;
 };
 
 /* In rising order of promise. */
@@ -29,10 +30,10 @@ enum search_result {
 /* A series of passes over the table. */
 struct search {
     struct thread_context *context;
+    struct consumer *consumer; /* a worker's, if it may have an idle permit out */
     struct steal_filter filter;
     struct spin spin; /* its `since` is the last sign of work */
-    bool is_thorough; /* looks at contexts without an active bit too, as one may be about to come
-                         back */
+    bool is_thorough; /* looks at inactive victims too, as a bit may be about to come back */
     bool is_hasty;    /* makes one pass only, and so cannot back off */
     int64_t next_pass;
     int64_t gap;
@@ -61,8 +62,5 @@ bool search_is_spent(const struct search *search);
 
 /* Run what a search has found, on the current context. */
 void search_run(struct thread_context *context, const struct stolen_work *stolen);
-
-/* Whether a context that has one of `active_bits` has work, or might be hiding some. */
-bool search_sees_work(struct sched *sched, uint64_t active_bits);
 
 #endif

@@ -1,10 +1,7 @@
 /* Writers hold the lock, so their loads are relaxed. Their stores and the readers' loads are
- * seq_cst and pair with each other: a worker that scans before it sleeps must see the context of
+ * seq_cst and pair with each other: a worker that scans before it sleeps must see the victim of
  * any thread that has since spawned without seeing that worker. */
 #include "sched/steal/table.h"
-
-#include "os/memory.h"
-#include "sched/sched.h"
 
 #define FIRST_CAPACITY 8
 
@@ -15,10 +12,10 @@ static void dispose(struct retired *retired)
 
 static size_t array_bytes(size_t capacity)
 {
-    return sizeof(struct table_array) + capacity * sizeof(ATOMIC(struct thread_context *));
+    return sizeof(struct table_array) + capacity * sizeof(ATOMIC(struct victim *));
 }
 
-static struct table_array *grow(struct sched *sched, struct table_array *old)
+static struct table_array *grow(struct table *table, struct table_array *old, struct reaper *reaper)
 {
     size_t kept = old ? old->capacity : 0;
     size_t capacity = old ? kept * 2 : FIRST_CAPACITY;
@@ -29,42 +26,42 @@ static struct table_array *grow(struct sched *sched, struct table_array *old)
     array->capacity = capacity;
     STORE(array->used, kept, RELAXED);
     for (size_t i = 0; i < kept; i++)
-        STORE(array->contexts[i], LOAD(old->contexts[i], RELAXED), RELAXED);
-    STORE(sched->table.array, array, SEQ_CST);
+        STORE(array->victims[i], LOAD(old->victims[i], RELAXED), RELAXED);
+    STORE(table->array, array, SEQ_CST);
     if (old) /* weightless: together these are smaller than the new one */
-        reaper_add(&sched->reaper, &old->retired, 0);
+        reaper_add(reaper, &old->retired, 0);
     return array;
 }
 
-bool table_add(struct sched *sched, struct thread_context *context)
+bool table_add(struct table *table, struct victim *victim, struct reaper *reaper)
 {
-    struct table_array *array = LOAD(sched->table.array, RELAXED);
+    struct table_array *array = LOAD(table->array, RELAXED);
     size_t used = array ? LOAD(array->used, RELAXED) : 0;
-    size_t index = sched->table.first_gap;
-    while (index < used && LOAD(array->contexts[index], RELAXED))
+    size_t index = table->first_gap;
+    while (index < used && LOAD(array->victims[index], RELAXED))
         index++;
     if (!array || index == array->capacity)
-        array = grow(sched, array);
+        array = grow(table, array, reaper);
     if (!array)
         return false;
 
-    sched->table.first_gap = index + 1;
-    context->table_index = (uint32_t)index;
-    context->active_bit = UINT64_C(1) << index % ACTIVE_BITS;
-    STORE(array->contexts[index], context, SEQ_CST);
+    table->first_gap = index + 1;
+    victim->table_index = (uint32_t)index;
+    victim->active_bit = UINT64_C(1) << index % ACTIVE_BITS;
+    STORE(array->victims[index], victim, SEQ_CST);
     if (index == used)
         STORE(array->used, used + 1, SEQ_CST);
     return true;
 }
 
-void table_remove(struct table *table, struct thread_context *context)
+void table_remove(struct table *table, struct victim *victim)
 {
     struct table_array *array = LOAD(table->array, RELAXED);
-    STORE(array->contexts[context->table_index], NULL, SEQ_CST);
-    if (context->table_index < table->first_gap)
-        table->first_gap = context->table_index;
+    STORE(array->victims[victim->table_index], NULL, SEQ_CST);
+    if (victim->table_index < table->first_gap)
+        table->first_gap = victim->table_index;
     size_t used = LOAD(array->used, RELAXED);
-    while (used > 0 && !LOAD(array->contexts[used - 1], RELAXED))
+    while (used > 0 && !LOAD(array->victims[used - 1], RELAXED))
         used--;
     STORE(array->used, used, SEQ_CST);
 }
@@ -93,7 +90,7 @@ static void advance(struct table_scan *scan, size_t places)
     scan->left -= places < scan->left ? places : scan->left;
 }
 
-struct thread_context *table_next(struct table_scan *scan)
+struct victim *table_next(struct table_scan *scan)
 {
     while (scan->left > 0) {
         size_t place = scan->next;
@@ -104,9 +101,30 @@ struct thread_context *table_next(struct table_scan *scan)
             continue;
         }
         advance(scan, 1);
-        struct thread_context *context = LOAD(scan->array->contexts[place], SEQ_CST);
-        if (context)
-            return context;
+        struct victim *victim = LOAD(scan->array->victims[place], SEQ_CST);
+        if (victim)
+            return victim;
     }
     return NULL;
+}
+
+static bool shows_work(struct victim *victim)
+{
+    struct team_list *teams = &victim->teams;
+    for (struct team *team = team_first(teams); team; team = team_next(teams, team))
+        if (team_vacancy(team))
+            return true;
+    struct peek oldest;
+    return deque_peek(&victim->deque, &oldest) != DEQUE_QUIET;
+}
+
+bool table_shows_work(struct table *table, uint64_t active_bits)
+{
+    rcu_enter();
+    struct table_scan scan = table_scan(table, active_bits, 0);
+    struct victim *victim = table_next(&scan);
+    while (victim && !shows_work(victim))
+        victim = table_next(&scan);
+    rcu_leave();
+    return victim != NULL;
 }

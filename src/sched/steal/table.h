@@ -1,18 +1,19 @@
-/* table.h: the victim table. Every context of a pool, for thieves to read under RCU.
+/* table.h: every victim of a pool, for thieves to read under RCU.
  *
- * A context keeps its place for life, so a scan misses none that was there throughout. Changes are
+ * A victim keeps its place for life, so a scan misses none that was there throughout. Changes are
  * made under the scheduler's lock.
  */
 #ifndef SKUA_SCHED_STEAL_TABLE_H
 #define SKUA_SCHED_STEAL_TABLE_H
 
-#include "sched/thread_context.h"
+#include "sched/steal/victim.h"
+#include "sync/reaper.h"
 
 struct table_array {
     struct retired retired;
     size_t capacity;
-    ATOMIC(size_t) used; /* no context lies beyond; there may be gaps before */
-    ATOMIC(struct thread_context *) contexts[];
+    ATOMIC(size_t) used; /* no victim lies beyond; there may be gaps before */
+    ATOMIC(struct victim *) victims[];
 };
 
 /* Empty when zeroed. */
@@ -22,13 +23,13 @@ struct table {
 };
 
 /* False if memory has run out. */
-bool table_add(struct sched *sched, struct thread_context *context);
+bool table_add(struct table *table, struct victim *victim, struct reaper *reaper);
 
-void table_remove(struct table *table, struct thread_context *context);
+void table_remove(struct table *table, struct victim *victim);
 
 void table_destroy(struct table *table);
 
-/* A set of contexts is a word. A context's place in the table picks its active bit, which several
+/* A set of victims is a word. A victim's place in the table picks its active bit, which several
  * share if there are more than ACTIVE_BITS. */
 #ifndef ACTIVE_BITS
 #define ACTIVE_BITS 64 /* a power of two */
@@ -44,11 +45,14 @@ struct table_scan {
     size_t left;
 };
 
-/* Visit the contexts that have one of `active_bits`, from place `first` on, modulo the number of
+/* Visit the victims that have one of `active_bits`, from place `first` on, modulo the number of
  * places. */
 struct table_scan table_scan(struct table *table, uint64_t active_bits, uint32_t first);
 
 /* NULL at the end. */
-struct thread_context *table_next(struct table_scan *scan);
+struct victim *table_next(struct table_scan *scan);
+
+/* Whether a victim that has one of `active_bits` has work, or might be hiding some. */
+bool table_shows_work(struct table *table, uint64_t active_bits);
 
 #endif

@@ -2,8 +2,8 @@
  * want help.
  *
  * Each node has a flag for each child, which is set if a flagged leaf may lie below. Whoever clears
- * a flag looks below it once more and puts it back if need be, as with marks (I5). The owner of the
- * context adds and removes leaves, and empty nodes are freed through RCU.
+ * a flag looks below it once more and puts it back if need be, as with active bits (I5). The owner
+ * of the context adds and removes leaves, and empty nodes are freed through RCU.
  */
 #ifndef SKUA_SCHED_TEAMS_TEAM_TREE_H
 #define SKUA_SCHED_TEAMS_TEAM_TREE_H

@@ -1,67 +1,72 @@
 #include "sched/visitors/visit.h"
 
 #include "os/guard.h"
-#include "os/pin.h"
-#include "sched/sched.h"
+#include "os/hazard.h"
 #include "sched/steal/frame.h"
+#include "sched/workers/wake.h"
 
 /* Where this thread last found a context free. Its cache lines may still be ours. */
 static THREAD_LOCAL unsigned usual_place;
 
-/* A new context, taken; a resident one if there is a place for it. */
-static struct thread_context *take_new_context(struct sched *sched)
+static struct visitor *visitor_of(struct thread_context *context)
 {
-    pthread_mutex_lock(&sched->lock);
-    struct thread_context *context = context_create(sched);
-    for (unsigned place = 0; context && !context->resident && place < RESIDENT_CONTEXTS; place++) {
+    return CONTAINER_OF(context, struct visitor, context);
+}
+
+/* Keep it, taken, if there is a place for it. Under the lock. */
+static void make_resident(struct visitors *visitors, struct visitor *visitor)
+{
+    for (unsigned place = 0; !visitor->resident && place < RESIDENT_CONTEXTS; place++) {
         /* relaxed: written under the lock, and published by the release. */
-        if (LOAD(sched->visitors.residents[place], RELAXED))
+        if (LOAD(visitors->residents[place], RELAXED))
             continue;
-        context->resident = true;
-        STORE(context->taken, true, RELAXED);
-        /* release: pairs with take_context(). */
-        STORE(sched->visitors.residents[place], context, RELEASE);
+        visitor->resident = true;
+        STORE(visitor->taken, true, RELAXED);
+        STORE(visitors->residents[place], visitor, RELEASE); /* pairs with take_context() */
         usual_place = place;
     }
-    pthread_mutex_unlock(&sched->lock);
-    return context;
 }
 
 static struct thread_context *take_context(struct sched *sched)
 {
     for (unsigned i = 0; i < RESIDENT_CONTEXTS; i++) {
         unsigned place = (usual_place + i) % RESIDENT_CONTEXTS;
-        /* acquire, twice: pair with take_new_context() and with the last holder's visit_drop(). */
-        struct thread_context *context = LOAD(sched->visitors.residents[place], ACQUIRE);
-        if (context && !LOAD(context->taken, RELAXED) && !EXCHANGE(context->taken, true, ACQUIRE)) {
+        /* acquire, twice: pair with make_resident() and with the last holder's visit_drop(). */
+        struct visitor *visitor = LOAD(sched->visitors.residents[place], ACQUIRE);
+        if (visitor && !LOAD(visitor->taken, RELAXED) && !EXCHANGE(visitor->taken, true, ACQUIRE)) {
             usual_place = place;
-            return context;
+            return &visitor->context;
         }
     }
-    return take_new_context(sched);
+    pthread_mutex_lock(&sched->lock);
+    struct thread_context *context = context_create(sched, sizeof(struct visitor));
+    if (context)
+        make_resident(&sched->visitors, visitor_of(context));
+    pthread_mutex_unlock(&sched->lock);
+    return context;
 }
 
 static void give_context_back(struct thread_context *context)
 {
     struct sched *sched = context->sched;
-    if (context->resident) {
+    struct visitor *visitor = visitor_of(context);
+    if (visitor->resident) {
         context_trim(context);
-        /* release: pairs with take_context(). */
-        STORE(context->taken, false, RELEASE);
+        STORE(visitor->taken, false, RELEASE); /* release: pairs with take_context() */
         return;
     }
     pthread_mutex_lock(&sched->lock);
-    table_remove(&sched->table, context);
-    counters_add(&sched->workers.departed, &context->counters, 0);
+    context_remove(context);
     pthread_mutex_unlock(&sched->lock);
-    reaper_add(&sched->reaper, &context->retired, sizeof *context + context->deque.chunks.bytes);
+    reaper_add(&sched->reaper, &context->retired,
+               sizeof *visitor + context->victim.deque.chunks.bytes);
 }
 
 static void await_port_unpinned(void)
 {
     if (this_thread.current) /* thieves may be at work on its stack */
         guard_abort_with("a thread exits with a missing skua_sync, or inside a pool");
-    pin_wait(&skua_port_v1_);
+    hazard_wait(&skua_port_v1_);
 }
 
 struct thread_context *visit_hold(struct sched *sched)
@@ -70,14 +75,14 @@ struct thread_context *visit_hold(struct sched *sched)
     if (!context) {
         if (!thread_at_exit(await_port_unpinned))
             return NULL;
-        guests_enter(sched);
+        references_add(sched);
         context = take_context(sched);
         if (!context) {
-            guests_leave(sched);
+            references_drop(sched);
             return NULL;
         }
         context_add_held(context);
-        idle_step_in(context);
+        wake_step_in(context);
     }
     context->holds++;
     return context;
@@ -90,10 +95,10 @@ void visit_drop(struct thread_context *context)
     context_remove_held(context);
 
     struct sched *sched = context->sched;
-    idle_step_out(context);
+    wake_step_out(context);
     context->regions = 0;
     give_context_back(context);
-    guests_leave(sched);
+    references_drop(sched);
 }
 
 void visit_run(struct sched *sched, void (*fn)(void *), void *arg)
@@ -101,7 +106,10 @@ void visit_run(struct sched *sched, void (*fn)(void *), void *arg)
     struct thread_context *context = sched ? visit_hold(sched) : NULL;
     struct scope *scope = context ? frame_open_scope(context) : NULL;
     if (scope) {
-        frame_run(context, scope, fn, arg);
+        struct frame frame;
+        frame_enter(&frame, context, scope);
+        fn(arg);
+        frame_leave(&frame);
         frame_close_scope(context, scope);
     } else {
         fn(arg);
@@ -114,8 +122,8 @@ void visitors_destroy(struct visitors *visitors)
 {
     for (unsigned place = 0; place < RESIDENT_CONTEXTS; place++) {
         /* relaxed: no other thread is left. */
-        struct thread_context *context = LOAD(visitors->residents[place], RELAXED);
-        if (context)
-            context_free(context);
+        struct visitor *visitor = LOAD(visitors->residents[place], RELAXED);
+        if (visitor)
+            context_free(&visitor->context);
     }
 }

@@ -7,9 +7,16 @@
 /* This many visitors at once reuse their contexts. Each further one makes and retires its own. */
 #define RESIDENT_CONTEXTS 64
 
+/* A context that visitors use one after another, or that one of them has made for itself. */
+struct visitor {
+    struct thread_context context;
+    ATOMIC(bool) taken;
+    bool resident; /* kept for the next visit */
+};
+
 /* Ready when zeroed. */
 struct visitors {
-    ATOMIC(struct thread_context *) residents[RESIDENT_CONTEXTS];
+    ATOMIC(struct visitor *) residents[RESIDENT_CONTEXTS];
 };
 
 /* This thread's context in `sched`, which it enters if it is not inside yet. It is not made

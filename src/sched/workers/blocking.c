@@ -1,17 +1,19 @@
 #include "sched/workers/blocking.h"
 
 #include "sched/span.h"
+#include "sched/this_thread.h"
+#include "sched/workers/wake.h"
 
 static void make_way(struct thread_context *context)
 {
     if (context->is_worker)
         spares_count_absent(context->sched, WORKER_BLOCKED, true);
-    idle_step_out(context); /* which looks for work that a spare could do */
+    wake_step_out(context); /* which looks for work that a spare could do */
 }
 
 static void come_back(struct thread_context *context)
 {
-    idle_step_in(context);
+    wake_step_in(context);
     if (context->is_worker)
         spares_count_absent(context->sched, WORKER_BLOCKED, false);
 }
@@ -39,6 +41,37 @@ int blocking_run(int (*fn)(void *), void *arg)
     return code;
 }
 
+/* A thread sleeps on its current context's event count only in a join. A worker that waits for
+ * anything else has seen to its own stand-in. */
+static void count_absent(struct thread_context *context, const struct event_count *event_count,
+                         bool begins)
+{
+    bool joins = this_thread.current && event_count == &this_thread.current->victim.event_count;
+    bool joins_here = event_count == &context->victim.event_count;
+    if (context->is_worker && joins && context->regions == 0) {
+        spares_count_absent(context->sched, joins_here ? WORKER_JOINING : WORKER_JOINING_ELSEWHERE,
+                            begins);
+    } else if (!context->is_worker && !joins_here) {
+        spares_count_absent(context->sched, VISITOR_BLOCKED, begins);
+        if (begins && context->regions > 0) /* it has stepped out already */
+            wake_if_needed(context->sched);
+    }
+}
+
+bool blocking_sleep(struct event_count *event_count, uint32_t epoch, int64_t deadline)
+{
+    for (struct thread_context *context = this_thread.held; context; context = context->next_held) {
+        count_absent(context, event_count, true);
+        wake_step_out(context);
+    }
+    bool is_notified = event_count_wait(event_count, epoch, deadline);
+    for (struct thread_context *context = this_thread.held; context; context = context->next_held) {
+        wake_step_in(context);
+        count_absent(context, event_count, false);
+    }
+    return is_notified;
+}
+
 static struct thread_context *own_worker_context(void)
 {
     struct thread_context *context = this_thread.held;
@@ -62,4 +95,48 @@ void blocking_dismiss_stand_in(void)
     struct thread_context *context = own_worker_context();
     context->regions--;
     come_back(context);
+}
+
+bool blocking_reserve_deputy(struct sched *sched)
+{
+    struct spares *spares = &sched->workers.spares;
+    pthread_mutex_lock(&sched->lock);
+    bool has_one = spares->deputies + spares->reserved < spares->cap &&
+                   sched_threads(sched) + spares->reserved < LOAD(spares->most_threads, RELAXED);
+    spares->reserved += has_one;
+    spares_update_max(&sched->workers);
+    pthread_mutex_unlock(&sched->lock);
+    return has_one;
+}
+
+void blocking_unreserve_deputy(struct sched *sched)
+{
+    pthread_mutex_lock(&sched->lock);
+    sched->workers.spares.reserved--;
+    spares_update_max(&sched->workers);
+    pthread_mutex_unlock(&sched->lock);
+    injector_wake_producers(sched->injector);
+    wake_if_needed(sched);
+}
+
+bool blocking_start_deputy(struct sched *sched, struct item job)
+{
+    struct spares *spares = &sched->workers.spares;
+    pthread_mutex_lock(&sched->lock);
+    spares->deputies++;
+    bool has_started = sched_threads(sched) < SKUA_MAX_THREADS && workers_start(sched, job, true);
+    spares->deputies -= !has_started;
+    spares_apply_counts(sched);
+    pthread_mutex_unlock(&sched->lock);
+    return has_started;
+}
+
+void blocking_end_deputy(struct worker *worker)
+{
+    struct sched *sched = worker_sched(worker);
+    pthread_mutex_lock(&sched->lock);
+    worker->is_deputy = false;
+    sched->workers.spares.deputies--;
+    spares_apply_counts(sched);
+    pthread_mutex_unlock(&sched->lock);
 }

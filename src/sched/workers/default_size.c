@@ -1,14 +1,15 @@
 #include "sched/workers/default_size.h"
 
 #include "os/coarse_clock.h"
-#include "sched/sched.h"
+#include "sched/this_thread.h"
+#include "sched/workers/wake.h"
 
 /* A count reads a few files, which takes some tens of microseconds. */
 #define COUNT_INTERVAL SECOND
 
-static size_t least(size_t a, size_t b)
+static bool applies(struct default_size *size)
 {
-    return a < b ? a : b;
+    return LOAD(size->next_count, RELAXED) != NEVER;
 }
 
 static void fit(struct workers *workers, unsigned cpus)
@@ -49,9 +50,9 @@ static __attribute__((cold)) void count_again(struct sched *sched)
         return;
     pthread_mutex_lock(&sched->lock);
     size_t old_core = LOAD(workers->core, RELAXED);
-    if (default_size_applies(&workers->default_size))
+    if (applies(&workers->default_size))
         fit(workers, cpus);
-    workers_unlock_resized(sched, old_core);
+    wake_after_resize(sched, old_core);
 }
 
 void default_size_follow(struct sched *sched)
@@ -65,8 +66,9 @@ void default_size_follow(struct sched *sched)
         count_again(sched);
 }
 
-size_t default_size_for_loop(struct sched *sched, size_t width)
+size_t default_size_for_loop(struct sched *sched)
 {
+    size_t width = sched_width(sched);
     if (width == 1) /* there may be no worker to notice more CPUs, which the next loop will get */
         default_size_follow(sched);
     return least(width, LOAD(sched->workers.default_size.least_answer, RELAXED));
@@ -76,8 +78,8 @@ size_t default_size_answer(struct sched *sched, size_t cap)
 {
     struct default_size *size = &sched->workers.default_size;
     default_size_follow(sched);
-    size_t width = workers_width(&sched->workers);
-    if (!default_size_applies(size))
+    size_t width = sched_width(sched);
+    if (!applies(size))
         return least(width, cap);
     if (thread_is_inside(sched))
         width = LOAD(size->widest, RELAXED);
@@ -86,7 +88,7 @@ size_t default_size_answer(struct sched *sched, size_t cap)
         return cap;
     if (width < LOAD(size->least_answer, RELAXED)) {
         pthread_mutex_lock(&sched->lock);
-        if (default_size_applies(size))
+        if (applies(size))
             STORE(size->least_answer, least(width, LOAD(size->least_answer, RELAXED)), RELAXED);
         pthread_mutex_unlock(&sched->lock);
     }

@@ -36,18 +36,13 @@ void default_size_init(struct workers *workers, const skua_config *config, unsig
 /* The program has chosen a size. Under the lock. */
 void default_size_end(struct default_size *size);
 
-static inline bool default_size_applies(struct default_size *size)
-{
-    return LOAD(size->next_count, RELAXED) != NEVER;
-}
-
 /* Count the CPUs if that is due, and resize the pool to fit. No lock may be held. */
 void default_size_follow(struct sched *sched);
 
 /* The width, as told to a program that may size scratch space by it, unless `cap` is less. */
 size_t default_size_answer(struct sched *sched, size_t cap);
 
-/* How much of `width` a loop may use (Z1). */
-size_t default_size_for_loop(struct sched *sched, size_t width);
+/* How much of the width a loop may use (Z1). */
+size_t default_size_for_loop(struct sched *sched);
 
 #endif

@@ -1,12 +1,9 @@
 #include "sched/workers/spares.h"
 
-#include "os/clock.h"
 #include "sched/sched.h"
+#include "sched/this_thread.h"
 
 #define DEFAULT_SPARES 64
-
-/* Against a thread's start and exit, which take about 100 microseconds. */
-#define LONGEST_STANDBY (100 * MILLISECOND)
 
 /* How many pools are exhausted, below the parkers for the first. seq_cst, as parking_lot.h asks. */
 static ATOMIC(uint64_t) exhausted_pools;
@@ -28,17 +25,21 @@ static size_t stand_ins_due(const struct spares *spares)
     return blocked + absent[VISITOR_BLOCKED] > 0 ? blocked + absent[WORKER_JOINING] : 0;
 }
 
-size_t spares_add_to(struct spares *spares, size_t size)
+void spares_update_max(struct workers *workers)
 {
-    size_t most = size + spares->cap < SKUA_MAX_THREADS ? size + spares->cap : SKUA_MAX_THREADS;
-    if (!spares->serves_waits)
-        most = 0;
+    struct spares *spares = &workers->spares;
+    size_t size = workers->asked_max;
+    if (workers->chosen > 0) {
+        size_t core = LOAD(workers->core, RELAXED);
+        size = workers->chosen = least(workers->chosen > core ? workers->chosen : core, size);
+    }
+    size_t most = spares->serves_waits ? least(size + spares->cap, SKUA_MAX_THREADS) : 0;
     if (most != LOAD(spares->most_threads, RELAXED))
         STORE(spares->most_threads, most, SEQ_CST);
-    size_t stand_ins = stand_ins_due(spares);
     size_t taken = LOAD(spares->is_elastic, RELAXED) ? 0 : spares->deputies + spares->reserved;
     size_t left = spares->cap > taken ? spares->cap - taken : 0;
-    return size + (stand_ins < left ? stand_ins : left) + spares->deputies;
+    size_t max = size + least(stand_ins_due(spares), left) + spares->deputies;
+    STORE(workers->max, least(max, SKUA_MAX_THREADS), SEQ_CST); /* seq_cst: see sched_can_grow() */
 }
 
 static bool has_run_out(struct sched *sched)
@@ -91,11 +92,10 @@ void spares_note_start(struct sched *sched, bool has_started)
     spares_reconsider(sched);
 }
 
-/* Under the lock, after a change to the count of stand-ins or of deputies. */
-static void apply_counts(struct sched *sched)
+void spares_apply_counts(struct sched *sched)
 {
     sched->workers.spares.were_needed = true;
-    workers_update_max(&sched->workers);
+    spares_update_max(&sched->workers);
     update_exhaustion(sched);
 }
 
@@ -107,11 +107,11 @@ void spares_count_absent(struct sched *sched, enum absence absence, bool begins)
     spares->absent[absence] += begins ? 1 : SIZE_MAX;
     size_t are_due = stand_ins_due(spares);
     if (are_due != were_due)
-        apply_counts(sched);
-    idle_set_blocking(sched, are_due > 0);
+        spares_apply_counts(sched);
+    idle_set_blocking(&sched->idle, are_due > 0);
     pthread_mutex_unlock(&sched->lock);
     if (are_due > were_due)
-        injector_wake_producers(&sched->injector); /* they may start a thread now */
+        injector_wake_producers(sched->injector); /* they may start a thread now */
 }
 
 bool spares_serve_waits(struct sched *sched)
@@ -128,17 +128,15 @@ bool spares_could_deputise(struct sched *sched, bool has_waited)
 {
     if (has_run_out(sched))
         return false;
-    if (!idle_has_worker(sched))
-        return permits_waiting(&sched->injector.permits) > 0;
-    /* relaxed: a hint. */
-    return has_waited &&
-           permits_waiting(&sched->injector.permits) > LOAD(sched->workers.threads, RELAXED);
+    if (!idle_has_worker(idle_word(&sched->idle)))
+        return injector_waiting(sched->injector) > 0;
+    return has_waited && injector_waiting(sched->injector) > sched_threads(sched);
 }
 
 bool spares_is_saturated(struct sched *sched, struct parker *parker)
 {
     parkers_register(&sched->workers.spares.parkers, parker);
-    return !idle_has_worker(sched) && has_run_out(sched);
+    return !idle_has_worker(idle_word(&sched->idle)) && has_run_out(sched);
 }
 
 void spares_notify(struct sched *sched)
@@ -168,128 +166,4 @@ void spares_forget_pools(void)
 bool spares_may_run_out(struct parker *parker)
 {
     return (parkers_register(&exhausted_pools, parker) & ~PARKERS) || spares_may_be_limited();
-}
-
-bool spares_reserve(struct sched *sched)
-{
-    struct spares *spares = &sched->workers.spares;
-    pthread_mutex_lock(&sched->lock);
-    bool has_one = spares->deputies + spares->reserved < spares->cap &&
-                   LOAD(sched->workers.threads, RELAXED) + spares->reserved <
-                       LOAD(spares->most_threads, RELAXED);
-    spares->reserved += has_one;
-    workers_update_max(&sched->workers);
-    pthread_mutex_unlock(&sched->lock);
-    return has_one;
-}
-
-void spares_unreserve(struct sched *sched)
-{
-    pthread_mutex_lock(&sched->lock);
-    sched->workers.spares.reserved--;
-    workers_update_max(&sched->workers);
-    pthread_mutex_unlock(&sched->lock);
-    injector_wake_producers(&sched->injector);
-    idle_look_again(sched);
-}
-
-bool spares_start_deputy(struct sched *sched, struct item job)
-{
-    struct spares *spares = &sched->workers.spares;
-    pthread_mutex_lock(&sched->lock);
-    spares->deputies++;
-    bool has_started = LOAD(sched->workers.threads, RELAXED) < SKUA_MAX_THREADS &&
-                       workers_start_worker(sched, job, true);
-    spares->deputies -= !has_started;
-    apply_counts(sched);
-    pthread_mutex_unlock(&sched->lock);
-    return has_started;
-}
-
-void spares_end_deputy(struct thread_context *worker)
-{
-    struct sched *sched = worker->sched;
-    pthread_mutex_lock(&sched->lock);
-    worker->is_deputy = false;
-    sched->workers.spares.deputies--;
-    apply_counts(sched);
-    pthread_mutex_unlock(&sched->lock);
-}
-
-/* --- Standby. `unparked` is written under the lock, and so read with relaxed there. --- */
-
-bool spares_keep(struct thread_context *worker)
-{
-    struct workers *workers = &worker->sched->workers;
-    struct spares *spares = &workers->spares;
-    if (!spares->were_needed || LOAD(workers->closing, RELAXED))
-        return false;
-    STORE(worker->unparked, false, RELAXED);
-    worker->next_sleeper = spares->standby;
-    spares->standby = worker;
-    spares->standing_by++;
-    return true;
-}
-
-struct thread_context *spares_take(struct spares *spares)
-{
-    struct thread_context *worker = spares->standby;
-    if (worker) {
-        spares->standby = worker->next_sleeper;
-        spares->standing_by--;
-    }
-    return worker;
-}
-
-void spares_recall(struct thread_context *worker)
-{
-    STORE(worker->unparked, true, RELEASE); /* release: pairs with await_recall() */
-    event_count_notify(&worker->event_count);
-}
-
-void spares_notify_standby(struct spares *spares)
-{
-    for (struct thread_context *worker = spares->standby; worker; worker = worker->next_sleeper)
-        event_count_notify(&worker->event_count);
-}
-
-static bool await_recall(struct thread_context *worker)
-{
-    struct workers *workers = &worker->sched->workers;
-    int64_t keep_alive_ns = LOAD(workers->keep_alive_ns, RELAXED);
-    int64_t deadline =
-        clock_now() + (keep_alive_ns < LONGEST_STANDBY ? keep_alive_ns : LONGEST_STANDBY);
-    for (;;) {
-        uint32_t epoch = event_count_epoch(&worker->event_count);
-        if (LOAD(worker->unparked, ACQUIRE))
-            return true;
-        /* relaxed: the epoch orders it after a ring. */
-        if (LOAD(workers->closing, RELAXED) ||
-            !event_count_wait(&worker->event_count, epoch, deadline))
-            return false;
-    }
-}
-
-bool spares_stand_by(struct thread_context *worker)
-{
-    struct sched *sched = worker->sched;
-    struct spares *spares = &sched->workers.spares;
-    idle_end_search(sched);
-    idle_step_out(worker);
-    if (await_recall(worker))
-        return true;
-
-    pthread_mutex_lock(&sched->lock);
-    bool is_recalled = LOAD(worker->unparked, RELAXED);
-    if (!is_recalled) {
-        struct thread_context **link = &spares->standby;
-        while (*link != worker)
-            link = &(*link)->next_sleeper;
-        *link = worker->next_sleeper;
-        spares->standing_by--;
-        idle_count_newcomer(sched, true);
-        workers_retire(worker);
-    }
-    pthread_mutex_unlock(&sched->lock);
-    return is_recalled;
 }

@@ -2,8 +2,7 @@
  *
  * A stand-in takes the place of a worker that is blocked, and does whatever a worker does. A deputy
  * runs one job for a thread that waits for it. Each raises the maximum size by one while it is
- * needed. The worker that is then one too many stands by for a moment before it exits, so that a
- * series of short waits starts no thread.
+ * needed. The worker that is then one too many goes on standby (standby.h).
  *
  * A worker that sleeps in a join has a stand-in too, if the tasks that it joins may be waiting for
  * jobs: when they are another pool's, or while any thread in this pool is blocked.
@@ -14,10 +13,12 @@
 #ifndef SKUA_SCHED_WORKERS_SPARES_H
 #define SKUA_SCHED_WORKERS_SPARES_H
 
-#include "sched/thread_context.h"
 #include "sync/parking_lot.h"
 
 #include <skua/config.h>
+
+struct sched;
+struct workers;
 
 /* Why a thread in the pool is not running. */
 enum absence {
@@ -43,8 +44,6 @@ struct spares {
     bool serves_waits;
     bool is_exhausted; /* elastic, and has had to refuse a spare since none was last needed */
     bool were_needed;  /* since the last resize */
-    struct thread_context *standby; /* newest first */
-    size_t standing_by;
 };
 
 /* `config` has SKUA_AUTO spares if it stated neither those nor a maximum. */
@@ -62,14 +61,6 @@ bool spares_serve_waits(struct sched *sched);
  * idle worker that has a backlog to see to does not count. */
 bool spares_could_deputise(struct sched *sched, bool has_waited);
 
-/* Keep one of a stated number of spares from everyone else, until its deputy has been started or is
- * not wanted after all. Only if the first is true, the second must follow. */
-bool spares_reserve(struct sched *sched);
-void spares_unreserve(struct sched *sched);
-
-/* Start a deputy for a claimed job, whatever the limits. False if no thread can be had. */
-bool spares_start_deputy(struct sched *sched, struct item job);
-
 bool spares_are_elastic(struct sched *sched);
 
 /* `parker`, which may be NULL, is woken when either of these may have become true. */
@@ -83,18 +74,13 @@ bool spares_may_run_out(struct parker *parker);
 
 void spares_notify(struct sched *sched);
 
-/* --- A worker --- */
+/* --- Under the lock --- */
 
-void spares_end_deputy(struct thread_context *worker);
+/* Set the maximum in force: the pool's own size, and the spares that are due. */
+void spares_update_max(struct workers *workers);
 
-/* After workers_release() has put it on standby. True if it is needed again, and counted as
- * worker_main() expects. If not, it is a searcher again, and is to exit. */
-bool spares_stand_by(struct thread_context *worker);
-
-/* --- For workers.c, under the lock --- */
-
-/* The maximum size of a pool whose own is `size`. */
-size_t spares_add_to(struct spares *spares, size_t size);
+/* The count of stand-ins or of deputies has changed. */
+void spares_apply_counts(struct sched *sched);
 
 /* The program has resized the pool, and perhaps stated a maximum. */
 void spares_note_resize(struct spares *spares, bool states_max);
@@ -104,16 +90,6 @@ void spares_reconsider(struct sched *sched);
 
 /* A worker has been started, or could not be. */
 void spares_note_start(struct sched *sched, bool has_started);
-
-/* Whether a worker that is one too many has been put on standby. */
-bool spares_keep(struct thread_context *worker);
-
-/* A worker on standby, or NULL. The caller must then call spares_recall(). */
-struct thread_context *spares_take(struct spares *spares);
-void spares_recall(struct thread_context *worker);
-
-/* Make those on standby see that the pool is closing. */
-void spares_notify_standby(struct spares *spares);
 
 /* In a forked child, where an inherited pool would count as exhausted for ever. */
 void spares_forget_pools(void);

@@ -7,13 +7,12 @@
 #define SKUA_SCHED_WORKERS_WORKERS_H
 
 #include "os/thread_settings.h"
-#include "sched/thread_context.h"
 #include "sched/workers/default_size.h"
 #include "sched/workers/numbers.h"
 #include "sched/workers/spares.h"
-#include "sync/wait_queue.h"
+#include "sched/workers/standby.h"
 
-#include <skua/config.h>
+#define NO_JOB ((struct item){0})
 
 struct workers {
     CACHE_ALIGNED ATOMIC(size_t) threads;
@@ -28,110 +27,73 @@ struct workers {
     struct default_size default_size;
     struct spares spares;
 
-    /* For workers_is_idle(), and not under the lock */
-    CACHE_ALIGNED struct wait_queue idle_waiters;
-    ATOMIC(uint64_t) permits_doubters; /* parkers that saw room taken, but no job */
+    CACHE_ALIGNED struct wait_queue idle_waiters; /* see census.h. Not under the lock */
 
     size_t asked_max;
     size_t chosen;  /* by self-sizing, within the core size and the asked maximum; or 0 */
     size_t leaving; /* no longer among the threads, but not yet departed */
     size_t peak_threads;
+    bool was_resized; /* by the program */
+    struct standby standby;
     struct numbers numbers;
     int64_t next_thief_start; /* after a failure, spawns do not retry before this time */
     struct counters departed; /* what contexts that have left had counted */
 
     /* Constant */
     struct thread_settings settings;
+    void *(*main)(void *worker);
 };
 
-void workers_init(struct workers *workers, const skua_config *config, unsigned cpus);
+/* Each worker's thread will call main(). default_size_init() must follow. */
+void workers_init(struct workers *workers, const skua_config *config, unsigned cpus,
+                  void *(*main)(void *worker));
 void workers_destroy(struct workers *workers);
-
-/* Set the core and maximum sizes; SKUA_AUTO keeps one. False if they would be invalid. */
-bool workers_resize(struct sched *sched, size_t core, size_t max);
-
-/* The two halves of a resize: store valid sizes under the lock, then act on them and unlock. */
-void workers_set_sizes(struct workers *workers, size_t core, size_t max);
-void workers_unlock_resized(struct sched *sched, size_t old_core);
-
-/* Use `size` threads, as far as the core size and the asked maximum allow. For a worker to call. */
-void workers_choose_size(struct sched *sched, size_t size);
-
-void workers_set_keep_alive(struct sched *sched, int64_t keep_alive_ns, bool core_timeout);
-
-/* How many running threads fork/join may use. */
-static inline size_t workers_width(struct workers *workers)
-{
-    /* seq_cst: pairs with workers_resize(), which looks for work afterwards. */
-    return LOAD(workers->width, SEQ_CST);
-}
-
-static inline bool workers_can_grow(struct workers *workers)
-{
-    /* seq_cst: pairs with workers_release() and workers_resize(), which then look for work and for
-     * waiting producers. */
-    return LOAD(workers->threads, SEQ_CST) < LOAD(workers->max, SEQ_CST) &&
-           !LOAD(workers->ended, RELAXED);
-}
-
-static inline bool workers_is_below_core(struct workers *workers)
-{
-    return LOAD(workers->threads, RELAXED) < LOAD(workers->core, RELAXED);
-}
-
-static inline bool workers_is_above_max(struct workers *workers)
-{
-    return LOAD(workers->threads, RELAXED) > LOAD(workers->max, RELAXED);
-}
 
 enum workers_bound {
     UP_TO_CORE,
     UP_TO_MAX
 };
 
-/* Start a worker for `job`, which bypasses the queue; without a function, an idle one.
+/* Start a worker for `job`, which bypasses the queue; for NO_JOB, an idle one.
  * SKUA_OK, SKUA_FULL if the bound is reached, SKUA_SHUTDOWN or SKUA_NO_RESOURCES. */
 skua_status workers_grow(struct sched *sched, enum workers_bound bound, struct item job);
 
-/* Start a worker if there is none. False if there still is none. The caller holds room. */
-bool workers_ensure_worker(struct sched *sched);
+/* Start a worker if there is none. False if there still is none. The caller holds a permit. */
+bool workers_ensure_one(struct sched *sched);
+
+/* Start a thread that is no worker, with the pool's settings, and named `<pool>-<role>`. */
+bool workers_start_service(struct sched *sched, pthread_t *thread, const char *role,
+                           void *(*main)(void *arg), void *arg);
 
 /* --- Under the lock --- */
 
-void workers_update_max(struct workers *workers);
+/* Store valid sizes. wake_after_resize() must follow, if the pool is in use. */
+void workers_set_sizes(struct workers *workers, size_t core, size_t max);
 
-/* For `job`, or without a function an idle one. False if no thread can be had. */
-bool workers_start_worker(struct sched *sched, struct item job, bool as_deputy);
-
-/* Forget a worker that has been released. */
-void workers_retire(struct thread_context *worker);
+/* Start a worker as workers_grow() does, whatever the bounds. False if no thread can be had. */
+bool workers_start(struct sched *sched, struct item job, bool as_deputy);
 
 /* Start a searching worker, if one can be had. */
 void workers_start_thief(struct sched *sched);
 
-/* --- A worker's end, and the pool's --- */
+/* --- A worker's end --- */
 
 /* When a worker that has had no work since `idle_since` should leave. It may be NEVER. */
-int64_t workers_deadline(struct workers *workers, int64_t idle_since);
+int64_t workers_deadline(struct sched *sched, int64_t idle_since);
 
 enum release {
     WORKER_STAYS,
-    WORKER_STANDS_BY, /* see spares.h */
+    WORKER_STANDS_BY, /* see standby.h */
     WORKER_EXITS      /* and must call workers_depart(), when it has run its last hook */
 };
 
 /* Stop counting a worker, if its deadline has passed and no job needs it. */
-enum release workers_release(struct thread_context *worker, int64_t idle_since);
+enum release workers_release(struct worker *worker, int64_t idle_since);
+
+/* Its time on standby is up. Unless it has just been recalled, it is a searcher again, and exits.
+ */
+enum release workers_end_standby(struct worker *worker);
+
 void workers_depart(struct sched *sched);
-
-/* Tell the client if the pool has just ended. */
-void workers_check_end(struct sched *sched);
-
-/* How many workers have a job. Under the lock. */
-size_t workers_count_active(struct sched *sched);
-
-/* Whether no job is waiting or running. If not, `parker` or the first of `idle_waiters` is woken
- * when it may be so. */
-bool workers_is_idle(struct sched *sched, struct parker *parker);
 
 #endif

@@ -61,7 +61,7 @@ class owner
 
     void drop_port()
     {
-        pin_wait(port);
+        hazard_wait(port);
         free(port);
     }
 

@@ -45,30 +45,29 @@ struct wake_ups_fan_out : pool_scenario {
 };
 MODEL(wake_ups_fan_out, 5, 600);
 
-/* The only worker spawns a child that only the waiter can take. A third thread takes the worker's
- * active bit out just then, as any thread that stops running may, and wakes no waiter to put it
- * back. */
-struct waiter_sleeps_while_a_active_bit_is_out : pool_scenario {
+/* The only worker spawns a child that only the waiter can take. A third thread clears the worker's
+ * active bit just then, as any thread that stops running may, and wakes no waiter when it sets it
+ * again. */
+struct waiter_sleeps_while_an_active_bit_is_clear : pool_scenario {
     work parent;
     work child;
     uint64_t active_bit = 0;
-    event marked;
+    event bit_is_set;
     event spawned;
     bool confirmed = false;
 
-    waiter_sleeps_while_a_active_bit_is_out()
+    waiter_sleeps_while_an_active_bit_is_clear()
     {
         clients = 2;
         prestarted = 1;
         threads = clients + prestarted;
         config.spin_ns = 0;
         parent.body = [this] {
-            struct thread_context *waiter = context_scope(this_thread.current)->waiter;
+            struct victim *waiter = context_scope(this_thread.current)->waiter;
             deque_ask(&waiter->deque, clock_now(), 0); /* so that its deque is quiet */
-            active_bit = this_thread.current->active_bit;
-            idle_announce_tasks(sched, active_bit,
-                                nullptr); /* an active bit may be wrongly there */
-            marked.raise();
+            active_bit = this_thread.current->victim.active_bit;
+            wake_for_tasks(sched, active_bit, nullptr); /* an active bit may be wrongly set */
+            bit_is_set.raise();
             for (uint64_t due = operations + model::random(24); operations < due && !confirmed;)
                 model::yield();
             child.spawn();
@@ -81,9 +80,9 @@ struct waiter_sleeps_while_a_active_bit_is_out : pool_scenario {
     void use(unsigned me) override
     {
         if (me == 1) {
-            marked.await();
+            bit_is_set.await();
             odds[me] = 4;
-            idle_confirm_forking(sched);
+            wake_confirm_active(sched, ALL_ACTIVE_BITS);
             confirmed = true;
             return;
         }
@@ -92,17 +91,17 @@ struct waiter_sleeps_while_a_active_bit_is_out : pool_scenario {
         while ((sched->idle.forking & active_bit) && !confirmed)
             model::yield();
         if (!(sched->idle.forking & active_bit))
-            MODEL_REACHED("a wait begins while the active bit of its work is out");
+            MODEL_REACHED("a wait begins while the active bit of its work is clear");
         parent.sync();
     }
 };
-MODEL(waiter_sleeps_while_a_active_bit_is_out, 5, 1500);
+MODEL(waiter_sleeps_while_an_active_bit_is_clear, 5, 1500);
 
 /* No context is kept between visits, so each visit adds one to the table: beyond its end, or in the
- * place of another, whose active bit may still be in or be on its way out. */
+ * place of another, whose active bit may still be set, or about to be cleared. */
 struct places_are_reused : pool_scenario {
     work tasks[2][2];
-    struct thread_context *occupied = nullptr;
+    struct visitor *occupied = nullptr;
     unsigned holders[model::max_threads] = {}; /* of each place: the last client, plus one */
     uint64_t active_bits[2] = {};
 
@@ -116,7 +115,7 @@ struct places_are_reused : pool_scenario {
     void build() override
     {
         pool_scenario::build();
-        occupied = static_cast<struct thread_context *>(model::allocate_block(sizeof *occupied));
+        occupied = static_cast<struct visitor *>(model::allocate_block(sizeof *occupied));
         occupied->taken = true;
         for (auto &resident : sched->visitors.residents)
             resident = occupied;
@@ -130,12 +129,12 @@ struct places_are_reused : pool_scenario {
         pool_scenario::destroy();
     }
 
-    void note_place(unsigned me, const struct thread_context &context)
+    void note_place(unsigned me, const struct victim &victim)
     {
-        if (holders[context.table_index] == 2 - me)
+        if (holders[victim.table_index] == 2 - me)
             MODEL_REACHED("a context takes the place of another thread's");
-        holders[context.table_index] = 1 + me;
-        active_bits[me] = context.active_bit;
+        holders[victim.table_index] = 1 + me;
+        active_bits[me] = victim.active_bit;
         if (active_bits[0] == active_bits[1])
             MODEL_REACHED("two forking contexts share an active bit");
     }
@@ -145,7 +144,7 @@ struct places_are_reused : pool_scenario {
         for (work &task : tasks[me]) {
             dally(32);
             task.spawn();
-            note_place(me, *this_thread.current);
+            note_place(me, this_thread.current->victim);
             if (model::random(4) != 0)
                 task.started.await();
             active_bits[me] = 0;
@@ -155,14 +154,14 @@ struct places_are_reused : pool_scenario {
 };
 MODEL(places_are_reused, 5, 1200);
 
-/* A spawn in a new context finds its active bit in, and so only loads it, while another thread
- * takes the active bit out. That thread must see the task, and the context: at the end of the
+/* A spawn in a new context finds its active bit set, and so only loads it, while another thread
+ * clears it. That thread must see the task, and the context: at the end of the
  * table, in a gap, or in a table that has just grown. */
-struct spawn_meets_the_removal_of_its_active_bit : pool_scenario {
+struct spawn_meets_the_clearing_of_its_active_bit : pool_scenario {
     work task;
     struct thread_context *fillers[7] = {}; /* with the worker's, they fill the first table */
 
-    spawn_meets_the_removal_of_its_active_bit()
+    spawn_meets_the_clearing_of_its_active_bit()
     {
         clients = 2;
         prestarted = 1;
@@ -176,7 +175,7 @@ struct spawn_meets_the_removal_of_its_active_bit : pool_scenario {
         unsigned count = counts[model::random(3)];
         pool_scenario::build();
         for (unsigned i = 0; i < count; i++)
-            fillers[i] = context_create(sched);
+            fillers[i] = context_create(sched, sizeof *fillers[i]);
         if (count == 3) {
             remove(fillers[0]);
             remove(fillers[1]);
@@ -185,7 +184,7 @@ struct spawn_meets_the_removal_of_its_active_bit : pool_scenario {
 
     void remove(struct thread_context *&filler)
     {
-        table_remove(&sched->table, filler);
+        table_remove(&sched->table, &filler->victim);
         context_free(filler);
         filler = nullptr;
     }
@@ -203,7 +202,7 @@ struct spawn_meets_the_removal_of_its_active_bit : pool_scenario {
         if (me == 1) {
             FETCH_OR(sched->idle.forking, ALL_ACTIVE_BITS, SEQ_CST);
             dally(64);
-            idle_confirm_forking(sched);
+            wake_confirm_active(sched, ALL_ACTIVE_BITS);
             return;
         }
         task.spawn();
@@ -211,6 +210,6 @@ struct spawn_meets_the_removal_of_its_active_bit : pool_scenario {
         task.sync();
     }
 };
-MODEL(spawn_meets_the_removal_of_its_active_bit, 5, 3000);
+MODEL(spawn_meets_the_clearing_of_its_active_bit, 5, 3000);
 
 } // namespace

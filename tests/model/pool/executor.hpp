@@ -6,7 +6,7 @@
 
 extern "C" {
 #include "executor/admission.h"
-#include "executor/executor.h"
+#include "executor/later.h"
 }
 
 #include <skua/later.h>
@@ -111,8 +111,6 @@ struct subject {
 };
 
 struct executor_scenario : pool_scenario {
-    struct executor *executor = nullptr;
-
     executor_scenario()
     {
         config.core_threads = config.max_threads = prestarted = 1;
@@ -124,23 +122,10 @@ struct executor_scenario : pool_scenario {
         };
     }
 
-    struct executor *make_executor(const skua_config &from)
-    {
-        auto *made = static_cast<struct executor *>(model::allocate_block(sizeof *executor));
-        MODEL_CHECK(executor_init(made, nullptr, &from, model::max_threads));
-        return made;
-    }
-
     void build() override
     {
         executor = make_executor(config);
         sched = &executor->sched;
-    }
-
-    void destroy() override
-    {
-        executor_destroy(executor);
-        free(executor);
     }
 
     skua_status offer(struct executor *to, subject &which, skua_priority priority = SKUA_NORMAL)
@@ -159,7 +144,7 @@ struct executor_scenario : pool_scenario {
     void follow(subject &leader, subject &next)
     {
         skua_job described = next.as_job();
-        MODEL_CHECK(timers_add(executor, &described, nullptr, leader.future, &next.future) ==
+        MODEL_CHECK(later_submit(executor, &described, nullptr, leader.future, &next.future) ==
                     SKUA_OK);
     }
 };

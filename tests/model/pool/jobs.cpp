@@ -38,7 +38,7 @@ struct jobs_wake_two_sleepers : pool_scenario {
         if (model::random(4) == 0) {
             stall();
             priorities_have_items(
-                &sched->injector.priorities); /* the other producer may have made queues */
+                &sched->injector->priorities); /* the other producer may have made queues */
         }
         if (sched->idle.sleepers && sched->idle.sleepers->next_sleeper)
             MODEL_REACHED("a job arrives while two workers sleep");
@@ -95,7 +95,7 @@ struct permits_wakes_blocked_producers : pool_scenario {
     {
         for (work &job : jobs[me])
             MODEL_CHECK(admit_or_block(job) == SKUA_OK);
-        if (sched->injector.producers.parkers)
+        if (sched->injector->producers.parkers)
             MODEL_REACHED("a producer has asked to be woken");
         for (work &job : jobs[me])
             job.finished.await();
@@ -133,7 +133,8 @@ struct cancelling_wakes_a_blocked_producer : pool_scenario {
         queue_is_full.raise();
         maybe_settle();
         item entry = victim.as_job();
-        MODEL_CHECK(model::random(2) ? remove(victim) : injector_evict(sched, SKUA_NORMAL, &entry));
+        MODEL_CHECK(model::random(2) ? remove(victim)
+                                     : injector_evict(sched->injector, SKUA_NORMAL, &entry));
     }
 
     void after() override
@@ -163,10 +164,10 @@ struct idleness_wakes_its_parker : pool_scenario {
         }
         for (work &job : jobs)
             MODEL_CHECK(admit(job) == SKUA_OK);
-        errand cancelling;
-        errand_begin(&cancelling, sched);
+        job_reference cancelling;
+        job_reference_take(&cancelling, executor);
         bool removed = model::random(2) && remove(jobs[1]);
-        errand_end(&cancelling);
+        job_reference_drop(&cancelling);
 
         await_idle();
         MODEL_CHECK(jobs[0].finished.happened && jobs[1].finished.happened != removed);
@@ -197,9 +198,9 @@ struct resizing_meets_submit : pool_scenario {
     void use(unsigned me) override
     {
         if (me == 0) {
-            MODEL_CHECK(workers_resize(sched, 1, 1));
+            MODEL_CHECK(resize_pool(sched, 1, 1));
             maybe_settle();
-            MODEL_CHECK(workers_resize(sched, 1, 2));
+            MODEL_CHECK(resize_pool(sched, 1, 2));
             regrown.raise();
             return;
         }
@@ -214,7 +215,7 @@ struct resizing_meets_submit : pool_scenario {
 };
 MODEL(resizing_meets_submit, 5, 2000);
 
-/* A worker recalls its idle permit in order to steal. It must lend again even if the steal
+/* A worker recalls its idle permit in order to steal. It must add it again even if the steal
  * fails. */
 struct hand_off_follows_a_steal : pool_scenario {
     work task;
@@ -291,7 +292,7 @@ struct failed_start_wakes_a_sleeper : pool_scenario {
             MODEL_CHECK(workers_grow(sched, UP_TO_CORE, {}) == SKUA_NO_RESOURCES);
             return;
         }
-        await(sched->injector.producers, [this](parker *) { return enqueue(job) == SKUA_OK; });
+        await(sched->injector->producers, [this](parker *) { return enqueue(job) == SKUA_OK; });
         job.finished.await();
     }
 };
@@ -320,7 +321,7 @@ struct shutdown_meets_submit : pool_scenario {
     {
         if (me == 0) {
             maybe_settle();
-            sched_shut_down(sched);
+            executor_shut_down(executor);
             closed.raise();
             return;
         }
@@ -350,7 +351,7 @@ struct destroy_meets_shutdown : pool_scenario {
     void use(unsigned me) override
     {
         if (me == 1)
-            sched_shut_down(sched);
+            executor_shut_down(executor);
     }
 
     void await_last_use() override
@@ -361,47 +362,47 @@ struct destroy_meets_shutdown : pool_scenario {
 MODEL(destroy_meets_shutdown, 5, 1000);
 
 /* There is no worker, whose exit would look for the end once more, or order any memory. */
-struct errand_meets_shutdown : pool_scenario {
-    errand_meets_shutdown()
+struct outstanding_job_meets_shutdown : pool_scenario {
+    outstanding_job_meets_shutdown()
     {
         clients = 2;
         prestarted = 0;
     }
 
     /* As a timer does it. */
-    void hold_a_booking()
+    void defer_a_job()
     {
-        FETCH_ADD(sched->guests.bookings, 1, SEQ_CST);
-        if (!permits_are_closed(&sched->injector.permits)) {
+        references_add_job(sched, JOB_DEFERRED);
+        if (!permits_are_closed(&sched->injector->permits)) {
             stall();
             MODEL_CHECK(!ended);
         }
-        run_errand([this] { FETCH_SUB(sched->guests.bookings, 1, SEQ_CST); });
+        with_job_reference([this] { references_drop_job(sched, JOB_DEFERRED); });
     }
 
-    void run_errand(std::function<void()> body)
+    void with_job_reference(std::function<void()> body)
     {
-        errand own;
-        errand_begin(&own, sched);
+        job_reference own;
+        job_reference_take(&own, executor);
         body();
-        errand_end(&own);
+        job_reference_drop(&own);
     }
 
     void use(unsigned me) override
     {
         if (me == 1) {
-            model::random(2) ? hold_a_booking() : run_errand([this] { maybe_settle(); });
+            model::random(2) ? defer_a_job() : with_job_reference([this] { maybe_settle(); });
             return;
         }
         for (unsigned turns = model::random(4); turns > 0; turns--)
             model::yield();
         if (model::random(2) == 0)
             await_idle();
-        sched_shut_down(sched);
+        executor_shut_down(executor);
         acquire(ended);
     }
 };
-MODEL(errand_meets_shutdown, 5, 3000);
+MODEL(outstanding_job_meets_shutdown, 5, 3000);
 
 /* The only worker blocks, twice, until a job has run. The first spare may still be leaving when
  * the second is needed (I6). */

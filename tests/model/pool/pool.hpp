@@ -5,9 +5,12 @@
 #include "threads.hpp"
 
 extern "C" {
-#include "sched/sched.h"
+#include "executor/termination.h"
 #include "sched/steal/fork.h"
 #include "sched/steal/search.h"
+#include "sched/workers/census.h"
+#include "sched/workers/resize.h"
+#include "sched/workers/wake.h"
 }
 
 #include <functional>
@@ -72,12 +75,13 @@ struct work {
 struct pool_scenario : hosting_scenario {
     skua_config config = SKUA_CONFIG_INIT;
     unsigned prestarted = 2;
+    struct executor *executor = nullptr;
     struct sched *sched = nullptr;
     ATOMIC(bool) created = false;
     ATOMIC(bool) ended = false;
     ATOMIC(bool) returned[model::max_threads] = {};
-    unsigned rings[model::max_threads] = {}; /* of event counts, by each thread */
-    unsigned searches = 0;                   /* calls of search_try() */
+    unsigned notifications[model::max_threads] = {}; /* of event counts, by each thread */
+    unsigned searches = 0;                           /* calls of search_try() */
 
     pool_scenario()
     {
@@ -127,14 +131,17 @@ struct pool_scenario : hosting_scenario {
     skua_status enqueue(work &job)
     {
         struct offer offer = {job.limit, job.priority, nullptr};
-        return injector_offer(sched, job.as_job(), &offer);
+        skua_status status = sched_offer(sched, job.as_job(), &offer);
+        if (status == SKUA_NO_RESOURCES)
+            termination_check(executor);
+        return status;
     }
 
     /* As the submit layer does it, for a pool that has all its core threads. */
     skua_status admit(work &job)
     {
         skua_status status = enqueue(job);
-        if (status == SKUA_FULL && workers_can_grow(&sched->workers))
+        if (status == SKUA_FULL && sched_can_grow(sched))
             status = workers_grow(sched, UP_TO_MAX, job.as_job());
         return status;
     }
@@ -158,45 +165,48 @@ struct pool_scenario : hosting_scenario {
     void await_idle()
     {
         await(sched->workers.idle_waiters,
-              [this](parker *own) { return workers_is_idle(sched, own); });
+              [this](parker *own) { return census_is_idle(sched, own); });
     }
 
     bool remove(work &job)
     {
         item entry = {work::run_job, &job};
         erase_cursor cursor = {};
-        return injector_extract(sched, SKUA_NORMAL, &entry, &cursor);
+        return injector_extract(sched->injector, SKUA_NORMAL, &entry, &cursor);
     }
 
     skua_status admit_or_block(work &job)
     {
         skua_status status = SKUA_FULL;
-        await(sched->injector.producers,
+        await(sched->injector->producers,
               [&](parker *) { return (status = admit(job)) != SKUA_FULL; });
         return status;
     }
 
+    struct executor *make_executor(const skua_config &from, sched_client calls = executor_client)
+    {
+        auto *made = static_cast<struct executor *>(model::allocate_block(sizeof *executor));
+        MODEL_CHECK(executor_init(made, nullptr, &from, model::max_threads, calls));
+        return made;
+    }
+
+    /* Of the submit layer it uses only the pool's end. */
     virtual void build()
     {
-        struct sched_client calls = {};
-        calls.place_of = [](item) -> place * { return nullptr; };
-        calls.run_job = [](struct thread_context *, item job) { job.fn(job.arg); };
-        calls.ended = [](struct sched *) {
+        sched_client calls = executor_client;
+        calls.run_job = [](struct worker *, item job) { job.fn(job.arg); };
+        config.hooks.terminated = [](void *) {
             MODEL_CHECK(!self().ended);
             publish(self().ended);
         };
-        sched = static_cast<struct sched *>(model::allocate_block(sizeof *sched));
-        MODEL_CHECK(sched_init(sched, &config, model::max_threads, &calls));
+        executor = make_executor(config, calls);
+        sched = &executor->sched;
     }
 
     virtual void destroy()
     {
-        if (!ended)
-            sched_shut_down(sched);
-        acquire(ended);
-        guests_await(sched);
-        sched_destroy(sched);
-        free(sched);
+        executor_destroy(executor);
+        free(executor);
     }
 
     void create()
@@ -227,10 +237,10 @@ slot *skua_find_slot_(void)
 }
 
 /* The linker puts these in front of the library's calls, to count wake-ups and searches. */
-void real_ring(struct event_count *event_count) __asm__("__real_event_count_notify");
-void counted_ring(struct event_count *event_count) __asm__("__wrap_event_count_notify");
-void real_fan_out(struct sched *sched) __asm__("__real_idle_spread_word");
-void counted_fan_out(struct sched *sched) __asm__("__wrap_idle_spread_word");
+void real_notify(struct event_count *event_count) __asm__("__real_event_count_notify");
+void counted_notify(struct event_count *event_count) __asm__("__wrap_event_count_notify");
+void real_fan_out(struct sched *sched) __asm__("__real_wake_more");
+void counted_fan_out(struct sched *sched) __asm__("__wrap_wake_more");
 bool real_search(struct search *search, struct stolen_work *stolen) __asm__("__real_search_try");
 bool counted_search(struct search *search, struct stolen_work *stolen) __asm__("__wrap_search_try");
 
@@ -240,18 +250,18 @@ bool counted_search(struct search *search, struct stolen_work *stolen)
     return real_search(search, stolen);
 }
 
-void counted_ring(struct event_count *event_count)
+void counted_notify(struct event_count *event_count)
 {
-    pool_scenario::self().rings[model::thread_index()]++;
-    real_ring(event_count);
+    pool_scenario::self().notifications[model::thread_index()]++;
+    real_notify(event_count);
 }
 
 void counted_fan_out(struct sched *sched)
 {
-    unsigned &rings = pool_scenario::self().rings[model::thread_index()];
-    rings = 0;
+    unsigned &notifications = pool_scenario::self().notifications[model::thread_index()];
+    notifications = 0;
     real_fan_out(sched);
-    pool_scenario::self().after_fan_out(rings);
+    pool_scenario::self().after_fan_out(notifications);
 }
 
 #endif

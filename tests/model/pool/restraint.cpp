@@ -9,15 +9,15 @@
 namespace
 {
 
-/* An owner falls silent after some of its spawns, and after the last. Its thieves are wary from
+/* An owner falls silent after some of its spawns, and after the last. Its thieves back off from
  * their first steal on: idle workers, or else a waiter, which has a last pass before it sleeps. */
-struct wary_thief_meets_a_silent_owner : pool_scenario {
+struct backing_off_thief_meets_a_silent_owner : pool_scenario {
     work parent;
     work tasks[CHUNK_SLOTS + 2]; /* the last two may be hidden */
     struct thread_context *owner = nullptr;
     bool thief_is_waiter = model::random(2);
 
-    wary_thief_meets_a_silent_owner()
+    backing_off_thief_meets_a_silent_owner()
     {
         prestarted = thief_is_waiter ? 1 : 1 + model::random(2);
         threads = clients + prestarted;
@@ -29,12 +29,12 @@ struct wary_thief_meets_a_silent_owner : pool_scenario {
 
     void start_backing_off(struct steal_backoff &steal_backoff)
     {
-        if (steal_backoff.victim == &owner->deque) {
+        if (steal_backoff.victim == &owner->victim.deque) {
             MODEL_CHECK(model::os.now - steal_backoff.seen_at >= HAND_OVER_NS);
             if (steal_backoff.seen_at != 0 && thief_is_waiter)
-                MODEL_REACHED("a wary waiter lets a task wait");
+                MODEL_REACHED("a waiter that backs off lets a task wait");
             else if (steal_backoff.seen_at != 0)
-                MODEL_REACHED("a wary thief lets a task wait");
+                MODEL_REACHED("a thief that backs off lets a task wait");
         }
         steal_backoff.debt_ns = NEVER / 2; /* more than any stall in this task can pay off */
     }
@@ -64,7 +64,7 @@ struct wary_thief_meets_a_silent_owner : pool_scenario {
         parent.sync();
     }
 };
-MODEL(wary_thief_meets_a_silent_owner, 5, 2000);
+MODEL(backing_off_thief_meets_a_silent_owner, 5, 2000);
 
 /* The only worker always has another job, until it has taken every task of a silent owner (P12). */
 struct tasks_get_through_a_stream_of_jobs : pool_scenario {
@@ -89,20 +89,21 @@ struct tasks_get_through_a_stream_of_jobs : pool_scenario {
             return 0;
         };
         struct offer offer = {PERMIT_ANY, SKUA_NORMAL, nullptr};
-        MODEL_CHECK(injector_offer(sched, {run, this}, &offer) == SKUA_OK);
+        MODEL_CHECK(sched_offer(sched, {run, this}, &offer) == SKUA_OK);
     }
 
     void job()
     {
         all_spawned.await();
         MODEL_CHECK(++jobs < most_jobs);
-        MODEL_CHECK(this_thread.current->has_job && !this_thread.current->has_idle_permit);
+        const consumer &self = worker_of(this_thread.current)->consumer;
+        MODEL_CHECK(self.has_job && !self.has_idle_permit);
         if (std::all_of(tasks, std::end(tasks), [](work &task) { return task.started.happened; }))
             return;
         if (pass_is_called_for && searches == searches_before)
             MODEL_REACHED("a worker skips its pass between two jobs");
         queue_job();
-        pass_is_called_for = idle_forking(sched) != 0;
+        pass_is_called_for = idle_forking(&sched->idle) != 0;
         searches_before = searches;
     }
 

@@ -6,6 +6,7 @@
 
 extern "C" {
 #include "sched/steal/frame.h"
+#include "sched/steal/join.h"
 #include "sched/teams/team.h"
 #include "sched/workers/blocking.h"
 }
@@ -146,7 +147,7 @@ struct widening_meets_a_spawn : pool_scenario {
             return;
         }
         dally(16);
-        MODEL_CHECK(workers_resize(sched, 2, 2));
+        MODEL_CHECK(resize_pool(sched, 2, 2));
     }
 };
 MODEL(widening_meets_a_spawn, 5, 1500);
@@ -330,12 +331,16 @@ struct team_wakes_helper_and_owner : pool_scenario {
             warm_up();
             struct team *outer = nullptr; /* so that ours is in the context's tree */
             if (model::random(2) == 0)
-                outer = team_open(this_thread.current, 1, 0, share, this);
-            team = team_open(this_thread.current, 1 + model::random(2), 0, share, this);
+                outer = team_open(sched, 1, 0, share, this);
+            team = team_open(sched, 1 + model::random(2), 0, share, this);
             offer(pieces[0]);
             pieces[0].started.await();
-            const int64_t due = NEVER;
-            team_finish(team, share, &due);
+            do {
+                sealed_frame turn;
+                team_begin_turn(team, &turn);
+                share(this);
+                team_end_turn(team, &turn);
+            } while (!join_team(team, NEVER));
             team_close(team);
             if (outer)
                 team_close(outer);
@@ -370,7 +375,7 @@ struct team_meets_a_parking_worker : team_wakes_helper_and_owner {
 };
 MODEL(team_meets_a_parking_worker, 5, 3000);
 
-/* What fibers do to a thread: frames end in any order, and tasks outlive them (F1, F2). */
+/* What fibers do to a thread: frames end in any order, and tasks outlive them (N1, N2). */
 struct tasks_outlive_their_frames : pool_scenario {
     static constexpr unsigned call_count = 3;
     static constexpr unsigned task_count = 4;

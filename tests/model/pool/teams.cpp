@@ -178,8 +178,8 @@ struct steal_meets_a_withdrawal : loop_runs_each_index_once {
 
     bool team_has_helper() const
     {
-        return sched->table.array->contexts[0]->counters.joins >
-               0; /* a look that orders no memory */
+        /* A look that orders no memory. */
+        return context_of(sched->table.array->victims[0])->counters.joins > 0;
     }
 
     void use(unsigned) override

@@ -6,7 +6,7 @@
 #include "stall.hpp"
 
 extern "C" {
-#include "sched/thread_context.h"
+#include "sched/this_thread.h"
 }
 
 /* Something that happens once. Waiting for it orders no memory, and has no time-out: a lost

@@ -59,7 +59,7 @@ struct wait_scenario : executor_scenario {
             MODEL_CHECK(has_spares || stack_used > 0);
             MODEL_REACHED("a spare is started");
         }
-        if (sched->workers.spares.standing_by > 0)
+        if (sched->workers.standby.count > 0)
             MODEL_REACHED("a spare stands by");
     }
 
@@ -281,7 +281,7 @@ struct producers_take_turns : crowd_scenario {
     void use(unsigned me) override
     {
         begin();
-        if (wait_queue_length(&sched->injector.producers) == 2)
+        if (wait_queue_length(&sched->injector->producers) == 2)
             MODEL_REACHED("a producer finds two others waiting");
         submit(jobs[me]);
         skua_future_release(jobs[me].future);
@@ -364,7 +364,7 @@ struct cancels_compact_the_queue : crowd_scenario {
         }
         if (me != 0)
             begin();
-        if (sched->injector.priorities.normal.compactions > 0)
+        if (sched->injector->priorities.normal.compactions > 0)
             MODEL_REACHED("records are moved");
         if (model::random(2))
             jobs[me].note_cancel(skua_future_cancel(jobs[me].future));

@@ -2,7 +2,7 @@
 #include "../seam.hpp"
 #include "engine.hpp"
 
-#include "os/pin.c"
+#include "os/hazard.c"
 
 extern "C" {
 #include "os/thread_exit.h"

@@ -126,7 +126,7 @@ static void count_a_pass(skua_pool *pool, size_t groups)
 {
     (void)groups;
     size_t before = own_blocks;
-    CHECK(!search_sees_work(pool_sched(pool), ALL_ACTIVE_BITS));
+    CHECK(!table_shows_work(&pool_sched(pool)->table, ALL_ACTIVE_BITS));
     blocks_of_last_pass = own_blocks - before;
 }
 

@@ -1,5 +1,6 @@
 /* stalls.c: a searcher sleeps behind a stalled thread, and only then (P7). */
 #include "api/pool.h"
+#include "sched/steal/join.h"
 #include "sched/steal/search.h"
 #include "sched/teams/team.h"
 #include "unit/sched/rig.h"
@@ -19,9 +20,9 @@ __typeof__(injector_recall_idle_permit) real_recall __asm__("__real_injector_rec
 __typeof__(injector_recall_idle_permit)
     wrapped_recall __asm__("__wrap_injector_recall_idle_permit");
 
-bool wrapped_recall(struct thread_context *worker)
+bool wrapped_recall(struct injector *injector, struct consumer *consumer)
 {
-    return !is_producer_stalled && real_recall(worker);
+    return !is_producer_stalled && real_recall(injector, consumer);
 }
 
 static void await_naps(void)
@@ -100,6 +101,7 @@ static void *search_in_vain(void *must_nap)
 {
     struct thread_context *context = visit_hold(pool_sched(pool));
     struct search search = search_begin(context, (struct steal_filter){0});
+    search.consumer = &(struct consumer){0}; /* as a worker has */
     size_t before = sleeps_begun;
     for (size_t passes = 0; passes < PASSES && sleeps_begun == before;) {
         passes += search_is_due(&search);
@@ -120,15 +122,14 @@ static void withdraw(void *team)
 static void search_beside_a_team(int64_t delay_ns, bool must_nap)
 {
     pool = open_pool(1);
-    struct thread_context *context = visit_hold(pool_sched(pool));
     struct team *team = NULL;
-    team = team_open(context, 1, 0, withdraw, (void *)&team);
+    team = team_open(pool_sched(pool), 1, 0, withdraw, (void *)&team);
     team_delay(team, delay_ns);
     team_advertise(team);
     on_threads(1, search_in_vain, &must_nap);
-    team_finish(team, withdraw, &(int64_t){NEVER});
+    team_withdraw(team);
+    CHECK(join_team(team, NEVER));
     team_close(team);
-    visit_drop(context);
     close_pool(pool);
 }
 

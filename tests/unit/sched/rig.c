@@ -45,25 +45,25 @@ void give_job(skua_pool *pool, int (*fn)(void *), void *arg)
         FAIL("a job was refused: %s", skua_strerror(status));
 }
 
-struct errand {
+struct call {
     void (*fn)(void *);
     void *arg;
     struct gate done;
 };
 
-static int run_errand(void *arg)
+static int run_call(void *arg)
 {
-    struct errand *errand = arg;
-    errand->fn(errand->arg);
-    gate_open(&errand->done);
+    struct call *call = arg;
+    call->fn(call->arg);
+    gate_open(&call->done);
     return 0;
 }
 
 void run_as_job(skua_pool *pool, void (*fn)(void *), void *arg)
 {
-    struct errand errand = {fn, arg, GATE_INIT};
-    give_job(pool, run_errand, &errand);
-    gate_wait(&errand.done);
+    struct call call = {fn, arg, GATE_INIT};
+    give_job(pool, run_call, &call);
+    gate_wait(&call.done);
 }
 
 static int wait_at_gate(void *gate)

@@ -1,7 +1,7 @@
 /* A thief whose steals do not pay lets tasks wait a moment, and no longer (P2). */
 #include "rig.h"
 
-#include "sched/thread_context.h"
+#include "sched/this_thread.h"
 
 #include <criterion/criterion.h>
 
@@ -25,7 +25,7 @@ static bool backs_off(struct steal_backoff thief)
     return !allows(&thief, thief.seen_end, thief.seen_end + 1, MS);
 }
 
-Test(wary, a_thief_grows_wary_once_short_steals_have_used_up_its_credit)
+Test(steal_backoff, a_thief_backs_off_once_short_steals_have_used_up_its_credit)
 {
     struct steal_backoff thief = {0};
     cr_assert_not(backs_off(thief));
@@ -37,7 +37,7 @@ Test(wary, a_thief_grows_wary_once_short_steals_have_used_up_its_credit)
     cr_assert(backs_off(thief));
 }
 
-Test(wary, one_long_steal_makes_up_for_any_number_of_short_ones)
+Test(steal_backoff, one_long_steal_makes_up_for_any_number_of_short_ones)
 {
     struct steal_backoff thief = {0};
     steal(&thief, 100000, 0);
@@ -45,7 +45,7 @@ Test(wary, one_long_steal_makes_up_for_any_number_of_short_ones)
     cr_assert_not(backs_off(thief));
 }
 
-Test(wary, only_the_last_victim_is_spared)
+Test(steal_backoff, only_the_last_victim_is_spared)
 {
     struct steal_backoff thief = {0};
     steal(&thief, 100, 0);
@@ -57,7 +57,7 @@ Test(wary, only_the_last_victim_is_spared)
     cr_assert_not(backs_off(thief));
 }
 
-Test(wary, what_was_seen_of_one_victim_says_nothing_of_the_next)
+Test(steal_backoff, what_was_seen_of_one_victim_says_nothing_of_the_next)
 {
     struct steal_backoff thief = {0};
     steal(&thief, 100, 0);
@@ -66,7 +66,7 @@ Test(wary, what_was_seen_of_one_victim_says_nothing_of_the_next)
     cr_assert_not(steal_backoff_allows(&thief, &stranger, &(struct peek){.end = 1}, 2 * MS));
 }
 
-Test(wary, tasks_that_were_seen_together_wait_once_even_across_a_wrap)
+Test(steal_backoff, tasks_that_were_seen_together_wait_once_even_across_a_wrap)
 {
     const uint64_t firsts[] = {0, (UINT64_C(1) << 62) - 2, INT64_MAX - 1, UINT64_MAX - 1};
     for (size_t i = 0; i < LENGTH(firsts); i++) {
@@ -86,7 +86,7 @@ Test(wary, tasks_that_were_seen_together_wait_once_even_across_a_wrap)
 
 struct tally_of_thefts {
     atomic_size_t all;
-    atomic_size_t by_the_wary;
+    atomic_size_t while_backing_off;
 };
 
 /* Its steal counts as a short one, however slow the machine is. */
@@ -94,7 +94,7 @@ static void tiny_task(void *arg)
 {
     struct tally_of_thefts *thefts = arg;
     struct steal_backoff *thief = &this_thread.current->steal_backoff;
-    thefts->by_the_wary += thief->debt_ns > MOST_CREDIT_NS && thief->seen_at != 0;
+    thefts->while_backing_off += thief->debt_ns > MOST_CREDIT_NS && thief->seen_at != 0;
     thief->debt_ns = INT64_MAX / 2;
     thefts->all++;
 }
@@ -112,10 +112,10 @@ static void spawn_batches_and_fall_silent(void *unused)
         for (size_t i = 0; i < batch; i++)
             skua_sync(&tasks[i]);
     }
-    CHECK(thefts.by_the_wary > 0);
+    CHECK(thefts.while_backing_off > 0);
 }
 
-Test(wary, a_wary_thief_takes_every_task_of_a_silent_owner)
+Test(steal_backoff, a_thief_that_backs_off_takes_every_task_of_a_silent_owner)
 {
     const int64_t spins[] = {0, 50000, SKUA_FOREVER};
     for (size_t i = 0; i < LENGTH(spins); i++) {

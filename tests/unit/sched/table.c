@@ -1,8 +1,9 @@
-/* The table of contexts: scans that pass over unmarked contexts, and tables in which active bits
+/* The table of victims: scans that pass over inactive victims, and tables in which active bits
  * are shared. */
 #include "rig.h"
 
 #include "sched/steal/table.h"
+#include "sched/this_thread.h"
 #include "support/rng.h"
 
 #include <criterion/criterion.h>
@@ -12,31 +13,31 @@ enum {
     MOST_PLACES = 400
 };
 
-static struct thread_context contexts[MOST_PLACES];
+static struct victim victims[MOST_PLACES];
 
 static void check_scan(struct table *table, size_t used, uint64_t active_bits, uint32_t first)
 {
     struct table_scan scan = table_scan(table, active_bits, first);
     for (size_t step = 0; step < used; step++) {
         size_t place = (first + step) % used;
-        if (table->array->contexts[place] && (active_bits >> place % ACTIVE_BITS & 1))
-            CHECK(table_next(&scan) == &contexts[place]);
+        if (table->array->victims[place] && (active_bits >> place % ACTIVE_BITS & 1))
+            CHECK(table_next(&scan) == &victims[place]);
     }
     CHECK(!table_next(&scan));
     CHECK(!table_next(&scan));
 }
 
-Test(table, a_scan_visits_the_marked_contexts_once_and_in_order)
+Test(table, a_scan_visits_the_active_victims_once_and_in_order)
 {
     struct rng rng = rng_seeded();
     struct table_array *array =
-        calloc(1, sizeof *array + MOST_PLACES * sizeof(ATOMIC(struct thread_context *)));
+        calloc(1, sizeof *array + MOST_PLACES * sizeof(ATOMIC(struct victim *)));
     cr_assert_not_null(array);
     struct table table = {.array = array};
     for (size_t used = 0; used <= MOST_PLACES; used++) {
         array->used = used;
         for (size_t place = 0; place < MOST_PLACES; place++)
-            array->contexts[place] = rng_next(&rng) % 4 ? &contexts[place] : NULL;
+            array->victims[place] = rng_next(&rng) % 4 ? &victims[place] : NULL;
         for (uint32_t first = 0; first <= used; first++) {
             uint64_t active_bits = ALL_ACTIVE_BITS;
             for (uint64_t thinnings = rng_next(&rng) % 8; thinnings > 0; thinnings--)
@@ -55,7 +56,7 @@ Test(table, a_scan_of_a_table_that_was_never_used_is_empty)
 
 static void have_one_stolen(void *place)
 {
-    *(uint32_t *)place = this_thread.current->table_index;
+    *(uint32_t *)place = this_thread.current->victim.table_index;
     unsigned runs = 0;
     struct theft theft;
     have_stolen(&theft, count_task, &runs);

@@ -1,0 +1,185 @@
+#include "inject/injector.h"
+
+#include "os/backoff.h"
+#include "os/cache.h"
+
+static void retire_ring(void *reaper, struct retired *ring, size_t bytes)
+{
+    reaper_add(reaper, ring, bytes);
+}
+
+bool injector_init(struct injector *injector, const skua_config *config, struct reaper *reaper,
+                   struct record_type records)
+{
+    permits_init(&injector->permits, config->queue_capacity);
+    wait_queue_init(&injector->producers);
+    injector->claim = records.claim;
+    struct queue_client client = {retire_ring, reaper, records.place_of};
+    return priorities_init(&injector->priorities, config->queue_capacity, config->timing, client);
+}
+
+void injector_close(struct injector *injector)
+{
+    permits_close(&injector->permits);
+    parkers_notify(&injector->nappers);
+    injector_wake_producers(injector);
+}
+
+void injector_destroy(struct injector *injector)
+{
+    /* A producer is a few instructions or one wake-up from its return: not worth an event count,
+     * which every submit would have to check. */
+    struct backoff backoff = {0};
+    while (!permits_are_unused(&injector->permits))
+        backoff_wait(&backoff);
+    wait_queue_destroy(&injector->producers);
+    priorities_destroy(&injector->priorities);
+}
+
+uint64_t injector_peak(struct injector *injector)
+{
+    return LOAD(injector->permits.peak, RELAXED); /* relaxed: statistics order nothing */
+}
+
+uint64_t injector_epoch(struct injector *injector, struct parker *parker)
+{
+    if (parker)
+        parkers_register(&injector->doubters, parker);
+    return permits_epoch(&injector->permits);
+}
+
+static void give_permit(struct injector *injector)
+{
+    permits_give(&injector->permits);
+    injector_wake_producers(injector);
+}
+
+skua_status injector_take_permit(struct injector *injector, const struct offer *offer)
+{
+    return offer->reserved > 0 ? permits_take_surplus(&injector->permits, offer->reserved)
+                               : permits_take(&injector->permits, offer->kind);
+}
+
+bool injector_provide(struct injector *injector, skua_priority priority)
+{
+    return priorities_provide(&injector->priorities, priority) != NULL;
+}
+
+bool injector_push(struct injector *injector, struct item job, const struct offer *offer)
+{
+    struct queue *queue = priorities_provide(&injector->priorities, offer->priority);
+    return queue && queue_push(queue, job, offer->place);
+}
+
+void injector_depart(struct injector *injector, const struct offer *offer, bool has_pushed)
+{
+    if (!has_pushed) {
+        give_permit(injector);
+        parkers_notify(&injector->doubters);
+    } else if (offer->kind == PERMIT_OVERDRAWN) {
+        permits_note_peak(&injector->permits);
+    } else {
+        permits_watch_peak(&injector->permits);
+    }
+    permits_depart(&injector->permits);
+}
+
+/* Whether an entry just taken out is a job to be had. If so its permit is the caller's to return.
+ */
+static bool claim(struct injector *injector, struct item job, bool to_run)
+{
+    return !item_is_record(job) || injector->claim(job, to_run);
+}
+
+void injector_prefetch(struct injector *injector)
+{
+    cache_claim(&injector->permits.granted);
+}
+
+bool injector_take(struct injector *injector, struct consumer *consumer, struct item *job)
+{
+    do {
+        if (injector_is_sealed(injector) ||
+            !priorities_take(&injector->priorities, job, &consumer->cursor))
+            return false;
+    } while (!claim(injector, *job, true));
+    const struct item *upcoming = &consumer->cursor.upcoming;
+    consumer->cursor.looks_ahead = item_is_record(*job);
+    if (consumer->cursor.looks_ahead && item_is_record(*upcoming)) { /* it may be torn */
+        cache_claim(upcoming->arg);
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): a guess, which is never dereferenced */
+        cache_claim((const void *)((uintptr_t)upcoming->arg + CLAIMED_BYTES - 1));
+    }
+    /* relaxed: census_is_idle() reads it after the permits, whose change below publishes it. */
+    STORE(consumer->has_job, true, RELAXED);
+    if (consumer->has_idle_permit) {
+        consumer->has_idle_permit = false;
+        permits_use_idle(&injector->permits);
+    } else {
+        give_permit(injector);
+    }
+    return true;
+}
+
+void injector_add_idle_permit(struct injector *injector, struct consumer *consumer)
+{
+    if (consumer->has_idle_permit)
+        return;
+    consumer->has_idle_permit = true;
+    permits_add_idle(&injector->permits);
+    injector_wake_producers(injector);
+}
+
+void injector_add_idle_permit_early(struct injector *injector, struct consumer *consumer)
+{
+    if (!consumer->has_idle_permit && !injector_has_jobs(injector))
+        injector_add_idle_permit(injector, consumer);
+}
+
+bool injector_recall_idle_permit(struct injector *injector, struct consumer *consumer)
+{
+    if (consumer->has_idle_permit && permits_recall_idle(&injector->permits)) {
+        consumer->has_idle_permit = false;
+        parkers_notify(&injector->doubters); /* it took a permit for a moment */
+    }
+    return !consumer->has_idle_permit;
+}
+
+void injector_revoke_idle_permit(struct injector *injector, struct consumer *consumer)
+{
+    if (consumer->has_idle_permit)
+        permits_revoke_idle(&injector->permits);
+}
+
+bool injector_evict(struct injector *injector, skua_priority priority, struct item *job)
+{
+    struct queue *queue = priorities_find(&injector->priorities, priority);
+    do {
+        if (!queue || !queue_take(queue, job, NULL))
+            return false;
+    } while (!claim(injector, *job, false));
+    give_permit(injector);
+    return true;
+}
+
+bool injector_erase(struct injector *injector, skua_priority priority, const struct place *place)
+{
+    struct queue *queue = priorities_find(&injector->priorities, priority);
+    bool erased = queue_erase(queue, place);
+    give_permit(injector);
+    queue_tidy(queue, injector_waiting(injector));
+    return erased;
+}
+
+bool injector_extract(struct injector *injector, skua_priority priority, struct item *job,
+                      struct erase_cursor *cursor)
+{
+    struct queue *queue = priorities_find(&injector->priorities, priority);
+    if (!queue_erase_first(queue, job, cursor))
+        return false;
+    bool is_ours = claim(injector, *job, true);
+    if (is_ours)
+        give_permit(injector);
+    queue_tidy(queue, injector_waiting(injector));
+    return is_ours;
+}

@@ -1,0 +1,99 @@
+/* team_record.h: a team's memory, and how searchers find it. team.h says how a team works.
+ *
+ * T3  Like a scope (S2), a team record is reused, and stays a team until it is freed through RCU.
+ *     Each use has a number, so a join that was decided for an earlier one fails.
+ * T4  A thread's first few records are on a list, which searchers read whole. The others are
+ *     leaves of its tree, and flagged there while TEAM_WANTED is set, but for moments that end in a
+ *     wake-up.
+ */
+#ifndef SKUA_SCHED_TEAMS_TEAM_RECORD_H
+#define SKUA_SCHED_TEAMS_TEAM_RECORD_H
+
+#include "os/memory.h"
+#include "sched/steal/scope.h"
+#include "sched/teams/team_tree.h"
+
+/* A team's word: whether help is wanted, the count of helpers, and the number of the use. */
+#define TEAM_WANTED UINT64_C(1)
+#define TEAM_HELPER UINT64_C(2)
+#define TEAM_USE (UINT64_C(1) << 18)
+
+struct team {
+    ATOMIC(uint64_t) word;
+    ATOMIC(uint32_t) max_helpers;
+    bool is_listed; /* constant (T4) */
+    /* When threads may join; until one has seen the team, minus the delay. */
+    ATOMIC(int64_t) joinable_at;
+    ATOMIC(struct team *) next; /* on the list */
+    void (*help)(void *work);
+    void *work;
+    void *storage;
+    size_t storage_size;
+
+    CACHE_ALIGNED struct scope scope; /* around the helpers' work. Its `waiter` is the owner */
+    struct scope *own_scope;          /* of the owner's share */
+    bool has_own_stop;
+    struct team *next_spare;
+    struct tree_link leaf;
+};
+
+/* One thread's records, open or not, as searchers see them. Empty when zeroed. */
+struct team_list {
+    ATOMIC(struct team *) first;
+    struct team_tree tree;
+};
+
+/* The same, as their owner does. */
+struct team_store {
+    struct team *last_listed;
+    struct team *listed_spares;
+    struct team *tree_spares;
+    unsigned listed;
+    unsigned tree_spare_count;
+};
+
+/* --- The owner --- */
+
+/* A record with at least `storage_size` bytes of storage, unless memory has run out: it is then
+ * NULL, or has none. */
+struct team *team_take_record(struct team_store *store, struct team_list *list,
+                              size_t storage_size);
+
+/* True if that hid another team for a moment (T4). */
+bool team_return_record(struct team_store *store, struct team *team, struct reaper *reaper);
+
+void team_free_records(struct team_store *store, struct team_list *list);
+
+/* --- A searcher, in a read section --- */
+
+/* Every team of the list that wants help, and perhaps others, until NULL. */
+static inline struct team *team_first(struct team_list *list)
+{
+    /* seq_cst, here and below: pairs with make_record(), as the table's loads do with its stores.
+     */
+    return LOAD(list->first, SEQ_CST);
+}
+
+static inline struct team *team_next(struct team_list *list, struct team *team)
+{
+    struct team *next = LOAD(team->next, SEQ_CST);
+    if (next)
+        return next;
+    struct tree_link *leaf = team->is_listed ? tree_first(&list->tree) : tree_next(&team->leaf);
+    return leaf ? CONTAINER_OF(leaf, struct team, leaf) : NULL;
+}
+
+static inline size_t team_helpers(uint64_t word)
+{
+    return (size_t)(word % TEAM_USE / TEAM_HELPER);
+}
+
+/* What to pass to team_join(), or 0 if no helper is wanted. */
+static inline uint64_t team_vacancy(struct team *team)
+{
+    uint64_t word = LOAD(team->word, SEQ_CST); /* seq_cst: pairs with team_advertise() */
+    /* relaxed: published by TEAM_WANTED. If it belongs to a later use, the join fails. */
+    return (word & TEAM_WANTED) && team_helpers(word) < LOAD(team->max_helpers, RELAXED) ? word : 0;
+}
+
+#endif

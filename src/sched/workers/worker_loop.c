@@ -1,0 +1,296 @@
+#include "sched/workers/worker_loop.h"
+
+#include "inject/backpressure.h"
+#include "os/guard.h"
+#include "os/hazard.h"
+#include "sched/span.h"
+#include "sched/steal/search.h"
+#include "sched/this_thread.h"
+#include "sched/workers/blocking.h"
+#include "sched/workers/throttle.h"
+#include "sched/workers/wake.h"
+
+/* How often a worker that is never out of jobs asks whether the CPUs are due to be counted. */
+#define JOBS_PER_CPU_CHECK 32
+
+/* A job if it has a function, or else stolen work. */
+struct work {
+    struct item job;
+    struct stolen_work stolen;
+    int64_t next_pass; /* between jobs */
+};
+
+/* False if the worker is due to leave instead. */
+static bool await_unpark(struct worker *worker, int64_t idle_since)
+{
+    struct event_count *event_count = &worker->context.victim.event_count;
+    for (;;) {
+        uint32_t epoch = event_count_epoch(event_count);
+        /* acquire: pairs with idle_unpark(). */
+        if (LOAD(worker->unparked, ACQUIRE))
+            return true;
+        if (!event_count_wait(event_count, epoch,
+                              workers_deadline(worker_sched(worker), idle_since)))
+            return false;
+    }
+}
+
+/* Sleep until unparked, or until the worker is due to leave. */
+static void sleep_until_needed(struct worker *worker, int64_t idle_since)
+{
+    struct thread_context *context = &worker->context;
+    struct sched *sched = context->sched;
+    context_switch(NULL);
+    context_trim(context);
+    context_switch(context);
+
+    /* A steal that failed may have recalled the idle permit. */
+    injector_add_idle_permit(sched->injector, &worker->consumer);
+    backpressure_wake_nappers(sched->injector);
+    struct span span = span_begin(sched, ACTIVITY_PARK, 0);
+    wake_park(worker);
+    count_up(&context->counters.parks, 1);
+    if (await_unpark(worker, idle_since)) {
+        count_up(&context->counters.wakeups, 1);
+        int waker_cpu = LOAD(worker->waker_cpu, RELAXED); /* relaxed: a hint */
+        spin_note_sharing(waker_cpu >= 0 && waker_cpu == thread_cpu());
+    } else {
+        wake_cancel_park(worker);
+    }
+    span_end(span);
+}
+
+static bool try_job(struct worker *worker, struct work *work)
+{
+    if (injector_take(worker_sched(worker)->injector, &worker->consumer, &work->job))
+        return true;
+    work->job.fn = NULL;
+    return false;
+}
+
+static struct search search_anywhere(struct worker *worker)
+{
+    struct search search = search_begin(&worker->context, (struct steal_filter){0});
+    search.consumer = &worker->consumer;
+    return search;
+}
+
+/* As a searcher: spin, then sleep, until there is work. If there is, the worker stays. */
+static enum release await_work(struct worker *worker, struct work *work)
+{
+    struct sched *sched = worker_sched(worker);
+    struct search search = search_anywhere(worker);
+    int64_t idle_since = search.spin.now;
+    counters_end_busy(worker_counters(worker), idle_since);
+    bool may_spin = throttle_pause(worker, &search.spin);
+    bool has_slept = false;
+    struct backoff backoff = {0};
+    for (;;) {
+        enum release release =
+            sched_is_above_max(sched) ? workers_release(worker, idle_since) : WORKER_STAYS;
+        if (release != WORKER_STAYS)
+            return release;
+        injector_add_idle_permit(sched->injector, &worker->consumer);
+        if (try_job(worker, work))
+            break;
+
+        /* Visitors write the idle word twice for each loop, so it too is read only for a pass. */
+        bool crowded = search_is_due(&search) && sched_is_crowded(sched);
+        if (crowded || (search_is_due(&search) && !idle_forking(&sched->idle)))
+            search.result = SEARCH_NOTHING;
+        else if (search_try(&search, &work->stolen))
+            break;
+
+        if (search.result == SEARCH_NOTHING &&
+            search.spin.now >= workers_deadline(sched, idle_since)) {
+            release = workers_release(worker, idle_since);
+            if (release != WORKER_STAYS)
+                return release;
+            backoff_wait(&backoff); /* a job is on its way */
+            search.spin.now = clock_now();
+        } else if (crowded || search_is_spent(&search) ||
+                   (!may_spin && search.result == SEARCH_NOTHING)) {
+            sleep_until_needed(worker, idle_since);
+            has_slept = may_spin = true;
+            search = search_anywhere(worker);
+        } else {
+            spin_turn(&search.spin);
+        }
+    }
+    counters_begin_busy(worker_counters(worker), search.spin.now);
+    if (has_slept)
+        wake_more(sched);
+    return WORKER_STAYS;
+}
+
+static void put_job_down(struct worker *worker)
+{
+    if (!LOAD(worker->consumer.has_job, RELAXED))
+        return;
+    struct sched *sched = worker_sched(worker);
+    injector_add_idle_permit_early(sched->injector, &worker->consumer);
+    STORE(worker->consumer.has_job, false, SEQ_CST); /* seq_cst: pairs with count_active() */
+    wait_queue_notify(&sched->workers.idle_waiters);
+}
+
+/* Between jobs. A pass that finds nothing has only disturbed the others, so the next one waits. */
+static bool try_stolen(struct worker *worker, struct work *work)
+{
+    if (!idle_forking(&worker_sched(worker)->idle))
+        return false;
+    struct search search = search_anywhere(worker);
+    if (search.spin.now < work->next_pass)
+        return false;
+    put_job_down(worker);
+    work->job.fn = NULL;
+    search.is_hasty = true;
+    if (search_try(&search, &work->stolen))
+        return true;
+    work->next_pass = search.spin.now + LONGEST_GAP;
+    if (search.result == SEARCH_NOTHING)
+        wake_confirm_active(worker_sched(worker), ALL_ACTIVE_BITS);
+    return false;
+}
+
+/* Replace the work that has just been done by the next, if any is at hand. Jobs and tasks take
+ * turns, so that neither can starve the other. After a task it looks for the next one as a
+ * searcher, so as to wake nobody. */
+static bool take_next(struct worker *worker, struct work *work)
+{
+    if (worker->is_deputy)
+        blocking_end_deputy(worker);
+    if (sched_is_above_max(worker_sched(worker)))
+        return false;
+    injector_prefetch(worker_sched(worker)->injector);
+    return (work->job.fn && try_stolen(worker, work)) || try_job(worker, work);
+}
+
+static void run_job(struct worker *worker, struct item job)
+{
+    struct sched *sched = worker_sched(worker);
+    bool was_contended = worker->streak++ > 0 && worker->consumer.cursor.overtaken;
+    int64_t start = was_contended ? clock_now() : 0;
+    sched->client.run_job(worker, job);
+    assert(deque_unsynced(&worker->context.victim.deque) == 0 && "a missing skua_sync in a job");
+    assert(this_thread.held == &worker->context && worker->context.holds == 1 &&
+           "a missing skua_group_destroy or skua_stream_destroy in a job");
+    if (was_contended)
+        throttle_after_contended_job(worker, start);
+    if (worker->streak % JOBS_PER_CPU_CHECK == 0)
+        default_size_follow(sched);
+}
+
+static void work_while_there_is_any(struct worker *worker, struct work *work)
+{
+    do {
+        if (work->job.fn) {
+            run_job(worker, work->job);
+        } else {
+            worker->outermost_team = work->stolen.team;
+            search_run(&worker->context, &work->stolen);
+            worker->outermost_team = NULL;
+        }
+    } while (take_next(worker, work));
+    default_size_follow(worker_sched(worker));
+    idle_add(&worker_sched(worker)->idle, IDLE_SEARCHING);
+    put_job_down(worker);
+}
+
+/* False if the client's start fails. */
+static bool start(struct worker *worker)
+{
+    struct sched *sched = worker_sched(worker);
+    worker->context.holds = 1;
+    this_thread.held = &worker->context;
+    context_switch(&worker->context);
+    if (!sched->client.start_worker)
+        return true;
+
+    /* Nobody should leave work to a searcher that is in the program's code. */
+    bool searching = !worker->first_job.fn;
+    if (searching)
+        wake_end_search(sched);
+    bool started = sched->client.start_worker(sched, worker->first_job);
+    if (searching || !started)
+        idle_add(&sched->idle, IDLE_SEARCHING);
+    return started;
+}
+
+static enum release serve(struct worker *worker)
+{
+    struct work work = {.job = worker->first_job};
+    if (work.job.fn) {
+        counters_begin_busy(worker_counters(worker), clock_now());
+        work_while_there_is_any(worker, &work);
+    }
+    enum release release;
+    while ((release = await_work(worker, &work)) == WORKER_STAYS) {
+        wake_end_search(worker_sched(worker));
+        work_while_there_is_any(worker, &work);
+    }
+    return release;
+}
+
+/* True if it is needed again, and counted as worker_main() expects. */
+static bool stand_by(struct worker *worker)
+{
+    wake_end_search(worker_sched(worker));
+    wake_step_out(&worker->context);
+    return standby_await(worker) || workers_end_standby(worker) == WORKER_STAYS;
+}
+
+static void join_and_free(struct retired *retired)
+{
+    struct worker *worker = CONTAINER_OF(retired, struct worker, context.retired);
+    thread_exit_await(&worker->exit, worker->thread);
+    context_free(&worker->context);
+}
+
+static void leave(struct worker *worker, bool started)
+{
+    struct thread_context *context = &worker->context;
+    struct sched *sched = context->sched;
+    wake_end_search(sched);
+    context_switch(NULL);
+    if (started)
+        sched->client.stop_worker(sched);
+    this_thread.held = NULL;
+    wake_step_out(context);
+    hazard_wait(&skua_port_v1_);
+    workers_depart(sched);
+    sched->client.worker_has_left(sched);
+
+    /* A stack is worth a reaper, unless the pool's destruction will soon see to it. */
+    bool ending =
+        LOAD(sched->workers.closing, RELAXED) && references_count_jobs(sched, JOB_DEFERRED) == 0;
+    thread_exit_begin(&worker->exit);
+    context->retired.dispose = join_and_free;
+    reaper_add(&sched->reaper, &context->retired, ending ? sizeof *worker : REAPER_THRESHOLD);
+    references_drop(sched);
+}
+
+static void live(struct worker *worker)
+{
+    struct pool_chain pool_chain = {worker_sched(worker), NULL};
+    this_thread.pool_chain = &pool_chain;
+    bool started = start(worker);
+    if (started) {
+        while (serve(worker) == WORKER_STANDS_BY && stand_by(worker))
+            continue;
+    } else {
+        if (worker->is_deputy)
+            blocking_end_deputy(worker);
+        put_job_down(worker);
+        for (struct backoff backoff = {0}; workers_release(worker, 0) == WORKER_STAYS;)
+            backoff_wait(&backoff);
+    }
+    leave(worker, started);
+    this_thread.pool_chain = NULL;
+}
+
+void *worker_main(void *arg)
+{
+    rcu_mark_worker();
+    GUARDED(live(arg));
+    return NULL;
+}
