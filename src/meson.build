@@ -56,6 +56,7 @@ skua_sources = files(
   'parallel/grain.c',
   'parallel/group.c',
   'parallel/loop.c',
+  'parallel/owned_team.c',
   'parallel/stream.c',
   'parallel/stream_window.c',
   'parallel/tiles.c',

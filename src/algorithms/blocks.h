@@ -5,8 +5,7 @@
  * B2  Blocks are run a stripe at a time, as many as there are slots. By B1 the size of the stripe
  *     changes no result, so it is free to follow the threads and the memory that there are.
  */
-#ifndef SKUA_ALGORITHMS_BLOCKS_H
-#define SKUA_ALGORITHMS_BLOCKS_H
+#pragma once
 
 #include "parallel/cuts.h"
 #include "sched/sched.h"
@@ -70,5 +69,3 @@ static inline void stripe_combine(const struct stripe *stripe, size_t index)
     const struct reduction *reduction = stripe->reduction;
     reduction->reducer->combine(reduction->result, stripe_slot(stripe, index), reduction->arg);
 }
-
-#endif

@@ -3,8 +3,7 @@
  * Whatever the comparator answers, each stays inside its arrays and writes a permutation of what
  * it read.
  */
-#ifndef SKUA_ALGORITHMS_MERGE_H
-#define SKUA_ALGORITHMS_MERGE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -52,5 +51,3 @@ const struct kernels *kernels_for(const struct order *order);
 bool out_of_order(const struct order *order, const char *a, const char *b);
 
 void swap_bytes(char *a, char *b, size_t size);
-
-#endif

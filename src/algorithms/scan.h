@@ -6,11 +6,8 @@
  * carry on. A participant whose prefix is late folds another block and then looks again; what is
  * still unwritten at the end is swept up by a second loop.
  */
-#ifndef SKUA_ALGORITHMS_SCAN_H
-#define SKUA_ALGORITHMS_SCAN_H
+#pragma once
 
 #include "algorithms/blocks.h"
 
 skua_status scan_run(struct sched *sched, const struct reduction *reduction);
-
-#endif

@@ -6,8 +6,7 @@
  *
  * Every split is by position, so no comparator can make the recursion deep.
  */
-#ifndef SKUA_ALGORITHMS_SORT_H
-#define SKUA_ALGORITHMS_SORT_H
+#pragma once
 
 #include "sched/sched.h"
 
@@ -21,5 +20,3 @@ struct sort_spec {
 
 /* `sched` may be NULL. */
 void sort_run(struct sched *sched, const struct sort_spec *spec);
-
-#endif

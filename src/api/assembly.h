@@ -1,6 +1,5 @@
 /* assembly.h: putting a whole pool together, and taking it apart. */
-#ifndef SKUA_API_ASSEMBLY_H
-#define SKUA_API_ASSEMBLY_H
+#pragma once
 
 #include "api/config.h"
 #include "executor/executor.h"
@@ -24,5 +23,3 @@ skua_status pool_create(skua_pool **pool, const skua_config *config,
 skua_pool *pool_create_like(skua_pool *inherited);
 
 void pool_destroy(skua_pool *pool);
-
-#endif

@@ -1,6 +1,5 @@
 /* config.h: checking a user's config, and filling in what it leaves to Skua. */
-#ifndef SKUA_API_CONFIG_H
-#define SKUA_API_CONFIG_H
+#pragma once
 
 #include <skua/pool.h>
 
@@ -19,5 +18,3 @@ const char *config_resolve(const skua_config *given, enum bad_environment bad_en
 /* What is wrong with settings that can also change later, or NULL. */
 const char *keep_alive_objection(int64_t keep_alive_ns, bool core_timeout);
 const char *policy_objection(skua_policy policy, const skua_hooks *hooks);
-
-#endif

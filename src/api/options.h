@@ -3,8 +3,7 @@
  * Each takes NULL for the defaults, and a struct from an older header. Options may also come from a
  * designated initialiser. A config may not, because zero is not the default of all its fields.
  */
-#ifndef SKUA_API_OPTIONS_H
-#define SKUA_API_OPTIONS_H
+#pragma once
 
 #include <skua/loop.h>
 #include <skua/reduce.h>
@@ -16,5 +15,3 @@ skua_loop_options loop_options_resolve(const skua_loop_options *given);
 /* False if `given` is invalid. */
 bool reduce_options_resolve(const skua_reduce_options *given, skua_reduce_options *options);
 bool stream_config_resolve(const skua_stream_config *given, skua_stream_config *config);
-
-#endif

@@ -86,8 +86,4 @@ static void leave_inherited_pools(void)
     fork_leave_inherited_pools();
     job_leave_inherited();
 }
-
-BEFORE_THE_PROGRAM static void watch_forks(void)
-{
-    pthread_atfork(NULL, NULL, leave_inherited_pools);
-}
+IN_FORKED_CHILD(leave_inherited_pools)

@@ -1,6 +1,5 @@
 /* pool.h: which pool a call means: the one that it names, the default, or a forked child's own. */
-#ifndef SKUA_API_POOL_H
-#define SKUA_API_POOL_H
+#pragma once
 
 #include "api/assembly.h"
 
@@ -52,5 +51,3 @@ static inline struct sched *pool_sched(skua_pool *pool)
     pool = pool && pool_is_inherited(pool) ? pool_replacement(pool) : pool_resolve(pool);
     return pool ? executor_sched(&pool->executor) : NULL;
 }
-
-#endif

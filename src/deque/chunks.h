@@ -11,8 +11,7 @@
  *
  * Only the owner may call these, except where noted.
  */
-#ifndef SKUA_DEQUE_CHUNKS_H
-#define SKUA_DEQUE_CHUNKS_H
+#pragma once
 
 #include "os/atomics.h"
 #include "os/rcu.h"
@@ -82,5 +81,3 @@ void chunks_revive(struct chunks *chunks, uint64_t index);
 
 /* Give up all storage, if there is any. */
 struct retired *chunks_shed(struct chunks *chunks);
-
-#endif

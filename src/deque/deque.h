@@ -23,8 +23,7 @@
  * Pushes and pops are lock-free but for growth, which allocates. A steal fails only if another
  * thread took a task. Nothing here sleeps or wakes a thread.
  */
-#ifndef SKUA_DEQUE_DEQUE_H
-#define SKUA_DEQUE_DEQUE_H
+#pragma once
 
 #include "deque/chunks.h"
 
@@ -135,5 +134,3 @@ static inline bool slot_is_done(const slot *task)
     /* seq_cst: pairs with slot_finish(), for the result and for the waiter's decision to sleep. */
     return (LOAD(task->state, SEQ_CST) & TAG_MASK) == SLOT_DONE;
 }
-
-#endif

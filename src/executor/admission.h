@@ -1,6 +1,5 @@
 /* admission.h: where a new job goes, and what happens to one that fits nowhere. */
-#ifndef SKUA_EXECUTOR_ADMISSION_H
-#define SKUA_EXECUTOR_ADMISSION_H
+#pragma once
 
 #include "executor/future.h"
 
@@ -22,5 +21,3 @@ struct submission {
 skua_status admission_execute(struct executor *executor, struct item item);
 
 skua_status admission_submit(struct executor *executor, const struct submission *submission);
-
-#endif

@@ -1,6 +1,5 @@
 /* await.h: waiting for futures. skua/future.h declares the rest. */
-#ifndef SKUA_EXECUTOR_AWAIT_H
-#define SKUA_EXECUTOR_AWAIT_H
+#pragma once
 
 #include "executor/future.h"
 
@@ -18,5 +17,3 @@ bool await_propose_any(struct wait *wait, skua_future *const *futures, size_t co
 /* For reveal(): pass on those of `futures` that are pending. */
 bool await_reveal_any(struct wait *searcher, skua_future *const *futures, size_t count,
                       struct parker *parker);
-
-#endif

@@ -4,8 +4,7 @@
  * threads, and the jobs that it runs on top of itself. Each is listed in the job's pool, where a
  * waiter for that job can ask it what it needs.
  */
-#ifndef SKUA_EXECUTOR_BLOCKED_H
-#define SKUA_EXECUTOR_BLOCKED_H
+#pragma once
 
 #include "executor/future.h"
 
@@ -35,5 +34,3 @@ void blocked_remove(struct blocked_wait *wait);
  * The caller has a handle of `job`, and must follow it first to hear of later ones. */
 bool blocked_visit(skua_future *job, uint64_t search,
                    bool (*visit)(struct blocked_wait *wait, void *arg), void *arg);
-
-#endif

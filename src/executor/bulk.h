@@ -1,6 +1,5 @@
 /* bulk.h: the calls of skua/bulk.h, on jobs that have been checked. */
-#ifndef SKUA_EXECUTOR_BULK_H
-#define SKUA_EXECUTOR_BULK_H
+#pragma once
 
 #include "executor/executor.h"
 
@@ -17,5 +16,3 @@ struct bulk {
 skua_status bulk_invoke_all(const struct bulk *bulk, skua_outcome *outcomes);
 
 skua_status bulk_invoke_any(const struct bulk *bulk, size_t *index, int *code);
-
-#endif

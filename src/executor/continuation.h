@@ -1,6 +1,5 @@
 /* continuation.h: what is called when a future has settled. */
-#ifndef SKUA_EXECUTOR_CONTINUATION_H
-#define SKUA_EXECUTOR_CONTINUATION_H
+#pragma once
 
 #include "executor/future.h"
 
@@ -38,5 +37,3 @@ void continuations_catch_up(void);
 
 /* In a forked child: the continuations that this thread has put off are the parent's to call. */
 void continuations_forget_backlog(void);
-
-#endif

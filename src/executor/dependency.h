@@ -3,8 +3,7 @@
  * A follow-up depends on its leader, and a running job on the future that it waits for without a
  * time-out. Whoever sets such a dependency keeps a handle of it until it has been cleared.
  */
-#ifndef SKUA_EXECUTOR_DEPENDENCY_H
-#define SKUA_EXECUTOR_DEPENDENCY_H
+#pragma once
 
 #include "executor/future.h"
 
@@ -40,5 +39,3 @@ skua_future *dependency_find(struct dependency_path *path, skua_future *future,
                              struct parker *parker);
 
 void dependency_forget(struct dependency_path *path);
-
-#endif

@@ -1,6 +1,5 @@
 /* executor.h: the submit layer of one pool, on top of its scheduler. */
-#ifndef SKUA_EXECUTOR_EXECUTOR_H
-#define SKUA_EXECUTOR_EXECUTOR_H
+#pragma once
 
 #include "executor/blocked.h"
 #include "executor/failures.h"
@@ -108,5 +107,3 @@ size_t executor_shut_down_now(struct executor *executor);
 skua_status executor_await_termination(struct executor *executor, int64_t timeout_ns);
 
 skua_status executor_await_idle(struct executor *executor, int64_t timeout_ns);
-
-#endif

@@ -1,6 +1,5 @@
 /* failures.h: where a failure goes that nobody has read. It outlives its pool if a future does. */
-#ifndef SKUA_EXECUTOR_FAILURES_H
-#define SKUA_EXECUTOR_FAILURES_H
+#pragma once
 
 #include <skua/config.h>
 
@@ -19,5 +18,3 @@ void failures_report_group(void *failures, const skua_job *task, int code);
 void failures_report_stream(void *failures, const skua_job *item, int code);
 
 uint64_t failures_count(struct failures *failures);
-
-#endif

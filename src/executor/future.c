@@ -4,7 +4,6 @@
 #include "os/cache.h"
 #include "os/process.h"
 #include "os/thread.h"
-#include "sync/parking_lot.h"
 
 #include <stdlib.h>
 

@@ -10,8 +10,7 @@
  * F3  The record is freed by whoever leaves it settled, with neither a handle nor an entry.
  *     Settling is the claimer's last touch.
  */
-#ifndef SKUA_EXECUTOR_FUTURE_H
-#define SKUA_EXECUTOR_FUTURE_H
+#pragma once
 
 #include "inject/queue.h"
 #include "sync/parking_lot.h"
@@ -138,5 +137,3 @@ bool future_has_settled(skua_future *future, struct parker *parker);
 
 /* What a get reports of a settled future. A failure counts as read afterwards. */
 skua_status future_read(skua_future *future, int *code);
-
-#endif

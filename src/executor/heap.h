@@ -1,6 +1,5 @@
 /* heap.h: things by due time, and then by arrival. Any of them can be removed in O(log n). */
-#ifndef SKUA_EXECUTOR_HEAP_H
-#define SKUA_EXECUTOR_HEAP_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -28,5 +27,3 @@ bool heap_reserve(struct heap *heap, size_t count);
 void heap_insert(struct heap *heap, size_t *position, int64_t due);
 
 void heap_remove(struct heap *heap, size_t *position);
-
-#endif

@@ -1,6 +1,5 @@
 /* job.h: running a claimed job, and the one path by which every job ends. */
-#ifndef SKUA_EXECUTOR_JOB_H
-#define SKUA_EXECUTOR_JOB_H
+#pragma once
 
 #include "executor/termination.h"
 
@@ -73,5 +72,3 @@ struct nesting job_nesting(void);
 
 /* In a forked child, whose thread runs no job. */
 void job_leave_inherited(void);
-
-#endif

@@ -1,7 +1,7 @@
 #include "executor/remedy.h"
 
 #include "os/hazard.h"
-#include "os/stack_use.h"
+#include "os/stack.h"
 #include "sched/workers/blocking.h"
 
 /* A job is fine-grained if it lies under this many waiters, as in a recursion, or if this many of

@@ -14,8 +14,7 @@
  * waiting for in turn (dependency.h). In a pool that has a maximum, nobody outside can do that for
  * it, so it also asks the other waits that hold up a running job what they need (blocked.h).
  */
-#ifndef SKUA_EXECUTOR_REMEDY_H
-#define SKUA_EXECUTOR_REMEDY_H
+#pragma once
 
 #include "executor/dependency.h"
 #include "executor/job.h"
@@ -93,5 +92,3 @@ bool remedy_is_fine_grained(skua_future *job);
 /* If the first is true, the second should be told how long the parent has waited. */
 bool remedy_times_child(const skua_future *parent, skua_future *job);
 void remedy_count_child(skua_future *parent, int64_t waited_ns);
-
-#endif

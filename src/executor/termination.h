@@ -1,6 +1,5 @@
 /* termination.h: the end of a pool, and what a caller that has a job in hand does to put it off. */
-#ifndef SKUA_EXECUTOR_TERMINATION_H
-#define SKUA_EXECUTOR_TERMINATION_H
+#pragma once
 
 #include "executor/executor.h"
 
@@ -22,5 +21,3 @@ bool termination_has_come(void *executor, struct parker *parker);
 
 /* Whether the pool would wait for this very thread. */
 bool termination_needs_caller(const struct executor *executor);
-
-#endif

@@ -10,8 +10,7 @@
  * A3  Until its first run, or a claimer that will end it, a job is in the heap or the queue
  *     whenever the lock is free. So a drain that finds both empty has missed none.
  */
-#ifndef SKUA_EXECUTOR_TIMERS_H
-#define SKUA_EXECUTOR_TIMERS_H
+#pragma once
 
 #include "executor/continuation.h"
 #include "executor/heap.h"
@@ -80,5 +79,3 @@ skua_future *timers_claim(struct executor *executor, bool all);
 skua_future *timers_next_claimed(skua_future *future);
 
 bool timers_are_empty(struct timers *timers);
-
-#endif

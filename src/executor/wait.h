@@ -2,8 +2,7 @@
  * would outside (P11). It applies the remedies that remedy.h chooses, and sleeps while there is
  * none.
  */
-#ifndef SKUA_EXECUTOR_WAIT_H
-#define SKUA_EXECUTOR_WAIT_H
+#pragma once
 
 #include "executor/remedy.h"
 
@@ -17,5 +16,3 @@ void wait_run_new_job(struct executor *executor, struct item item, enum runner r
 
 /* wait_until_over(), for a condition that no job of the caller's choosing can bring about. */
 skua_status wait_for(wait_check check, void *arg, struct timeout timeout);
-
-#endif

@@ -4,8 +4,7 @@
  * perhaps wakes it. So whoever has caught up lets a batch form. Nothing here decides whether a
  * thread is woken, only how soon it next looks.
  */
-#ifndef SKUA_INJECT_BACKPRESSURE_H
-#define SKUA_INJECT_BACKPRESSURE_H
+#pragma once
 
 #include "inject/injector.h"
 #include "sync/spin.h"
@@ -26,5 +25,3 @@ bool backpressure_ends_nap(void *injector, struct parker *parker);
 
 /* For a consumer that is about to sleep. */
 void backpressure_wake_nappers(struct injector *injector);
-
-#endif

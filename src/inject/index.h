@@ -3,8 +3,7 @@
  * It is a hash table whose buckets keep the order of the queue. Nothing tells it when an item
  * leaves, so its user must check each place, and unlink the stale ones.
  */
-#ifndef SKUA_INJECT_INDEX_H
-#define SKUA_INJECT_INDEX_H
+#pragma once
 
 #include "inject/ring.h"
 
@@ -43,5 +42,3 @@ struct index_bucket *index_bucket_of(struct item_index *index, struct item item)
 
 /* Take out the entry that `link` points to. */
 void index_unlink(struct index_bucket *bucket, struct index_entry **link);
-
-#endif

@@ -3,8 +3,7 @@
  * A producer takes a permit, pushes its job and departs. A consumer takes the job and gives the
  * permit back. Waking or starting that consumer is the scheduler's business.
  */
-#ifndef SKUA_INJECT_INJECTOR_H
-#define SKUA_INJECT_INJECTOR_H
+#pragma once
 
 #include "inject/permits.h"
 #include "inject/priorities.h"
@@ -167,5 +166,3 @@ bool injector_erase(struct injector *injector, skua_priority priority, const str
 /* Take out the job that queue_erase_first() finds, and claim it to be run if it is a record. */
 bool injector_extract(struct injector *injector, skua_priority priority, struct item *job,
                       struct erase_cursor *cursor);
-
-#endif

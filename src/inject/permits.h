@@ -11,8 +11,7 @@
  *
  * Everything here is lock-free. A frozen thread withholds one permit.
  */
-#ifndef SKUA_INJECT_PERMITS_H
-#define SKUA_INJECT_PERMITS_H
+#pragma once
 
 #include "os/atomics.h"
 
@@ -116,5 +115,3 @@ bool permits_would_answer(struct permits *permits);
 uint64_t permits_epoch(struct permits *permits);
 
 bool permits_are_unused(struct permits *permits);
-
-#endif

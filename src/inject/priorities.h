@@ -2,8 +2,7 @@
  *
  * Until a job has another priority there is only the normal queue, and nothing to decide.
  */
-#ifndef SKUA_INJECT_PRIORITIES_H
-#define SKUA_INJECT_PRIORITIES_H
+#pragma once
 
 #include "inject/queue.h"
 
@@ -63,5 +62,3 @@ static inline bool priorities_have_items(struct priorities *priorities)
     return priorities_in_use(priorities) ? priorities_any_has_items(priorities)
                                          : queue_has_items(&priorities->normal);
 }
-
-#endif

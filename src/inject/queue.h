@@ -15,8 +15,7 @@
  *
  * Push and take are lock-free, but for growth, and for a take that meets a compaction.
  */
-#ifndef SKUA_INJECT_QUEUE_H
-#define SKUA_INJECT_QUEUE_H
+#pragma once
 
 #include "inject/index.h"
 #include "inject/ring.h"
@@ -104,5 +103,3 @@ void queue_pass_erased(struct queue *queue);
 void queue_retire(struct queue *queue, struct ring *ring);
 
 void queue_drop_index(struct queue *queue);
-
-#endif

@@ -9,8 +9,7 @@
  * R3  A cell is BUSY for as long as a producer may write its item, even if the laps move on. A
  *     ticket that falls on such a cell is claimed and left unfinished.
  */
-#ifndef SKUA_INJECT_RING_H
-#define SKUA_INJECT_RING_H
+#pragma once
 
 #include "os/atomics.h"
 #include "os/rcu.h"
@@ -129,5 +128,3 @@ bool ring_holds(struct ring *ring, uint64_t ticket);
 uint64_t ring_most_items(struct ring *ring);
 
 enum ring_view ring_peek(struct ring *ring);
-
-#endif

@@ -9,8 +9,7 @@
  *     advice would rise without end. Growth that bought no throughput is taken back, and the size
  *     stays capped until the jobs change, or for a time that doubles whenever this recurs.
  */
-#ifndef SKUA_OBSERVE_GOVERNOR_H
-#define SKUA_OBSERVE_GOVERNOR_H
+#pragma once
 
 #include "os/clock.h"
 
@@ -40,5 +39,3 @@ struct governor {
 /* The size that a pool of `size` threads should have. */
 size_t governor_review(struct governor *governor, const skua_stats *stats, size_t size,
                        int64_t now);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * One thread writes it, and any may read it. relaxed throughout: it orders nothing.
  */
-#ifndef SKUA_OBSERVE_HISTOGRAM_H
-#define SKUA_OBSERVE_HISTOGRAM_H
+#pragma once
 
 #include "os/atomics.h"
 
@@ -28,5 +27,3 @@ void histogram_add(struct histogram *sum, struct histogram *part);
 uint64_t histogram_count_below(struct histogram *histogram, int64_t ns);
 
 skua_times histogram_summary(struct histogram *histogram);
-
-#endif

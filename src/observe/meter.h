@@ -3,8 +3,7 @@
  * Only that worker writes a meter, and any thread may read it, with relaxed loads. A meter passes
  * from worker to worker with its counts, and lasts as long as the pool.
  */
-#ifndef SKUA_OBSERVE_METER_H
-#define SKUA_OBSERVE_METER_H
+#pragma once
 
 #include "executor/job.h"
 #include "observe/histogram.h"
@@ -44,5 +43,3 @@ skua_usage meter_usage(struct meter *meter);
 
 /* Where one job's time went. It counts no job if the readings cannot tell. */
 skua_usage meter_split(struct usage before, struct usage after);
-
-#endif

@@ -1,6 +1,5 @@
 /* observer.h: what a pool keeps only so that it can be seen: its name, and its workers' meters. */
-#ifndef SKUA_OBSERVE_OBSERVER_H
-#define SKUA_OBSERVE_OBSERVER_H
+#pragma once
 
 #include "observe/governor.h"
 #include "observe/meter.h"
@@ -25,5 +24,3 @@ struct sched_client observer_client(struct observer *observer);
 
 /* Once the pool has no thread. */
 void observer_destroy(struct observer *observer);
-
-#endif

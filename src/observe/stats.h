@@ -1,6 +1,5 @@
 /* stats.h: gathering the counters that the lower layers keep. */
-#ifndef SKUA_OBSERVE_STATS_H
-#define SKUA_OBSERVE_STATS_H
+#pragma once
 
 #include "executor/executor.h"
 #include "observe/observer.h"
@@ -22,5 +21,3 @@ void snapshot_take(struct executor *executor, struct snapshot *snapshot);
 
 /* Add the workers, by number, in memory that is the caller's to free. False if there is none. */
 bool snapshot_list_workers(struct sched *sched, struct snapshot *snapshot);
-
-#endif

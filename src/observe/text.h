@@ -1,6 +1,5 @@
 /* text.h: writing names and numbers, whatever the name's bytes and the program's locale. */
-#ifndef SKUA_OBSERVE_TEXT_H
-#define SKUA_OBSERVE_TEXT_H
+#pragma once
 
 #include <skua/base.h>
 #include <stdio.h>
@@ -20,5 +19,3 @@ void text_put_fixed(FILE *out, int64_t value, int decimals);
 
 /* Flush: SKUA_OK, or SKUA_FAILED if any write has failed. */
 skua_status text_finish(FILE *out);
-
-#endif

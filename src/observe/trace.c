@@ -207,8 +207,4 @@ static void forget_timeline(void)
     timeline.file = NULL;
     trace_buffers_forget();
 }
-
-BEFORE_THE_PROGRAM static void watch_forks(void)
-{
-    pthread_atfork(NULL, NULL, forget_timeline);
-}
+IN_FORKED_CHILD(forget_timeline)

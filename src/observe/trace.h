@@ -1,6 +1,5 @@
 /* trace.h: the timeline's file. The rest is in skua/trace.h. */
-#ifndef SKUA_OBSERVE_TRACE_H
-#define SKUA_OBSERVE_TRACE_H
+#pragma once
 
 #include <skua/base.h>
 
@@ -9,5 +8,3 @@ skua_status trace_start_claiming(const char *path, uint64_t version);
 
 /* Write what has been recorded, if anything is. A fault is reported on standard error, once. */
 void trace_write_out(void);
-
-#endif

@@ -4,10 +4,9 @@
  * counts the event as dropped. Readers take turns under the timeline's lock. The first reading
  * after its thread has exited, or after the stop, frees a buffer.
  */
-#ifndef SKUA_OBSERVE_TRACE_BUFFER_H
-#define SKUA_OBSERVE_TRACE_BUFFER_H
+#pragma once
 
-#include "os/identity.h"
+#include "os/thread.h"
 #include "sched/span.h"
 
 #define TRACE_BUFFER_MAX_EVENTS ((size_t)1 << 24)
@@ -38,5 +37,3 @@ void trace_buffers_stop(void);
 
 /* Hand over the new events. Returns how many more have been dropped. */
 uint64_t trace_buffers_read(struct trace_buffer_reader reader);
-
-#endif

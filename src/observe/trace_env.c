@@ -6,9 +6,9 @@
 #include "observe/text.h"
 #include "observe/trace.h"
 #include "os/atomics.h"
-#include "os/identity.h"
 #include "os/owned_file.h"
 #include "os/process.h"
+#include "os/thread.h"
 
 #include <errno.h>
 #include <limits.h>

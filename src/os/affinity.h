@@ -1,6 +1,5 @@
 /* affinity.h: sets of CPUs, and the ones that a thread may run on. */
-#ifndef SKUA_OS_AFFINITY_H
-#define SKUA_OS_AFFINITY_H
+#pragma once
 
 #include <sched.h>
 #include <stdbool.h>
@@ -37,5 +36,3 @@ unsigned affinity_count(const struct affinity *affinity);
 
 /* The first CPU from `cpu` on, going round, of a set that is not empty. */
 unsigned affinity_next(const struct affinity *affinity, unsigned cpu);
-
-#endif

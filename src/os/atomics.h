@@ -3,8 +3,7 @@
  * Every access to a word that threads share goes through these, and names its ordering. They use
  * the compiler's builtins because some of those words are declared in headers that C++ reads.
  */
-#ifndef SKUA_OS_ATOMICS_H
-#define SKUA_OS_ATOMICS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -43,5 +42,3 @@ static inline bool precedes(uint64_t a, uint64_t b)
 {
     return (int64_t)(a - b) < 0;
 }
-
-#endif

@@ -3,8 +3,7 @@
  * That thread may have lost its CPU to this one, and a yield does not hand a CPU to a lower
  * priority. So after a few yields the waiter sleeps, for longer each time (P7).
  */
-#ifndef SKUA_OS_BACKOFF_H
-#define SKUA_OS_BACKOFF_H
+#pragma once
 
 /* Ready when zeroed. */
 struct backoff {
@@ -12,5 +11,3 @@ struct backoff {
 };
 
 void backoff_wait(struct backoff *backoff);
-
-#endif

@@ -1,6 +1,5 @@
 /* barrier.h: a fence that one thread executes on behalf of all the others. */
-#ifndef SKUA_OS_BARRIER_H
-#define SKUA_OS_BARRIER_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -13,5 +12,3 @@ bool barrier_available(void);
 /* Make every thread of the process execute a full fence before this returns, unless it returns
  * false. It interrupts each one that is running, so it must stay rare. */
 bool barrier_all_threads(void);
-
-#endif

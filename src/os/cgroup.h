@@ -1,6 +1,5 @@
 /* cgroup.h: the CPU quota that control groups put on this process. */
-#ifndef SKUA_OS_CGROUP_H
-#define SKUA_OS_CGROUP_H
+#pragma once
 
 #include <limits.h>
 
@@ -11,5 +10,3 @@
  *
  * `root` goes in front of every path: "" for the real system, or the folder of a mock tree. */
 unsigned cgroup_cpu_limit(const char *root);
-
-#endif

@@ -1,6 +1,5 @@
 /* cpu_count.h: how many CPUs the process can keep busy. */
-#ifndef SKUA_OS_CPU_COUNT_H
-#define SKUA_OS_CPU_COUNT_H
+#pragma once
 
 /* The least of the process's CPUs and of every cgroup quota above it, rounded up, and at least 1.
  * Each call looks afresh. */
@@ -11,5 +10,3 @@ unsigned cpu_count_of(unsigned allowed);
 
 /* cpu_count(), with the cgroup files read under `root`, as by cgroup_cpu_limit(). */
 unsigned cpu_count_under(const char *root);
-
-#endif

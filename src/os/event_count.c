@@ -55,7 +55,7 @@ static const struct ck_ec_ops futex_ops = {
     .busy_loop_iter = 1, /* callers have done their own spinning, bounded by time */
 };
 
-static const struct ck_ec_mode many_ringers = {.ops = &futex_ops, .single_producer = false};
+static const struct ck_ec_mode many_notifiers = {.ops = &futex_ops, .single_producer = false};
 
 uint32_t event_count_epoch(const struct event_count *event_count)
 {
@@ -67,11 +67,11 @@ bool event_count_wait(struct event_count *event_count, uint32_t epoch, int64_t d
     struct timespec for_futex = kernel_time(deadline);
     struct timespec for_ck = ck_time(deadline);
     bool is_timed = deadline != NEVER;
-    return ck_ec32_wait_pred(&event_count->count, &many_ringers, epoch, NULL,
+    return ck_ec32_wait_pred(&event_count->count, &many_notifiers, epoch, NULL,
                              is_timed ? &for_futex : NULL, is_timed ? &for_ck : NULL) == 0;
 }
 
 void event_count_notify(struct event_count *event_count)
 {
-    ck_ec32_inc(&event_count->count, &many_ringers);
+    ck_ec32_inc(&event_count->count, &many_notifiers);
 }

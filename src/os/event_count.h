@@ -7,8 +7,7 @@
  * A notification wakes every waiter, and touches the event count again after they may have left, so
  * it must outlive its notifiers. It carries no data; the condition's own atomics do that.
  */
-#ifndef SKUA_OS_EVENT_COUNT_H
-#define SKUA_OS_EVENT_COUNT_H
+#pragma once
 
 #include <ck_ec.h>
 #include <stdbool.h>
@@ -25,5 +24,3 @@ uint32_t event_count_epoch(const struct event_count *event_count);
 bool event_count_wait(struct event_count *event_count, uint32_t epoch, int64_t deadline);
 
 void event_count_notify(struct event_count *event_count);
-
-#endif

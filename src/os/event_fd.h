@@ -1,6 +1,5 @@
 /* event_fd.h: an eventfd that Skua makes readable or not, for event loops. */
-#ifndef SKUA_OS_EVENT_FD_H
-#define SKUA_OS_EVENT_FD_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -12,5 +11,3 @@ int event_fd_open(void);
 /* These never block, and do nothing to NO_EVENT_FD. */
 void event_fd_set(int event_fd, bool is_readable);
 void event_fd_close(int event_fd);
-
-#endif

@@ -1,6 +1,5 @@
 /* fp_mode.h: a thread's floating-point rounding, denormal and trap settings. */
-#ifndef SKUA_OS_FP_MODE_H
-#define SKUA_OS_FP_MODE_H
+#pragma once
 
 #include <stdint.h>
 
@@ -64,5 +63,3 @@ static inline fp_mode fp_mode_swap(fp_mode mode)
         fp_mode_set(mode);
     return previous;
 }
-
-#endif

@@ -45,8 +45,4 @@ static void inherit_guards(void)
 {
     inherited_depth = guard_state.depth;
 }
-
-BEFORE_THE_PROGRAM static void watch_forks(void)
-{
-    pthread_atfork(NULL, NULL, inherit_guards);
-}
+IN_FORKED_CHILD(inherit_guards)

@@ -44,8 +44,4 @@ static void forget_hazards(void)
 {
     memset(hazards, 0, sizeof hazards);
 }
-
-BEFORE_THE_PROGRAM static void watch_forks(void)
-{
-    pthread_atfork(NULL, NULL, forget_hazards);
-}
+IN_FORKED_CHILD(forget_hazards)

@@ -4,11 +4,8 @@
  * hazard. The owner withdraws the address and waits for its hazards. Unlike a grace period, that
  * wait is almost always over at once, and the host's own readers cannot prolong it.
  */
-#ifndef SKUA_OS_HAZARD_H
-#define SKUA_OS_HAZARD_H
+#pragma once
 
 void hazard_protect(const void *address);
 void hazard_clear(const void *address);
 void hazard_wait(const void *address);
-
-#endif

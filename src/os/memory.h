@@ -1,6 +1,5 @@
 /* memory.h: allocation. Everything here is released with free(). */
-#ifndef SKUA_OS_MEMORY_H
-#define SKUA_OS_MEMORY_H
+#pragma once
 
 #include <stddef.h>
 #include <stdlib.h>
@@ -15,5 +14,3 @@ static inline size_t least(size_t a, size_t b)
 
 /* Zeroed memory on cache lines of its own, or NULL. */
 void *memory_lines(size_t size);
-
-#endif

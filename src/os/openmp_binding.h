@@ -3,13 +3,10 @@
  * Told to bind its threads, libgomp pins the main thread in a constructor, and LLVM's runtime does
  * so at its first use. That says where OpenMP's first thread goes, not what the process may use.
  */
-#ifndef SKUA_OS_OPENMP_BINDING_H
-#define SKUA_OS_OPENMP_BINDING_H
+#pragma once
 
 #include "os/affinity.h"
 
 /* The CPUs from before the binding, which are constant. NULL unless the environment asks for one.
  */
 const struct affinity *openmp_unbound_cpus(void);
-
-#endif

@@ -3,8 +3,7 @@
  * The locks are advisory. Where the file system has none, or the file is a device, anyone may
  * write.
  */
-#ifndef SKUA_OS_OWNED_FILE_H
-#define SKUA_OS_OWNED_FILE_H
+#pragma once
 
 #include <stdint.h>
 #include <stdio.h>
@@ -25,5 +24,3 @@ int owned_file_close(FILE *file);
 
 /* In a new child: drop the parent's file, and what it had buffered. It takes no lock. */
 void owned_file_abandon(FILE *file);
-
-#endif

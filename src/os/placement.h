@@ -3,8 +3,7 @@
  * They are those that the config lists, or else the process's, read again whenever a thread starts
  * or they are counted. Pinned workers are kept spread: no CPU has two more of them than another.
  */
-#ifndef SKUA_OS_PLACEMENT_H
-#define SKUA_OS_PLACEMENT_H
+#pragma once
 
 #include "os/process_cpus.h"
 
@@ -37,5 +36,3 @@ void placement_adopt(struct placement *placement);
 /* Give it one of the least used, until placement_unpin(): CPU number `turn` of them, if that is. */
 void placement_pin(struct placement *placement, struct pinned_thread *self, size_t turn);
 void placement_unpin(struct placement *placement, struct pinned_thread *self);
-
-#endif

@@ -1,6 +1,5 @@
 /* priority.h: how the kernel schedules a thread. A new thread inherits all of it. */
-#ifndef SKUA_OS_PRIORITY_H
-#define SKUA_OS_PRIORITY_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -24,5 +23,3 @@ bool priority_adopt_policy(int policy, int realtime_priority);
 
 /* All of it, in the same way. */
 void priority_adopt(const struct priority *priority);
-
-#endif

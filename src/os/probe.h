@@ -1,6 +1,5 @@
 /* probe.h: USDT probes, where sys/sdt.h exists. Each is one no-op until a tracer attaches. */
-#ifndef SKUA_OS_PROBE_H
-#define SKUA_OS_PROBE_H
+#pragma once
 
 #if __has_include(<sys/sdt.h>) && !defined(__cplusplus) && !defined(__clang_analyzer__)
 #include <sys/sdt.h>
@@ -11,6 +10,4 @@
 #define PROBE(name, a, b, c) DTRACE_PROBE3(skua, name, a, b, c)
 #else
 #define PROBE(name, a, b, c) ((void)(a), (void)(b), (void)(c))
-#endif
-
 #endif

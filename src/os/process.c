@@ -5,8 +5,6 @@
 #include "os/clock.h"
 #include "os/thread_local.h"
 
-#include <pthread.h>
-
 #define LONGEST_WAIT (100 * MILLISECOND)
 
 /* glibc's word that there has never been a second thread. Other C libraries have none. */

@@ -1,8 +1,8 @@
 /* process.h: what fork() means to Skua: telling a child from its parent, and keeping a fork away
  * from a lock that is not Skua's to repair. */
-#ifndef SKUA_OS_PROCESS_H
-#define SKUA_OS_PROCESS_H
+#pragma once
 
+#include <pthread.h>
 #include <stdbool.h>
 
 /* How many forks lie between the process that loaded Skua and this one. Written only in a new
@@ -21,4 +21,9 @@ void process_allow_forks(void);
  * program, so Skua is ready in a child by the time that the program's handlers run. */
 #define BEFORE_THE_PROGRAM __attribute__((constructor(101)))
 
-#endif
+/* At file scope: call `handler` in each new child. */
+#define IN_FORKED_CHILD(handler)                     \
+    BEFORE_THE_PROGRAM static void watch_forks(void) \
+    {                                                \
+        pthread_atfork(NULL, NULL, handler);         \
+    }

@@ -3,8 +3,7 @@
  * Linux has a mask for each thread and none for the process. The main thread's stands for it, as it
  * does for taskset -p, with whatever OpenMP's binding has taken from it.
  */
-#ifndef SKUA_OS_PROCESS_CPUS_H
-#define SKUA_OS_PROCESS_CPUS_H
+#pragma once
 
 #include "os/affinity.h"
 
@@ -19,5 +18,3 @@ struct process_cpus process_cpus_read(void);
 /* Take in what has changed. CPUs count as taken away only once no thread has any of them, since the
  * main thread may have confined just itself. */
 void process_cpus_update(struct process_cpus *cpus);
-
-#endif

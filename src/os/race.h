@@ -2,8 +2,7 @@
  *
  * The hooks are weak, so they also work when only the program, and not Skua, was built with it.
  */
-#ifndef SKUA_OS_RACE_H
-#define SKUA_OS_RACE_H
+#pragma once
 
 void race_hook_acquire(const void *address) __asm__("__tsan_acquire") __attribute__((weak));
 void race_hook_release(const void *address) __asm__("__tsan_release") __attribute__((weak));
@@ -20,5 +19,3 @@ static inline void race_release(const void *address)
     if (race_hook_release)
         race_hook_release(address);
 }
-
-#endif

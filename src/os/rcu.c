@@ -107,7 +107,4 @@ void rcu_wait_for_readers(void)
 }
 
 /* A worker that forks is not the child's worker (U2). */
-BEFORE_THE_PROGRAM static void watch_forks(void)
-{
-    pthread_atfork(NULL, NULL, rcu_unmark_worker);
-}
+IN_FORKED_CHILD(rcu_unmark_worker)

@@ -10,8 +10,7 @@
  *
  * A thread that is not registered reads under read_counts.h, and a grace period covers both kinds.
  */
-#ifndef SKUA_OS_RCU_H
-#define SKUA_OS_RCU_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -37,5 +36,3 @@ void rcu_leave(void);
 
 /* Return once every read section that had begun has ended. This can take milliseconds. */
 void rcu_wait_for_readers(void);
-
-#endif

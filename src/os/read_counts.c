@@ -97,8 +97,4 @@ static void forget_readers(void)
     own.depth = 0;
     pthread_mutex_init(&waiters_lock, NULL);
 }
-
-BEFORE_THE_PROGRAM static void watch_forks(void)
-{
-    pthread_atfork(NULL, NULL, forget_readers);
-}
+IN_FORKED_CHILD(forget_readers)

@@ -3,8 +3,7 @@
  * A reader adds itself to a count, on a cache line that it rarely has to share. It takes no lock
  * and does not register or allocate, so a forked child has only to clear the counts.
  */
-#ifndef SKUA_OS_READ_COUNTS_H
-#define SKUA_OS_READ_COUNTS_H
+#pragma once
 
 /* They nest. */
 void read_counts_enter(void);
@@ -12,5 +11,3 @@ void read_counts_leave(void);
 
 /* Return once every section that had begun has ended. */
 void read_counts_wait(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* sized.h: public structs that carry their size, so that they can gain fields. */
-#ifndef SKUA_OS_SIZED_H
-#define SKUA_OS_SIZED_H
+#pragma once
 
 #include <string.h>
 
@@ -9,5 +8,3 @@ static inline void sized_copy(void *to, size_t to_size, const void *from, size_t
 {
     memcpy(to, from, from_size < to_size ? from_size : to_size);
 }
-
-#endif

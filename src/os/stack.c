@@ -1,11 +1,13 @@
 #include "os/stack.h"
 
+#include "os/guard.h"
 #include "os/process.h"
 #include "os/symbol.h"
 
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
+#include <stdint.h>
 #include <unistd.h>
 
 /* For the thread's descriptor, the frames below a job, and a count of the CPUs between jobs. */
@@ -45,4 +47,30 @@ size_t stack_size_for(size_t usable)
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     size_t size = (usable > least ? usable : least) + static_tls_size + OWN_NEEDS;
     return (size + page - 1) / page * page;
+}
+
+struct bounds {
+    uintptr_t lowest;
+    size_t size;
+};
+
+static struct bounds ask_for_bounds(void)
+{
+    void *lowest = NULL;
+    size_t size = 0;
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &lowest, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    return (struct bounds){(uintptr_t)lowest, size};
+}
+
+int stack_percent_used(void)
+{
+    static THREAD_LOCAL struct bounds own;
+    if (own.size == 0)
+        GUARDED(own = ask_for_bounds());
+    size_t left = (uintptr_t)__builtin_frame_address(0) - own.lowest;
+    return left < own.size ? (int)(100 - left * 100 / own.size) : STACK_UNKNOWN;
 }

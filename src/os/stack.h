@@ -1,6 +1,5 @@
-/* stack.h: how large a thread's stack must be for its code to get a given part of it. */
-#ifndef SKUA_OS_STACK_H
-#define SKUA_OS_STACK_H
+/* stack.h: how large a thread's stack must be, and how much of it is used. */
+#pragma once
 
 #include <stddef.h>
 
@@ -8,4 +7,8 @@
  * Skua's own frames. Never less than the platform's minimum. */
 size_t stack_size_for(size_t usable);
 
-#endif
+#define STACK_UNKNOWN (-1)
+
+/* Of the calling thread. STACK_UNKNOWN on a stack that the program has made itself, such as a
+ * fiber's. A thread's first call asks the C library, which for the main thread reads a file. */
+int stack_percent_used(void);

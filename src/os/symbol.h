@@ -1,6 +1,5 @@
 /* symbol.h: looking for a function that the process may not have, without depending on it. */
-#ifndef SKUA_OS_SYMBOL_H
-#define SKUA_OS_SYMBOL_H
+#pragma once
 
 #include <dlfcn.h>
 #include <stddef.h>
@@ -21,5 +20,3 @@ static inline void *symbol_find(const char *name)
 }
 
 #define FIND_FUNCTION(pointer, name) (__extension__(__typeof__(pointer)) symbol_find(name))
-
-#endif

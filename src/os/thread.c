@@ -10,6 +10,8 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 /* Everything but the signals that a thread raises by its own fault: if one of those is blocked,
  * the kernel kills the process instead of running the host's handler. */
@@ -33,11 +35,7 @@ static void open_signals_in_child(void)
     fill_asynchronous(&blocked);
     pthread_sigmask(SIG_UNBLOCK, &blocked, NULL);
 }
-
-BEFORE_THE_PROGRAM static void watch_forks(void)
-{
-    pthread_atfork(NULL, NULL, open_signals_in_child);
-}
+IN_FORKED_CHILD(open_signals_in_child)
 
 bool thread_start(pthread_t *thread, size_t stack_size, void *(*entry)(void *), void *arg)
 {
@@ -116,4 +114,11 @@ void thread_yield(void)
 int thread_cpu(void)
 {
     return sched_getcpu();
+}
+
+struct identity identity_of_caller(void)
+{
+    struct identity identity = {.process = getpid(), .thread = gettid()};
+    prctl(PR_GET_NAME, identity.name);
+    return identity;
 }

@@ -1,6 +1,5 @@
 /* thread.h: starting, naming and joining threads, and being polite while spinning. */
-#ifndef SKUA_OS_THREAD_H
-#define SKUA_OS_THREAD_H
+#pragma once
 
 #include "os/thread_local.h"
 
@@ -39,4 +38,11 @@ void thread_yield(void);
 /* The CPU that this thread was on a moment ago, or -1. */
 int thread_cpu(void);
 
-#endif
+/* A thread, as tools such as top and perf show it. */
+struct identity {
+    long process;
+    long thread;
+    char name[THREAD_NAME_SIZE];
+};
+
+struct identity identity_of_caller(void);

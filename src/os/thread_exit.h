@@ -4,8 +4,7 @@
  * process exits, and a pool need not be destroyed. So under it such a thread detaches itself, and
  * a later wait lasts until its thread-local destructors have run.
  */
-#ifndef SKUA_OS_THREAD_EXIT_H
-#define SKUA_OS_THREAD_EXIT_H
+#pragma once
 
 #include "os/atomics.h"
 #include "os/thread.h"
@@ -28,5 +27,3 @@ static inline void thread_exit_await(struct thread_exit *exit, pthread_t thread)
         thread_join(thread);
     STORE(exit->state, 0, RELAXED); /* relaxed: starting another thread publishes it */
 }
-
-#endif

@@ -2,8 +2,7 @@
  *
  * This does without pthread_once(), which musl's child of a fork may find running for ever.
  */
-#ifndef SKUA_OS_THREAD_KEY_H
-#define SKUA_OS_THREAD_KEY_H
+#pragma once
 
 #include "os/atomics.h"
 
@@ -18,5 +17,3 @@ struct thread_key {
 /* Have this thread call destructor(value) when it exits. From the destructor itself, that asks for
  * another call after the other keys have had their turn. False if keys or memory have run out. */
 bool thread_key_set(struct thread_key *key, void *value);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * A new thread compares what it has inherited with these, and changes only what differs.
  */
-#ifndef SKUA_OS_THREAD_SETTINGS_H
-#define SKUA_OS_THREAD_SETTINGS_H
+#pragma once
 
 #include "os/fp_mode.h"
 #include "os/placement.h"
@@ -52,5 +51,3 @@ struct thread_role {
  * thread_join(). False if there is none to be had. Any lock may be held. */
 bool thread_start_with(pthread_t *thread, struct thread_settings *settings, struct thread_role role,
                        void *(*entry)(void *), void *arg);
-
-#endif

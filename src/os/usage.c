@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 
 /* The file holds the time on a CPU, the time on a run queue, and a count of turns. A kernel that
@@ -35,27 +34,20 @@ static void read_switches(struct usage *usage)
     usage->preemptions = counts.ru_nivcsw;
 }
 
-static int64_t read_cpu_clock(void)
-{
-    struct timespec used = {0};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return used.tv_sec * SECOND + used.tv_nsec;
-}
-
 struct usage usage_before(void)
 {
     /* Reading this clock lets the kernel notice that our turn is over. Have that happen first. */
-    read_cpu_clock();
+    clock_read(CLOCK_THREAD_CPUTIME_ID);
     struct usage usage = {.run_queue_ns = read_run_queue()};
     read_switches(&usage);
     usage.time = clock_now();
-    usage.cpu_ns = read_cpu_clock();
+    usage.cpu_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
     return usage;
 }
 
 struct usage usage_after(void)
 {
-    struct usage usage = {.cpu_ns = read_cpu_clock()};
+    struct usage usage = {.cpu_ns = clock_read(CLOCK_THREAD_CPUTIME_ID)};
     usage.time = clock_now();
     read_switches(&usage);
     usage.run_queue_ns = read_run_queue();

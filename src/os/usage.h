@@ -1,6 +1,5 @@
 /* usage.h: what the kernel has counted for the calling thread. */
-#ifndef SKUA_OS_USAGE_H
-#define SKUA_OS_USAGE_H
+#pragma once
 
 #include <stdint.h>
 
@@ -19,5 +18,3 @@ struct usage {
  * side of that, so that its own cost stays out of the difference. */
 struct usage usage_before(void);
 struct usage usage_after(void);
-
-#endif

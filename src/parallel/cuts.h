@@ -1,6 +1,5 @@
 /* cuts.h: a range cut into parts of one length, the last perhaps shorter. Nothing overflows. */
-#ifndef SKUA_PARALLEL_CUTS_H
-#define SKUA_PARALLEL_CUTS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -28,5 +27,3 @@ static inline size_t cut_end(const struct cuts *cuts, size_t index)
 {
     return index + 1 == cuts->count ? cuts->end : cut_begin(cuts, index + 1);
 }
-
-#endif

@@ -5,8 +5,7 @@
  * took, and how long a unit took when the same body last ran. The second is only a guess; a wrong
  * one costs balance in a single loop, which corrects it.
  */
-#ifndef SKUA_PARALLEL_GRAIN_H
-#define SKUA_PARALLEL_GRAIN_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -29,5 +28,3 @@ uint32_t grain_next(const struct auto_grain *auto_grain, uint32_t size, int64_t 
 /* Remember that `units` took `busy_ns`, summed over all participants. */
 void grain_learn(const struct auto_grain *auto_grain, uintptr_t body, uint32_t units,
                  int64_t busy_ns);
-
-#endif

@@ -1,13 +1,9 @@
 #include "parallel/group.h"
 
 #include "os/guard.h"
-#include "os/memory.h"
-#include "os/process.h"
 #include "sched/span.h"
 #include "sched/steal/join.h"
 #include "sched/steal/search.h"
-#include "sched/steal/steal_backoff.h"
-#include "sched/teams/team.h"
 
 #include <assert.h>
 #include <string.h>
@@ -43,16 +39,9 @@ struct participant {
 
 struct skua_group {
     struct participant owners_participant; /* the first, and always taken */
-    struct team *team;
-    const struct thread_state *owner;
-    unsigned process_generation;
+    struct owned_team owned;
     void (*release)(void *arg);
-    struct stop_scope stop_scope;
-    ATOMIC(uint64_t) outcome; /* a status, above a failure code */
-    skua_job failed_task;     /* written by whoever makes that status SKUA_FAILED */
-    struct failure_sink sink;
-    bool is_outcome_read; /* the owner's, as is the next */
-    bool owner_is_inside;
+    skua_job failed_task; /* written by whoever makes the outcome SKUA_FAILED */
 };
 
 /* Of the innermost group that this thread is helping. */
@@ -98,21 +87,10 @@ static void give_participant_up(struct participant *participant)
     STORE(participant->taken, false, RELEASE);
 }
 
-/* Whether this call has decided the outcome. */
-static bool settle(skua_group *group, skua_status status, int code)
-{
-    /* relaxed: it only picks the first. */
-    uint64_t none = 0;
-    bool is_first = CAS(group->outcome, none, (uint64_t)status << 32 | (uint32_t)code, RELAXED);
-    if (!stop_is_own_raised(&group->stop_scope.stop))
-        stop_raise(&group->stop_scope.stop);
-    return is_first;
-}
-
 static void run_task(skua_group *group, job_fn fn, void *arg, bool is_copy)
 {
-    int code = stop_is_own_raised(&group->stop_scope.stop) ? 0 : fn(arg);
-    if (code != 0 && settle(group, SKUA_FAILED, code))
+    int code = stop_is_own_raised(&group->owned.stop_scope.stop) ? 0 : fn(arg);
+    if (code != 0 && owned_team_end(&group->owned, SKUA_FAILED, code))
         group->failed_task = (skua_job){.fn = fn, .arg = is_copy ? NULL : arg};
     if (group->release)
         group->release(arg);
@@ -171,11 +149,11 @@ static bool steal_task(skua_group *group, struct participant *own, slot *copy)
             stall_note(&stall, obstacle, clock_now());
             continue;
         }
-        team_withdraw(group->team);
+        team_withdraw(group->owned.team);
         if (search_participants(group, own, NULL, &obstacle) == SEARCH_NOTHING)
             return false;
-        team_advertise(group->team);
-    } while (!team_is_called_away(group->team));
+        team_advertise(group->owned.team);
+    } while (!team_is_called_away(group->owned.team));
     return false;
 }
 
@@ -186,7 +164,7 @@ static void participate(skua_group *group, struct participant *participant)
     slot copy;
     while (deque_pop_copy(&participant->deque, &copy) || steal_task(group, participant, &copy)) {
         run_copy(group, &copy);
-        if (team_is_called_away(group->team))
+        if (team_is_called_away(group->owned.team))
             break; /* WANTED is set, or whoever cleared it sees what we leave (T1) */
     }
     own_participant = outer;
@@ -198,7 +176,7 @@ static void help(void *work)
     struct participant *participant;
     for (struct backoff backoff = {0}; !(participant = take_participant(group));
          backoff_wait(&backoff))
-        if (!team_is_wanted(group->team) || team_is_called_away(group->team))
+        if (!team_is_wanted(group->owned.team) || team_is_called_away(group->owned.team))
             return; /* to leave sooner would only be to join again */
     participate(group, participant);
     give_participant_up(participant);
@@ -213,12 +191,8 @@ skua_group *group_create(struct sched *sched, void (*release)(void *arg), struct
         return NULL;
     }
     team_delay(team, HAND_OVER_NS);
-    group->team = team;
-    group->owner = &this_thread;
-    group->process_generation = process_generation;
+    owned_team_init(&group->owned, team, NEVER, sink);
     group->release = release;
-    group->sink = sink;
-    team_add_stop(team, &group->stop_scope, NEVER);
     group->owners_participant.group = group;
     deque_attach(&group->owners_participant.deque, &group->owners_participant.port);
     return group;
@@ -245,7 +219,7 @@ static bool push_task(struct participant *participant, job_fn fn, void *arg, siz
 
     if (!skua_port_push_(&participant->port, task + 1)) {
         deque_finish_push(&participant->deque);
-        GUARDED(team_advertise(participant->group->team));
+        GUARDED(team_advertise(participant->group->owned.team));
     }
     return true;
 }
@@ -253,33 +227,27 @@ static bool push_task(struct participant *participant, job_fn fn, void *arg, siz
 /* For want of memory. */
 static void run_at_once(skua_group *group, job_fn fn, void *arg, size_t size)
 {
-    bool owner_enters = group->owner == &this_thread && !group->owner_is_inside;
+    bool owner_enters = owned_team_is_callers(&group->owned) && !group->owned.is_in_call;
     if (owner_enters)
-        group->owner_is_inside = true;
-    struct environment own = env_swap(team_environment(group->team));
+        group->owned.is_in_call = true;
+    struct environment own = env_swap(team_environment(group->owned.team));
     run_task(group, fn, arg, size > 0);
     env_swap(own);
     if (owner_enters)
-        group->owner_is_inside = false;
-}
-
-/* Its tasks are the parent's, and may have been copied in the middle of any operation. */
-static bool is_inherited(const skua_group *group)
-{
-    return group->process_generation != process_generation;
+        group->owned.is_in_call = false;
 }
 
 void skua_group_spawn(skua_group *group, int (*fn)(void *arg), void *arg, size_t size)
 {
     assert(group && fn && "skua_group_spawn: group or fn is NULL");
-    if (is_inherited(group)) {
+    if (owned_team_is_inherited(&group->owned)) {
         if (group->release)
             GUARDED(group->release(arg));
         return;
     }
     struct participant *participant =
         own_participant && own_participant->group == group ? own_participant : NULL;
-    if (!participant && group->owner == &this_thread)
+    if (!participant && owned_team_is_callers(&group->owned))
         participant = &group->owners_participant;
     struct participant *borrowed = participant ? NULL : take_participant(group);
 
@@ -293,47 +261,31 @@ void skua_group_spawn(skua_group *group, int (*fn)(void *arg), void *arg, size_t
 
 void skua_group_cancel(skua_group *group)
 {
-    if (group && !is_inherited(group))
-        settle(group, SKUA_CANCELLED, 0);
+    if (group && !owned_team_is_inherited(&group->owned))
+        owned_team_end(&group->owned, SKUA_CANCELLED, 0);
 }
 
 static void work_until_finished(skua_group *group)
 {
-    struct span span = span_begin(team_sched(group->team), ACTIVITY_TEAM, 0);
+    struct span span = span_begin(team_sched(group->owned.team), ACTIVITY_TEAM, 0);
     do {
         struct sealed_frame turn;
-        team_begin_turn(group->team, &turn);
+        team_begin_turn(group->owned.team, &turn);
         participate(group, &group->owners_participant);
-        team_end_turn(group->team, &turn);
-    } while (!join_team(group->team, NEVER));
+        team_end_turn(group->owned.team, &turn);
+    } while (!join_team(group->owned.team, NEVER));
     span_end(span);
 }
 
 /* Run and await the tasks that are left. SKUA_OK, or why the caller may not. */
 static skua_status finish(skua_group *group)
 {
-    if (is_inherited(group))
-        return SKUA_SHUTDOWN;
-    if (group->owner != &this_thread)
-        return stop_is_within(thread_stop(), &group->stop_scope.stop) ? SKUA_DEADLOCK
-                                                                      : SKUA_INVALID;
-    if (group->owner_is_inside)
-        return SKUA_DEADLOCK;
-
-    group->owner_is_inside = true;
-    GUARDED(work_until_finished(group));
-    group->owner_is_inside = false;
-    return SKUA_OK;
-}
-
-/* Once the tasks have finished. */
-static skua_status read_outcome(skua_group *group, int *code)
-{
-    uint64_t outcome = LOAD(group->outcome, RELAXED); /* relaxed: the team's end has ordered it */
-    group->is_outcome_read = outcome != 0;
-    if (code)
-        *code = (int)(uint32_t)outcome;
-    return (skua_status)(outcome >> 32);
+    skua_status status = owned_team_begin_call(&group->owned);
+    if (status == SKUA_OK) {
+        GUARDED(work_until_finished(group));
+        group->owned.is_in_call = false;
+    }
+    return status;
 }
 
 skua_status skua_group_wait(skua_group *group, int *code)
@@ -341,7 +293,7 @@ skua_status skua_group_wait(skua_group *group, int *code)
     if (code)
         *code = 0;
     skua_status status = group ? finish(group) : SKUA_INVALID;
-    return status == SKUA_OK ? read_outcome(group, code) : status;
+    return status == SKUA_OK ? owned_team_read_outcome(&group->owned, code) : status;
 }
 
 static void destroy(skua_group *group)
@@ -350,11 +302,7 @@ static void destroy(skua_group *group)
     assert(status == SKUA_OK &&
            "skua_group_destroy: only the creator may, and not from inside the group");
     (void)status;
-    int code;
-    if (!group->is_outcome_read && read_outcome(group, &code) == SKUA_FAILED)
-        group->sink.report(group->sink.arg, &group->failed_task, code);
-
-    team_close(group->team);
+    owned_team_close(&group->owned, &group->failed_task);
     deque_destroy(&group->owners_participant.deque);
     for (struct participant *participant = next_participant(&group->owners_participant), *next;
          participant; participant = next) {
@@ -367,6 +315,6 @@ static void destroy(skua_group *group)
 
 void skua_group_destroy(skua_group *group)
 {
-    if (group && !is_inherited(group))
+    if (group && !owned_team_is_inherited(&group->owned))
         GUARDED(destroy(group));
 }

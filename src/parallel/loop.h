@@ -4,8 +4,7 @@
  * is empty takes the back half of another's. Both are a compare-and-swap, so a range can be split
  * while its holder is deep in a body, or has left.
  */
-#ifndef SKUA_PARALLEL_LOOP_H
-#define SKUA_PARALLEL_LOOP_H
+#pragma once
 
 #include "sched/sched.h"
 
@@ -28,5 +27,3 @@ size_t loop_participants(struct sched *sched, const skua_loop_options *options);
 
 /* 0, or the first code that ended the loop. */
 int loop_run(struct sched *sched, const struct loop_spec *spec);
-
-#endif

@@ -1,10 +1,7 @@
 /* stream.c: what a stream's owner does: create, push, deliver, wait and destroy. */
 #include "parallel/stream.h"
 
-#include "os/clock.h"
 #include "os/guard.h"
-#include "os/memory.h"
-#include "os/process.h"
 #include "parallel/loop.h"
 #include "parallel/stream_window.h"
 #include "sched/park.h"
@@ -52,7 +49,7 @@ static bool deliver_ready(skua_stream *stream)
                 code =
                     stream->config.deliver(item_at(stream, stream->released), stream->config.arg);
             if (code != 0)
-                window_end(stream, SKUA_FAILED, code);
+                owned_team_end(&stream->owned, SKUA_FAILED, code);
         }
     }
     return !window_has_ended(stream);
@@ -62,37 +59,37 @@ static bool deliver_ready(skua_stream *stream)
 static bool needs_owner(void *work)
 {
     skua_stream *stream = work;
-    return oldest_end(stream) > stream->released || stop_is_raised(&stream->stop_scope.stop);
+    return oldest_end(stream) > stream->released || stop_is_raised(&stream->owned.stop_scope.stop);
 }
 
 static void map_or_wait(skua_stream *stream)
 {
     struct sealed_frame turn;
-    team_begin_turn(stream->team, &turn);
+    team_begin_turn(stream->owned.team, &turn);
     if (!window_map_batch(stream, participant_at(stream, 0)) && window_withdraw(stream))
-        join_team_until(stream->team, needs_owner, stream->stop_scope.deadline);
-    team_end_turn(stream->team, &turn);
+        join_team_until(stream->owned.team, needs_owner, stream->owned.stop_scope.deadline);
+    team_end_turn(stream->owned.team, &turn);
 }
 
-/* Deliver and help until at most `most` items are left, or the stream has ended. */
-static skua_status work_down_to(skua_stream *stream, uint64_t most)
+/* Deliver and help until at most `most` items are left. False if the stream ends first. */
+static bool work_down_to(skua_stream *stream, uint64_t most)
 {
     while (deliver_ready(stream)) {
         if (unreleased(stream) <= most)
-            return SKUA_OK;
+            return true;
         map_or_wait(stream);
     }
-    window_end(stream, SKUA_STOPPED, 0); /* if nothing else has ended it */
-    return (skua_status)(LOAD(stream->outcome, RELAXED) >> 32);
+    owned_team_end(&stream->owned, SKUA_STOPPED, 0); /* if nothing else has ended it */
+    return false;
 }
 
 /* Once it has ended, or is empty for good. */
 static void release_the_rest(skua_stream *stream)
 {
-    struct span span = span_begin(team_sched(stream->team), ACTIVITY_TEAM, 0);
+    struct span span = span_begin(team_sched(stream->owned.team), ACTIVITY_TEAM, 0);
     do
         window_withdraw(stream);
-    while (!join_team(stream->team, NEVER));
+    while (!join_team(stream->owned.team, NEVER));
     span_end(span);
     while (unreleased(stream) > 0)
         release_oldest(stream);
@@ -111,30 +108,8 @@ static void publish(skua_stream *stream, const void *bytes)
     STORE(stream->pushed, number + 1, SEQ_CST);
     if (LOAD(stream->is_withdrawn, SEQ_CST)) {
         STORE(stream->is_withdrawn, false, SEQ_CST);
-        GUARDED(team_advertise(stream->team));
+        GUARDED(team_advertise(stream->owned.team));
     }
-}
-
-/* Its items are the parent's, and may have been copied in the middle of any operation. */
-static bool is_inherited(const skua_stream *stream)
-{
-    return stream->process_generation != process_generation;
-}
-
-/* After SKUA_OK the caller must clear `in_call`. */
-static skua_status begin_call(skua_stream *stream)
-{
-    if (!stream)
-        return SKUA_INVALID;
-    if (is_inherited(stream))
-        return SKUA_SHUTDOWN;
-    if (stream->owner != &this_thread)
-        return stop_is_within(thread_stop(), &stream->stop_scope.stop) ? SKUA_DEADLOCK
-                                                                       : SKUA_INVALID;
-    if (stream->in_call)
-        return SKUA_DEADLOCK;
-    stream->in_call = true;
-    return SKUA_OK;
 }
 
 /* Most pushes call nothing of the program's, and so need not pay for a guard. */
@@ -147,53 +122,45 @@ static bool can_push_at_once(skua_stream *stream)
 skua_status skua_stream_push(skua_stream *stream, void *item)
 {
     const void *bytes = stream && stream->config.item_size == 0 ? (const void *)&item : item;
-    skua_status status = bytes ? begin_call(stream) : SKUA_INVALID;
+    skua_status status = stream && bytes ? owned_team_begin_call(&stream->owned) : SKUA_INVALID;
     if (status != SKUA_OK)
         return status;
-    if (!can_push_at_once(stream))
-        GUARDED(status = work_down_to(stream, stream->config.window - 1));
-    if (status == SKUA_OK)
+    bool is_open = can_push_at_once(stream);
+    if (!is_open)
+        GUARDED(is_open = work_down_to(stream, stream->config.window - 1));
+    if (is_open)
         publish(stream, bytes);
     else
-        stream->is_outcome_read = true;
-    stream->in_call = false;
+        status = owned_team_read_outcome(&stream->owned, NULL);
+    stream->owned.is_in_call = false;
     return status;
 }
 
 /* Deliver or release every item. */
-static skua_status drain(skua_stream *stream)
+static skua_status drain(skua_stream *stream, int *code)
 {
-    skua_status status = work_down_to(stream, 0);
-    if (status != SKUA_OK)
-        release_the_rest(stream);
-    return status;
-}
-
-/* Once it has ended. */
-static int failure_code(skua_stream *stream)
-{
-    return (int)(uint32_t)LOAD(stream->outcome, RELAXED); /* relaxed: see window_end() */
+    if (work_down_to(stream, 0))
+        return SKUA_OK;
+    release_the_rest(stream);
+    return owned_team_read_outcome(&stream->owned, code);
 }
 
 skua_status skua_stream_flush(skua_stream *stream, int *code)
 {
     if (code)
         *code = 0;
-    skua_status status = begin_call(stream);
+    skua_status status = stream ? owned_team_begin_call(&stream->owned) : SKUA_INVALID;
     if (status != SKUA_OK)
         return status;
-    GUARDED(status = drain(stream));
-    stream->is_outcome_read = status != SKUA_OK;
-    if (status != SKUA_OK && code)
-        *code = failure_code(stream);
-    stream->in_call = false;
+    GUARDED(status = drain(stream, code));
+    stream->owned.is_in_call = false;
     return status;
 }
 
 void skua_stream_cancel(skua_stream *stream)
 {
-    if (stream && !is_inherited(stream))
-        window_end(stream, SKUA_CANCELLED, 0);
+    if (stream && !owned_team_is_inherited(&stream->owned))
+        owned_team_end(&stream->owned, SKUA_CANCELLED, 0);
 }
 
 static void free_stream(skua_stream *stream)
@@ -206,24 +173,22 @@ static void free_stream(skua_stream *stream)
 
 static void destroy(skua_stream *stream)
 {
-    skua_status status = begin_call(stream);
+    skua_status status = owned_team_begin_call(&stream->owned);
     assert(status == SKUA_OK && "skua_stream_destroy: only the creator may, not from a callback");
-    status = work_down_to(stream, 0);
+    (void)status;
+    work_down_to(stream, 0);
     release_the_rest(stream);
     for (size_t i = 0; stream->config.release_scratch && i < stream->participant_count; i++)
         if (participant_at(stream, i)->has_mapped)
             stream->config.release_scratch(participant_at(stream, i)->scratch, stream->config.arg);
 
-    if (status == SKUA_FAILED && !stream->is_outcome_read)
-        stream->sink.report(stream->sink.arg, &(skua_job){.arg = stream->config.arg},
-                            failure_code(stream));
-    team_close(stream->team);
+    owned_team_close(&stream->owned, &(skua_job){.arg = stream->config.arg});
     free_stream(stream);
 }
 
 void skua_stream_destroy(skua_stream *stream)
 {
-    if (stream && !is_inherited(stream))
+    if (stream && !owned_team_is_inherited(&stream->owned))
         GUARDED(destroy(stream));
 }
 
@@ -272,12 +237,8 @@ skua_stream *stream_create(struct sched *sched, const skua_stream_config *config
         free_stream(stream);
         return NULL;
     }
-    stream->team = team;
-    stream->owner = &this_thread;
-    stream->sink = sink;
-    stream->process_generation = process_generation;
     stream->deadline = deadline_after(config->timeout_ns);
-    team_add_stop(team, &stream->stop_scope, stream->deadline);
+    owned_team_init(&stream->owned, team, stream->deadline, sink);
     STORE(stream->is_withdrawn, true, RELAXED); /* relaxed: not shared yet */
     return stream;
 }

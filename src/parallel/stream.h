@@ -1,15 +1,10 @@
 /* stream.h: creating a stream. skua/stream.h declares the rest. */
-#ifndef SKUA_PARALLEL_STREAM_H
-#define SKUA_PARALLEL_STREAM_H
+#pragma once
 
-#include "parallel/failure_sink.h"
+#include "parallel/owned_team.h"
 
 #include <skua/stream.h>
-
-struct sched;
 
 /* From a valid config. NULL if memory has run out. */
 skua_stream *stream_create(struct sched *sched, const skua_stream_config *config,
                            struct failure_sink sink);
-
-#endif

@@ -1,8 +1,6 @@
 #include "parallel/stream_window.h"
 
 #include "os/cache.h"
-#include "os/clock.h"
-#include "sched/sched.h"
 #include "sched/steal/join.h"
 
 /* A batch moves more cache lines than a piece of a loop does, so it aims to last this many. */
@@ -17,24 +15,15 @@ void window_prefetch(const skua_stream *stream, uint64_t begin, uint64_t end)
         cache_claim(place_at(stream, begin + i));
 }
 
-void window_end(skua_stream *stream, skua_status status, int code)
-{
-    /* relaxed: it only picks the first, and the stop request publishes it. */
-    uint64_t none = 0;
-    CAS(stream->outcome, none, (uint64_t)status << 32 | (uint32_t)code, RELAXED);
-    if (!stop_is_own_raised(&stream->stop_scope.stop))
-        stop_raise(&stream->stop_scope.stop);
-}
-
 bool window_has_ended(skua_stream *stream)
 {
     /* This is asked three times for each item, and most streams have only their own request. */
-    struct stop_scope *scope = &stream->stop_scope;
+    struct stop_scope *scope = &stream->owned.stop_scope;
     bool is_plain = !scope->stop.outer && scope->deadline == NEVER;
     if (!(is_plain ? stop_is_own_raised(&scope->stop) : stop_is_raised(&scope->stop)))
         return false;
     if (stream->deadline != NEVER && clock_now() >= stream->deadline)
-        window_end(stream, SKUA_TIMEOUT, 0);
+        owned_team_end(&stream->owned, SKUA_TIMEOUT, 0);
     return true;
 }
 
@@ -91,7 +80,7 @@ bool window_map_batch(skua_stream *stream, struct stream_participant *participan
     report->code = code;
     /* seq_cst: pairs with oldest_end(), for the results and for the owner's decision to sleep. */
     STORE(report->end, end, SEQ_CST);
-    join_wake_owner(stream->team);
+    join_wake_owner(stream->owned.team);
     participant->batch_size =
         grain_next(&stream->auto_grain, (uint32_t)size, (clock_now() - start) / PIECES_PER_BATCH);
     return true;
@@ -99,19 +88,20 @@ bool window_map_batch(skua_stream *stream, struct stream_participant *participan
 
 bool window_withdraw(skua_stream *stream)
 {
-    team_withdraw(stream->team);
+    team_withdraw(stream->owned.team);
     /* seq_cst: pairs with publish(). Either it sees the flag, or we see its item. */
     STORE(stream->is_withdrawn, true, SEQ_CST);
     if (!has_unclaimed(stream))
         return true;
-    team_advertise(stream->team);
+    team_advertise(stream->owned.team);
     return false;
 }
 
 static bool should_leave(skua_stream *stream, size_t participant_index)
 {
-    return team_is_called_away(stream->team) ||
-           (participant_index == stream->members && sched_is_crowded(team_sched(stream->team)));
+    return team_is_called_away(stream->owned.team) ||
+           (participant_index == stream->members &&
+            sched_is_crowded(team_sched(stream->owned.team)));
 }
 
 void window_help(void *work)

@@ -9,12 +9,10 @@
  * M3  A report from an earlier lap ends at or before the item that now has its place, so none
  *     needs clearing.
  */
-#ifndef SKUA_PARALLEL_STREAM_WINDOW_H
-#define SKUA_PARALLEL_STREAM_WINDOW_H
+#pragma once
 
-#include "parallel/failure_sink.h"
 #include "parallel/grain.h"
-#include "sched/teams/team.h"
+#include "parallel/owned_team.h"
 
 #include <skua/stream.h>
 #include <stdalign.h>
@@ -43,21 +41,14 @@ struct skua_stream {
     size_t item_stride;
     size_t participant_stride;
     struct auto_grain auto_grain;
-    int64_t deadline; /* its own; the stop scope may have an earlier one */
-    struct team *team;
-    const struct thread_state *owner;
-    struct failure_sink sink;
-    unsigned process_generation;
-    struct stop_scope stop_scope;
-    ATOMIC(uint64_t) outcome;  /* a status, above a failure code */
+    int64_t deadline;          /* its own; the stop scope may have an earlier one */
     ATOMIC(bool) is_failing;   /* nothing unclaimed will be delivered. relaxed: it saves work */
     ATOMIC(bool) is_withdrawn; /* so a push must advertise (T1) */
 
     CACHE_ALIGNED ATOMIC(uint64_t) claimed;
     CACHE_ALIGNED ATOMIC(uint64_t) pushed;
     CACHE_ALIGNED uint64_t released;
-    bool in_call;
-    bool is_outcome_read;
+    struct owned_team owned;
 };
 
 static inline struct stream_participant *participant_at(const skua_stream *stream, size_t index)
@@ -85,9 +76,6 @@ static inline void *item_at(const skua_stream *stream, uint64_t number)
 /* These items are in another core's cache, and their places are about to be written here. */
 void window_prefetch(const skua_stream *stream, uint64_t begin, uint64_t end);
 
-/* The first call decides the outcome. */
-void window_end(skua_stream *stream, skua_status status, int code);
-
 /* This also notices the deadline, and a stop request from outside. */
 bool window_has_ended(skua_stream *stream);
 
@@ -99,5 +87,3 @@ bool window_withdraw(skua_stream *stream);
 
 /* The team's work. */
 void window_help(void *work);
-
-#endif

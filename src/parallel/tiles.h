@@ -1,6 +1,5 @@
 /* tiles.h: a loop over two dimensions, as a loop over the numbers of its tiles. */
-#ifndef SKUA_PARALLEL_TILES_H
-#define SKUA_PARALLEL_TILES_H
+#pragma once
 
 #include "sched/sched.h"
 
@@ -17,5 +16,3 @@ struct tiles_spec {
 
 /* 0, or the first code that ended the loop. `sched` may be NULL. */
 int tiles_run(struct sched *sched, const struct tiles_spec *spec);
-
-#endif

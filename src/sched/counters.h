@@ -1,7 +1,6 @@
 /* counters.h: what a worker counts, on its own cache lines. relaxed throughout: it orders nothing.
  */
-#ifndef SKUA_SCHED_COUNTERS_H
-#define SKUA_SCHED_COUNTERS_H
+#pragma once
 
 #include "os/atomics.h"
 
@@ -54,5 +53,3 @@ static inline void counters_add(struct counters *sum, struct counters *part, int
     count_up(&sum->wakeups, LOAD(part->wakeups, RELAXED));
     STORE(sum->busy_clock, LOAD(sum->busy_clock, RELAXED) + counters_busy_ns(part, now), RELAXED);
 }
-
-#endif

@@ -2,8 +2,7 @@
  *
  * While it sleeps it is counted out of every pool that it is running in.
  */
-#ifndef SKUA_SCHED_PARK_H
-#define SKUA_SCHED_PARK_H
+#pragma once
 
 #include "sync/parking_lot.h"
 
@@ -22,5 +21,3 @@ skua_status park_until(wait_check check, void *arg, struct timeout timeout);
 
 /* When a time-out that begins now ends. */
 int64_t deadline_after(int64_t timeout_ns);
-
-#endif

@@ -6,8 +6,7 @@
  * L2  A pool ends, which is earlier, once it is shut down and has neither a worker nor a job left.
  *     A job that is in no queue and on no worker is counted here, as outstanding.
  */
-#ifndef SKUA_SCHED_REFERENCES_H
-#define SKUA_SCHED_REFERENCES_H
+#pragma once
 
 #include "sync/parking_lot.h"
 
@@ -36,5 +35,3 @@ bool references_are_gone(void *sched, struct parker *parker);
 void references_add_job(struct sched *sched, uint64_t kind);
 uint64_t references_drop_job(struct sched *sched, uint64_t kind);
 uint64_t references_count_jobs(struct sched *sched, uint64_t kind);
-
-#endif

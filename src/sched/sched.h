@@ -1,6 +1,5 @@
 /* sched.h: the scheduler of one pool. Each part is described in its own header. */
-#ifndef SKUA_SCHED_SCHED_H
-#define SKUA_SCHED_SCHED_H
+#pragma once
 
 #include "inject/injector.h"
 #include "os/process.h"
@@ -111,5 +110,3 @@ static inline bool sched_is_above_max(struct sched *sched)
 {
     return sched_threads(sched) > LOAD(sched->workers.max, RELAXED);
 }
-
-#endif

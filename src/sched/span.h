@@ -2,8 +2,7 @@
  *
  * While nobody records, a span costs two predictable branches.
  */
-#ifndef SKUA_SCHED_SPAN_H
-#define SKUA_SCHED_SPAN_H
+#pragma once
 
 #include "os/clock.h"
 #include "os/probe.h"
@@ -49,5 +48,3 @@ static inline void span_end(struct span span)
     if (__builtin_expect(span.start != 0, 0))
         span_record(span.sched, span.activity, span.subject, span.start);
 }
-
-#endif

@@ -3,8 +3,7 @@
  * A thread holds a context in each of those pools. One of them is current: that one's deque is
  * attached to the thread's port, and receives its spawns.
  */
-#ifndef SKUA_SCHED_THIS_THREAD_H
-#define SKUA_SCHED_THIS_THREAD_H
+#pragma once
 
 #include "os/thread_local.h"
 #include "sched/thread_context.h"
@@ -86,5 +85,3 @@ static inline struct environment env_swap(struct environment env)
     this_thread.stop = env.stop;
     return previous;
 }
-
-#endif

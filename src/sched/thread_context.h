@@ -2,8 +2,7 @@
  *
  * Other threads touch only the `victim`, and may read the counters. The rest is the holder's.
  */
-#ifndef SKUA_SCHED_THREAD_CONTEXT_H
-#define SKUA_SCHED_THREAD_CONTEXT_H
+#pragma once
 
 #include "os/memory.h"
 #include "sched/counters.h"
@@ -75,5 +74,3 @@ static inline struct scope *context_take_scope(struct thread_context *context)
 }
 
 void context_return_scope(struct thread_context *context, struct scope *scope);
-
-#endif

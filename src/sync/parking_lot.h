@@ -9,8 +9,7 @@
  * it has changed. Setting the bit and changing the thing are both seq_cst, so one side sees the
  * other. Waking takes no lock.
  */
-#ifndef SKUA_SYNC_PARKING_LOT_H
-#define SKUA_SYNC_PARKING_LOT_H
+#pragma once
 
 #include "os/atomics.h"
 
@@ -55,5 +54,3 @@ static inline void parkers_notify(ATOMIC(uint64_t) *word)
     if (LOAD(*word, SEQ_CST) & PARKERS)
         parkers_unpark(word, FETCH_AND(*word, ~PARKERS, SEQ_CST));
 }
-
-#endif

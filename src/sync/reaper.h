@@ -3,8 +3,7 @@
  * Retired memory and exited workers collect on a list. When they weigh enough, a small thread
  * starts, waits for the readers, frees the memory, joins the workers, and exits again.
  */
-#ifndef SKUA_SYNC_REAPER_H
-#define SKUA_SYNC_REAPER_H
+#pragma once
 
 #include "os/rcu.h"
 #include "os/thread_exit.h"
@@ -31,5 +30,3 @@ void reaper_add(struct reaper *reaper, struct retired *retired, size_t weight);
 
 /* Dispose of what is left. No reader may remain. */
 void reaper_destroy(struct reaper *reaper);
-
-#endif

@@ -1,6 +1,5 @@
 /* spin.h: waiting without sleeping, measured in time. */
-#ifndef SKUA_SYNC_SPIN_H
-#define SKUA_SYNC_SPIN_H
+#pragma once
 
 #include "os/backoff.h"
 #include "os/clock.h"
@@ -41,5 +40,3 @@ static inline bool spin_exceeds(const struct spin *spin, int64_t span)
 {
     return spin->now - spin->since >= span;
 }
-
-#endif

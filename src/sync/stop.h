@@ -3,8 +3,7 @@
  * A job has a plain `struct stop`, at most two steps from its pool's. Whatever can nest without
  * limit, such as a group, has a `struct stop_scope`. No plain one lies inside a scope.
  */
-#ifndef SKUA_SYNC_STOP_H
-#define SKUA_SYNC_STOP_H
+#pragma once
 
 #include "os/atomics.h"
 
@@ -53,5 +52,3 @@ int64_t stop_deadline(struct stop *stop);
 /* Whether `outer` is `stop` or one of those around it. If `outer` is a scope, this takes as many
  * steps as `stop` lies deeper. */
 bool stop_is_within(struct stop *stop, struct stop *outer);
-
-#endif

@@ -4,8 +4,7 @@
  * many wait, and takes no lock. When the first leaves, it registers the next one in its place, and
  * wakes it only if there is something left for it.
  */
-#ifndef SKUA_SYNC_WAIT_QUEUE_H
-#define SKUA_SYNC_WAIT_QUEUE_H
+#pragma once
 
 #include "sync/parking_lot.h"
 
@@ -48,5 +47,3 @@ static inline size_t wait_queue_length(struct wait_queue *queue)
 {
     return LOAD(queue->length, RELAXED);
 }
-
-#endif

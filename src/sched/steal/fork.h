@@ -1,6 +1,5 @@
 /* fork.h: the slow paths of spawn and sync. skua/fork.h declares those that programs call. */
-#ifndef SKUA_SCHED_STEAL_FORK_H
-#define SKUA_SCHED_STEAL_FORK_H
+#pragma once
 
 #include <skua/port.h>
 
@@ -19,5 +18,3 @@ slot *fork_find_slot(struct sched *fallback);
 /* In a new child, where this thread is outside every pool. Its spawns must not go to an inherited
  * deque, nor its waits heed the parent's stop requests. */
 void fork_leave_inherited_pools(void);
-
-#endif

@@ -10,8 +10,7 @@
  * N3  A sealed frame runs under an environment that is only lent to it, so nothing may outlast it.
  *     If something does, the process ends with a message.
  */
-#ifndef SKUA_SCHED_STEAL_FRAME_H
-#define SKUA_SCHED_STEAL_FRAME_H
+#pragma once
 
 #include "sched/this_thread.h"
 
@@ -58,5 +57,3 @@ static inline size_t frame_count_tasks(struct thread_context *context, const str
 /* A task with this label has been synced on the slow path. True if that has ended a closed scope,
  * whose hold on the context and deferral of cancellation the caller must then end (N2). */
 bool frame_note_sync(struct thread_context *context, struct scope *scope);
-
-#endif

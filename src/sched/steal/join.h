@@ -1,6 +1,5 @@
 /* join.h: waiting for a stolen task or a team, and helping with nothing else meanwhile. */
-#ifndef SKUA_SCHED_STEAL_JOIN_H
-#define SKUA_SCHED_STEAL_JOIN_H
+#pragma once
 
 #include "sched/thread_context.h"
 
@@ -18,5 +17,3 @@ static inline void join_wake_owner(struct team *team)
 {
     victim_wake(team->scope.waiter, team);
 }
-
-#endif

@@ -11,8 +11,7 @@
  * S3  Only a scope with a key, where work changes hands, is a parent or adds to the depth. So one
  *     thread's nesting lengthens no chain, and its scopes may end in any order.
  */
-#ifndef SKUA_SCHED_STEAL_SCOPE_H
-#define SKUA_SCHED_STEAL_SCOPE_H
+#pragma once
 
 #include "os/atomics.h"
 #include "os/fp_mode.h"
@@ -82,5 +81,3 @@ static inline size_t scope_depth(const struct scope *scope)
     /* relaxed: see S2. */
     return LOAD(scope->depth, RELAXED);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* search.h: looking through the victims for a task to steal or a team to join. */
-#ifndef SKUA_SCHED_STEAL_SEARCH_H
-#define SKUA_SCHED_STEAL_SEARCH_H
+#pragma once
 
 #include "inject/injector.h"
 #include "sched/thread_context.h"
@@ -62,5 +61,3 @@ bool search_is_spent(const struct search *search);
 
 /* Run what a search has found, on the current context. */
 void search_run(struct thread_context *context, const struct stolen_work *stolen);
-
-#endif

@@ -4,8 +4,7 @@
  * been too short to pay for that takes from its last victim only tasks that have waited as long.
  * A backlog is shared as before, and a recursion that is over in a moment ends undisturbed.
  */
-#ifndef SKUA_SCHED_STEAL_STEAL_BACKOFF_H
-#define SKUA_SCHED_STEAL_STEAL_BACKOFF_H
+#pragma once
 
 #include "deque/deque.h"
 
@@ -49,5 +48,3 @@ static inline void steal_backoff_learn(struct steal_backoff *steal_backoff,
     steal_backoff->has_seen &= victim == steal_backoff->victim;
     steal_backoff->victim = victim;
 }
-
-#endif

@@ -3,8 +3,7 @@
  * A victim keeps its place for life, so a scan misses none that was there throughout. Changes are
  * made under the scheduler's lock.
  */
-#ifndef SKUA_SCHED_STEAL_TABLE_H
-#define SKUA_SCHED_STEAL_TABLE_H
+#pragma once
 
 #include "sched/steal/victim.h"
 #include "sync/reaper.h"
@@ -54,5 +53,3 @@ struct victim *table_next(struct table_scan *scan);
 
 /* Whether a victim that has one of `active_bits` has work, or might be hiding some. */
 bool table_shows_work(struct table *table, uint64_t active_bits);
-
-#endif

@@ -3,8 +3,7 @@
  * Thieves find victims in the table, in a read section. They steal from the deque, join the teams,
  * and wake the thread when what it waits for has come.
  */
-#ifndef SKUA_SCHED_STEAL_VICTIM_H
-#define SKUA_SCHED_STEAL_VICTIM_H
+#pragma once
 
 #include "deque/deque.h"
 #include "os/event_count.h"
@@ -38,5 +37,3 @@ static inline bool victim_wake(struct victim *victim, const void *key)
     event_count_notify(&victim->event_count);
     return true;
 }
-
-#endif

@@ -11,8 +11,7 @@
  * T2  A thread can join only while TEAM_WANTED is set. So when it is clear and no helper is left,
  *     the team is finished, and stays so unless the owner makes more work.
  */
-#ifndef SKUA_SCHED_TEAMS_TEAM_H
-#define SKUA_SCHED_TEAMS_TEAM_H
+#pragma once
 
 #include "sched/steal/frame.h"
 
@@ -77,5 +76,3 @@ bool team_join(struct team *team, uint64_t vacancy);
 /* After a join, outside the read section: help, and leave. The context must have a scope
  * reserved. */
 void team_help(struct thread_context *context, struct team *team);
-
-#endif

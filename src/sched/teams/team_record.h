@@ -6,8 +6,7 @@
  *     leaves of its tree, and flagged there while TEAM_WANTED is set, but for moments that end in a
  *     wake-up.
  */
-#ifndef SKUA_SCHED_TEAMS_TEAM_RECORD_H
-#define SKUA_SCHED_TEAMS_TEAM_RECORD_H
+#pragma once
 
 #include "os/memory.h"
 #include "sched/steal/scope.h"
@@ -95,5 +94,3 @@ static inline uint64_t team_vacancy(struct team *team)
     /* relaxed: published by TEAM_WANTED. If it belongs to a later use, the join fails. */
     return (word & TEAM_WANTED) && team_helpers(word) < LOAD(team->max_helpers, RELAXED) ? word : 0;
 }
-
-#endif

@@ -5,8 +5,7 @@
  * a flag looks below it once more and puts it back if need be, as with active bits (I5). The owner
  * of the context adds and removes leaves, and empty nodes are freed through RCU.
  */
-#ifndef SKUA_SCHED_TEAMS_TEAM_TREE_H
-#define SKUA_SCHED_TEAMS_TEAM_TREE_H
+#pragma once
 
 #include "os/atomics.h"
 
@@ -46,5 +45,3 @@ bool tree_unflag(const struct tree_link *leaf);
 
 struct tree_link *tree_first(struct team_tree *tree);
 struct tree_link *tree_next(const struct tree_link *leaf);
-
-#endif

@@ -1,6 +1,5 @@
 /* visit.h: threads from outside that work in a pool. */
-#ifndef SKUA_SCHED_VISITORS_VISIT_H
-#define SKUA_SCHED_VISITORS_VISIT_H
+#pragma once
 
 #include "sched/thread_context.h"
 
@@ -31,5 +30,3 @@ void visit_drop(struct thread_context *context);
 void visit_run(struct sched *sched, void (*fn)(void *), void *arg);
 
 void visitors_destroy(struct visitors *visitors);
-
-#endif

@@ -4,8 +4,7 @@
  * stand-in (spares.h), so that waiting tasks and jobs can start a thread (I3, I6). Afterwards the
  * pool may be above its maximum, and sheds the next worker to finish a job.
  */
-#ifndef SKUA_SCHED_WORKERS_BLOCKING_H
-#define SKUA_SCHED_WORKERS_BLOCKING_H
+#pragma once
 
 #include "sched/workers/worker.h"
 
@@ -30,5 +29,3 @@ bool blocking_start_deputy(struct sched *sched, struct item job);
 
 /* Its job is over. */
 void blocking_end_deputy(struct worker *worker);
-
-#endif

@@ -1,6 +1,5 @@
 /* census.h: what a pool's workers are doing, and what they have counted. */
-#ifndef SKUA_SCHED_WORKERS_CENSUS_H
-#define SKUA_SCHED_WORKERS_CENSUS_H
+#pragma once
 
 #include "sched/sched.h"
 
@@ -22,5 +21,3 @@ size_t census_take(struct sched *sched, skua_stats *stats, struct counters *coun
 
 /* As skua_pool_workers_sized(). */
 size_t census_list_workers(struct sched *sched, void *workers, size_t capacity, size_t size);
-
-#endif

@@ -1,6 +1,5 @@
 #include "sched/workers/default_size.h"
 
-#include "os/coarse_clock.h"
 #include "sched/this_thread.h"
 #include "sched/workers/wake.h"
 

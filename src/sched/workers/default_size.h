@@ -10,8 +10,7 @@
  * Z2  A body may compare its index with a fresh answer. So the answer inside the pool does not
  *     fall when CPUs are taken away.
  */
-#ifndef SKUA_SCHED_WORKERS_DEFAULT_SIZE_H
-#define SKUA_SCHED_WORKERS_DEFAULT_SIZE_H
+#pragma once
 
 #include "os/atomics.h"
 #include "os/clock.h"
@@ -44,5 +43,3 @@ size_t default_size_answer(struct sched *sched, size_t cap);
 
 /* How much of the width a loop may use (Z1). */
 size_t default_size_for_loop(struct sched *sched);
-
-#endif

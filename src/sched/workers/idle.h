@@ -3,8 +3,7 @@
  * One word counts the workers that are awake, those of them that are searching, and the visitors
  * that are running. Every access to it is seq_cst, and pairs with the publication of work.
  */
-#ifndef SKUA_SCHED_WORKERS_IDLE_H
-#define SKUA_SCHED_WORKERS_IDLE_H
+#pragma once
 
 #include "sched/workers/worker.h"
 
@@ -77,5 +76,3 @@ void idle_set_blocking(struct idle *idle, bool blocking);
 
 /* Make the sleepers reconsider their deadlines. */
 void idle_notify_sleepers(struct idle *idle);
-
-#endif

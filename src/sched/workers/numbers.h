@@ -1,8 +1,7 @@
 /* numbers.h: the numbers that a pool's workers have. A new worker takes the least that is free, so
  * thread names and the labels of metrics stay below the pool's peak size. Under the scheduler's
  * lock. */
-#ifndef SKUA_SCHED_WORKERS_NUMBERS_H
-#define SKUA_SCHED_WORKERS_NUMBERS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -20,5 +19,3 @@ bool numbers_take(struct numbers *numbers, size_t *number);
 void numbers_give_back(struct numbers *numbers, size_t number);
 
 void numbers_destroy(struct numbers *numbers);
-
-#endif

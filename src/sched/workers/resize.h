@@ -1,6 +1,5 @@
 /* resize.h: changing the size of a pool that is in use. */
-#ifndef SKUA_SCHED_WORKERS_RESIZE_H
-#define SKUA_SCHED_WORKERS_RESIZE_H
+#pragma once
 
 #include "sched/sched.h"
 
@@ -14,5 +13,3 @@ void resize_keep_alive(struct sched *sched, int64_t keep_alive_ns, bool core_tim
 
 /* In a forked child: repeat what the program had changed in an inherited pool. */
 void resize_like(struct sched *sched, const struct sched *inherited);
-
-#endif

@@ -10,8 +10,7 @@
  * A pool is saturated while it has no idle worker and may start no spare. Its queued jobs may then
  * never start, unless those who wait for them see to it. Whoever makes it so calls spares_notify().
  */
-#ifndef SKUA_SCHED_WORKERS_SPARES_H
-#define SKUA_SCHED_WORKERS_SPARES_H
+#pragma once
 
 #include "sync/parking_lot.h"
 
@@ -93,5 +92,3 @@ void spares_note_start(struct sched *sched, bool has_started);
 
 /* In a forked child, where an inherited pool would count as exhausted for ever. */
 void spares_forget_pools(void);
-
-#endif

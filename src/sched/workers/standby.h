@@ -1,7 +1,6 @@
 /* standby.h: spare threads that are no longer needed, and wait a moment before they exit. So a
  * series of short waits starts no thread. Under the scheduler's lock, but for standby_await(). */
-#ifndef SKUA_SCHED_WORKERS_STANDBY_H
-#define SKUA_SCHED_WORKERS_STANDBY_H
+#pragma once
 
 #include "sched/workers/worker.h"
 
@@ -22,5 +21,3 @@ void standby_notify(struct standby *standby);
 
 /* Sleep for a moment. True if the worker has been recalled. */
 bool standby_await(struct worker *worker);
-
-#endif

@@ -1,7 +1,6 @@
 /* throttle.h: keeping workers off the heels of producers and of each other. backpressure.h is the
  * producers' side. */
-#ifndef SKUA_SCHED_WORKERS_THROTTLE_H
-#define SKUA_SCHED_WORKERS_THROTTLE_H
+#pragma once
 
 #include "sched/workers/worker.h"
 #include "sync/spin.h"
@@ -14,5 +13,3 @@ void throttle_after_contended_job(struct worker *worker, int64_t start);
  * go on to spin: jobs come singly, and it shares its CPU. A spinner would then wait out the other
  * thread's time slice with the next job queued, where a sleeper is woken ahead of that thread. */
 bool throttle_pause(struct worker *worker, struct spin *spin);
-
-#endif

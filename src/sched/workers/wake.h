@@ -19,8 +19,7 @@
  * By I1 and I2 alone, workers would wake one after another. So one that was woken and has found
  * work wakes two more, while there is work left and a CPU for them.
  */
-#ifndef SKUA_SCHED_WORKERS_WAKE_H
-#define SKUA_SCHED_WORKERS_WAKE_H
+#pragma once
 
 #include "sched/sched.h"
 
@@ -57,5 +56,3 @@ void wake_cancel_park(struct worker *worker);
 
 /* Whether a victim that has one of these active bits has work. If none has, they are cleared. */
 bool wake_confirm_active(struct sched *sched, uint64_t active_bits);
-
-#endif

@@ -1,6 +1,5 @@
 /* worker.h: what a worker has beyond its thread context. */
-#ifndef SKUA_SCHED_WORKERS_WORKER_H
-#define SKUA_SCHED_WORKERS_WORKER_H
+#pragma once
 
 #include "inject/injector.h"
 #include "os/thread_exit.h"
@@ -53,5 +52,3 @@ static inline void worker_notify(struct worker *worker)
 {
     event_count_notify(&worker->context.victim.event_count);
 }
-
-#endif

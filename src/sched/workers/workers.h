@@ -3,8 +3,7 @@
  * Everything is written under the scheduler's lock. Reads without it are relaxed hints, to be
  * checked under it, except where a comment names their partner.
  */
-#ifndef SKUA_SCHED_WORKERS_WORKERS_H
-#define SKUA_SCHED_WORKERS_WORKERS_H
+#pragma once
 
 #include "os/thread_settings.h"
 #include "sched/workers/default_size.h"
@@ -95,5 +94,3 @@ enum release workers_release(struct worker *worker, int64_t idle_since);
 enum release workers_end_standby(struct worker *worker);
 
 void workers_depart(struct sched *sched);
-
-#endif

@@ -8,7 +8,7 @@ unmodelled = ['api', 'observe', 'algorithms', 'os']
 modelled_sources = []
 foreach source : skua_sources
   folder = fs.name(fs.parent(source))
-  if folder == 'parallel' ? fs.stem(source) in ['grain', 'group', 'loop'] : folder not in unmodelled
+  if folder == 'parallel' ? fs.stem(source) in ['grain', 'group', 'loop', 'owned_team'] : folder not in unmodelled
     modelled_sources += source
   endif
 endforeach

@@ -4,7 +4,7 @@
 extern "C" {
 #include "os/event_fd.h"
 #include "os/process.h"
-#include "os/stack_use.h"
+#include "os/stack.h"
 #include "os/thread_settings.h"
 }
 
