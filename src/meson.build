@@ -1,115 +1,36 @@
-skua_sources = files(
-  'api/algorithms.c',
-  'api/assembly.c',
-  'api/bindings.c',
-  'api/blocking.c',
-  'api/config.c',
-  'api/control.c',
-  'api/fork.c',
-  'api/inline.c',
-  'api/loop.c',
-  'api/observe.c',
-  'api/options.c',
-  'api/pool.c',
-  'api/status.c',
-  'api/stream.c',
-  'api/submit.c',
-  'api/version.c',
-
-  'observe/governor.c',
-  'observe/histogram.c',
-  'observe/meter.c',
-  'observe/observer.c',
-  'observe/prometheus.c',
-  'observe/readout.c',
-  'observe/sizing.c',
-  'observe/stats.c',
-  'observe/text.c',
-  'observe/trace.c',
-  'observe/trace_buffer.c',
-  'observe/trace_env.c',
-
-  'executor/admission.c',
-  'executor/await.c',
-  'executor/blocked.c',
-  'executor/bulk.c',
-  'executor/completions.c',
-  'executor/continuation.c',
-  'executor/dependency.c',
-  'executor/executor.c',
-  'executor/failures.c',
-  'executor/future.c',
-  'executor/heap.c',
-  'executor/job.c',
-  'executor/later.c',
-  'executor/remedy.c',
-  'executor/termination.c',
-  'executor/timers.c',
-  'executor/wait.c',
-
-  'algorithms/blocks.c',
-  'algorithms/merge.c',
-  'algorithms/reduce.c',
-  'algorithms/scan.c',
-  'algorithms/sort.c',
-
-  'parallel/grain.c',
-  'parallel/group.c',
-  'parallel/loop.c',
-  'parallel/owned_team.c',
-  'parallel/stream.c',
-  'parallel/stream_window.c',
-  'parallel/tiles.c',
-
-  'sched/park.c',
-  'sched/references.c',
-  'sched/sched.c',
-  'sched/span.c',
-  'sched/steal/fork.c',
-  'sched/steal/frame.c',
-  'sched/steal/join.c',
-  'sched/steal/scope.c',
-  'sched/steal/search.c',
-  'sched/steal/table.c',
-  'sched/teams/team.c',
-  'sched/teams/team_record.c',
-  'sched/teams/team_tree.c',
-  'sched/this_thread.c',
-  'sched/thread_context.c',
-  'sched/visitors/visit.c',
-  'sched/workers/blocking.c',
-  'sched/workers/census.c',
-  'sched/workers/default_size.c',
-  'sched/workers/idle.c',
-  'sched/workers/numbers.c',
-  'sched/workers/resize.c',
-  'sched/workers/spares.c',
-  'sched/workers/standby.c',
-  'sched/workers/throttle.c',
-  'sched/workers/wake.c',
-  'sched/workers/worker_loop.c',
-  'sched/workers/workers.c',
-
-  'inject/backpressure.c',
-  'inject/erase.c',
-  'inject/index.c',
-  'inject/injector.c',
-  'inject/permits.c',
-  'inject/priorities.c',
-  'inject/queue.c',
-  'inject/ring.c',
-
-  'deque/chunks.c',
-  'deque/owner.c',
-  'deque/thief.c',
-
-  'sync/parking_lot.c',
-  'sync/reaper.c',
-  'sync/spin.c',
-  'sync/stop.c',
-  'sync/wait_queue.c',
-)
-subdir('os')
+modules = {
+  'algorithms': 'blocks merge reduce scan sort',
+  'api': '''
+    algorithms assembly bindings blocking config control fork inline loop observe options pool
+    status stream submit version''',
+  'deque': 'chunks owner thief',
+  'executor': '''
+    admission await blocked bulk completions continuation dependency executor failures future
+    heap job later remedy termination timers wait''',
+  'inject': 'backpressure erase index injector permits priorities queue ring',
+  'observe': '''
+    governor histogram meter observer prometheus readout sizing stats text trace trace_buffer
+    trace_env''',
+  'os': '''
+    affinity backoff barrier cgroup clock cpu_count event_count event_fd guard hazard memory
+    openmp_binding owned_file placement priority process process_cpus rcu read_counts stack
+    thread thread_exit thread_key thread_settings usage''',
+  'parallel': 'grain group loop owned_team stream stream_window tiles',
+  'sched': 'park references sched span this_thread thread_context',
+  'sched/steal': 'fork frame join scope search table',
+  'sched/teams': 'team team_record team_tree',
+  'sched/visitors': 'visit',
+  'sched/workers': '''
+    blocking census default_size idle numbers resize spares standby throttle wake worker_loop
+    workers''',
+  'sync': 'parking_lot reaper spin stop wait_queue',
+}
+skua_sources = []
+foreach folder, names : modules
+  foreach name : names.split()
+    skua_sources += files(folder / name + '.c')
+  endforeach
+endforeach
 
 private_includes = include_directories('.')
 skua_needs = [dependency('ck'), dependency('liburcu-bp'), dependency('threads')]

@@ -1,5 +1,4 @@
-/* algorithms.c: tiles, reduce, scan and sort, which choose a pool and hand over.
- */
+/* algorithms.c: tiles, reduce, scan and sort, which choose a pool and hand over. */
 #include "algorithms/reduce.h"
 #include "algorithms/scan.h"
 #include "algorithms/sort.h"

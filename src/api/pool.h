@@ -22,8 +22,7 @@ static inline bool pool_is_usable(skua_pool *pool)
  * run out. */
 skua_pool *pool_replacement(skua_pool *inherited);
 
-/* The pool that has `pool`'s threads in this process: itself or its replacement. NULL if neither.
- */
+/* The pool that has `pool`'s threads in this process: itself, its replacement or NULL. */
 skua_pool *pool_with_threads(skua_pool *pool);
 
 /* The pool that a caller means by `pool`. NULL if memory has run out. */

@@ -27,8 +27,7 @@ static skua_status enqueue(struct executor *executor, struct item item, skua_pri
     return status;
 }
 
-/* The permits that a newcomer must leave to the producers that wait, if it would wait behind them.
- */
+/* The permits that a newcomer must leave to waiting producers, if it would wait behind them. */
 static size_t permits_to_leave(struct executor *executor, enum manner manner)
 {
     size_t waiting = wait_queue_length(injector_producers(&executor->injector));

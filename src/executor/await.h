@@ -9,8 +9,7 @@ struct wait;
 skua_status await_all(skua_future *const *futures, size_t count, int64_t deadline,
                       struct stop *owner);
 
-/* Propose each of `futures` once, going round from `*next`, which stays at the one that is chosen.
- */
+/* Propose each of `futures` once, going round from `*next`, which stays at the chosen one. */
 bool await_propose_any(struct wait *wait, skua_future *const *futures, size_t count, size_t *next,
                        struct parker *parker);
 

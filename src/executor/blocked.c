@@ -44,8 +44,7 @@ bool blocked_visit(skua_future *job, uint64_t search,
                    bool (*visit)(struct blocked_wait *wait, void *arg), void *arg)
 {
     bool is_found = false;
-    /* The job's pool is there until the job settles, and then for as long as a hazard protects it.
-     */
+    /* The job's pool is there until the job settles, and then while a hazard protects it. */
     hazard_protect(future_executor(job));
     if (future_may_be_blocked(job) && !future_is_orphaned(job)) {
         pthread_mutex_lock(&waits_of(job)->lock);

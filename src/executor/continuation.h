@@ -7,8 +7,7 @@
  * So the program's code, which may wait for anything, holds up nothing of Skua's. */
 enum continuation_kind {
     CONTINUATION_BRIEF,     /* settles no future */
-    CONTINUATION_FOLLOW_UP, /* may end a job, and so run its release callback and its continuations
-                             */
+    CONTINUATION_FOLLOW_UP, /* may end a job, and so release it and tell its continuations */
     CONTINUATION_CALLBACK
 };
 

@@ -84,8 +84,7 @@ void injector_depart(struct injector *injector, const struct offer *offer, bool 
     permits_depart(&injector->permits);
 }
 
-/* Whether an entry just taken out is a job to be had. If so its permit is the caller's to return.
- */
+/* Whether an entry just taken out is a job to be had. If so, the caller returns its permit. */
 static bool claim(struct injector *injector, struct item job, bool to_run)
 {
     return !item_is_record(job) || injector->claim(job, to_run);

@@ -30,13 +30,13 @@ enum tenancy {
 struct writer {
     CACHE_ALIGNED ATOMIC(enum tenancy) tenancy;
     ATOMIC(bool) is_writing;
-    ATOMIC(struct trace_buffer *) trace_buffer;
+    ATOMIC(struct trace_buffer *) buffer;
 };
 
 static struct writer writers[MAX_WRITERS];
-static ATOMIC(size_t) writers_in_use;                 /* relaxed: only a hint */
-static ATOMIC(uint64_t) dropped_without_trace_buffer; /* relaxed: only a count */
-static ATOMIC(size_t) trace_buffer_capacity;          /* 0 while nothing is being recorded */
+static ATOMIC(size_t) writers_in_use;           /* relaxed: only a hint */
+static ATOMIC(uint64_t) dropped_without_buffer; /* relaxed: only a count */
+static ATOMIC(size_t) buffer_capacity;          /* 0 while nothing is being recorded */
 
 /* Written before the first timeline. */
 static pthread_key_t own_writer;
@@ -71,37 +71,36 @@ static struct writer *provide_writer(void)
 }
 
 /* NULL if memory has run out. */
-static struct trace_buffer *provide_trace_buffer(struct writer *writer, size_t capacity)
+static struct trace_buffer *provide_buffer(struct writer *writer, size_t capacity)
 {
-    struct trace_buffer *trace_buffer =
-        LOAD(writer->trace_buffer, RELAXED); /* relaxed: trace_buffer_capacity orders its removal */
-    if (trace_buffer)
-        return trace_buffer;
+    struct trace_buffer *buffer =
+        LOAD(writer->buffer, RELAXED); /* relaxed: buffer_capacity orders its removal */
+    if (buffer)
+        return buffer;
     /* The events are not cleared, so they take memory only as they come. */
-    trace_buffer = malloc(sizeof *trace_buffer + capacity * sizeof *trace_buffer->events);
-    if (trace_buffer) {
-        *trace_buffer = (struct trace_buffer){.capacity = capacity, .thread = identity_of_caller()};
-        STORE(writer->trace_buffer, trace_buffer,
-              RELEASE); /* release: pairs with trace_buffers_read() */
+    buffer = malloc(sizeof *buffer + capacity * sizeof *buffer->events);
+    if (buffer) {
+        *buffer = (struct trace_buffer){.capacity = capacity, .thread = identity_of_caller()};
+        STORE(writer->buffer, buffer, RELEASE); /* release: pairs with trace_buffers_read() */
     }
-    return trace_buffer;
+    return buffer;
 }
 
-static void append(struct trace_buffer *trace_buffer, struct event event)
+static void append(struct trace_buffer *buffer, struct event event)
 {
-    if (!trace_buffer) {
-        FETCH_ADD(dropped_without_trace_buffer, 1, RELAXED);
+    if (!buffer) {
+        FETCH_ADD(dropped_without_buffer, 1, RELAXED);
         return;
     }
-    /* acquire and release: pair with read_trace_buffer(), for the cell's last reading and for its
+    /* acquire and release: pair with read_buffer(), for the cell's last reading and for its
      * event. */
-    uint64_t written = LOAD(trace_buffer->written, RELAXED);
-    if (written - LOAD(trace_buffer->read, ACQUIRE) == trace_buffer->capacity) {
-        count_up(&trace_buffer->dropped, 1);
+    uint64_t written = LOAD(buffer->written, RELAXED);
+    if (written - LOAD(buffer->read, ACQUIRE) == buffer->capacity) {
+        count_up(&buffer->dropped, 1);
         return;
     }
-    trace_buffer->events[written % trace_buffer->capacity] = event;
-    STORE(trace_buffer->written, written + 1, RELEASE);
+    buffer->events[written % buffer->capacity] = event;
+    STORE(buffer->written, written + 1, RELEASE);
 }
 
 static void record(struct span span)
@@ -109,7 +108,7 @@ static void record(struct span span)
     const struct observer *observer = sched_client_arg(span.sched);
     struct event event = {span.start, clock_now(), observer->name, span.subject, span.activity};
     /* acquire: pairs with trace_buffers_start(), for the key. */
-    if (LOAD(trace_buffer_capacity, ACQUIRE) == 0)
+    if (LOAD(buffer_capacity, ACQUIRE) == 0)
         return;
     struct writer *writer = provide_writer();
     if (!writer) {
@@ -119,9 +118,9 @@ static void record(struct span span)
     /* seq_cst, twice, and release: pair with trace_buffers_stop(). Either we see the stop, or it
      * waits for us; otherwise we could write to a buffer that has been freed. */
     STORE(writer->is_writing, true, SEQ_CST);
-    size_t capacity = LOAD(trace_buffer_capacity, SEQ_CST);
+    size_t capacity = LOAD(buffer_capacity, SEQ_CST);
     if (capacity > 0)
-        append(provide_trace_buffer(writer, capacity), event);
+        append(provide_buffer(writer, capacity), event);
     STORE(writer->is_writing, false, RELEASE);
 }
 
@@ -132,8 +131,8 @@ bool trace_buffers_start(size_t capacity)
             return false;
         has_key = true;
     }
-    STORE(dropped_without_trace_buffer, 0, RELAXED);
-    STORE(trace_buffer_capacity, capacity, SEQ_CST); /* seq_cst: pairs with record() */
+    STORE(dropped_without_buffer, 0, RELAXED);
+    STORE(buffer_capacity, capacity, SEQ_CST); /* seq_cst: pairs with record() */
     STORE(span_recorder, record, RELAXED);
     return true;
 }
@@ -142,7 +141,7 @@ void trace_buffers_stop(void)
 {
     STORE(span_recorder, NULL, RELAXED);
     /* seq_cst, twice: pair with record(). */
-    STORE(trace_buffer_capacity, 0, SEQ_CST);
+    STORE(buffer_capacity, 0, SEQ_CST);
     for (struct writer *writer = writers; writer < writers + MAX_WRITERS; writer++)
         for (struct backoff backoff = {0}; LOAD(writer->is_writing, SEQ_CST);)
             backoff_wait(&backoff);
@@ -154,44 +153,42 @@ void trace_buffers_forget(void)
         return;
     /* relaxed: there is no other thread. */
     STORE(span_recorder, NULL, RELAXED);
-    STORE(trace_buffer_capacity, 0, RELAXED);
+    STORE(buffer_capacity, 0, RELAXED);
     STORE(writers_in_use, 0, RELAXED);
     memset(writers, 0, sizeof writers);
     pthread_setspecific(own_writer, NULL);
 }
 
-static uint64_t read_trace_buffer(struct trace_buffer *trace_buffer,
-                                  struct trace_buffer_reader reader)
+static uint64_t read_buffer(struct trace_buffer *buffer, struct trace_buffer_reader reader)
 {
     /* acquire and release: pair with record(). */
-    uint64_t written = LOAD(trace_buffer->written, ACQUIRE);
-    for (uint64_t next = LOAD(trace_buffer->read, RELAXED); next < written; next++) {
+    uint64_t written = LOAD(buffer->written, ACQUIRE);
+    for (uint64_t next = LOAD(buffer->read, RELAXED); next < written; next++) {
         if (next == 0)
-            reader.meet(&trace_buffer->thread);
-        reader.read(&trace_buffer->thread, &trace_buffer->events[next % trace_buffer->capacity]);
+            reader.meet(&buffer->thread);
+        reader.read(&buffer->thread, &buffer->events[next % buffer->capacity]);
     }
-    STORE(trace_buffer->read, written, RELEASE);
+    STORE(buffer->read, written, RELEASE);
 
-    uint64_t dropped = LOAD(trace_buffer->dropped, RELAXED) - trace_buffer->dropped_reported;
-    trace_buffer->dropped_reported += dropped;
+    uint64_t dropped = LOAD(buffer->dropped, RELAXED) - buffer->dropped_reported;
+    buffer->dropped_reported += dropped;
     return dropped;
 }
 
 uint64_t trace_buffers_read(struct trace_buffer_reader reader)
 {
-    bool has_stopped =
-        LOAD(trace_buffer_capacity, RELAXED) == 0; /* relaxed: it changes under the lock */
-    uint64_t dropped = EXCHANGE(dropped_without_trace_buffer, 0, RELAXED);
+    bool has_stopped = LOAD(buffer_capacity, RELAXED) == 0; /* relaxed: it changes under the lock */
+    uint64_t dropped = EXCHANGE(dropped_without_buffer, 0, RELAXED);
     for (struct writer *writer = writers; writer < writers + MAX_WRITERS; writer++) {
-        /* acquire, twice: pair with abandon() and provide_trace_buffer(). */
+        /* acquire, twice: pair with abandon() and provide_buffer(). */
         bool is_abandoned = LOAD(writer->tenancy, ACQUIRE) == ABANDONED;
-        struct trace_buffer *trace_buffer = LOAD(writer->trace_buffer, ACQUIRE);
-        if (trace_buffer)
-            dropped += read_trace_buffer(trace_buffer, reader);
-        if (trace_buffer && (is_abandoned || has_stopped)) {
-            STORE(writer->trace_buffer, NULL,
+        struct trace_buffer *buffer = LOAD(writer->buffer, ACQUIRE);
+        if (buffer)
+            dropped += read_buffer(buffer, reader);
+        if (buffer && (is_abandoned || has_stopped)) {
+            STORE(writer->buffer, NULL,
                   RELAXED); /* relaxed: a new tenancy or timeline publishes it */
-            free(trace_buffer);
+            free(buffer);
         }
         if (is_abandoned) {
             FETCH_SUB(writers_in_use, 1, RELAXED);

@@ -1,4 +1,5 @@
 #include "os/hazard.h"
+#include "os/memory.h"
 
 #include "os/atomics.h"
 #include "os/backoff.h"
@@ -16,7 +17,7 @@ static struct {
 
 static size_t hash(const void *address)
 {
-    return (size_t)((uintptr_t)address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - HAZARD_COUNT_BITS));
+    return (size_t)(hash_address((uintptr_t)address) >> (64 - HAZARD_COUNT_BITS));
 }
 
 void hazard_protect(const void *address)

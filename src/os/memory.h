@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #define CONTAINER_OF(pointer, type, member) \
@@ -10,6 +11,12 @@
 static inline size_t least(size_t a, size_t b)
 {
     return a < b ? a : b;
+}
+
+/* Its upper bits are the well mixed ones. */
+static inline uint64_t hash_address(uintptr_t address)
+{
+    return address * UINT64_C(0x9e3779b97f4a7c15);
 }
 
 /* Zeroed memory on cache lines of its own, or NULL. */

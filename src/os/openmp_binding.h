@@ -7,6 +7,5 @@
 
 #include "os/affinity.h"
 
-/* The CPUs from before the binding, which are constant. NULL unless the environment asks for one.
- */
+/* The CPUs from before the binding, which are constant. NULL unless one is asked for. */
 const struct affinity *openmp_unbound_cpus(void);

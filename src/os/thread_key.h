@@ -6,9 +6,6 @@
 
 #include "os/atomics.h"
 
-#include <stdbool.h>
-#include <stdint.h>
-
 struct thread_key {
     void (*destructor)(void *value);
     ATOMIC(uint64_t) plus_one; /* 0 until it has been created */

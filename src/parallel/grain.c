@@ -2,6 +2,7 @@
 
 #include "os/atomics.h"
 #include "os/clock.h"
+#include "os/memory.h"
 #include "os/thread.h"
 #include "sched/steal/steal_backoff.h"
 
@@ -34,7 +35,7 @@ static ATOMIC(uint64_t) memory[1 << MEMORY_BITS];
 
 static uint32_t hash(uintptr_t body)
 {
-    return (uint32_t)(body * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+    return (uint32_t)(hash_address(body) >> 32);
 }
 
 static size_t place(uintptr_t body)

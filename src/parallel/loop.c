@@ -183,8 +183,7 @@ static void report_progress(struct loop *loop, int64_t now)
                                                total, spec->progress_arg));
 }
 
-/* Run `piece`, which may be empty, and then more, sized by the clock, until none is left to take.
- */
+/* Run `piece`, which may be empty, and then more, sized by the clock, until none is left. */
 static void participate(struct loop *loop, size_t number, struct range piece)
 {
     struct participant *participant = &loop->participants[number];

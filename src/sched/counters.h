@@ -1,5 +1,4 @@
-/* counters.h: what a worker counts, on its own cache lines. relaxed throughout: it orders nothing.
- */
+/* counters.h: what a worker counts, on lines of its own. relaxed: it orders nothing. */
 #pragma once
 
 #include "os/atomics.h"

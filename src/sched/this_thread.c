@@ -20,7 +20,7 @@ struct thread_context *context_switch(struct thread_context *context)
  * its list, also form a digital search tree, by the bits of a hash of their pools' addresses. */
 static struct thread_context **place_in_index(const struct sched *sched)
 {
-    uint64_t path = (uintptr_t)sched * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t path = hash_address((uintptr_t)sched);
     struct thread_context **place = &this_thread.held_index;
     for (; *place && (*place)->sched != sched; path <<= 1)
         place = &(*place)->held_children[path >> 63];

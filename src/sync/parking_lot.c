@@ -106,7 +106,7 @@ struct fingerprint {
 
 static struct fingerprint fingerprint_of(const void *address)
 {
-    uint64_t hash = (uintptr_t)address * UINT64_C(0x9e3779b97f4a7c15) >> 48;
+    uint64_t hash = hash_address((uintptr_t)address) >> 48;
     return (struct fingerprint){(hash >> 12) % FILTER_WORDS,
                                 UINT64_C(1) << (hash >> 6) % 64 | UINT64_C(1) << hash % 64};
 }

@@ -39,8 +39,7 @@ static inline bool stop_is_own_raised(struct stop *stop)
     return LOAD(stop->word, ACQUIRE) & STOP_RAISED;
 }
 
-/* Whether it, or one around it, has, or is past its deadline. `stop` may be NULL, here and below.
- */
+/* Whether it, or one around it, has, or is past its deadline. `stop` may be NULL from here on. */
 bool stop_is_raised(struct stop *stop);
 
 /* Whether one of them has been raised, having asked to be woken when that changes (parking_lot.h).

@@ -68,8 +68,7 @@ void team_free_records(struct team_store *store, struct team_list *list);
 /* Every team of the list that wants help, and perhaps others, until NULL. */
 static inline struct team *team_first(struct team_list *list)
 {
-    /* seq_cst, here and below: pairs with make_record(), as the table's loads do with its stores.
-     */
+    /* seq_cst, here and below: pairs with make_record(), for the reason in table.c. */
     return LOAD(list->first, SEQ_CST);
 }
 

@@ -89,8 +89,7 @@ enum release {
 /* Stop counting a worker, if its deadline has passed and no job needs it. */
 enum release workers_release(struct worker *worker, int64_t idle_since);
 
-/* Its time on standby is up. Unless it has just been recalled, it is a searcher again, and exits.
- */
+/* Its time on standby is up. Unless it has just been recalled, it is to exit as a searcher. */
 enum release workers_end_standby(struct worker *worker);
 
 void workers_depart(struct sched *sched);
