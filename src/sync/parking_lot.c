@@ -60,7 +60,7 @@ static struct parker *take_from_row(struct parker_row *row)
 {
     uint64_t taken = LOAD(row->taken, RELAXED);
     for (uint64_t vacant; (vacant = ~(taken | 1 << SHARED_PLACE));)
-        /* acquire: pairs with give_parker_back(), whose clearing must not erase our filter. */
+        /* acquire: pairs with parking_end(), whose clearing must not erase our filter. */
         if (CAS(row->taken, taken, taken | (vacant & -vacant), ACQUIRE))
             return &row->parkers[__builtin_ctzll(vacant)];
     return NULL;
