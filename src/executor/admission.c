@@ -79,7 +79,7 @@ static skua_status discard(struct executor *executor, struct item item)
     return accepts ? SKUA_OK : SKUA_SHUTDOWN;
 }
 
-/* Waiting for the deputy keeps it to one for each producer. */
+/* The producer waits for the deputy, so that it never has more than one. */
 static skua_status deputise(struct executor *executor, struct item item, const skua_job *job,
                             int64_t deadline)
 {
@@ -120,7 +120,7 @@ static bool is_undecided(const struct attempt *attempt)
     return attempt->status == SKUA_FULL && attempt->remedy == REMEDY_NONE;
 }
 
-/* Jobs that each submit the next would use up any number of fresh stacks. */
+/* Where the stack is too deep to run it. A deputy each would never do for a chain of jobs. */
 static skua_status enqueue_in_excess(const struct attempt *attempt)
 {
     return enqueue(attempt->executor, attempt->item, attempt->priority, PERMIT_EXCESS, 0);
@@ -230,7 +230,7 @@ static bool drop_oldest(struct executor *executor, skua_priority limit)
         if (!injector_evict(&executor->injector, (skua_priority)priority, &oldest)) {
             priority++;
         } else if (future_of(oldest) && future_is_deferred(future_of(oldest))) {
-            /* It was next in line, and eviction comes to this level last. */
+            /* It was next in line, and urgent jobs are the last to be evicted. */
             future_of(oldest)->job.priority = SKUA_URGENT;
             job_end_unless_waiting(future_of(oldest), timers_queue(future_of(oldest)));
             if (priority == SKUA_URGENT)
@@ -287,9 +287,11 @@ static skua_status apply_policy(struct executor *executor, struct item item, sku
         return block(executor, item, submission,
                      in_bulk && submission->deadline < deadline ? submission->deadline : deadline);
     }
-    default:
-        return SKUA_FULL;
+    case SKUA_ABORT:
+    case SKUA_CUSTOM: /* whose handler reject() calls */
+        break;
     }
+    return SKUA_FULL;
 }
 
 static skua_status call_handler(struct executor *executor, skua_status reason,
@@ -305,8 +307,9 @@ static skua_status call_handler(struct executor *executor, skua_status reason,
     return status;
 }
 
-static skua_status hand_over(skua_status status, skua_future *record,
-                             const struct submission *submission)
+/* The record of an accepted job becomes its future, and that of a refused one is freed. */
+static skua_status keep_or_free(skua_status status, skua_future *record,
+                                const struct submission *submission)
 {
     if (status != SKUA_OK)
         free(record);
@@ -328,7 +331,7 @@ static skua_status reject(struct executor *executor, struct item item, skua_stat
     if (status != SKUA_OK)
         FETCH_ADD(executor->outcomes.refused, 1, RELAXED);
     references_drop(&executor->sched);
-    hand_over(status, future_of(item), submission);
+    keep_or_free(status, future_of(item), submission);
     return policy == SKUA_CUSTOM && status != SKUA_OK ? call_handler(executor, reason, submission)
                                                       : status;
 }
@@ -354,6 +357,6 @@ skua_status admission_submit(struct executor *executor, const struct submission 
     }
     skua_status status =
         admit(executor, item, job->priority, permits_to_leave(executor, submission->manner));
-    return status == SKUA_OK ? hand_over(status, future_of(item), submission)
+    return status == SKUA_OK ? keep_or_free(status, future_of(item), submission)
                              : reject(executor, item, status, submission);
 }

@@ -44,8 +44,8 @@ skua_status later_submit(struct executor *executor, const skua_job *job, const s
     dependency_set(record, leader);
     future_unclaim(record);
 
-    struct job_reference
-        reference; /* its drop sees to a pool that a refused job kept from ending */
+    /* Dropping this ends a pool that a refused job has kept from ending. */
+    struct job_reference reference;
     job_reference_take(&reference, executor);
     skua_status status = timers_add(deferred);
     if (status != SKUA_OK)

@@ -106,7 +106,7 @@ bool injector_provide(struct injector *injector, skua_priority priority);
 
 bool injector_push(struct injector *injector, struct item job, const struct offer *offer);
 
-/* The producer's last touch. Unless it has pushed its job, the permit goes back. */
+/* The last touch of a producer that has pushed its job. If it has not, the permit goes back. */
 void injector_depart(struct injector *injector, const struct offer *offer, bool has_pushed);
 
 /* Those that wait for a permit. The first is woken when there may be one. */

@@ -43,15 +43,15 @@ static skua_status take_unit(struct permits *permits, uint64_t reserve, uint64_t
     }
 }
 
-skua_status permits_take(struct permits *permits, enum permit_kind limit)
+skua_status permits_take(struct permits *permits, enum permit_kind kind)
 {
-    if (limit == PERMIT_OVERDRAWN) {
+    if (kind == PERMIT_OVERDRAWN) {
         FETCH_ADD(permits->taken, PERMIT, SEQ_CST); /* seq_cst: as in take_unit() */
         return SKUA_OK;
     }
-    if (limit == PERMIT_EXCESS)
+    if (kind == PERMIT_EXCESS)
         return take_unit(permits, 0 - ENDLESS_CAPACITY * PERMIT, PERMITS_CLOSED);
-    return take_unit(permits, limit == PERMIT_IDLE ? permits->capacity : 0, PERMITS_CLOSED);
+    return take_unit(permits, kind == PERMIT_IDLE ? permits->capacity : 0, PERMITS_CLOSED);
 }
 
 skua_status permits_take_surplus(struct permits *permits, uint64_t reserved)

@@ -47,7 +47,7 @@ void permits_init(struct permits *permits, size_t capacity);
 
 /* Take a permit for a job: SKUA_OK, SKUA_FULL or SKUA_SHUTDOWN. Success is a seq_cst operation, and
  * must be followed by permits_depart(). */
-skua_status permits_take(struct permits *permits, enum permit_kind limit);
+skua_status permits_take(struct permits *permits, enum permit_kind kind);
 
 /* The same under PERMIT_ANY, leaving `reserved` permits for others. */
 skua_status permits_take_surplus(struct permits *permits, uint64_t reserved);

@@ -68,7 +68,7 @@ static uint32_t cut(struct range range, uint32_t size)
     return size >= 2 * ALIGNMENT && point != range.end ? point - point % ALIGNMENT : point;
 }
 
-/* Take up to `size` units from the front of our own participant. Near the end of the range, leave
+/* Take up to `size` units from the front of our own range. Near the end of the range, leave
  * half for a thief, so that everyone finishes together. */
 static inline bool take_piece(const struct loop *loop, struct participant *participant,
                               uint32_t size, struct range *piece)
@@ -276,8 +276,8 @@ static void run_in_team(struct loop *loop)
     loop->auto_grain = grain_for(loop->spec.identity, loop->units, loop->participant_count);
     loop->participants = team_storage(loop->team);
     team_delay(loop->team, loop->auto_grain.delay_ns);
-    /* The lowest index is the caller's, however long the wake-up below may take. */
     loop->auto_grain.brief &= !loop->spec.options.progress;
+    /* The lowest index is the caller's, however long the wake-up below may take. */
     loop->opening =
         loop->auto_grain.brief ? cut((struct range){0, loop->units}, loop->auto_grain.longest) : 1;
     /* relaxed: nobody can join before the advertisement, which publishes it. */

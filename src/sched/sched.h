@@ -45,8 +45,8 @@ bool sched_init(struct sched *sched, const skua_config *config, unsigned cpus,
                 struct record_type records);
 
 /* Queue a job, and see that a worker comes for it: SKUA_OK, SKUA_FULL, SKUA_SHUTDOWN, or
- * SKUA_NO_RESOURCES, which sched_try_end() must follow. Lock-free unless it must wake or start a
- * worker. */
+ * SKUA_NO_RESOURCES, which sched_try_end() must follow unless the job is outstanding (L2).
+ * Lock-free unless it must wake or start a worker. */
 skua_status sched_offer(struct sched *sched, struct item job, const struct offer *offer);
 
 /* Refuse new jobs, and let the workers exit as they run out of work. The caller has a reference,

@@ -91,10 +91,15 @@ static bool needs_owner(void *team)
     return (word & TEAM_WANTED) || team_helpers(word) == 0;
 }
 
+static bool is_finished(struct team *team)
+{
+    return LOAD(team->word, SEQ_CST) % TEAM_USE == 0; /* neither wanted nor helped (T2) */
+}
+
 bool join_team(struct team *team, int64_t deadline)
 {
-    if (LOAD(team->word, SEQ_CST) % TEAM_USE == 0) /* T2 */
+    if (is_finished(team))
         return true;
-    help_team(team, needs_owner, team, deadline);
-    return LOAD(team->word, SEQ_CST) % TEAM_USE == 0;
+    help_team(team, needs_owner, team, deadline); /* the last helper to leave wakes us */
+    return is_finished(team);
 }

@@ -22,7 +22,7 @@ static enum search_result best(enum search_result a, enum search_result b)
     return a > b ? a : b;
 }
 
-static enum search_result await_joinable(struct search *search)
+static enum search_result too_young(struct search *search)
 {
     search->waits_for_time = true;
     return SEARCH_PENDING;
@@ -46,10 +46,10 @@ static enum search_result try_deque(struct search *search, struct victim *victim
     while ((view = deque_peek(&victim->deque, &oldest)) == DEQUE_OFFERS) {
         if (oldest.task && !steal_filter_admits(search->filter, oldest.label))
             return SEARCH_NOTHING; /* whatever is ours lies behind a stranger */
-        if (oldest.task && !search->is_hasty &&
+        if (oldest.task && !search->is_single_pass &&
             !steal_backoff_allows(&search->context->steal_backoff, &victim->deque, &oldest,
                                   search->spin.now))
-            return await_joinable(search);
+            return too_young(search);
         if (!context_reserve_scope(search->context))
             return SEARCH_NOTHING;
         if (!recall_idle_permit(search))
@@ -80,8 +80,8 @@ static enum search_result try_teams(struct search *search, struct victim *victim
             break;
         result = SEARCH_PENDING;
         if (!team_is_joinable(team, search->spin.now)) {
-            await_joinable(search);
-        } else if (recall_idle_permit(search) && team_join(team, vacancy)) {
+            too_young(search);
+        } else if (recall_idle_permit(search) && team_enter(team, vacancy)) {
             *stolen = (struct stolen_work){.team = team};
             return SEARCH_FOUND;
         }

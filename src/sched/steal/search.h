@@ -31,9 +31,9 @@ struct search {
     struct thread_context *context;
     struct consumer *consumer; /* a worker's, if it may have an idle permit out */
     struct steal_filter filter;
-    struct spin spin; /* its `since` is the last sign of work */
-    bool is_thorough; /* looks at inactive victims too, as a bit may be about to come back */
-    bool is_hasty;    /* makes one pass only, and so cannot back off */
+    struct spin spin;    /* its `since` is the last sign of work */
+    bool is_thorough;    /* looks at inactive victims too, as a bit may be about to come back */
+    bool is_single_pass; /* makes one pass only, and so cannot back off */
     int64_t next_pass;
     int64_t gap;
     enum search_result result; /* of the last pass, as are the next two */

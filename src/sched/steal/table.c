@@ -28,7 +28,7 @@ static struct table_array *grow(struct table *table, struct table_array *old, st
     for (size_t i = 0; i < kept; i++)
         STORE(array->victims[i], LOAD(old->victims[i], RELAXED), RELAXED);
     STORE(table->array, array, SEQ_CST);
-    if (old) /* weightless: together these are smaller than the new one */
+    if (old) /* at no weight: together these are smaller than the new one */
         reaper_add(reaper, &old->retired, 0);
     return array;
 }

@@ -155,7 +155,7 @@ bool team_is_joinable(struct team *team, int64_t now)
     return now >= joinable_at;
 }
 
-bool team_join(struct team *team, uint64_t vacancy)
+bool team_enter(struct team *team, uint64_t vacancy)
 {
     cache_fetch(&team->scope, CACHE_LINE);
     if (!CAS(team->word, vacancy, vacancy + TEAM_HELPER, SEQ_CST))

@@ -71,7 +71,7 @@ bool team_is_called_away(struct team *team);
 
 bool team_is_joinable(struct team *team, int64_t now);
 
-bool team_join(struct team *team, uint64_t vacancy);
+bool team_enter(struct team *team, uint64_t vacancy);
 
 /* After a join, outside the read section: help, and leave. The context must have a scope
  * reserved. */

@@ -86,7 +86,7 @@ static inline size_t team_helpers(uint64_t word)
     return (size_t)(word % TEAM_USE / TEAM_HELPER);
 }
 
-/* What to pass to team_join(), or 0 if no helper is wanted. */
+/* What to pass to team_enter(), or 0 if no helper is wanted. */
 static inline uint64_t team_vacancy(struct team *team)
 {
     uint64_t word = LOAD(team->word, SEQ_CST); /* seq_cst: pairs with team_advertise() */

@@ -62,7 +62,7 @@ static void give_context_back(struct thread_context *context)
                sizeof *visitor + context->victim.deque.chunks.bytes);
 }
 
-static void await_port_unpinned(void)
+static void await_thieves_of_port(void)
 {
     if (this_thread.current) /* thieves may be at work on its stack */
         guard_abort_with("a thread exits with a missing skua_sync, or inside a pool");
@@ -73,7 +73,7 @@ struct thread_context *visit_hold(struct sched *sched)
 {
     struct thread_context *context = context_held_in(sched);
     if (!context) {
-        if (!thread_at_exit(await_port_unpinned))
+        if (!thread_at_exit(await_thieves_of_port))
             return NULL;
         references_add(sched);
         context = take_context(sched);

@@ -55,7 +55,7 @@ static inline uint64_t idle_forking(struct idle *idle)
     return LOAD(idle->forking, SEQ_CST);
 }
 
-/* Raise a count. Only wake.h may lower one. */
+/* Raise a count. Whoever lowers one must look for work (wake.h). */
 static inline void idle_add(struct idle *idle, uint64_t counts)
 {
     FETCH_ADD(idle->word, counts, SEQ_CST);

@@ -66,7 +66,7 @@ void wake_for_tasks(struct sched *sched, uint64_t active_bit, const struct scope
         wake_worker(sched, true, WHOLE_WORD);
 }
 
-bool wake_confirm_active(struct sched *sched, uint64_t active_bits)
+bool wake_recheck_active(struct sched *sched, uint64_t active_bits)
 {
     active_bits &= idle_forking(&sched->idle);
     if (!active_bits)
@@ -84,7 +84,7 @@ static void look_again(struct sched *sched, uint64_t word, uint64_t mask)
 {
     if (jobs_need_worker(sched, word & mask) && injector_has_jobs(sched->injector))
         wake_worker(sched, false, mask);
-    else if (tasks_need_worker(sched, word & mask) && wake_confirm_active(sched, ALL_ACTIVE_BITS))
+    else if (tasks_need_worker(sched, word & mask) && wake_recheck_active(sched, ALL_ACTIVE_BITS))
         wake_worker(sched, true, mask);
 }
 
@@ -139,17 +139,17 @@ void wake_end_search(struct sched *sched)
     spares_notify(sched);
 }
 
-void wake_park(struct worker *worker)
+void wake_register_sleeper(struct worker *worker)
 {
     struct sched *sched = worker_sched(worker);
-    wake_confirm_active(sched, worker->context.victim.active_bit);
+    wake_recheck_active(sched, worker->context.victim.active_bit);
     pthread_mutex_lock(&sched->lock);
     uint64_t word = idle_park(&sched->idle, worker);
     pthread_mutex_unlock(&sched->lock);
     look_again(sched, word, WHOLE_WORD); /* if that wakes anyone, it is most likely us */
 }
 
-void wake_cancel_park(struct worker *worker)
+void wake_unregister_sleeper(struct worker *worker)
 {
     struct sched *sched = worker_sched(worker);
     pthread_mutex_lock(&sched->lock);

@@ -7,8 +7,8 @@
  * I2  So the last searcher to stop, whether it found work or not, looks again.
  * I3  Tasks wake or start a worker only while fewer threads than the pool's width are running. So
  *     whoever stops running looks again too.
- * I4  A deque that may hide tasks counts as work: a worker sleeps only once every deque is quiet,
- *     and a quiet deque's next push takes the slow path, which reads the word.
+ * I4  A deque that may hide tasks counts as work: below its width, a pool's last searcher sleeps
+ *     only once every deque is quiet. A quiet deque's next push is slow, and reads the word.
  * I5  A victim's active bit is set in `forking` unless its deque is quiet and none of its teams
  *     wants help. It may be wrongly set. Searchers pass over the other victims, however many they
  *     are. Whoever clears bits looks at their victims once more, and for any work sets them again
@@ -50,9 +50,9 @@ void wake_more(struct sched *sched);
 void wake_end_search(struct sched *sched);
 
 /* A searcher goes on the list of sleepers, and waits on its event count until it is `unparked`, or
- * calls wake_cancel_park(). Either way it is then a searcher again. */
-void wake_park(struct worker *worker);
-void wake_cancel_park(struct worker *worker);
+ * calls wake_unregister_sleeper(). Either way it is then a searcher again. */
+void wake_register_sleeper(struct worker *worker);
+void wake_unregister_sleeper(struct worker *worker);
 
 /* Whether a victim that has one of these active bits has work. If none has, they are cleared. */
-bool wake_confirm_active(struct sched *sched, uint64_t active_bits);
+bool wake_recheck_active(struct sched *sched, uint64_t active_bits);

@@ -48,14 +48,14 @@ static void sleep_until_needed(struct worker *worker, int64_t idle_since)
     injector_add_idle_permit(sched->injector, &worker->consumer);
     backpressure_wake_nappers(sched->injector);
     struct span span = span_begin(sched, ACTIVITY_PARK, 0);
-    wake_park(worker);
+    wake_register_sleeper(worker);
     count_up(&context->counters.parks, 1);
     if (await_unpark(worker, idle_since)) {
         count_up(&context->counters.wakeups, 1);
         int waker_cpu = LOAD(worker->waker_cpu, RELAXED); /* relaxed: a hint */
         spin_note_sharing(waker_cpu >= 0 && waker_cpu == thread_cpu());
     } else {
-        wake_cancel_park(worker);
+        wake_unregister_sleeper(worker);
     }
     span_end(span);
 }
@@ -143,12 +143,12 @@ static bool try_stolen(struct worker *worker, struct work *work)
         return false;
     put_job_down(worker);
     work->job.fn = NULL;
-    search.is_hasty = true;
+    search.is_single_pass = true;
     if (search_try(&search, &work->stolen))
         return true;
     work->next_pass = search.spin.now + LONGEST_GAP;
     if (search.result == SEARCH_NOTHING)
-        wake_confirm_active(worker_sched(worker), ALL_ACTIVE_BITS);
+        wake_recheck_active(worker_sched(worker), ALL_ACTIVE_BITS);
     return false;
 }
 

@@ -82,7 +82,7 @@ struct waiter_sleeps_while_an_active_bit_is_clear : pool_scenario {
         if (me == 1) {
             bit_is_set.await();
             odds[me] = 4;
-            wake_confirm_active(sched, ALL_ACTIVE_BITS);
+            wake_recheck_active(sched, ALL_ACTIVE_BITS);
             confirmed = true;
             return;
         }
@@ -202,7 +202,7 @@ struct spawn_meets_the_clearing_of_its_active_bit : pool_scenario {
         if (me == 1) {
             FETCH_OR(sched->idle.forking, ALL_ACTIVE_BITS, SEQ_CST);
             dally(64);
-            wake_confirm_active(sched, ALL_ACTIVE_BITS);
+            wake_recheck_active(sched, ALL_ACTIVE_BITS);
             return;
         }
         task.spawn();
