@@ -33,7 +33,8 @@ extern ATOMIC(span_recorder_fn) span_recorder;
 
 void span_record(struct sched *sched, enum activity activity, uintptr_t subject, int64_t start);
 
-static inline struct span span_begin(struct sched *sched, enum activity activity, uintptr_t subject)
+static inline __attribute__((always_inline)) struct span
+span_begin(struct sched *sched, enum activity activity, uintptr_t subject)
 {
     PROBE(begin, (int)activity, (uintptr_t)sched->workers.settings.name, subject);
     struct span span = {sched, activity, subject, 0};
@@ -42,7 +43,7 @@ static inline struct span span_begin(struct sched *sched, enum activity activity
     return span;
 }
 
-static inline void span_end(struct span span)
+static inline __attribute__((always_inline)) void span_end(struct span span)
 {
     PROBE(end, (int)span.activity, (uintptr_t)span.sched->workers.settings.name, span.subject);
     if (__builtin_expect(span.start != 0, 0))
