@@ -25,7 +25,7 @@ builds_for_musl() {
     done
     musl_flags=(-idirafter /usr/include -idirafter "/usr/include/$(gcc -print-multiarch)")
     CC=musl-gcc PKG_CONFIG_PATH=$musl meson setup "$musl/build" -Dauto_features=disabled \
-        -Dwerror=true -Dc_args="${musl_flags[*]}" &&
+        -Dwerror=true -Doptimization=1 -Ddebug=false -Dc_args="${musl_flags[*]}" &&
         ninja -C "$musl/build" &&
         compile_for_musl tests/hostile/unload.c -o "$musl/unload"
 }

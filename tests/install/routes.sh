@@ -155,12 +155,13 @@ revision = HEAD
 dependency_names = skua
 END
     local setup=(env CXX=false CMAKE=false PKG_CONFIG_PATH= PKG_CONFIG_LIBDIR="$project/pkgconfig"
-        meson setup)
+        meson setup --buildtype=plain)
     "${setup[@]}" "$project/build" "$project" && ninja -C "$project/build" &&
         needs "$project/build/consumer" libskua &&
         gives_right_answers "$project/build/consumer" &&
         program=$project/build/consumer-static runs_without_shared_skua &&
-        "${setup[@]}" "$project/static" "$project" -Dprograms=consumer-static &&
-        ninja -C "$project/static" consumer-static &&
-        program=$project/static/consumer-static runs_without_shared_skua
+        "${setup[@]}" --reconfigure "$project/build" "$project" -Dprograms=consumer-static \
+            -Dskua:default_library=static &&
+        ninja -C "$project/build" consumer-static &&
+        program=$project/build/consumer-static runs_without_shared_skua
 }
