@@ -1,6 +1,7 @@
 # The installed libraries, and the files by which build systems find them.
 
-soversion = meson.project_version().split('.')[0]
+# It rises when programs have to be built again, even if their source need not change.
+soversion = '1'
 
 prelink = [find_program('prelink'), '@INPUT@', '@OUTPUT@']
 prelink += cc.cmd_array() + get_option('c_args') + (whole_program or get_option('b_lto') ? ['-flto'] : [])
@@ -16,7 +17,6 @@ skua_libraries = both_libraries(
   dependencies: skua_needs,
   link_args: [stay_loaded, '-Wl,--version-script=' + meson.current_source_dir() / 'skua.map'],
   link_depends: 'skua.map',
-  version: meson.project_version(),
   soversion: soversion,
   install: true,
 )
@@ -81,6 +81,7 @@ foreach name : ['skua-config.cmake', 'skua-config-version.cmake']
       'libdir': libdir,
       'includedir': get_option('prefix') / get_option('includedir'),
       'version': meson.project_version(),
+      'major': meson.project_version().split('.')[0],
       'soversion': soversion,
     },
     install_dir: libdir / 'cmake' / 'skua',

@@ -1,7 +1,7 @@
 modules = {
   'algorithms': 'blocks merge reduce scan sort',
   'api': '''
-    algorithms assembly bindings blocking config control fork inline loop observe options pool
+    algorithms assembly bindings blocking config control fork inline loop observe pool
     status stream submit version''',
   'deque': 'chunks owner thief',
   'executor': '''

@@ -25,7 +25,7 @@
 /** A time-out that never ends. Time-outs are nanoseconds on the monotonic clock. */
 #define SKUA_FOREVER INT64_MAX
 
-/** The default of a size: a thread count, capacity, stack size, window, grain or block. */
+/** Leaves a setting to Skua: a count of threads, a capacity, stack size, window, grain or block. */
 #define SKUA_AUTO (SIZE_MAX - 1)
 
 /** A queue capacity with no limit. */
@@ -48,7 +48,7 @@ typedef enum skua_priority {
     SKUA_URGENT
 } skua_priority;
 
-/** A job whose argument the pool should own. Fields that are not set must be zero. */
+/** A job whose argument the pool should own. Start from zero. */
 typedef struct skua_job {
     /** Returns 0, or a failure code of its own. */
     int (*fn)(void *arg);
@@ -56,7 +56,7 @@ typedef struct skua_job {
     /** If not NULL, called once when the job has ended in any way, before its future settles. */
     void (*release)(void *arg);
     skua_priority priority;
-    uint32_t reserved_;
+    uint32_t reserved_[5];
 } skua_job;
 
 /** How a call ended. */

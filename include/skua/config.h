@@ -64,6 +64,7 @@ typedef struct skua_hooks {
     skua_status (*on_reject)(skua_pool *pool, skua_status reason, const skua_job *job,
                              skua_future **future, void *arg);
     void *arg;
+    uint32_t reserved_[16];
 } skua_hooks;
 
 /**
@@ -75,8 +76,7 @@ typedef struct skua_hooks {
  * started it, so call skua_pool_prestart() if threads of a low priority will use the pool.
  */
 typedef struct skua_config {
-    uint32_t magic_;
-    uint32_t size_;
+    size_t size_;
 
     /** Threads that stay when idle; may be 0. Default: the environment's `SKUA_THREADS`, or else
      * the lesser of skua_cpu_count() and the number of `cpus`; but no more than max_threads.
@@ -92,7 +92,8 @@ typedef struct skua_config {
     /** How long a thread above the core size stays idle before it exits. Default: 60 s. */
     int64_t keep_alive_ns;
     /** How long a thread without work searches before it sleeps, up to SKUA_FOREVER. With less than
-     * a millisecond, a worker that shares its CPU may sleep at once. Default: 50 microseconds. */
+     * a millisecond, a worker that shares its CPU may sleep at once. Default: the library's
+     * choice, which is 50 microseconds in this release. */
     int64_t spin_ns;
     /** How long SKUA_BLOCK waits for room. Default: SKUA_FOREVER. */
     int64_t block_timeout_ns;
@@ -131,26 +132,23 @@ typedef struct skua_config {
     /** Follow skua_advise() between core_threads and max_threads, which must be set. It
      * implies timing and grow_first. */
     bool self_sizing;
-    uint8_t reserved_[6];
     /** The nice value of the pool's threads, from -20 to 19. Default: SKUA_NICE_INHERIT. */
     int32_t nice;
     /** Default: SKUA_SCHED_INHERIT. */
     skua_scheduling scheduling;
-    /** From 1 to 99 with SKUA_SCHED_FIFO and SKUA_SCHED_ROUND_ROBIN, and otherwise 0. Default: 0.
-     */
+    /** From 1 to 99 with SKUA_SCHED_FIFO and SKUA_SCHED_ROUND_ROBIN, and otherwise 0. */
     int32_t realtime_priority;
     uint32_t flags_;
+    uint32_t reserved_[31];
 } skua_config;
 
-#define SKUA_CONFIG_MAGIC_ 0x61756b73U
-
 /** The default config. One that was made any other way is SKUA_INVALID. */
-#define SKUA_CONFIG_INIT                                                                           \
-    {                                                                                              \
-        SKUA_CONFIG_MAGIC_, sizeof(skua_config), SKUA_AUTO, SKUA_AUTO, SKUA_AUTO,                  \
-            INT64_C(60000000000), 50000, SKUA_FOREVER, SKUA_AUTO, NULL, SKUA_ABORT, false, false,  \
-            false, NULL, 0, 0, {NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL}, SKUA_AUTO, false, \
-            false, {0}, SKUA_NICE_INHERIT, SKUA_SCHED_INHERIT, 0, 0                                \
+#define SKUA_CONFIG_INIT                                                                         \
+    {                                                                                            \
+        sizeof(skua_config), SKUA_AUTO, SKUA_AUTO, SKUA_AUTO, INT64_C(60000000000),              \
+            (int64_t)SKUA_AUTO, SKUA_FOREVER, SKUA_AUTO, NULL, SKUA_ABORT, false, false, false,  \
+            NULL, 0, 0, {NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, {0}}, SKUA_AUTO, false, \
+            false, SKUA_NICE_INHERIT, SKUA_SCHED_INHERIT, 0, 0, {0},                             \
     }
 
 /**

@@ -63,7 +63,7 @@ typedef enum skua_at_shutdown {
     SKUA_CANCEL_TIMER
 } skua_at_shutdown;
 
-/** When to run a job. Fields that are not set must be zero. */
+/** When to run a job. Start from zero. */
 typedef struct skua_timer {
     /** Until the first run. Less than zero counts as zero. */
     int64_t delay_ns;
@@ -71,7 +71,7 @@ typedef struct skua_timer {
     int64_t period_ns;
     skua_spacing spacing;
     skua_at_shutdown at_shutdown;
-    uint64_t reserved_;
+    uint32_t reserved_[2];
 } skua_timer;
 
 /**

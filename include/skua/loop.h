@@ -21,25 +21,25 @@ SKUA_BEGIN_
 SKUA_API void skua_for(skua_pool *pool, size_t begin, size_t end,
                        void (*body)(size_t begin, size_t end, void *arg), void *arg);
 
-/** How to run a loop. Zero is the default of every field, so name only those that you need, as in
+/** How to run a loop. Name only the fields that you need, as in
  * `&(skua_loop_options){.grain = 64}`, or start from SKUA_LOOP_OPTIONS_INIT. */
 typedef struct skua_loop_options {
     size_t size_;
 
-    /** No piece is shorter than this, unless the whole range is. Default: 1, as with 0. */
+    /** No piece is shorter than this, unless the whole range is. Default: 1. */
     size_t grain;
-    /** At most this many threads take part, the caller among them. Default: 0, for no limit. */
+    /** At most this many threads take part, the caller among them. Default: no limit. */
     size_t max_participants;
     /** Called on the calling thread about ten times a second, between its pieces, with the count
-     * of finished items and the loop's argument. Like a body, it returns 0 to go on. Default:
-     * NULL. */
+     * of finished items and the loop's argument. Like a body, it returns 0 to go on. */
     int (*progress)(size_t done, size_t total, void *arg);
+    uint32_t reserved_[12];
 } skua_loop_options;
 
 /** The default options. */
-#define SKUA_LOOP_OPTIONS_INIT                \
-    {                                         \
-        sizeof(skua_loop_options), 1, 0, NULL \
+#define SKUA_LOOP_OPTIONS_INIT                      \
+    {                                               \
+        sizeof(skua_loop_options), 1, 0, NULL, {0}, \
     }
 
 /**

@@ -28,22 +28,23 @@ typedef struct skua_reducer {
     void (*combine)(void *value, const void *next, void *arg);
 } skua_reducer;
 
-/** How to run a reduction or a scan. Zero is the default of every field, so name only those that
- * you need, as in `&(skua_reduce_options){.block = 1}`, or start from SKUA_REDUCE_OPTIONS_INIT. */
+/** How to run a reduction or a scan. Name only the fields that you need, as in
+ * `&(skua_reduce_options){.block = 1}`, or start from SKUA_REDUCE_OPTIONS_INIT. */
 typedef struct skua_reduce_options {
     size_t size_;
 
-    /** Items in each block but the last. One thread folds a block. Default: 0, for a length that
-     * grows with the square root of the range's. */
+    /** Items in each block but the last. One thread folds a block. Default: a length that grows
+     * with the square root of the range's. */
     size_t block;
-    /** At most this many threads take part, the caller among them. Default: 0, for no limit. */
+    /** At most this many threads take part, the caller among them. Default: no limit. */
     size_t max_participants;
+    uint32_t reserved_[10];
 } skua_reduce_options;
 
 /** The default options. */
-#define SKUA_REDUCE_OPTIONS_INIT          \
-    {                                     \
-        sizeof(skua_reduce_options), 0, 0 \
+#define SKUA_REDUCE_OPTIONS_INIT                \
+    {                                           \
+        sizeof(skua_reduce_options), 0, 0, {0}, \
     }
 
 /**
@@ -56,8 +57,7 @@ typedef struct skua_reduce_options {
  *
  * @retval SKUA_OK           @p result holds the value.
  * @retval SKUA_INVALID      @p result, @p reducer or one of its fields is NULL or 0, @p result is
- *                           the identity itself, or @p options has more fields than this library
- *                           knows.
+ *                           the identity itself, or @p options sets a field that the library lacks.
  * @retval SKUA_NO_RESOURCES A value exceeds SKUA_SMALL_VALUE_BYTES, and there is no memory for one.
  */
 SKUA_API SKUA_MUST_CHECK skua_status skua_reduce(skua_pool *pool, size_t begin, size_t end,

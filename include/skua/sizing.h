@@ -73,14 +73,8 @@ typedef struct skua_advice {
     /** Static text, never NULL. After SKUA_INVALID it names the fault. */
     const char *reason;
     skua_basis basis;
-    uint32_t reserved_;
+    uint32_t reserved_[7];
 } skua_advice;
-
-/** skua_advise() for structs of these sizes, which bindings call. */
-SKUA_API SKUA_MUST_CHECK skua_status skua_advise_sized(const skua_stats *now,
-                                                       const skua_stats *since, size_t stats_size,
-                                                       double utilisation, size_t ceiling,
-                                                       skua_advice *advice, size_t advice_size);
 
 /**
  * Advise on the jobs that were sampled between two snapshots of a pool with skua_config.timing.
@@ -93,20 +87,13 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_advise_sized(const skua_stats *now,
  * @retval SKUA_OK      @p advice holds a size.
  * @retval SKUA_INVALID An argument is nonsense, or no job was sampled: advice->reason says which.
  */
-SKUA_MUST_CHECK static inline skua_status skua_advise(const skua_stats *now,
-                                                      const skua_stats *since, double utilisation,
-                                                      size_t ceiling, skua_advice *advice)
-{
-    return skua_advise_sized(now, since, sizeof *now, utilisation, ceiling, advice, sizeof *advice);
-}
+SKUA_API SKUA_MUST_CHECK skua_status skua_advise(const skua_stats *now, const skua_stats *since,
+                                                 double utilisation, size_t ceiling,
+                                                 skua_advice *advice);
 
 /** skua_advise() on everything that @p pool has measured so far. */
-SKUA_MUST_CHECK static inline skua_status skua_pool_advise(skua_pool *pool, double utilisation,
-                                                           size_t ceiling, skua_advice *advice)
-{
-    skua_stats now = skua_pool_stats(pool);
-    return skua_advise(&now, NULL, utilisation, ceiling, advice);
-}
+SKUA_API SKUA_MUST_CHECK skua_status skua_pool_advise(skua_pool *pool, double utilisation,
+                                                      size_t ceiling, skua_advice *advice);
 
 /**
  * Call fn(arg), which is going to block, and return its result.

@@ -17,6 +17,7 @@ typedef struct skua_times {
     int64_t p50_ns;
     int64_t p99_ns;
     int64_t max_ns;
+    uint32_t reserved_[6];
 } skua_times;
 
 /** Where the time of a sample of the jobs went. The three times add up to their wall time. */
@@ -25,6 +26,7 @@ typedef struct skua_usage {
     int64_t compute_ns;  /**< On a CPU. */
     int64_t cpu_wait_ns; /**< Ready to run, but waiting for a CPU. */
     int64_t blocked_ns;  /**< Asleep: for I/O, a lock or a time. */
+    uint32_t reserved_[8];
 } skua_usage;
 
 /** A snapshot. Its counts agree with each other whenever the pool is quiet. */
@@ -76,6 +78,7 @@ typedef struct skua_stats {
     skua_times queue_time;
     skua_times run_time;
     skua_usage sampled;
+    uint32_t reserved_[64];
 } skua_stats;
 
 /** One worker's share of the fields of these names in skua_stats. */
@@ -87,26 +90,15 @@ typedef struct skua_worker_stats {
     uint64_t parks;
     uint64_t wakeups;
     int64_t busy_ns;
+    uint32_t reserved_[18];
 } skua_worker_stats;
-
-/** skua_pool_stats() for a struct of @p size bytes, which bindings call. */
-SKUA_API void skua_pool_stats_sized(skua_pool *pool, skua_stats *stats, size_t size);
 
 /**
  * Take a snapshot of @p pool, without stopping it. That of a pool inherited through fork() is zero.
  *
  * Threads: any.
  */
-static inline skua_stats skua_pool_stats(skua_pool *pool)
-{
-    skua_stats stats;
-    skua_pool_stats_sized(pool, &stats, sizeof stats);
-    return stats;
-}
-
-/** skua_pool_workers() for structs of @p size bytes, which bindings call. */
-SKUA_API size_t skua_pool_workers_sized(skua_pool *pool, skua_worker_stats *workers,
-                                        size_t capacity, size_t size);
+SKUA_API skua_stats skua_pool_stats(skua_pool *pool);
 
 /**
  * Describe up to @p capacity of the present workers of @p pool, in no particular order.
@@ -115,10 +107,7 @@ SKUA_API size_t skua_pool_workers_sized(skua_pool *pool, skua_worker_stats *work
  *
  * @return How many workers there are, which may be more than @p capacity.
  */
-static inline size_t skua_pool_workers(skua_pool *pool, skua_worker_stats *workers, size_t capacity)
-{
-    return skua_pool_workers_sized(pool, workers, capacity, sizeof *workers);
-}
+SKUA_API size_t skua_pool_workers(skua_pool *pool, skua_worker_stats *workers, size_t capacity);
 
 /**
  * Write a snapshot of @p pool to @p out as a table for people, and flush it.

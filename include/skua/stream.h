@@ -38,11 +38,11 @@ typedef struct skua_stream_config {
      * standard type. Default: 0, to pass them the pushed pointer itself. */
     size_t item_size;
     /** At most this many items are pushed and not yet released, mapped ones included. Items of a
-     * microsecond need the default, and large ones only a few for each thread. Default: SKUA_AUTO,
-     * for 256 for each thread. */
+     * microsecond need the default, and large ones only a few for each thread. Default: 256 for
+     * each thread. */
     size_t window;
-    /** At most this many threads map at once, the creator among them. Default: 0, for the
-     * pool's width at creation, and one to stand in for the creator while it waits. */
+    /** At most this many threads map at once, the creator among them. Default: the pool's
+     * width at creation, and one to stand in for the creator while it waits. */
     size_t max_participants;
 
     /** `scratch` has this many bytes, zeroed at first and kept from map to map. No two maps that
@@ -54,12 +54,14 @@ typedef struct skua_stream_config {
     /** The deadline, counted from creation. From then on, running maps see
      * skua_stop_requested(). Default: SKUA_FOREVER. */
     int64_t timeout_ns;
+    uint32_t reserved_[26];
 } skua_stream_config;
 
 /** The default config. */
-#define SKUA_STREAM_CONFIG_INIT                                                                    \
-    {                                                                                              \
-        sizeof(skua_stream_config), NULL, NULL, NULL, NULL, 0, SKUA_AUTO, 0, 0, NULL, SKUA_FOREVER \
+#define SKUA_STREAM_CONFIG_INIT                                                       \
+    {                                                                                 \
+        sizeof(skua_stream_config), NULL, NULL, NULL, NULL, 0, SKUA_AUTO, 0, 0, NULL, \
+            SKUA_FOREVER, {0},                                                        \
     }
 
 /**

@@ -26,18 +26,11 @@ static size_t default_block(size_t items, size_t value_size, const struct block_
     return block;
 }
 
-static skua_loop_options options_of(const struct stripe *stripe)
-{
-    skua_loop_options options = SKUA_LOOP_OPTIONS_INIT;
-    options.max_participants = stripe->reduction->options.max_participants;
-    return options;
-}
-
 /* Memory for more than `*slots` slots, whose number it stores, or NULL. */
 static char *allocate_slots(const struct stripe *stripe, size_t *slots)
 {
-    skua_loop_options options = options_of(stripe);
-    size_t wanted = SLOTS_PER_PARTICIPANT * loop_participants(stripe->sched, &options);
+    size_t cap = stripe->reduction->max_participants;
+    size_t wanted = SLOTS_PER_PARTICIPANT * loop_participants(stripe->sched, cap);
     if (wanted < STRIPE_BYTES / stripe->stride)
         wanted = STRIPE_BYTES / stripe->stride;
     if (wanted > stripe->blocks.count)
@@ -63,7 +56,7 @@ skua_status blocks_run(struct sched *sched, const struct reduction *reduction,
         memcpy(reduction->result, reducer->identity, reducer->value_size);
         return SKUA_OK;
     }
-    size_t block = reduction->options.block;
+    size_t block = reduction->block;
     if (block == 0)
         block = default_block(reduction->end - reduction->begin, reducer->value_size, method);
     struct stripe stripe = {
@@ -100,7 +93,7 @@ void stripe_loop(const struct stripe *stripe, size_t begin,
         .body = body,
         .arg = arg,
         .identity = cost_key + stripe->blocks.length,
-        .options = options_of(stripe),
+        .options = {.max_participants = stripe->reduction->max_participants},
     };
     loop_run(stripe->sched, &spec);
 }

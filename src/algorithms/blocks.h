@@ -19,7 +19,8 @@ struct reduction {
     void (*write)(size_t begin, size_t end, void *prefix, void *arg); /* only for a scan */
     void *arg;
     void *result;
-    skua_reduce_options options;
+    size_t block;
+    size_t max_participants;
 };
 
 /* Indices count from the stripe's first block. */

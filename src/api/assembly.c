@@ -1,16 +1,15 @@
 #include "api/assembly.h"
 
+#include "api/structs.h"
 #include "observe/trace.h"
 #include "observe/trace_env.h"
 #include "os/guard.h"
-#include "os/sized.h"
 
 static void keep_config(skua_pool *pool, const skua_config *given)
 {
     skua_config *config = &pool->config;
     *config = (skua_config)SKUA_CONFIG_INIT;
-    if (given)
-        sized_copy(config, sizeof *config, given, given->size_);
+    (void)READ_OVER(config, given); /* which has been checked */
     config->size_ = sizeof *config;
     config->name = pool->observer.name;
     if (config->cpus)

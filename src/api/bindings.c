@@ -1,4 +1,4 @@
-/* bindings.c: the initialisers and presets of the headers, as symbols, for bindings. */
+/* bindings.c: initialisers, presets and snapshots for structs that are declared only in part. */
 #include <skua/bindings.h>
 #include <skua/fork.h>
 
@@ -7,16 +7,12 @@
 
 _Static_assert(alignof(skua_task) <= alignof(void *), "skua_task_size() promises this");
 
-/* Copy the first `size` bytes of a struct, if a struct of its leading fields could be that long. */
-#define COPY_LEADING(to, from, size) \
-    copy_leading(to, &(from), size, sizeof(from), __alignof__(from))
-
-static skua_status copy_leading(void *to, const void *from, size_t size, size_t full_size,
-                                size_t alignment)
+/* Copy the first `size` bytes of a config or options, and store that in its first field, size_. */
+static skua_status copy_leading(void *to, size_t size, const void *from, size_t whole)
 {
-    if (!to || size == 0 || size > full_size || size % alignment != 0)
+    if (!to || size == 0 || size > whole || size % alignof(size_t) != 0)
         return SKUA_INVALID;
-    memcpy(to, from, size);
+    memcpy(memcpy(to, from, size), &size, sizeof size);
     return SKUA_OK;
 }
 
@@ -35,32 +31,56 @@ skua_status skua_config_init_sized(skua_config *config, size_t size, skua_preset
         [SKUA_PRESET_CPU] = {skua_config_cpu(), END_OF(policy)},
         [SKUA_PRESET_IO] = {skua_config_io(threads), END_OF(grow_first)},
     };
+    /* Such a binding lacks the hooks' reserved_, and has its later fields in the wrong place. */
+    if (size > offsetof(skua_config, hooks.reserved_) && size < END_OF(hooks))
+        return SKUA_INVALID;
     if ((size_t)preset >= sizeof presets / sizeof *presets || size < presets[preset].least_size)
         return SKUA_INVALID;
-    skua_config chosen = presets[preset].config;
-    chosen.size_ = (uint32_t)size;
-    return COPY_LEADING(config, chosen, size);
+    return copy_leading(config, size, &presets[preset].config, sizeof *config);
 }
 
 skua_status skua_loop_options_init_sized(skua_loop_options *options, size_t size)
 {
-    skua_loop_options defaults = SKUA_LOOP_OPTIONS_INIT;
-    defaults.size_ = size;
-    return COPY_LEADING(options, defaults, size);
+    return copy_leading(options, size, &(skua_loop_options)SKUA_LOOP_OPTIONS_INIT, sizeof *options);
 }
 
 skua_status skua_reduce_options_init_sized(skua_reduce_options *options, size_t size)
 {
-    skua_reduce_options defaults = SKUA_REDUCE_OPTIONS_INIT;
-    defaults.size_ = size;
-    return COPY_LEADING(options, defaults, size);
+    return copy_leading(options, size, &(skua_reduce_options)SKUA_REDUCE_OPTIONS_INIT,
+                        sizeof *options);
 }
 
 skua_status skua_stream_config_init_sized(skua_stream_config *config, size_t size)
 {
-    skua_stream_config defaults = SKUA_STREAM_CONFIG_INIT;
-    defaults.size_ = size;
-    return COPY_LEADING(config, defaults, size);
+    return copy_leading(config, size, &(skua_stream_config)SKUA_STREAM_CONFIG_INIT, sizeof *config);
+}
+
+/* Copy the fields that both have, and clear any others. Returns `to`, or NULL if `from` is. */
+static void *copy_resized(void *to, size_t to_size, const void *from, size_t from_size)
+{
+    size_t shared = from_size < to_size ? from_size : to_size;
+    return from ? memcpy(memset(to, 0, to_size), from, shared) : NULL;
+}
+
+void skua_pool_stats_sized(skua_pool *pool, skua_stats *stats, size_t size)
+{
+    skua_stats whole = skua_pool_stats(pool);
+    copy_resized(stats, size, &whole, sizeof whole);
+}
+
+skua_status skua_advise_sized(const skua_stats *now, const skua_stats *since, size_t stats_size,
+                              double utilisation, size_t ceiling, skua_advice *advice,
+                              size_t advice_size)
+{
+    if (!advice)
+        return SKUA_INVALID;
+    skua_stats snapshots[2];
+    now = copy_resized(&snapshots[0], sizeof *now, now, stats_size);
+    since = copy_resized(&snapshots[1], sizeof *since, since, stats_size);
+    skua_advice whole;
+    skua_status status = skua_advise(now, since, utilisation, ceiling, &whole);
+    copy_resized(advice, advice_size, &whole, sizeof whole);
+    return status;
 }
 
 size_t skua_task_size(void)

@@ -1,13 +1,15 @@
 #include "api/config.h"
 
+#include "api/structs.h"
 #include "inject/permits.h"
+#include "os/clock.h"
 #include "os/cpu_count.h"
-#include "os/sized.h"
 #include "os/thread_settings.h"
 
 #include <stdlib.h>
 
 #define DEFAULT_CAPACITY 1024
+#define DEFAULT_SPIN (50 * MICROSECOND)
 #define DEFAULT_STACK ((size_t)8 << 20)
 #define MIN_STACK ((size_t)64 << 10)
 #define MAX_STACK ((size_t)16 << 30)
@@ -113,12 +115,10 @@ const char *config_resolve(const skua_config *given, enum bad_environment bad_en
                            skua_config *config, unsigned *cpus)
 {
     *config = (skua_config)SKUA_CONFIG_INIT;
-    if (given && given->magic_ != SKUA_CONFIG_MAGIC_)
+    if (given && (given->size_ == 0 || given->size_ > sizeof *config))
         return "config: must start as SKUA_CONFIG_INIT";
-    if (given && given->size_ > sizeof *config)
-        return "config: comes from a newer version of Skua than this library";
-    if (given)
-        sized_copy(config, sizeof *config, given, given->size_);
+    if (!READ_OVER(config, given) || !IS_UNDERSTOOD(&config->hooks))
+        return "config: sets a field from a newer version of Skua than this library";
 
     config->flags_ = bad_environment == IGNORE_BAD_ENVIRONMENT ? CONFIG_OF_PROCESS : 0;
     if (config->core_threads == SKUA_AUTO) {
@@ -137,6 +137,8 @@ const char *config_resolve(const skua_config *given, enum bad_environment bad_en
     config->max_threads =
         or_default(config->max_threads, config->core_threads > 0 ? config->core_threads : 1);
     config->queue_capacity = or_default(config->queue_capacity, DEFAULT_CAPACITY);
+    if (config->spin_ns == (int64_t)SKUA_AUTO)
+        config->spin_ns = DEFAULT_SPIN;
     config->stack_size = or_default(config->stack_size, DEFAULT_STACK);
     if (!config->name)
         config->name = "skua";

@@ -4,20 +4,30 @@
 #include "observe/readout.h"
 #include "observe/text.h"
 #include "os/guard.h"
-#include "os/sized.h"
 #include "sched/workers/census.h"
 
-#include <skua/stats.h>
+#include <skua/bindings.h>
 
-void skua_pool_stats_sized(skua_pool *pool, skua_stats *stats, size_t size)
+skua_stats skua_pool_stats(skua_pool *pool)
 {
     struct executor *executor;
-    memset(stats, 0, size);
     if (pool_executor(pool, &executor) != SKUA_OK)
-        return;
+        return (skua_stats){0};
     struct snapshot snapshot;
     GUARDED(snapshot_take(executor, &snapshot));
-    sized_copy(stats, size, &snapshot.stats, sizeof snapshot.stats);
+    return snapshot.stats;
+}
+
+skua_status skua_pool_advise(skua_pool *pool, double utilisation, size_t ceiling,
+                             skua_advice *advice)
+{
+    skua_stats now = skua_pool_stats(pool);
+    return skua_advise(&now, NULL, utilisation, ceiling, advice);
+}
+
+size_t skua_pool_workers(skua_pool *pool, skua_worker_stats *workers, size_t capacity)
+{
+    return skua_pool_workers_sized(pool, workers, capacity, sizeof *workers);
 }
 
 size_t skua_pool_workers_sized(skua_pool *pool, skua_worker_stats *workers, size_t capacity,

@@ -1,8 +1,17 @@
 /* stream.c: the creation of a stream, which chooses a pool and hands over to parallel/. */
 #include "parallel/stream.h"
-#include "api/options.h"
 #include "api/pool.h"
+#include "api/structs.h"
 #include "os/guard.h"
+
+#define LARGEST_SIZE ((size_t)1 << 30)
+
+static bool is_valid(const skua_stream_config *config)
+{
+    return config->size_ > 0 && config->map && config->deliver && config->window > 0 &&
+           (config->window <= LARGEST_SIZE || config->window == SKUA_AUTO) &&
+           config->item_size <= LARGEST_SIZE && config->scratch_size <= LARGEST_SIZE;
+}
 
 static skua_stream *create(skua_pool *pool, const skua_stream_config *config)
 {
@@ -18,10 +27,10 @@ skua_status skua_stream_create(skua_stream **stream, skua_pool *pool,
 {
     if (stream)
         *stream = NULL;
-    skua_stream_config resolved;
-    if (!stream || !stream_config_resolve(config, &resolved))
+    skua_stream_config whole = SKUA_STREAM_CONFIG_INIT;
+    if (!stream || !READ_OVER(&whole, config) || !is_valid(&whole))
         return SKUA_INVALID;
 
-    GUARDED(*stream = create(pool, &resolved));
+    GUARDED(*stream = create(pool, &whole));
     return *stream ? SKUA_OK : SKUA_NO_RESOURCES;
 }

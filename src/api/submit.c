@@ -1,5 +1,6 @@
 /* submit.c: the submit calls, which choose a pool and hand over to executor/. */
 #include "api/pool.h"
+#include "api/structs.h"
 #include "executor/admission.h"
 #include "executor/bulk.h"
 #include "executor/job.h"
@@ -14,14 +15,14 @@ skua_status skua_execute(skua_pool *pool, int (*fn)(void *), void *arg)
     return status == SKUA_OK ? admission_execute(executor, (struct item){fn, arg}) : status;
 }
 
-static bool is_valid(const skua_job *job)
+static inline bool is_valid(const skua_job *job)
 {
     return job && job->fn && job->priority >= SKUA_LOW && job->priority <= SKUA_URGENT &&
-           job->reserved_ == 0;
+           IS_UNDERSTOOD(job);
 }
 
-static skua_status submit(skua_pool *pool, const skua_job *job, skua_future **future,
-                          enum manner manner)
+static inline skua_status submit(skua_pool *pool, const skua_job *job, skua_future **future,
+                                 enum manner manner)
 {
     if (future)
         *future = NULL;
@@ -66,7 +67,7 @@ skua_status skua_future_then(skua_future *future, skua_pool *pool, const skua_jo
 skua_status skua_schedule(skua_pool *pool, const skua_job *job, const skua_timer *timer,
                           skua_future **future)
 {
-    bool valid = timer && timer->reserved_ == 0 && timer->period_ns >= 0 &&
+    bool valid = timer && IS_UNDERSTOOD(timer) && timer->period_ns >= 0 &&
                  (unsigned)timer->spacing <= SKUA_FIXED_DELAY &&
                  (unsigned)timer->at_shutdown <= SKUA_CANCEL_TIMER;
     return defer(pool, job, valid ? timer : NULL, NULL, future);

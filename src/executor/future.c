@@ -61,7 +61,7 @@ skua_future *future_create(const skua_job *job, size_t size, bool with_handle)
     /* relaxed, here and in future_prepare(): whoever shares the record publishes it. */
     STORE(future->word, claimed(true) | (with_handle ? HANDLE : 0), RELAXED);
     STORE(future->stop.word, 0, RELAXED);
-    future->job = *job;
+    future->job = (__typeof__(future->job)){job->fn, job->arg, job->release, job->priority};
     future->process_generation = process_generation;
     STORE(future->handles, 1, RELAXED);
     STORE(future->continuations, NULL, RELAXED);
@@ -104,7 +104,7 @@ static void free_if_unused(skua_future *future, uint64_t word)
     if ((word & STATE) == SKUA_JOB_FAILED) {
         struct failures *failures = LOAD(future->parent_or_failures, RELAXED);
         if (!(word & WAS_READ))
-            failures_report(failures, &future->job, future->code);
+            failures_report(failures, &FUTURE_JOB(future), future->code);
         failures_release(failures);
     }
     free(future);

@@ -34,7 +34,12 @@ enum job_kind {
 struct skua_future {
     /* All that a worker touches comes first. */
     ATOMIC(uint64_t) word;
-    skua_job job;
+    struct {
+        int (*fn)(void *arg);
+        void *arg;
+        void (*release)(void *arg);
+        skua_priority priority;
+    } job; /* a skua_job without its reserved_, for which there is no space */
     int code;
     uint8_t kind;
     /* Its claimer's. Both stop at FUTURE_MOST_COUNTED. */
@@ -62,6 +67,9 @@ static inline struct item future_item(skua_future *future)
 {
     return (struct item){invert_fn(future->job.fn), future};
 }
+
+#define FUTURE_JOB(f) \
+    ((skua_job){(f)->job.fn, (f)->job.arg, (f)->job.release, (f)->job.priority, {0}})
 
 static inline bool future_is_deferred(const skua_future *future)
 {

@@ -106,7 +106,7 @@ static void settle(skua_future *future, skua_job_state outcome, int code)
 static skua_job job_of(struct item item)
 {
     skua_future *future = future_of(item);
-    return future ? future->job : (skua_job){.fn = item.fn, .arg = item.arg};
+    return future ? FUTURE_JOB(future) : (skua_job){.fn = item.fn, .arg = item.arg};
 }
 
 /* Add one to a count of `worker`, or of the executor if that is NULL. */

@@ -25,7 +25,7 @@ skua_usage meter_split(struct usage before, struct usage after)
         cpu_wait = within(after.run_queue_ns - before.run_queue_ns, away);
     else if (after.preemptions != before.preemptions)
         return (skua_usage){0};
-    return (skua_usage){1, compute, cpu_wait, away - cpu_wait};
+    return (skua_usage){1, compute, cpu_wait, away - cpu_wait, {0}};
 }
 
 static void add_usage(struct meter *meter, skua_usage usage)

@@ -82,6 +82,10 @@ void readout_write(const struct snapshot *snapshot, FILE *out)
         put_share(out, snapshot->workers[i]);
     }
     TEXT_PUT(out, "  %-10s", "all, ever");
-    put_share(out, (skua_worker_stats){0, stats->completed, stats->steals, stats->joins,
-                                       stats->parks, stats->wakeups, stats->busy_ns});
+    put_share(out, (skua_worker_stats){.completed = stats->completed,
+                                       .steals = stats->steals,
+                                       .joins = stats->joins,
+                                       .parks = stats->parks,
+                                       .wakeups = stats->wakeups,
+                                       .busy_ns = stats->busy_ns});
 }

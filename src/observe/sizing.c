@@ -1,6 +1,5 @@
 /* sizing.c: the formula, Little's law, and advice from measurements. Arithmetic only. */
 #include "os/clock.h"
-#include "os/sized.h"
 
 #include <math.h>
 #include <skua/sizing.h>
@@ -133,21 +132,12 @@ static skua_advice advise(const skua_stats *now, const skua_usage *since, double
     };
 }
 
-skua_status skua_advise_sized(const skua_stats *now, const skua_stats *since, size_t stats_size,
-                              double utilisation, size_t ceiling, skua_advice *advice,
-                              size_t advice_size)
+skua_status skua_advise(const skua_stats *now, const skua_stats *since, double utilisation,
+                        size_t ceiling, skua_advice *advice)
 {
     if (!advice)
         return SKUA_INVALID;
-    skua_advice given = {.reason = "now: must not be NULL"};
-    if (now) {
-        skua_stats later = {0};
-        skua_stats earlier = {0};
-        sized_copy(&later, sizeof later, now, stats_size);
-        if (since)
-            sized_copy(&earlier, sizeof earlier, since, stats_size);
-        given = advise(&later, &earlier.sampled, utilisation, ceiling);
-    }
-    sized_copy(memset(advice, 0, advice_size), advice_size, &given, sizeof given);
-    return given.basis == SKUA_UNMEASURED ? SKUA_INVALID : SKUA_OK;
+    *advice = now ? advise(now, since ? &since->sampled : &(skua_usage){0}, utilisation, ceiling)
+                  : (skua_advice){.reason = "now: must not be NULL"};
+    return advice->basis == SKUA_UNMEASURED ? SKUA_INVALID : SKUA_OK;
 }

@@ -304,11 +304,10 @@ static void run_in_team(struct loop *loop)
         grain_learn(&loop->auto_grain, loop->spec.identity, loop->units, busy_ns);
 }
 
-size_t loop_participants(struct sched *sched, const skua_loop_options *options)
+size_t loop_participants(struct sched *sched, size_t max_participants)
 {
     size_t width = sched ? default_size_for_loop(sched) : 1;
-    size_t cap = options->max_participants;
-    return cap > 0 && cap < width ? cap : width;
+    return max_participants - 1 < width ? max_participants : width; /* 0 wraps round */
 }
 
 static void divide_into_units(struct loop *loop)
@@ -331,7 +330,7 @@ int loop_run(struct sched *sched, const struct loop_spec *spec)
     STORE(loop.arrivals, 1, RELAXED);
     STORE(loop.code, 0, RELAXED);
     divide_into_units(&loop);
-    size_t participants = loop_participants(sched, &spec->options);
+    size_t participants = loop_participants(sched, loop.spec.options.max_participants);
     loop.participant_count = participants < loop.units ? participants : loop.units;
     if (spec->options.progress)
         loop.progress_due = clock_now() + PROGRESS_INTERVAL;

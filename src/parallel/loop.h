@@ -10,6 +10,13 @@
 
 #include <skua/loop.h>
 
+/* skua_loop_options without its reserved_, which every loop would copy. Zero is the default. */
+struct loop_options {
+    size_t grain;
+    size_t max_participants;
+    int (*progress)(size_t done, size_t total, void *arg);
+};
+
 struct loop_spec {
     size_t begin;
     size_t end;
@@ -18,12 +25,12 @@ struct loop_spec {
     void *arg;
     /* The user's own function, under which the cost of an item is remembered. */
     uintptr_t identity;
-    skua_loop_options options;
+    struct loop_options options;
     void *progress_arg;
 };
 
 /* `sched` may be NULL, here and below, for a caller that has to work alone. */
-size_t loop_participants(struct sched *sched, const skua_loop_options *options);
+size_t loop_participants(struct sched *sched, size_t max_participants);
 
 /* 0, or the first code that ended the loop. */
 int loop_run(struct sched *sched, const struct loop_spec *spec);

@@ -202,8 +202,7 @@ static void *allocate(size_t count, size_t header, size_t size, size_t alignment
 static bool lay_out(skua_stream *stream, struct sched *sched)
 {
     skua_stream_config *config = &stream->config;
-    size_t members = loop_participants(
-        sched, &(skua_loop_options){.max_participants = config->max_participants});
+    size_t members = loop_participants(sched, config->max_participants);
     stream->members = members;
     stream->participant_count = members + (members != config->max_participants);
     if (config->window == SKUA_AUTO)

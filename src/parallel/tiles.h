@@ -1,7 +1,7 @@
 /* tiles.h: a loop over two dimensions, as a loop over the numbers of its tiles. */
 #pragma once
 
-#include "sched/sched.h"
+#include "parallel/loop.h"
 
 #include <skua/tiles.h>
 
@@ -11,7 +11,7 @@ struct tiles_spec {
     size_t tile_columns;
     int (*body)(skua_tile tile, size_t participant, void *arg);
     void *arg;
-    skua_loop_options options;
+    struct loop_options options;
 };
 
 /* 0, or the first code that ended the loop. `sched` may be NULL. */

@@ -120,13 +120,10 @@ Test(invalid, options_from_newer_headers)
     static const int zero = 0;
     int result;
     skua_reducer reducer = {sizeof zero, &zero, fold, combine};
-    struct {
-        skua_reduce_options known;
-        size_t unknown;
-    } newer = {SKUA_REDUCE_OPTIONS_INIT, 1};
-    newer.known.size_ = sizeof newer;
-    EXPECT_INVALID(skua_reduce(NULL, 0, 9, &reducer, NULL, &result, &newer.known));
-    EXPECT_INVALID(skua_scan(NULL, 0, 9, &reducer, fold, NULL, &result, &newer.known));
+    skua_reduce_options newer = SKUA_REDUCE_OPTIONS_INIT;
+    newer.reserved_[sizeof newer.reserved_ / sizeof *newer.reserved_ - 1] = 1;
+    EXPECT_INVALID(skua_reduce(NULL, 0, 9, &reducer, NULL, &result, &newer));
+    EXPECT_INVALID(skua_scan(NULL, 0, 9, &reducer, fold, NULL, &result, &newer));
 }
 
 static int map(void *item, void *scratch, void *unused)

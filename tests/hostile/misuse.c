@@ -237,16 +237,15 @@ Test(misuse, a_null_function)
     expect(block_in_no_function, outside_any_pool, "skua_blocking: fn is NULL");
 }
 
-static void pass_larger_options(void *unused)
+static void pass_newer_options(void *unused)
 {
     (void)unused;
-    skua_loop_options newer[2] = {{.size_ = sizeof newer}};
-    skua_loop_participants(NULL, newer);
+    skua_loop_participants(NULL, &(skua_loop_options){.reserved_ = {1}});
 }
 
 Test(misuse, loop_options_from_newer_headers)
 {
-    expect(pass_larger_options, outside_any_pool, "newer headers");
+    expect(pass_newer_options, outside_any_pool, "newer headers");
 }
 
 static void pass_designated_options(void)

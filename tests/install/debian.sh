@@ -2,7 +2,7 @@
 # Sourced by install.sh: the Debian packages.
 
 debs=${scratch:?}/debs
-package_names=(libskua0 libskua-dev)
+package_names=(libskua1 libskua-dev)
 
 builds_packages() {
     mkdir "$debs" && tar -C "$debs" -xf "${archive:?}" || return
@@ -33,7 +33,7 @@ unpacked_packages_work() {
 # In a subshell, whose trap removes the packages however it ends.
 installed_packages_work() (
     trap 'dpkg --purge "${package_names[@]}" || exit 1' EXIT
-    dpkg --install "$debs"/libskua{0,-dev}_*.deb &&
+    dpkg --install "$debs"/libskua{1,-dev}_*.deb &&
         serves_programs "" &&
         compile "$(pkg-config --cflags --libs skua)" "${consumer:?}/consumer.c" &&
         gives_right_answers "${program:?}"

@@ -4,8 +4,8 @@
 : "${scratch:?}" "${prefix:?}"
 
 has_soname() {
-    local major=${version:?}
-    [[ $(readelf --dynamic "$prefix/lib/libskua.so") == *"soname: [libskua.so.${major%%.*}]"* ]]
+    [[ $(readelf --dynamic "$prefix/lib/libskua.so") =~ soname:\ \[libskua\.so\.([0-9]+)\] ]] &&
+        grep -qx "Package: libskua${BASH_REMATCH[1]}" debian/control
 }
 
 # defined_names NM_ARGUMENT...: those that a program can link to, without the version nodes.
@@ -36,9 +36,18 @@ declared_functions() {
         sed -En "s/^[^ ]+ [^ ]+ \*\/ $1 [^(]*\b(skua_\w+) \(.*/\1/p" "$scratch/declared" | sort -u
 }
 
-declared_functions_are_exported() {
-    local declared
-    declared=$(declared_functions extern) && ! grep -Fxvf <(exported_names) <<<"$declared"
+# Bindings are also given the inline functions of fork/join as symbols.
+declared_names() {
+    {
+        declared_functions extern
+        sed -En 's/^extern .* (skua_\w+);$/\1/p' "$prefix"/include/skua/*.h
+        printf '%s\n' skua_{spawn,sync,join}
+    } | sort
+}
+
+map_lists_the_declared_names() {
+    diff <(declared_names) <(sed -En 's/^ +(skua.*);$/\1/p' packaging/skua.map | sort) &&
+        diff <(declared_names) <(exported_names)
 }
 
 # skua(7) says which statuses may be ignored. Ignoring any other must draw a warning.
@@ -52,17 +61,27 @@ statuses_must_be_checked() {
         diff <(grep -v SKUA_MUST_CHECK <<<"$declarations") <(grep -E "$optional" <<<"$declarations")
 }
 
-# A struct's size_ tells the library which fields a program knows. A field that was later put in
-# tail padding would lie within the old size, and be read from bytes that nobody had set.
-growing_structs_end_in_a_field() {
+# structs_that_end_in PATTERN: the public structs whose last line matches.
+structs_that_end_in() {
+    awk -v last="$1" '/^typedef/ { is_struct = $2 == "struct" }
+        is_struct && /^} skua_.*[^_];$/ && previous ~ last { print substr($2, 1, length($2) - 1) }
+        { previous = $0 }' "$prefix"/include/skua/*.h | sort
+}
+
+structs_grow_or_are_called_frozen() {
+    diff <(comm -23 <(structs_that_end_in .) <(structs_that_end_in reserved_)) \
+        <(sed -n '/^These never change/,/^\.PP/p' man/skua.7 | grep -o 'skua_\w*' | sort)
+}
+
+# A field that was later put in padding would be read from bytes that no program had set.
+growing_structs_end_without_padding() {
     local structs padding
-    structs=$(awk '/^typedef struct/ { name = $3 } / size_;/ { print name }' "$prefix"/include/skua/*.h) &&
-        [[ $structs == *skua_config* ]] &&
+    structs=$(structs_that_end_in reserved_) && [[ $structs == *skua_config* ]] &&
         padding=$(clang -fsyntax-only -Wpadded -I"$prefix/include" -x c - 2>&1 < <(
             echo '#include <skua.h>'
             for name in $structs; do echo "char size_of_${name}[sizeof($name)];"; done
         )) &&
-        ! grep -F 'padding size of' <<<"$padding" | grep -Fwf <(echo "$structs")
+        ! grep -E "padding size of|to align 'reserved_'" <<<"$padding" | grep -Fwf <(echo "$structs")
 }
 
 # headers_stand_alone COMPILER STANDARD

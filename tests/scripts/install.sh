@@ -5,6 +5,7 @@ cd "$(dirname "$0")/../.." || exit
 source tests/scripts/tap.sh
 source tests/install/routes.sh
 source tests/install/debian.sh
+source tests/install/growth.sh
 source tests/install/interface.sh
 source tests/install/manual.sh
 source tests/install/musl.sh
@@ -35,23 +36,25 @@ check "Meson finds the installation, shared and static, with liburcu shared" qui
 check "Meson builds a wrap, shared and static, with only ck and liburcu" quietly builds_as_subproject
 check_debian_packages
 check_musl
+check_growth
 
 for linking in skua-static "skua-static -flto" "skua-static -Wl,--gc-sections" skua-tsan; do
     read -ra words <<<"$linking"
     check_with dtrace "a program's probes and Skua's share a base: $linking" links_with_own_probes "${words[@]}"
 done
 
-check "the SONAME has the major version" has_soname
+check "the SONAME is the one that the Debian package is named for" has_soname
 check "the shared library exports only versioned skua_ names" exports_only_versioned_names
 check "the static libraries define the same names, and no others" archives_define_the_same_names
-check "each function of the headers is exported" declared_functions_are_exported
+check "the headers, the symbol map and the library have the same names" map_lists_the_declared_names
 if [[ -e packaging/abi/$(uname -m).abi ]]; then
     check_with abidiff "the ABI is the recorded one" scripts/abi check "$prefix/lib/libskua.so"
 else
     skip "the ABI is the recorded one" "there is no record for $(uname -m)"
 fi
 check "a status may be ignored only where skua(7) says so" statuses_must_be_checked
-check "no struct that can grow ends in padding" growing_structs_end_in_a_field
+check "each struct can grow, or skua(7) says why not" structs_grow_or_are_called_frozen
+check "no struct that can grow ends in padding" growing_structs_end_without_padding
 for compiler in gcc clang; do
     for standard in c11 c2x c++17; do
         check "each header stands alone: $compiler, $standard" headers_stand_alone $compiler $standard

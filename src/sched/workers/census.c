@@ -1,7 +1,7 @@
 /* The loads for statistics are relaxed: they are exact only of a quiet pool, and order nothing. */
 #include "sched/workers/census.h"
 
-#include "os/sized.h"
+#include <string.h>
 
 /* Under the lock, which keeps the table as it is. */
 static struct worker *next_worker(struct table_scan *scan)
@@ -94,7 +94,8 @@ size_t census_list_workers(struct sched *sched, void *workers, size_t capacity, 
         if (count >= capacity)
             continue;
         skua_worker_stats stats = describe(worker, now);
-        sized_copy(memset((char *)workers + count * size, 0, size), size, &stats, sizeof stats);
+        void *place = memset((char *)workers + count * size, 0, size);
+        memcpy(place, &stats, size < sizeof stats ? size : sizeof stats);
     }
     pthread_mutex_unlock(&sched->lock);
     return count;

@@ -86,7 +86,6 @@ struct loop_runs_each_index_once : team_scenario {
         spec.body = run_piece;
         spec.arg = this;
         spec.identity = model::random(UINT32_MAX); /* of unknown cost, so pieces are one item */
-        spec.options = SKUA_LOOP_OPTIONS_INIT;
         spec.options.max_participants = model::random(2) == 0 ? 0 : 2 + model::random(2);
     }
 
@@ -94,7 +93,7 @@ struct loop_runs_each_index_once : team_scenario {
     {
         auto &self = *static_cast<loop_runs_each_index_once *>(arg);
         MODEL_CHECK(begin < end && end <= self.count);
-        MODEL_CHECK(index < loop_participants(self.sched, &self.spec.options));
+        MODEL_CHECK(index < loop_participants(self.sched, self.spec.options.max_participants));
         MODEL_CHECK((index == 0) == (model::thread_index() == 0));
         participant &participant = self.participants[index];
         MODEL_CHECK(!participant.is_held);

@@ -1,5 +1,6 @@
 /* What a pool's config accepts, and how it names what it does not. */
 #include "../sched/rig.h"
+#include "api/pool.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
@@ -68,6 +69,7 @@ Test(config, each_bad_field_is_named)
     skua_config inverted = fixed_size(4);
     inverted.max_threads = 3;
     assert_refused(&inverted, "max_threads");
+    assert_refused(&(skua_config){.size_ = SIZE_MAX}, "config");
     assert_refused(&(skua_config){.core_threads = 1, .max_threads = 1}, "config");
     cr_assert_eq(skua_pool_create(NULL, NULL), SKUA_INVALID);
 }
@@ -88,6 +90,23 @@ Test(config, the_ends_of_each_range_work)
     ASSERT_ACCEPTS(stack_size, 64 * 1024);
     ASSERT_ACCEPTS(stack_size, 1000001);
     ASSERT_ACCEPTS(name, "");
+}
+
+Test(config, leaves_the_spin_to_the_library)
+{
+    skua_config config = SKUA_CONFIG_INIT;
+    cr_assert_eq(config.spin_ns, (int64_t)SKUA_AUTO);
+    skua_pool *pool = open_pool_with(config);
+    cr_assert_eq(pool_sched(pool)->spin_ns, 50000);
+    close_pool(pool);
+}
+
+Test(config, automatic_participants_are_the_default)
+{
+    skua_pool *pool = open_pool_with(fixed_size(3));
+    skua_loop_options options = {.grain = SKUA_AUTO, .max_participants = SKUA_AUTO};
+    cr_assert_eq(skua_loop_participants(pool, &options), 3);
+    close_pool(pool);
 }
 
 static size_t width_under(const skua_config *config)

@@ -64,8 +64,13 @@ static void on_failure(const skua_job *job, int code, void *arg)
 static skua_config recorded(void)
 {
     skua_config config = shape(1, 1, 1);
-    config.hooks =
-        (skua_hooks){on_start, on_stop, before, after, on_terminated, on_failure, NULL, events};
+    config.hooks = (skua_hooks){.worker_start = on_start,
+                                .worker_stop = on_stop,
+                                .before_job = before,
+                                .after_job = after,
+                                .terminated = on_terminated,
+                                .on_failure = on_failure,
+                                .arg = events};
     return config;
 }
 

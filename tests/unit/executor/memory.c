@@ -1,4 +1,5 @@
 /* memory.c: what a pool holds on to. */
+#include "executor/future.h"
 #include "probe.h"
 
 #include <criterion/criterion.h>
@@ -10,6 +11,8 @@
 
 /* Retired memory is freed in batches, and the allocator keeps a little for each thread. */
 #define SLACK (1024 * KIB)
+
+_Static_assert(sizeof(skua_future) <= 120, "a future must fit glibc's fast bins");
 
 static int pass_turnstile(void *passes)
 {

@@ -87,7 +87,8 @@ Test(little, refuses_nonsense_by_name)
     CHECK(skua_little_solve(NULL) == SKUA_INVALID);
 }
 
-static const skua_stats waiting = {.cpus = 2, .sampled = {10, 50 * MS, 0, 500 * MS}};
+static const skua_stats waiting = {
+    .cpus = 2, .sampled = {.jobs = 10, .compute_ns = 50 * MS, .blocked_ns = 500 * MS}};
 
 Test(advice, covers_the_wait_up_to_the_ceiling)
 {
@@ -107,7 +108,8 @@ Test(advice, covers_the_wait_up_to_the_ceiling)
 Test(advice, on_a_window_ignores_the_past_and_the_wait_for_a_cpu)
 {
     skua_stats later = waiting;
-    later.sampled = (skua_usage){20, 100 * MS, 5000 * MS, 500 * MS};
+    later.sampled = (skua_usage){
+        .jobs = 20, .compute_ns = 100 * MS, .cpu_wait_ns = 5000 * MS, .blocked_ns = 500 * MS};
     skua_advice advice;
     CHECK(skua_advise(&later, &waiting, 1, 0, &advice) == SKUA_OK);
     CHECK(advice.threads == 2 && advice.basis == SKUA_COMPUTE_BOUND);

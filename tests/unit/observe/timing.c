@@ -37,6 +37,12 @@ Test(histogram, finds_the_percentiles_of_merged_parts)
     CHECK(times.max_ns == 10000 * MS && histogram_count_below(&sum, 1 << 24) == 16);
 }
 
+static skua_usage usage_of(int64_t cpu_wait, int64_t blocked)
+{
+    return (skua_usage){
+        .jobs = 1, .compute_ns = 10, .cpu_wait_ns = cpu_wait, .blocked_ns = blocked};
+}
+
 /* Of a job that took 100 and computed for 10. */
 static bool splits_into(int64_t run_queue, long sleeps, long preemptions, skua_usage expected)
 {
@@ -48,11 +54,11 @@ static bool splits_into(int64_t run_queue, long sleeps, long preemptions, skua_u
 
 Test(usage, never_takes_the_wait_for_a_cpu_for_blocking)
 {
-    CHECK(splits_into(30, 1, 1, (skua_usage){1, 10, 30, 60}));
-    CHECK(splits_into(500, 1, 1, (skua_usage){1, 10, 90, 0}));
-    CHECK(splits_into(30, 0, 1, (skua_usage){1, 10, 90, 0}));
-    CHECK(splits_into(USAGE_UNKNOWN, 0, 5, (skua_usage){1, 10, 90, 0}));
-    CHECK(splits_into(USAGE_UNKNOWN, 1, 0, (skua_usage){1, 10, 0, 90}));
+    CHECK(splits_into(30, 1, 1, usage_of(30, 60)));
+    CHECK(splits_into(500, 1, 1, usage_of(90, 0)));
+    CHECK(splits_into(30, 0, 1, usage_of(90, 0)));
+    CHECK(splits_into(USAGE_UNKNOWN, 0, 5, usage_of(90, 0)));
+    CHECK(splits_into(USAGE_UNKNOWN, 1, 0, usage_of(0, 90)));
     CHECK(splits_into(USAGE_UNKNOWN, 1, 1, (skua_usage){0}));
 }
 

@@ -351,7 +351,7 @@ Test(loop_options, progress_goes_on_while_the_caller_only_waits)
     pool_end(pool);
 }
 
-Test(loop_options, fields_that_an_older_header_lacks_keep_their_defaults)
+Test(loop_options, fields_that_a_binding_leaves_out_keep_their_defaults)
 {
     skua_pool *pool = pool_of(3);
     skua_loop_options options = SKUA_LOOP_OPTIONS_INIT;

@@ -1,17 +1,15 @@
-/* older_structs.c: calls from programs that were built when the public structs were smaller. */
+/* leading_fields.c: calls from bindings that declare only the first fields of a struct. */
 #include "support/check.h"
 
 #include <skua.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 /* As a size it is too large, as a time negative, and as a pointer or an enum invalid. */
 enum {
     RUBBISH = 0xEE
 };
 
-/* Where a config could have ended. Some of these lie in what would have been its tail padding. */
+/* Where a binding's config could end. Some of these lie in what would be its tail padding. */
 static const size_t config_ends[] = {
     offsetof(skua_config, max_threads),
     offsetof(skua_config, keep_alive_ns),
@@ -21,7 +19,8 @@ static const size_t config_ends[] = {
     offsetof(skua_config, pin_workers),
     offsetof(skua_config, cpus),
     offsetof(skua_config, hooks),
-    offsetof(skua_config, hooks) + sizeof(skua_hooks),
+    offsetof(skua_config, hooks.reserved_),
+    offsetof(skua_config, spare_threads),
     offsetof(skua_config, nice),
 };
 
@@ -35,7 +34,7 @@ static skua_pool *create_from_config_of(size_t size)
 {
     skua_config config = SKUA_CONFIG_INIT;
     config.core_threads = 3;
-    config.size_ = (uint32_t)size;
+    config.size_ = size;
     memset((char *)&config + size, RUBBISH, sizeof config - size);
 
     skua_pool *pool;
@@ -97,71 +96,27 @@ static void smaller_loop_options_are_not_overread(void)
     CHECK(skua_pool_destroy(pool) == SKUA_OK);
 }
 
-/* The options of release 0.1. With `size` zero, they are what a designated initialiser made. */
-struct first_loop_options {
-    size_t size;
-    size_t grain;
-    size_t max_participants;
-    int (*progress)(size_t done, size_t total, void *arg);
-};
-
-struct first_reduce_options {
-    size_t size;
-    size_t block;
-    size_t max_participants;
-};
-
-/* A copy, beyond which nothing can be read. It lasts as long as the process. */
-static const void *at_end_of_memory(const void *bytes, size_t size)
+static void smaller_snapshots_give_the_same_advice(void)
 {
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    CHECK(pages != MAP_FAILED && mprotect(pages + page, page, PROT_NONE) == 0);
-    return memcpy(pages + page - size, bytes, size);
+    skua_stats now = {.cpus = 2, .sampled = {.jobs = 3, .compute_ns = 300, .blocked_ns = 1000}};
+    skua_stats since = {.sampled = {.jobs = 1, .compute_ns = 100, .blocked_ns = 200}};
+    skua_advice advice;
+    memset(&advice, RUBBISH, sizeof advice);
+    CHECK(skua_advise_sized(&now, &since, offsetof(skua_stats, sampled.reserved_), 1, 0, &advice,
+                            sizeof advice.threads) == SKUA_OK);
+    CHECK(advice.threads == 10 && *(unsigned char *)&advice.jobs_per_second == RUBBISH);
+    CHECK(skua_advise_sized(&now, NULL, offsetof(skua_stats, sampled), 1, 0, &advice,
+                            sizeof advice) == SKUA_INVALID);
+    CHECK(skua_advise_sized(NULL, NULL, sizeof now, 1, 0, &advice, sizeof advice) == SKUA_INVALID);
 }
 
-static int check_tile(skua_tile tile, size_t participant, void *arg)
+static void a_config_must_not_skip_the_reserved_part_of_its_hooks(void)
 {
-    return count_items(tile.row_begin, tile.row_end, participant, arg) + (int)participant;
-}
-
-static void unsized_loop_options_are_read_whole_and_no_further(void)
-{
-    const struct first_loop_options first = {.max_participants = 1};
-    const skua_loop_options *options = at_end_of_memory(&first, sizeof first);
-    skua_pool *pool = create_from_config_of(sizeof(skua_config));
-    CHECK(skua_loop_participants(pool, options) == 1);
-    size_t items = 0;
-    CHECK(skua_for_with(pool, 0, 1000, count_items, &items, options) == 0);
-    CHECK(skua_for_tiles(pool, (skua_tile){0, 1000, 0, 1}, 1, 1, check_tile, &items, options) == 0);
-    CHECK(items == 2000);
-    CHECK(skua_pool_destroy(pool) == SKUA_OK);
-}
-
-static void count_block(size_t begin, size_t end, void *value, void *arg)
-{
-    (void)arg;
-    CHECK(end - begin == 10);
-    ++*(size_t *)value;
-}
-
-static void add(void *value, const void *next, void *arg)
-{
-    (void)arg;
-    *(size_t *)value += *(const size_t *)next;
-}
-
-static void unsized_reduce_options_are_read_whole_and_no_further(void)
-{
-    const struct first_reduce_options first = {.block = 10};
-    const skua_reduce_options *options = at_end_of_memory(&first, sizeof first);
-    const skua_reducer counter = {sizeof(size_t), &(const size_t){0}, count_block, add};
-    skua_pool *pool = create_from_config_of(sizeof(skua_config));
-    size_t blocks;
-    CHECK(skua_reduce(pool, 0, 1000, &counter, NULL, &blocks, options) == SKUA_OK && blocks == 100);
-    CHECK(skua_scan(pool, 0, 500, &counter, count_block, NULL, &blocks, options) == SKUA_OK);
-    CHECK(blocks == 50);
-    CHECK(skua_pool_destroy(pool) == SKUA_OK);
+    const size_t end_of_hooks = offsetof(skua_config, hooks.reserved_);
+    skua_config config;
+    CHECK(skua_config_init_sized(&config, end_of_hooks, SKUA_PRESET_DEFAULT, 0) == SKUA_OK);
+    CHECK(skua_config_init_sized(&config, end_of_hooks + sizeof config.spare_threads,
+                                 SKUA_PRESET_DEFAULT, 0) == SKUA_INVALID);
 }
 
 int main(void)
@@ -170,7 +125,7 @@ int main(void)
         missing_fields_get_their_defaults(config_ends[i]);
     smaller_stats_are_not_overrun();
     smaller_loop_options_are_not_overread();
-    unsized_loop_options_are_read_whole_and_no_further();
-    unsized_reduce_options_are_read_whole_and_no_further();
+    smaller_snapshots_give_the_same_advice();
+    a_config_must_not_skip_the_reserved_part_of_its_hooks();
     return 0;
 }
