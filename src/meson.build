@@ -17,11 +17,11 @@ modules = {
     thread thread_exit thread_key thread_settings usage''',
   'parallel': 'grain group loop owned_team stream stream_window tiles',
   'sched': 'park references sched span this_thread thread_context',
-  'sched/steal': 'fork frame join scope search table',
+  'sched/steal': 'fork frame invite join scope search table',
   'sched/teams': 'team team_record team_tree',
   'sched/visitors': 'visit',
   'sched/workers': '''
-    blocking census default_size idle numbers resize spares standby throttle wake worker_loop
+    blocking census default_size idle resize roster spares standby throttle wake worker_loop
     workers''',
   'sync': 'parking_lot reaper spin stop wait_queue',
 }

@@ -5,6 +5,9 @@
 #include "deque/deque.h"
 
 #include "os/barrier.h"
+#include "sync/tuning.h"
+
+#define TOP(deque, order) untagged(LOAD(deque->top, order), (deque)->own_split)
 
 static skua_port_ *port_of(struct deque *deque)
 {
@@ -14,13 +17,13 @@ static skua_port_ *port_of(struct deque *deque)
 static uint64_t index_of(struct deque *deque, slot *member)
 {
     /* relaxed: a thief may change the phase, but not the index. */
-    return untagged(LOAD(member->state, RELAXED), LOAD(deque->split, RELAXED));
+    return untagged(LOAD(member->state, RELAXED), deque->own_split);
 }
 
 static inline uint64_t bottom_of(struct deque *deque)
 {
     slot *cursor = LOAD(port_of(deque)->cursor, RELAXED);
-    return cursor ? index_of(deque, cursor) : LOAD(deque->split, RELAXED);
+    return cursor ? index_of(deque, cursor) : deque->own_split;
 }
 
 static void move_cursor(struct deque *deque, slot *cursor)
@@ -33,7 +36,8 @@ static void advance_top(struct deque *deque, uint64_t target)
 {
     /* seq_cst: the same race as between two thieves in deque_steal(). */
     uint64_t top = LOAD(deque->top, RELAXED);
-    while (precedes(top, target) && !CAS(deque->top, top, target, SEQ_CST))
+    while (precedes(untagged(top, target), target) &&
+           !CAS(deque->top, top, tagged(target, 0), SEQ_CST))
         continue;
 }
 
@@ -43,7 +47,7 @@ static inline void label_hidden(struct deque *deque, uint64_t split, uint64_t en
     slot *cursor = LOAD(port_of(deque)->cursor, RELAXED);
     if (!cursor || !precedes(split, end))
         return;
-    void *label = LOAD(deque->label, RELAXED);
+    void *label = deque->own_label;
     slot *task = cursor - (index_of(deque, cursor) - split);
     /* release: pairs with deque_peek(), which may follow a label newer than its `split`. */
     for (; split != end; split++, task++)
@@ -53,26 +57,37 @@ static inline void label_hidden(struct deque *deque, uint64_t split, uint64_t en
 /* Move `split` to `index`, labelling what that newly offers. */
 static void move_split(struct deque *deque, uint64_t index)
 {
-    uint64_t split = LOAD(deque->split, RELAXED);
+    uint64_t split = deque->own_split;
     if (split == index)
         return;
     label_hidden(deque, split, index);
     /* seq_cst: pairs with deque_peek(). Raising it publishes the tasks, and comes before the
      * caller's look for sleepers. Lowering it is the first half of D2. */
-    STORE(deque->split, index, SEQ_CST);
+    STORE(deque->split, deque->own_split = index, SEQ_CST);
+}
+
+static bool may_hide(const struct deque *deque)
+{
+    return deque->open_pushes == 0 && barrier_available();
+}
+
+static void give_answer(struct deque *deque, uint64_t answer)
+{
+    deque->is_hiding = answer != REQUEST_OPEN;
+    /* seq_cst: makes a pending deque_force() fail, and withdraws a finished one (D2). */
+    if ((EXCHANGE(deque->request, answer, SEQ_CST) & TAG_MASK) == REQUEST_FORCED)
+        deque->open_pushes = OPEN_PUSHES;
 }
 
 /* Answer with OPEN: everything has been offered, and the next operation will be slow. */
 static void open_up(struct deque *deque)
 {
-    /* relaxed: only the owner enters or leaves this state. */
-    if (LOAD(deque->request, RELAXED) == REQUEST_OPEN)
+    if (!deque->is_hiding)
         return;
     /* relaxed: a thief can only store the same, and only this thread's arm() can undo it. */
     STORE(port_of(deque)->push_limit, 0, RELAXED);
     STORE(port_of(deque)->pop_limit, UINTPTR_MAX, RELAXED);
-    /* seq_cst: makes a pending deque_force() fail, and withdraws a finished one (D2). */
-    STORE(deque->request, REQUEST_OPEN, SEQ_CST);
+    give_answer(deque, REQUEST_OPEN);
 }
 
 static inline void offer_all(struct deque *deque)
@@ -85,15 +100,14 @@ static inline void offer_all(struct deque *deque)
 static uint64_t answer_hiding(struct deque *deque)
 {
     uint64_t hiding = tagged(++deque->answers, REQUEST_HIDING);
-    /* seq_cst: as in open_up(). */
-    STORE(deque->request, hiding, SEQ_CST);
+    give_answer(deque, hiding);
     return hiding;
 }
 
 /* Answer with HIDING if the fast path can be used, and return the answer for arm(). */
 static uint64_t answer(struct deque *deque)
 {
-    if (LOAD(port_of(deque)->cursor, RELAXED) && barrier_available())
+    if (LOAD(port_of(deque)->cursor, RELAXED) && may_hide(deque))
         return answer_hiding(deque);
     open_up(deque);
     return REQUEST_OPEN;
@@ -115,7 +129,7 @@ static void arm(struct deque *deque, uint64_t given_answer)
     /* seq_cst, all three: pair with the request and the limits in deque_ask(). If these stores
      * reopen the limits, the load sees the request that came before it. */
     STORE(port->push_limit, chunk_end(cursor, bottom), SEQ_CST);
-    STORE(port->pop_limit, (uintptr_t)(cursor - (bottom - LOAD(deque->split, RELAXED))), SEQ_CST);
+    STORE(port->pop_limit, (uintptr_t)(cursor - (bottom - deque->own_split)), SEQ_CST);
     if (LOAD(deque->request, SEQ_CST) != given_answer)
         port_request(port);
 }
@@ -137,41 +151,74 @@ void deque_detach(struct deque *deque)
     STORE(deque->port, NULL, RELAXED);
 }
 
+/* release, here and in deque_relabel(): pairs with peek_in_run() (D6). */
+static void start_run(struct deque *deque, slot *first)
+{
+    STORE(deque->run_start, deque->own_split, RELEASE);
+    STORE(deque->run_chunk, first ? first - deque->own_split % CHUNK_SLOTS : NULL, RELEASE);
+}
+
 slot *deque_find_slot(struct deque *deque)
 {
+    slot *first = chunks_find(&deque->chunks, deque->own_split, SLOT_QUEUED);
     /* acquire: pairs with deque_steal(). The entries below `top` may now be overwritten. */
-    uint64_t top = LOAD(deque->top, ACQUIRE);
-    return chunks_provide(&deque->chunks, top, LOAD(deque->split, RELAXED));
+    if (!first)
+        first = chunks_provide(&deque->chunks, TOP(deque, ACQUIRE), deque->own_split);
+    start_run(deque, first);
+    return first;
+}
+
+/* Offer the tasks below `split`, and open the fast path from there to the end of the chunk. An
+ * answer of HIDING must follow. */
+static inline void offer_and_open_limits(struct deque *deque, uint64_t split)
+{
+    label_hidden(deque, deque->own_split, split);
+    /* release: pairs with deque_peek(). The answer is the seq_cst store: a thief that misses it is
+     * seen by our caller, and one that sees it sees this. */
+    STORE(deque->split, deque->own_split = split, RELEASE);
+    /* relaxed: the answer publishes these, so they erase only the requests that it answers. */
+    skua_port_ *port = port_of(deque);
+    slot *cursor = LOAD(port->cursor, RELAXED);
+    uint64_t bottom = index_of(deque, cursor);
+    STORE(port->push_limit, chunk_end(cursor, bottom), RELAXED);
+    STORE(port->pop_limit, (uintptr_t)(cursor - (bottom - split)), RELAXED);
+}
+
+/* Answer a request with only the oldest of the hidden tasks. In a recursion the newer ones are
+ * small, and each that was stolen would cost both threads more than it saves. False if there is no
+ * such request, or a thief has forced it: everything must then be offered. */
+static bool offer_oldest(struct deque *deque, uint64_t bottom)
+{
+    uint64_t asked = tagged(deque->answers, REQUEST_ASKED);
+    uint64_t split = deque->own_split;
+    if (!deque->is_hiding || !precedes(split, bottom) || !may_hide(deque))
+        return false;
+    offer_and_open_limits(deque, split + 1 + (bottom - split - 1) / HIDDEN_PER_OFFER);
+    /* seq_cst: as in give_answer(), and pairs with deque_force(). */
+    return CAS(deque->request, asked, tagged(++deque->answers, REQUEST_HIDING), SEQ_CST);
 }
 
 void deque_finish_push(struct deque *deque)
 {
     uint64_t bottom = bottom_of(deque);
     bool ends_chunk = bottom % CHUNK_SLOTS == 0;
-    if (ends_chunk || !barrier_available()) {
+    if (ends_chunk || !may_hide(deque)) {
+        deque->open_pushes -= deque->open_pushes > 0;
         move_split(deque, bottom);
         if (ends_chunk)
             move_cursor(deque, NULL);
         open_up(deque);
-        return;
+    } else if (!offer_oldest(deque, bottom)) {
+        offer_and_open_limits(deque, bottom);
+        answer_hiding(deque);
     }
-    label_hidden(deque, LOAD(deque->split, RELAXED), bottom);
-    /* release: pairs with deque_peek(). The answer is the seq_cst store: a thief that misses it is
-     * seen by our caller, and one that sees it sees this. */
-    STORE(deque->split, bottom, RELEASE);
-    /* relaxed: the answer publishes these, so they erase only the requests that it answers. */
-    skua_port_ *port = port_of(deque);
-    slot *cursor = LOAD(port->cursor, RELAXED);
-    STORE(port->push_limit, chunk_end(cursor, bottom), RELAXED);
-    STORE(port->pop_limit, (uintptr_t)cursor, RELAXED);
-    answer_hiding(deque);
 }
 
 /* Start an empty, open deque on a fresh chunk, so that a recursion does not run along the edge
  * of this one, where it would be slow. */
 static void skip_to_next_chunk(struct deque *deque)
 {
-    uint64_t bottom = LOAD(deque->split, RELAXED);
+    uint64_t bottom = deque->own_split;
     unsigned rest = (unsigned)((0 - bottom) % CHUNK_SLOTS);
     if (rest == 0)
         return;
@@ -179,16 +226,15 @@ static void skip_to_next_chunk(struct deque *deque)
     advance_top(deque, bottom + rest);
     /* release: pairs with deque_peek(), which must not see this `split` with the old `top`
      * and then win that index. */
-    STORE(deque->split, bottom + rest, RELEASE);
+    STORE(deque->split, deque->own_split = bottom + rest, RELEASE);
     deque->settled += rest;
     if (first_free)
         chunks_spend(&deque->chunks, first_free, rest);
 }
 
-/* Everything from `top` up to `bottom` is a hole. Step over it, and leave the deque quiet. */
+/* `top` has reached `bottom`. Leave the deque quiet. */
 static void become_empty(struct deque *deque, uint64_t bottom)
 {
-    advance_top(deque, bottom);
     open_up(deque);
     move_cursor(deque, NULL);
     move_split(deque, bottom);
@@ -201,12 +247,12 @@ static void become_empty(struct deque *deque, uint64_t bottom)
 static uint64_t split_after_pop(struct deque *deque, uint64_t top, uint64_t bottom)
 {
     /* relaxed: a request that we miss is repeated. */
-    if ((LOAD(deque->request, RELAXED) & TAG_MASK) != REQUEST_HIDING || !barrier_available())
+    if ((LOAD(deque->request, RELAXED) & TAG_MASK) != REQUEST_HIDING || !may_hide(deque))
         return bottom;
-    if (precedes(LOAD(deque->split, RELAXED), bottom))
+    if (precedes(deque->own_split, bottom))
         return bottom; /* only a request brings us here with tasks still hidden */
 
-    void *label = LOAD(deque->label, RELAXED);
+    void *label = deque->own_label;
     uint64_t middle = bottom - (bottom - top) / 2;
     uint64_t split = bottom;
     for (; split != middle && split % CHUNK_SLOTS > 1; split--) {
@@ -228,8 +274,9 @@ static void pop_holes(struct deque *deque, slot *newest, uint64_t top, uint64_t 
     uint64_t given_answer = answer(deque);
 
     /* seq_cst: pairs with deque_peek(). A thief that we do not see here sees the new `split`. */
-    top = LOAD(deque->top, SEQ_CST);
+    top = TOP(deque, SEQ_CST);
     if (!precedes(top, bottom)) {
+        advance_top(deque, old_bottom);
         become_empty(deque, old_bottom);
         return;
     }
@@ -256,7 +303,7 @@ static uint64_t stay_above_edge(uint64_t bottom, uint64_t old_bottom)
 static void tidy(struct deque *deque, bool may_leave_holes)
 {
     /* seq_cst: pairs with deque_peek(), whose index must not be hidden under a new label. */
-    uint64_t top = LOAD(deque->top, SEQ_CST);
+    uint64_t top = TOP(deque, SEQ_CST);
     uint64_t old_bottom = bottom_of(deque);
     uint64_t bottom = old_bottom;
     slot *newest = NULL;
@@ -269,6 +316,7 @@ static void tidy(struct deque *deque, bool may_leave_holes)
         bottom = stay_above_edge(bottom, old_bottom);
 
     if (!newest) {
+        advance_top(deque, old_bottom);
         become_empty(deque, old_bottom);
     } else if (bottom != old_bottom) {
         pop_holes(deque, newest, top, bottom, old_bottom);
@@ -280,6 +328,13 @@ static void tidy(struct deque *deque, bool may_leave_holes)
     }
 }
 
+/* Whether an inline pop of a hidden task was stopped only by a request, which is now answered. */
+static bool finish_hidden_pop(struct deque *deque, slot *task)
+{
+    return LOAD(port_of(deque)->cursor, RELAXED) == task &&
+           offer_oldest(deque, index_of(deque, task));
+}
+
 static bool take_back(struct deque *deque, slot *task, bool may_leave_holes)
 {
     uint64_t index = index_of(deque, task);
@@ -289,21 +344,26 @@ static bool take_back(struct deque *deque, slot *task, bool may_leave_holes)
     /* relaxed: this only decides who runs the task (D3), and the winner needs nothing from the
      * loser. */
     uint64_t queued = tagged(index, SLOT_QUEUED);
-    bool ours = CAS(task->state, queued, tagged(index, SLOT_DONE), RELAXED);
-    tidy(deque, may_leave_holes);
+    bool ours = LOAD(task->state, RELAXED) == queued &&
+                CAS(task->state, queued, tagged(index, SLOT_DONE), RELAXED);
+    if (!ours && index + 1 == bottom_of(deque))
+        become_empty(deque, index + 1); /* its thief has moved `top` there */
+    else
+        tidy(deque, may_leave_holes);
     return ours;
 }
 
 void *deque_label_of(struct deque *deque, slot *task)
 {
-    uint64_t split = LOAD(deque->split, RELAXED);
+    uint64_t split = deque->own_split;
     label_hidden(deque, split, bottom_of(deque));
-    return precedes(index_of(deque, task), split) ? LOAD(task->label, RELAXED)
-                                                  : LOAD(deque->label, RELAXED);
+    return precedes(index_of(deque, task), split) ? LOAD(task->label, RELAXED) : deque->own_label;
 }
 
 bool deque_take_back(struct deque *deque, slot *task)
 {
+    if (finish_hidden_pop(deque, task))
+        return true;
     bool ours = take_back(deque, task, true);
     if (ours)
         deque_release(deque, task);
@@ -316,42 +376,62 @@ void deque_release(struct deque *deque, slot *task)
     chunks_spend_alone(&deque->chunks, task);
 }
 
+/* seq_cst, here and below: pairs with move_top(), for the tasks and as the first step of D2. */
+void deque_allow_batches(struct deque *deque)
+{
+    if (deque->allows_batches || precedes(deque->own_split, TOP(deque, RELAXED) + STEAL_BATCH))
+        return;
+    deque->allows_batches = true;
+    FETCH_OR(deque->top, TOP_BATCHES, SEQ_CST);
+}
+
+static void forbid_batches(struct deque *deque)
+{
+    if (deque->allows_batches)
+        FETCH_AND(deque->top, ~(uint64_t)TOP_BATCHES, SEQ_CST);
+    deque->allows_batches = false;
+}
+
 bool deque_pop_copy(struct deque *deque, slot *copy)
 {
     skua_port_ *port = port_of(deque);
     slot *cursor = LOAD(port->cursor, RELAXED);
     slot *newest = cursor ? cursor - 1 : NULL;
     /* relaxed: a stale `top` only leads us to a slot that a thief has claimed. */
-    if (!cursor && precedes(LOAD(deque->top, RELAXED), bottom_of(deque)))
+    if (!cursor && precedes(TOP(deque, RELAXED), bottom_of(deque)))
         newest = chunks_find(&deque->chunks, bottom_of(deque) - 1, SLOT_QUEUED);
     if (!newest)
         return false;
     slot_copy_task(copy, newest);
     if (cursor && skua_port_pop_(port, cursor))
         return true;
+    forbid_batches(deque);
     if (!take_back(deque, newest, false))
         return false; /* if a thief has the newest, the older ones are gone too */
     deque->settled++;
     chunks_spend(&deque->chunks, newest, 1);
+    deque_allow_batches(deque);
     return true;
 }
 
 uint64_t deque_unsynced(struct deque *deque)
 {
-    return (port_of(deque) ? bottom_of(deque) : LOAD(deque->split, RELAXED)) - deque->settled;
+    return (port_of(deque) ? bottom_of(deque) : deque->own_split) - deque->settled;
 }
 
 void deque_relabel(struct deque *deque, void *label)
 {
     if (port_of(deque))
         offer_all(deque); /* so the first push under the new label is slow, and announced */
+    STORE(deque->run_chunk, NULL, RELEASE);
     /* release: pairs with label_of_forced(). A thief that sees this label sees the offer above. */
-    STORE(deque->label, label, RELEASE);
+    STORE(deque->label, deque->own_label = label, RELEASE);
 }
 
 struct retired *deque_shed(struct deque *deque)
 {
     skip_to_next_chunk(deque);
+    STORE(deque->run_chunk, NULL, RELAXED); /* relaxed: as in chunks_shed() */
     return chunks_shed(&deque->chunks);
 }
 

@@ -286,6 +286,7 @@ size_t executor_shut_down_now(struct executor *executor)
 
 void executor_destroy(struct executor *executor)
 {
+    sched_keep_workers(&executor->sched);
     executor_shut_down(executor);
     if (executor_await_termination(executor, SKUA_FOREVER) == SKUA_STOPPED) {
         executor_shut_down_now(executor);

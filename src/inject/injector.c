@@ -90,9 +90,25 @@ static bool claim(struct injector *injector, struct item job, bool to_run)
     return !item_is_record(job) || injector->claim(job, to_run);
 }
 
-void injector_prefetch(struct injector *injector)
+/* True if it is posted. If it was only held, it is gone. seq_cst, for each access to it: pairs with
+ * a producer that has cleared `may_be_held`. */
+static bool is_posted_or_else_drop(struct consumer *consumer)
 {
-    cache_claim(&injector->permits.granted);
+    enum idle_permit state = LOAD(consumer->idle_permit, SEQ_CST);
+    if (state == IDLE_PERMIT_HELD)
+        CAS(consumer->idle_permit, state, NO_IDLE_PERMIT, SEQ_CST);
+    return state == IDLE_PERMIT_POSTED;
+}
+
+/* relaxed, here and below: no other thread leaves these states, or acts on them. */
+static void set_idle_permit(struct consumer *consumer, enum idle_permit state)
+{
+    STORE(consumer->idle_permit, state, RELAXED);
+}
+
+static bool lacks_idle_permit(struct consumer *consumer)
+{
+    return LOAD(consumer->idle_permit, RELAXED) == NO_IDLE_PERMIT;
 }
 
 bool injector_take(struct injector *injector, struct consumer *consumer, struct item *job)
@@ -111,8 +127,8 @@ bool injector_take(struct injector *injector, struct consumer *consumer, struct 
     }
     /* relaxed: census_is_idle() reads it after the permits, whose change below publishes it. */
     STORE(consumer->has_job, true, RELAXED);
-    if (consumer->has_idle_permit) {
-        consumer->has_idle_permit = false;
+    if (is_posted_or_else_drop(consumer)) {
+        set_idle_permit(consumer, NO_IDLE_PERMIT);
         permits_use_idle(&injector->permits);
     } else {
         give_permit(injector);
@@ -120,33 +136,57 @@ bool injector_take(struct injector *injector, struct consumer *consumer, struct 
     return true;
 }
 
-void injector_add_idle_permit(struct injector *injector, struct consumer *consumer)
+static void post_idle_permit(struct injector *injector)
 {
-    if (consumer->has_idle_permit)
-        return;
-    consumer->has_idle_permit = true;
     permits_add_idle(&injector->permits);
     injector_wake_producers(injector);
 }
 
+void injector_add_idle_permit(struct injector *injector, struct consumer *consumer)
+{
+    if (!lacks_idle_permit(consumer))
+        return;
+    set_idle_permit(consumer, IDLE_PERMIT_POSTED);
+    post_idle_permit(injector);
+}
+
 void injector_add_idle_permit_early(struct injector *injector, struct consumer *consumer)
 {
-    if (!consumer->has_idle_permit && !injector_has_jobs(injector))
+    if (lacks_idle_permit(consumer) && !injector_has_jobs(injector))
         injector_add_idle_permit(injector, consumer);
+}
+
+void injector_hold_idle_permit(struct injector *injector, struct consumer *consumer)
+{
+    if (!lacks_idle_permit(consumer))
+        return;
+    STORE(consumer->idle_permit, IDLE_PERMIT_HELD, SEQ_CST);
+    if (!injector_permits_may_be_held(injector))
+        STORE(injector->may_be_held, true, SEQ_CST);
+    injector_wake_producers(injector);
+}
+
+void injector_post_held_permit(struct injector *injector, struct consumer *consumer)
+{
+    enum idle_permit state = LOAD(consumer->idle_permit, SEQ_CST);
+    if (state == IDLE_PERMIT_HELD && CAS(consumer->idle_permit, state, IDLE_PERMIT_POSTED, SEQ_CST))
+        post_idle_permit(injector);
 }
 
 bool injector_recall_idle_permit(struct injector *injector, struct consumer *consumer)
 {
-    if (consumer->has_idle_permit && permits_recall_idle(&injector->permits)) {
-        consumer->has_idle_permit = false;
-        parkers_notify(&injector->doubters); /* it took a permit for a moment */
-    }
-    return !consumer->has_idle_permit;
+    if (!is_posted_or_else_drop(consumer))
+        return true;
+    if (!permits_recall_idle(&injector->permits))
+        return false;
+    set_idle_permit(consumer, NO_IDLE_PERMIT);
+    parkers_notify(&injector->doubters); /* it took a permit for a moment */
+    return true;
 }
 
 void injector_revoke_idle_permit(struct injector *injector, struct consumer *consumer)
 {
-    if (consumer->has_idle_permit)
+    if (is_posted_or_else_drop(consumer))
         permits_revoke_idle(&injector->permits);
 }
 

@@ -2,6 +2,10 @@
  *
  * A producer takes a permit, pushes its job and departs. A consumer takes the job and gives the
  * permit back. Waking or starting that consumer is the scheduler's business.
+ *
+ * A worker that is idle between tasks only *holds* its idle permit (permits.h), on a cache line of
+ * its own, so that a steal touches no counter here (P16). A producer that finds the queue full
+ * posts the held permits to the counters, and tries again.
  */
 #pragma once
 
@@ -27,7 +31,8 @@ struct injector {
     struct permits permits;
     CACHE_ALIGNED struct priorities priorities;
     bool (*claim)(struct item job, bool to_run);
-    ATOMIC(bool) sealed; /* workers take nothing more. relaxed: a late take is a lost race */
+    ATOMIC(bool) sealed;      /* workers take nothing more. relaxed: a late take is a lost race */
+    ATOMIC(bool) may_be_held; /* an idle permit. It may be wrongly set */
     struct wait_queue producers; /* that wait for a permit */
     ATOMIC(uint64_t) doubters;   /* parkers that saw a permit taken, but no job */
 
@@ -121,23 +126,38 @@ static inline void injector_wake_producers(struct injector *injector)
     wait_queue_notify(&injector->producers);
 }
 
-/* Whether a producer would be told anything but SKUA_FULL. */
+/* seq_cst, here and below: pairs with injector_hold_idle_permit(). */
+static inline bool injector_permits_may_be_held(struct injector *injector)
+{
+    return LOAD(injector->may_be_held, SEQ_CST);
+}
+
+/* The caller must look at each consumer once more afterwards. */
+static inline void injector_forget_held_permits(struct injector *injector)
+{
+    STORE(injector->may_be_held, false, SEQ_CST);
+}
+
+/* Whether a producer might be told anything but SKUA_FULL. */
 static inline bool injector_would_answer(struct injector *injector)
 {
-    return permits_would_answer(&injector->permits);
+    return injector_permits_may_be_held(injector) || permits_would_answer(&injector->permits);
 }
 
 /* --- Consumers --- */
 
+enum idle_permit {
+    NO_IDLE_PERMIT,
+    IDLE_PERMIT_HELD,
+    IDLE_PERMIT_POSTED /* only the consumer leaves this state */
+};
+
 /* A worker, as the injector knows it. Ready when zeroed. */
 struct consumer {
     ATOMIC(bool) has_job; /* set by a take, and cleared by the worker */
-    bool has_idle_permit; /* see permits.h */
+    ATOMIC(enum idle_permit) idle_permit;
     struct take_cursor cursor;
 };
-
-/* Start to fetch what the next take will write. */
-void injector_prefetch(struct injector *injector);
 
 bool injector_take(struct injector *injector, struct consumer *consumer, struct item *job);
 
@@ -147,6 +167,12 @@ void injector_add_idle_permit(struct injector *injector, struct consumer *consum
 /* The same for one whose job is ending, unless the next is waiting. Whoever sees that end may
  * submit at once, and must find the worker free. */
 void injector_add_idle_permit_early(struct injector *injector, struct consumer *consumer);
+
+/* Hold one, unless it has one out. */
+void injector_hold_idle_permit(struct injector *injector, struct consumer *consumer);
+
+/* Post the one that it holds, if any. For any thread. */
+void injector_post_held_permit(struct injector *injector, struct consumer *consumer);
 
 /* Take it back. False if a job has come in that needs it. */
 bool injector_recall_idle_permit(struct injector *injector, struct consumer *consumer);

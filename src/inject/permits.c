@@ -18,7 +18,7 @@ void permits_init(struct permits *permits, size_t capacity)
 {
     permits->capacity = (capacity == SKUA_UNBOUNDED ? ENDLESS_CAPACITY : capacity) * PERMIT;
     /* relaxed: whoever shares them publishes them. */
-    STORE(permits->granted, permits->capacity, RELAXED);
+    STORE(permits->granted, permits->capacity + PERMITS_IDLE_BIAS, RELAXED);
 }
 
 static skua_status take_unit(struct permits *permits, uint64_t reserve, uint64_t refusing_flags)
@@ -89,7 +89,7 @@ bool permits_are_closed(struct permits *permits)
 
 static int64_t count_waiting(const struct permits *permits, uint64_t taken, uint64_t granted)
 {
-    uint64_t idle_permits = granted % PERMIT * PERMIT;
+    uint64_t idle_permits = (granted % PERMIT - PERMITS_IDLE_BIAS) * PERMIT;
     return (int64_t)(units(taken) - units(granted) + permits->capacity + idle_permits) /
            (int64_t)PERMIT;
 }

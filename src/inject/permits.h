@@ -24,6 +24,9 @@
 #define PERMITS_CLOSED UINT64_C(1)     /* in `taken` */
 #define PERMITS_IDLE_COUNT UINT64_C(1) /* in `granted` */
 
+/* Where that count starts. A worker may use its permit just before a producer has posted it. */
+#define PERMITS_IDLE_BIAS (PERMIT / 2)
+
 struct permits {
     CACHE_ALIGNED ATOMIC(uint64_t) taken;
     ATOMIC(uint64_t) granted_seen;

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Everything but the signals that a thread raises by its own fault: if one of those is blocked,
@@ -114,6 +115,18 @@ void thread_yield(void)
 int thread_cpu(void)
 {
     return sched_getcpu();
+}
+
+unsigned thread_node(void)
+{
+    unsigned node = 0;
+#ifdef __GLIBC__
+    unsigned cpu;
+    getcpu(&cpu, &node);
+#else
+    syscall(SYS_getcpu, NULL, &node, NULL);
+#endif
+    return node;
 }
 
 struct identity identity_of_caller(void)

@@ -38,6 +38,9 @@ void thread_yield(void);
 /* The CPU that this thread was on a moment ago, or -1. */
 int thread_cpu(void);
 
+/* Its NUMA node, or 0. */
+unsigned thread_node(void);
+
 /* A thread, as tools such as top and perf show it. */
 struct identity {
     long process;

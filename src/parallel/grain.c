@@ -4,16 +4,14 @@
 #include "os/clock.h"
 #include "os/memory.h"
 #include "os/thread.h"
-#include "sched/steal/steal_backoff.h"
+#include "sync/age.h"
 
-/* Below this, a second thread costs a loop about as much as it saves. */
-#define BRIEF_LOOP_NS (2 * HAND_OVER_NS)
 #define BRIEF_LOOP_PIECES 4
 #define LOOPS_PER_TIMING 8
 
 /* Sharing a loop moves its data between caches, and can make a brief one look this much longer. So
  * one in every few of those is tried as brief. */
-#define DOUBTFUL_LOOP_NS (4 * BRIEF_LOOP_NS)
+#define DOUBTFUL_LOOP_NS (4 * WORTH_SHARING_NS)
 #define LOOPS_PER_TRIAL 64
 
 /* Pieces aim to be at least this long on average, which keeps their cost near one percent, */
@@ -69,9 +67,10 @@ struct auto_grain grain_for(uintptr_t body, uint32_t units, size_t participants)
     uint32_t quarter = at_least_one(((uint64_t)units + BRIEF_LOOP_PIECES - 1) / BRIEF_LOOP_PIECES);
     uint64_t expected_ns = cost * units / TICKS_PER_NS;
     if (cost > 0 && expected_ns < DOUBTFUL_LOOP_NS) {
-        bool timed = is_sampled(expected_ns < BRIEF_LOOP_NS ? LOOPS_PER_TIMING : LOOPS_PER_TRIAL);
-        if (timed || expected_ns < BRIEF_LOOP_NS)
-            return (struct auto_grain){quarter, quarter, true, timed, 2 * BRIEF_LOOP_NS};
+        bool timed =
+            is_sampled(expected_ns < WORTH_SHARING_NS ? LOOPS_PER_TIMING : LOOPS_PER_TRIAL);
+        if (timed || expected_ns < WORTH_SHARING_NS)
+            return (struct auto_grain){quarter, quarter, true, timed, 2 * WORTH_SHARING_NS};
     }
 
     uint64_t longest = units / (participants * PIECES_PER_PARTICIPANT);

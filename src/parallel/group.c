@@ -3,7 +3,7 @@
 #include "os/guard.h"
 #include "sched/span.h"
 #include "sched/steal/join.h"
-#include "sched/steal/search.h"
+#include "sync/spin.h"
 
 #include <assert.h>
 #include <string.h>
@@ -32,14 +32,15 @@ struct participant {
     struct deque deque;
     CACHE_ALIGNED skua_port_ port;
     skua_group *group;
-    struct participant *last_victim; /* NULL at first */
+    struct participant *place; /* that its sweeps have got to; NULL at first */
     CACHE_ALIGNED ATOMIC(bool) taken;
     ATOMIC(struct participant *) next;
 };
 
 struct skua_group {
-    struct participant owners_participant; /* the first, and always taken */
-    struct owned_team owned;
+    struct participant owners_participant;  /* the first, and always taken */
+    CACHE_ALIGNED ATOMIC(size_t) vacancies; /* participants given up. relaxed: it saves a walk */
+    CACHE_ALIGNED struct owned_team owned;
     void (*release)(void *arg);
     skua_job failed_task; /* written by whoever makes the outcome SKUA_FAILED */
 };
@@ -49,41 +50,52 @@ static THREAD_LOCAL struct participant *own_participant;
 
 static struct participant *next_participant(struct participant *participant)
 {
-    /* seq_cst: pairs with take_participant(). The look after a withdrawal must miss no participant
+    /* seq_cst: pairs with add_participant(). The look after a withdrawal must miss no participant
      * (T1). */
     return LOAD(participant->next, SEQ_CST);
+}
+
+static struct participant *take_vacant(skua_group *group)
+{
+    struct participant *each =
+        LOAD(group->vacancies, RELAXED) > 0 ? &group->owners_participant : NULL;
+    /* acquire: pairs with give_participant_up(), for the owner's end of the deque. */
+    while (each && (LOAD(each->taken, RELAXED) || EXCHANGE(each->taken, true, ACQUIRE)))
+        each = next_participant(each);
+    if (each)
+        FETCH_SUB(group->vacancies, 1, RELAXED);
+    return each;
+}
+
+static struct participant *add_participant(skua_group *group)
+{
+    struct participant *made = memory_lines(sizeof *made);
+    if (!made)
+        return NULL;
+    made->group = group;
+    STORE(made->taken, true, RELAXED); /* relaxed, twice: the exchange publishes them */
+    struct participant *first = next_participant(&group->owners_participant);
+    do
+        STORE(made->next, first, RELAXED);
+    while (!CAS(group->owners_participant.next, first, made, SEQ_CST));
+    return made;
 }
 
 /* NULL if memory has run out. */
 static struct participant *take_participant(skua_group *group)
 {
-    struct participant *participant = &group->owners_participant;
-    struct participant *made = NULL;
-    for (;;) {
-        struct participant *next = next_participant(participant);
-        if (!next && !made) {
-            made = memory_lines(sizeof *made);
-            if (!made)
-                return NULL;
-            made->group = group;
-        }
-        if (!next && CAS(participant->next, next, made, SEQ_CST)) {
-            next = made;
-            made = NULL;
-        }
-        participant = next;
-        /* acquire: pairs with give_participant_up(), for the owner's end of the deque. */
-        if (!LOAD(participant->taken, RELAXED) && !EXCHANGE(participant->taken, true, ACQUIRE))
-            break;
-    }
-    free(made);
-    deque_attach(&participant->deque, &participant->port);
+    struct participant *participant = take_vacant(group);
+    if (!participant)
+        participant = add_participant(group);
+    if (participant)
+        deque_attach(&participant->deque, &participant->port);
     return participant;
 }
 
 static void give_participant_up(struct participant *participant)
 {
     deque_detach(&participant->deque);
+    FETCH_ADD(participant->group->vacancies, 1, RELAXED);
     STORE(participant->taken, false, RELEASE);
 }
 
@@ -106,54 +118,126 @@ static void run_copy(skua_group *group, slot *copy)
         free(argument->pointer);
 }
 
-/* One pass over the participants, from where `own` last found a task. With `copy`, steal one into
- * it. `obstacle` is for stall_note(). */
-static enum search_result search_participants(skua_group *group, struct participant *own,
-                                              slot *copy, uint64_t *obstacle)
+/* The slot to fill for push(). NULL if memory has run out. */
+static slot *next_slot(struct participant *participant)
 {
-    *obstacle = 0;
-    enum search_result result = SEARCH_NOTHING;
-    struct participant *first = own->last_victim ? own->last_victim : &group->owners_participant;
-    struct participant *participant = first;
-    do {
-        struct peek oldest;
-        enum deque_view view;
-        while ((view = deque_peek(&participant->deque, &oldest)) == DEQUE_OFFERS) {
-            if (!copy || deque_steal_copy(&participant->deque, &oldest, copy)) {
-                own->last_victim = participant;
-                return SEARCH_FOUND;
-            }
+    /* relaxed: only the participant's holder writes the cursor. */
+    slot *task = LOAD(participant->port.cursor, RELAXED);
+    return task ? task : deque_find_slot(&participant->deque);
+}
+
+static void push(struct participant *participant, slot *task)
+{
+    if (!skua_port_push_(&participant->port, task + 1)) {
+        deque_finish_push(&participant->deque);
+        deque_allow_batches(&participant->deque);
+        GUARDED(team_advertise(participant->group->owned.team));
+    }
+}
+
+/* Steal a task into `copy`, and any more of a batch into our own deque. */
+static bool steal_batch(struct participant *own, struct participant *victim,
+                        const struct peek *oldest, slot *copy)
+{
+    slot batch[STEAL_BATCH];
+    size_t count = deque_steal_copies(&victim->deque, oldest, batch);
+    if (count == 0)
+        return false;
+    slot_copy_task(copy, &batch[0]);
+    while (--count > 0) {
+        slot *task = next_slot(own);
+        if (!task) {
+            run_copy(own->group, &batch[count]);
+            continue;
         }
-        if (view == DEQUE_HIDING) {
-            *obstacle += deque_ask(&participant->deque, clock_now(), OWNER_TIMEOUT);
-            result = SEARCH_PENDING;
-        }
-        participant = next_participant(participant);
-        participant = participant ? participant : &group->owners_participant;
-    } while (participant != first);
+        slot_copy_task(task, &batch[count]);
+        push(own, task);
+    }
+    return true;
+}
+
+enum sweep_result {
+    ALL_QUIET,
+    MAY_HAVE_TASKS,
+    STOLEN
+};
+
+static struct participant *next_in_circle(skua_group *group, struct participant *participant)
+{
+    struct participant *next = next_participant(participant);
+    return next ? next : &group->owners_participant;
+}
+
+static enum sweep_result probe(struct participant *own, struct participant *victim, slot *copy,
+                               uint64_t *obstacle)
+{
+    struct peek oldest;
+    enum deque_view view = deque_peek(&victim->deque, &oldest);
+    if (view == DEQUE_OFFERS && steal_batch(own, victim, &oldest, copy))
+        return STOLEN;
+    if (view == DEQUE_HIDING) {
+        struct silent_owners silent;
+        silent.count = 0;
+        *obstacle += deque_ask(&victim->deque, clock_now(), OWNER_TIMEOUT, &silent);
+        deque_force(&silent);
+    }
+    return view == DEQUE_QUIET ? ALL_QUIET : MAY_HAVE_TASKS;
+}
+
+static bool any_has_tasks(skua_group *group)
+{
+    struct peek oldest;
+    struct participant *each = &group->owners_participant;
+    while (each && deque_peek(&each->deque, &oldest) == DEQUE_QUIET)
+        each = next_participant(each);
+    return each != NULL;
+}
+
+/* Probe the last victim, and then the others from `*place` on, until a few have had tasks that
+ * could not be had. ALL_QUIET only after a whole circle. `obstacle` is for stall_note(). */
+static enum sweep_result sweep(struct participant *own, slot *copy, uint64_t *obstacle)
+{
+    skua_group *group = own->group;
+    enum sweep_result result = probe(own, &group->owners_participant, copy, obstacle);
+    struct participant *start = own->place ? own->place : own;
+    own->place = start;
+    for (unsigned probes = 0;
+         result != STOLEN && (result == ALL_QUIET || probes < PROBES_PER_PASS * 2); probes++) {
+        own->place = next_in_circle(group, own->place);
+        enum sweep_result found =
+            own->place == own ? ALL_QUIET : probe(own, own->place, copy, obstacle);
+        result = found > result ? found : result;
+        if (own->place == start || (result == ALL_QUIET && !team_is_wanted(group->owned.team)))
+            break;
+    }
     return result;
 }
 
-/* False once every participant is quiet, so that the next spawn will advertise, or if a job
- * calls. */
-static bool steal_task(skua_group *group, struct participant *own, slot *copy)
+/* False once every participant is quiet, so that the next spawn will advertise, or if a job calls.
+ */
+static bool steal_task(struct participant *own, slot *copy)
 {
+    struct team *team = own->group->owned.team;
     struct stall stall = {0};
+    struct gap gap = {0};
     do {
-        uint64_t obstacle;
-        enum search_result result = search_participants(group, own, copy, &obstacle);
-        if (result == SEARCH_FOUND)
+        uint64_t obstacle = 0;
+        enum sweep_result result = sweep(own, copy, &obstacle);
+        if (result == STOLEN)
             return true;
-        if (result == SEARCH_PENDING) {
-            thread_yield();
-            stall_note(&stall, obstacle, clock_now());
-            continue;
+        if (result == MAY_HAVE_TASKS) {
+            struct spin spin = spin_begin();
+            spin_for(&spin, gap_after_race(&gap, sched_width(team_sched(team))));
+            stall_note(&stall, obstacle, spin.now);
+        } else if (!team_is_wanted(team)) {
+            return false; /* whoever has withdrawn it is looking (T1) */
+        } else {
+            team_withdraw(team);
+            if (!any_has_tasks(own->group))
+                return false;
+            team_advertise(team);
         }
-        team_withdraw(group->owned.team);
-        if (search_participants(group, own, NULL, &obstacle) == SEARCH_NOTHING)
-            return false;
-        team_advertise(group->owned.team);
-    } while (!team_is_called_away(group->owned.team));
+    } while (!team_is_called_away(team));
     return false;
 }
 
@@ -162,10 +246,10 @@ static void participate(skua_group *group, struct participant *participant)
     struct participant *outer = own_participant;
     own_participant = participant;
     slot copy;
-    while (deque_pop_copy(&participant->deque, &copy) || steal_task(group, participant, &copy)) {
+    while (deque_pop_copy(&participant->deque, &copy) || steal_task(participant, &copy)) {
         run_copy(group, &copy);
         if (team_is_called_away(group->owned.team))
-            break; /* WANTED is set, or whoever cleared it sees what we leave (T1) */
+            break; /* TEAM_WANTED is set, or whoever cleared it sees what we leave (T1) */
     }
     own_participant = outer;
 }
@@ -194,6 +278,7 @@ skua_group *group_create(struct sched *sched, void (*release)(void *arg), struct
     owned_team_init(&group->owned, team, NEVER, sink);
     group->release = release;
     group->owners_participant.group = group;
+    STORE(group->owners_participant.taken, true, RELAXED); /* relaxed: not shared yet */
     deque_attach(&group->owners_participant.deque, &group->owners_participant.port);
     return group;
 }
@@ -201,10 +286,7 @@ skua_group *group_create(struct sched *sched, void (*release)(void *arg), struct
 /* False if memory has run out. */
 static bool push_task(struct participant *participant, job_fn fn, void *arg, size_t size)
 {
-    /* relaxed: only the participant's holder writes the cursor. */
-    slot *task = LOAD(participant->port.cursor, RELAXED);
-    if (!task)
-        task = deque_find_slot(&participant->deque);
+    slot *task = next_slot(participant);
     if (!task)
         return false;
 
@@ -216,11 +298,7 @@ static bool push_task(struct participant *participant, job_fn fn, void *arg, siz
     if (size > 0)
         memcpy(argument->place == IN_BYTES ? argument->bytes : argument->pointer, arg, size);
     task->run = (void (*)(void *))(void (*)(void))fn;
-
-    if (!skua_port_push_(&participant->port, task + 1)) {
-        deque_finish_push(&participant->deque);
-        GUARDED(team_advertise(participant->group->owned.team));
-    }
+    push(participant, task);
     return true;
 }
 

@@ -23,9 +23,32 @@ bool sched_init(struct sched *sched, const skua_config *config, unsigned cpus,
     return true;
 }
 
+/* Post the idle permits that workers are holding. */
+static void collect_idle_permits(struct sched *sched)
+{
+    rcu_enter();
+    struct roster_scan scan = {.block = &sched->idle.roster};
+    for (struct worker *worker; (worker = roster_next(&scan));)
+        injector_post_held_permit(sched->injector, &worker->consumer);
+    rcu_leave();
+}
+
+static skua_status take_permit(struct sched *sched, const struct offer *offer)
+{
+    struct injector *injector = sched->injector;
+    bool may_be_held = injector_permits_may_be_held(injector); /* first: they move the other way */
+    skua_status status = injector_take_permit(injector, offer);
+    if (status != SKUA_FULL || !may_be_held)
+        return status;
+    collect_idle_permits(sched);
+    injector_forget_held_permits(injector);
+    collect_idle_permits(sched); /* those that were taken up meanwhile */
+    return injector_take_permit(injector, offer);
+}
+
 skua_status sched_offer(struct sched *sched, struct item job, const struct offer *offer)
 {
-    skua_status status = injector_take_permit(sched->injector, offer);
+    skua_status status = take_permit(sched, offer);
     if (status != SKUA_OK)
         return status;
     /* No worker leaves while we hold a permit, so the job is queued only when it is sure to run. */
@@ -48,12 +71,19 @@ void sched_shut_down(struct sched *sched)
     pthread_mutex_unlock(&sched->lock);
 }
 
+void sched_keep_workers(struct sched *sched)
+{
+    pthread_mutex_lock(&sched->lock);
+    sched->workers.may_linger = true;
+    pthread_mutex_unlock(&sched->lock);
+}
+
 bool sched_try_end(struct sched *sched)
 {
     struct workers *workers = &sched->workers;
     if (!LOAD(workers->closing, SEQ_CST))
         return false;
-    pthread_mutex_lock(&sched->lock);
+    workers_lock_settled(sched);
     /* In the order in which a job moves on, so that it cannot slip between two looks. */
     bool ends = !LOAD(workers->ended, RELAXED) && sched_threads(sched) + workers->leaving == 0 &&
                 injector_waiting(sched->injector) == 0 &&
@@ -76,6 +106,7 @@ void sched_destroy(struct sched *sched)
     reaper_destroy(&sched->reaper);
     visitors_destroy(&sched->visitors);
     table_destroy(&sched->table);
+    roster_destroy(&sched->idle.roster);
     workers_destroy(&sched->workers);
     pthread_mutex_destroy(&sched->lock);
 }

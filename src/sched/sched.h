@@ -34,7 +34,7 @@ struct sched {
     CACHE_ALIGNED ATOMIC(size_t) sitting_out; /* see throttle.h */
     CACHE_ALIGNED struct reaper reaper;
 
-    /* For starting, parking, waking and retiring workers, and for changing the table. */
+    /* For adding and retiring workers, and for changing the table. */
     CACHE_ALIGNED pthread_mutex_t lock;
 };
 
@@ -52,6 +52,9 @@ skua_status sched_offer(struct sched *sched, struct item job, const struct offer
 /* Refuse new jobs, and let the workers exit as they run out of work. The caller has a reference,
  * and sched_try_end() must follow. */
 void sched_shut_down(struct sched *sched);
+
+/* Before that, in a pool that is to be destroyed: keep the workers until the last job has ended. */
+void sched_keep_workers(struct sched *sched);
 
 /* True for one caller, once the pool has ended (L2). It starts no worker from then on. */
 bool sched_try_end(struct sched *sched);
@@ -97,13 +100,13 @@ static inline bool sched_can_grow(struct sched *sched)
 {
     /* seq_cst: pairs with workers_release() and resize_pool(), which then look for work and for
      * waiting producers. */
-    return LOAD(sched->workers.threads, SEQ_CST) < LOAD(sched->workers.max, SEQ_CST) &&
+    return LOAD(sched->workers.promised, SEQ_CST) < LOAD(sched->workers.max, SEQ_CST) &&
            !LOAD(sched->workers.ended, RELAXED);
 }
 
 static inline bool sched_is_below_core(struct sched *sched)
 {
-    return sched_threads(sched) < LOAD(sched->workers.core, RELAXED);
+    return LOAD(sched->workers.promised, RELAXED) < LOAD(sched->workers.core, RELAXED);
 }
 
 static inline bool sched_is_above_max(struct sched *sched)

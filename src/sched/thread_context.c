@@ -28,10 +28,9 @@ struct thread_context *context_create(struct sched *sched, size_t size)
     if (!context)
         return NULL;
     context->sched = context->victim.sched = sched;
-    context->random = (uintptr_t)context;
+    STORE(context->victim.worker_number, NO_WORKER, RELAXED); /* relaxed: not shared yet */
     context->retired.dispose = dispose;
-    /* relaxed: table_add() publishes the context. */
-    STORE(context->victim.deque.label, &context->root, RELAXED);
+    deque_relabel(&context->victim.deque, &context->root);
     /* With one scope in hand an idle worker can always steal. */
     if (context_reserve_scope(context) &&
         table_add(&sched->table, &context->victim, &sched->reaper))

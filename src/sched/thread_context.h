@@ -6,7 +6,6 @@
 
 #include "os/memory.h"
 #include "sched/counters.h"
-#include "sched/steal/steal_backoff.h"
 #include "sched/steal/victim.h"
 
 struct thread_context {
@@ -21,10 +20,6 @@ struct thread_context {
     struct thread_context *held_children[2];
     size_t holds;
     size_t regions; /* the blocking regions that it is in */
-
-    /* As a thief */
-    uint64_t random;
-    struct steal_backoff steal_backoff;
 
     /* As a spawner: see frame.h */
     struct scope root; /* the label outside every frame */
@@ -59,7 +54,7 @@ void context_trim(struct thread_context *context);
 
 static inline struct scope *context_scope(const struct thread_context *context)
 {
-    return victim_scope(&context->victim);
+    return context->victim.deque.own_label;
 }
 
 /* Make sure that context_take_scope() has a scope to give. False if memory has run out. */

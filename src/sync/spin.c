@@ -1,6 +1,8 @@
 #include "sync/spin.h"
 
+#include "os/memory.h"
 #include "os/thread.h"
+#include "sync/tuning.h"
 
 /* With more threads than CPUs, whoever we wait for may be waiting for our CPU. But a yield leaves
  * us blind for most of a microsecond, so a thread that finds itself alone yields ever less often.
@@ -67,4 +69,29 @@ void stall_note(struct stall *stall, uint64_t obstacle, int64_t now)
         *stall = (struct stall){.obstacle = obstacle, .since = now};
     else if (now - stall->since >= STALL_AFTER)
         backoff_wait(&stall->backoff);
+}
+
+uint32_t gap_random(void)
+{
+    static THREAD_LOCAL uint64_t state;
+    state = hash_address(state + (uintptr_t)&state) + 1;
+    return (uint32_t)(state >> 32);
+}
+
+int64_t gap_keep(const struct gap *gap)
+{
+    return gap->length - (int64_t)((uint64_t)gap->length / 2 * gap_random() >> 32);
+}
+
+int64_t gap_widen(struct gap *gap)
+{
+    if (gap->length < LONGEST_GAP)
+        gap->length = gap->length > 0 ? 2 * gap->length : SHORTEST_GAP;
+    return gap_keep(gap);
+}
+
+int64_t gap_after_race(struct gap *gap, size_t crowd)
+{
+    uint64_t spread = gap->length > 0 ? crowd * SHORTEST_GAP : 0;
+    return gap_widen(gap) + (int64_t)(spread * gap_random() >> 32);
 }

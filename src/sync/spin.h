@@ -36,6 +36,23 @@ struct stall {
  * thread does. Once that has stood for some time, this sleeps, for longer at each call. */
 void stall_note(struct stall *stall, uint64_t obstacle, int64_t now);
 
+/* The time between a thread's looks at something that others are busy with. It doubles, up to
+ * LONGEST_GAP, while looking only gets in their way. None when zeroed. */
+struct gap {
+    int64_t length;
+};
+
+/* How long to wait now. Each wait is drawn at random, so that threads do not come back together. */
+int64_t gap_widen(struct gap *gap);
+int64_t gap_keep(const struct gap *gap);
+
+/* The same after a race that up to `crowd` threads were in. Their first loss may be chance. From
+ * the second on they spread out far enough for each to have a turn. */
+int64_t gap_after_race(struct gap *gap, size_t crowd);
+
+/* From a sequence of this thread's own. */
+uint32_t gap_random(void);
+
 static inline bool spin_exceeds(const struct spin *spin, int64_t span)
 {
     return spin->now - spin->since >= span;

@@ -2,6 +2,7 @@
 
 #include "os/guard.h"
 #include "sched/steal/frame.h"
+#include "sched/steal/invite.h"
 #include "sched/steal/join.h"
 #include "sched/workers/wake.h"
 
@@ -85,6 +86,8 @@ slot *fork_find_slot(struct sched *fallback)
     /* An empty deque has no cursor, so every outermost spawn comes by here. */
     if (deque_unsynced(&context->victim.deque) == 0) {
         struct scope *scope = context_scope(context);
+        if (scope_depth(scope) == 0)
+            invite_first_thief(&context->victim);
         if (scope == &context->root)
             scope->env = env_current();
         else
@@ -150,7 +153,7 @@ static bool could_be_unsynced_in(struct deque *deque, const slot *task)
     /* A thief moves `top` before it claims a slot, and only then can the slot go missing. */
     return chunks_find(&deque->chunks, index, SLOT_QUEUED) == task ||
            (LOAD(task->state, RELAXED) & TAG_MASK) != SLOT_QUEUED ||
-           precedes(index, LOAD(deque->top, RELAXED));
+           precedes(index, untagged(LOAD(deque->top, RELAXED), index));
 }
 
 static void check_holder(slot *task)

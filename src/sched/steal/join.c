@@ -10,6 +10,7 @@ struct join {
     bool (*is_over)(void *arg);
     void *arg;
     int64_t deadline;
+    const slot *task;
 };
 
 /* Sleep, unless one more pass finds a reason not to. True if that pass has stolen work. */
@@ -47,6 +48,7 @@ static void help_until_over(struct thread_context *context, const struct join *j
     struct search search = search_begin(context, join->filter);
     do {
         struct stolen_work stolen;
+        search.awaited = join->task;
         bool found = search_try(&search, &stolen);
         if (!found && !search_is_spent(&search)) {
             spin_turn(&search.spin);
@@ -68,13 +70,13 @@ static bool task_is_done(void *task)
 
 void join_task(struct thread_context *context, slot *task, const struct scope *scope)
 {
-    struct join join = {{task, scope_depth(scope) + 1}, task_is_done, task, NEVER};
+    struct join join = {{task, scope_depth(scope) + 1}, task_is_done, task, NEVER, task};
     help_until_over(context, &join);
 }
 
 static void help_team(struct team *team, bool (*is_over)(void *), void *arg, int64_t deadline)
 {
-    struct join join = {{team, scope_depth(&team->scope)}, is_over, arg, deadline};
+    struct join join = {{team, scope_depth(&team->scope)}, is_over, arg, deadline, NULL};
     help_until_over(context_of(team->scope.waiter), &join);
 }
 

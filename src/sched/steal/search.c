@@ -1,40 +1,76 @@
 #include "sched/steal/search.h"
 
 #include "os/guard.h"
-#include "sched/sched.h"
 #include "sched/span.h"
 #include "sched/steal/frame.h"
 #include "sched/teams/team.h"
-
-/* A pass takes cache lines from owners that are busy with work too small to share. While that goes
- * on, the gap between passes doubles, from this up to LONGEST_GAP. */
-#define SHORTEST_GAP 250
-
-static uint32_t next_random(struct thread_context *context)
-{
-    context->random =
-        context->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return (uint32_t)(context->random >> 32);
-}
 
 static enum search_result best(enum search_result a, enum search_result b)
 {
     return a > b ? a : b;
 }
 
-static enum search_result too_young(struct search *search)
+static bool is_too_young(struct search *search, struct age *age)
 {
-    search->waits_for_time = true;
+    bool is_young = !age_allows_sharing(age, search->spin.now);
+    search->sweep.has_seen_young |= is_young;
+    return is_young;
+}
+
+/* The losers of a race would only meet again, so they spread out. */
+static enum search_result lose_race(struct search *search)
+{
+    size_t crowd = idle_awake(idle_word(&search->context->sched->idle));
+    search->next_pass = search->spin.now + gap_after_race(&search->gap, crowd);
     return SEARCH_PENDING;
 }
 
 /* False if a job needs this worker. Its producer may not have put it in the queue yet. */
 static bool recall_idle_permit(struct search *search)
 {
-    if (!search->consumer ||
-        injector_recall_idle_permit(search->context->sched->injector, search->consumer))
+    struct worker *worker = search->worker;
+    if (!worker || injector_recall_idle_permit(worker_sched(worker)->injector, &worker->consumer))
         return true;
-    search->obstacle++;
+    search->sweep.obstacle++;
+    return false;
+}
+
+/* Ask a hiding owner for tasks. If it has been silent for too long, force them into view, and with
+ * the same barrier those of every other owner that has been asked. */
+static void ask(struct search *search, struct victim *victim)
+{
+    struct sched *sched = victim->sched;
+    struct silent_owners silent;
+    silent.count = 0;
+    search->sweep.obstacle += deque_ask(&victim->deque, search->spin.now, OWNER_TIMEOUT, &silent);
+    if (silent.count == 0)
+        return;
+    /* What cannot be seen to be hidden is most likely not there. Only a sleeper has to know. */
+    bool may_sleep = !search->is_between_jobs && search->spin.now - search->began >= sched->spin_ns;
+    if (!may_sleep && !deque_seems_to_hide(&silent)) {
+        deque_leave_alone(&silent);
+        return;
+    }
+    struct table_scan scan = table_scan(&sched->table, idle_forking(&sched->idle), 0);
+    for (struct victim *other; (other = table_next(&scan));)
+        if (other != &search->context->victim)
+            deque_ask(&other->deque, search->spin.now, 1, &silent);
+    deque_force(&silent);
+}
+
+/* Whether it must leave the victim's tasks alone for now. */
+static bool must_wait(struct search *search, struct victim *victim)
+{
+    if (search->is_between_jobs || search->invitation.workers > 0)
+        return false;
+    if (is_too_young(search, &victim->age))
+        return true;
+    if (search->worker && invite_keeps_off(victim, search->spin.now, &search->invitation)) {
+        search->next_pass = search->spin.now + HAND_OVER_NS; /* our own invitation is on its way */
+        search->sweep.has_seen_young = true;
+        return true;
+    }
+    search->invited_until = search->spin.now + HAND_OVER_NS;
     return false;
 }
 
@@ -43,28 +79,35 @@ static enum search_result try_deque(struct search *search, struct victim *victim
 {
     struct peek oldest;
     enum deque_view view;
-    while ((view = deque_peek(&victim->deque, &oldest)) == DEQUE_OFFERS) {
-        if (oldest.task && !steal_filter_admits(search->filter, oldest.label))
-            return SEARCH_NOTHING; /* whatever is ours lies behind a stranger */
-        if (oldest.task && !search->is_single_pass &&
-            !steal_backoff_allows(&search->context->steal_backoff, &victim->deque, &oldest,
-                                  search->spin.now))
-            return too_young(search);
-        if (!context_reserve_scope(search->context))
-            return SEARCH_NOTHING;
-        if (!recall_idle_permit(search))
-            return SEARCH_PENDING;
-        if (deque_steal(&victim->deque, &oldest)) {
-            *stolen =
-                (struct stolen_work){.task = oldest.task, .scope = oldest.label, .victim = victim};
-            return SEARCH_FOUND;
-        }
-    }
-    /* Hidden tasks carry the current label (D4). */
-    if (view == DEQUE_QUIET || !steal_filter_admits(search->filter, victim_scope(victim)))
+    while ((view = deque_peek(&victim->deque, &oldest)) == DEQUE_OFFERS && !oldest.task)
+        deque_steal(&victim->deque, &oldest); /* a hole */
+    if (view == DEQUE_QUIET)
         return SEARCH_NOTHING;
-    search->obstacle += deque_ask(&victim->deque, search->spin.now, OWNER_TIMEOUT);
-    return SEARCH_PENDING;
+    /* Hidden tasks carry the current label (D4). Newer ones of ours may lie behind another's. */
+    if (search->filter.key && view != DEQUE_CONTENDED &&
+        !steal_filter_admits(search->filter,
+                             view == DEQUE_OFFERS ? oldest.label : victim_scope(victim)))
+        return SEARCH_NOTHING;
+    if (must_wait(search, victim))
+        return SEARCH_PENDING;
+    if (view == DEQUE_HIDING) {
+        ask(search, victim);
+        return SEARCH_PENDING;
+    }
+
+    if (!context_reserve_scope(search->context))
+        return SEARCH_NOTHING;
+    if (!recall_idle_permit(search))
+        return SEARCH_PENDING;
+    if (view == DEQUE_CONTENDED || !deque_steal(&victim->deque, &oldest))
+        return lose_race(search);
+    *stolen = (struct stolen_work){
+        .task = oldest.task, .scope = oldest.label, .is_first = oldest.is_first};
+    if (search->invitation.workers > 0 &&
+        invite_others(search->worker, victim, search->spin.now, search->invitation) &&
+        oldest.index + 1 == oldest.end)
+        ask(search, victim); /* for the next thief, which is on its way */
+    return SEARCH_FOUND;
 }
 
 static enum search_result try_teams(struct search *search, struct victim *victim,
@@ -79,54 +122,130 @@ static enum search_result try_teams(struct search *search, struct victim *victim
         if (!context_reserve_scope(search->context))
             break;
         result = SEARCH_PENDING;
-        if (!team_is_joinable(team, search->spin.now)) {
-            too_young(search);
-        } else if (recall_idle_permit(search) && team_enter(team, vacancy)) {
+        if (is_too_young(search, &team->age) || !recall_idle_permit(search))
+            continue;
+        if (team_enter(team, vacancy)) {
             *stolen = (struct stolen_work){.team = team};
             return SEARCH_FOUND;
+        }
+        lose_race(search);
+    }
+    return result;
+}
+
+/* `victim` may be NULL. */
+static enum search_result probe(struct search *search, struct victim *victim,
+                                struct stolen_work *stolen)
+{
+    if (!victim || victim == &search->context->victim)
+        return SEARCH_NOTHING;
+    enum search_result result = try_teams(search, victim, stolen);
+    if (result != SEARCH_FOUND)
+        result = best(result, try_deque(search, victim, stolen));
+    if (result == SEARCH_FOUND) {
+        stolen->victim = victim;
+        stolen->is_visitors = LOAD(victim->worker_number, RELAXED) == NO_WORKER; /* a hint */
+    }
+    return result;
+}
+
+static void begin_sweep(struct search *search)
+{
+    struct sched *sched = search->context->sched;
+    uint64_t active_bits = search->is_thorough ? ALL_ACTIVE_BITS : idle_forking(&sched->idle);
+    search->sweep = (struct sweep){
+        .scan = table_scan(&sched->table, active_bits, gap_random()),
+        .is_local =
+            table_spans_nodes(&sched->table) && !search->sweep.is_local && !search->is_thorough,
+    };
+}
+
+static enum search_result go_on_sweeping(struct search *search, struct stolen_work *stolen)
+{
+    struct sweep *sweep = &search->sweep;
+    struct victim *self = &search->context->victim;
+    if (search_is_between_sweeps(search) || search->is_thorough)
+        begin_sweep(search);
+    else
+        table_resume(&self->sched->table, &sweep->scan);
+    enum search_result result = SEARCH_NOTHING;
+    for (unsigned probes = 0;
+         result != SEARCH_FOUND && sweep->scan.left > 0 &&
+         (search->is_thorough || (probes < PROBES_PER_PASS && result == SEARCH_NOTHING));) {
+        struct victim *victim = table_next(&sweep->scan);
+        if (victim && victim != self && (!sweep->is_local || victim_is_near(victim, self))) {
+            result = best(result, probe(search, victim, stolen));
+            probes++;
         }
     }
     return result;
 }
 
+static void end_sweep(struct search *search)
+{
+    struct sweep *sweep = &search->sweep;
+    if (!sweep->has_seen_work && !sweep->is_local)
+        search->result = SEARCH_NOTHING;
+    /* A sweep takes cache lines from owners whose work is too brief to share. */
+    int64_t due = search->spin.now +
+                  (sweep->has_seen_young ? gap_widen(&search->gap) : gap_keep(&search->gap));
+    if (search->next_pass < due)
+        search->next_pass = due;
+    bool is_held_up = sweep->has_seen_work && !sweep->has_seen_young && !search->is_between_jobs;
+    if (!sweep->is_local)
+        stall_note(&search->stall, is_held_up ? sweep->obstacle : 0, search->spin.now);
+}
+
 static enum search_result make_pass(struct search *search, struct stolen_work *stolen)
 {
-    struct thread_context *context = search->context;
-    uint64_t active_bits =
-        search->is_thorough ? ALL_ACTIVE_BITS : idle_forking(&context->sched->idle);
-    /* relaxed: a hint. */
-    uint32_t first =
-        search->filter.key ? LOAD(context->victim.last_thief, RELAXED) : next_random(context);
+    /* What a join may run is most likely with its thief, so it sweeps only now and then. */
     enum search_result result = SEARCH_NOTHING;
-    search->obstacle = 0;
-    search->waits_for_time = false;
+    bool sweeps = true;
     rcu_enter();
-    struct table_scan scan = table_scan(&context->sched->table, active_bits, first);
-    for (struct victim *victim; result != SEARCH_FOUND && (victim = table_next(&scan));) {
-        if (victim == &context->victim)
-            continue;
-        result = best(result, try_teams(search, victim, stolen));
-        if (result != SEARCH_FOUND)
-            result = best(result, try_deque(search, victim, stolen));
+    if (search->awaited && !search->is_thorough) {
+        struct table *table = &search->context->sched->table;
+        result = probe(search, table_at(table, slot_thief(search->awaited)), stolen);
+        sweeps = result != SEARCH_FOUND &&
+                 search->passes++ % JOIN_PASSES_PER_SWEEP_STEP == JOIN_PASSES_PER_SWEEP_STEP - 1;
     }
+    if (sweeps)
+        result = best(result, go_on_sweeping(search, stolen));
     rcu_leave();
+
+    if (result != SEARCH_NOTHING) {
+        search->result = result;
+        search->sweep.has_seen_work = true;
+        search->spin.since = search->spin.now;
+    }
+    if (sweeps && result != SEARCH_FOUND && search_is_between_sweeps(search))
+        end_sweep(search);
     return result;
+}
+
+static bool is_invited(struct search *search)
+{
+    if (!search->worker || search->is_between_jobs)
+        return false;
+    struct invitation invitation = invite_receive(search->worker);
+    if (invitation.workers > 0) {
+        search->invitation = invitation;
+        search->invited_until = search->spin.now + HAND_OVER_NS;
+    } else if (search->spin.now >= search->invited_until) {
+        search->invitation.workers = 0;
+    }
+    return search->invitation.workers > 0;
 }
 
 bool search_try(struct search *search, struct stolen_work *stolen)
 {
-    if (!search_is_due(search))
-        return false;
-    search->result = make_pass(search, stolen);
-    if (search->result == SEARCH_PENDING) {
-        search->spin.since = search->spin.now;
-        if (search->gap < LONGEST_GAP)
-            search->gap = search->gap ? search->gap * 2 : SHORTEST_GAP;
-    }
-    search->next_pass = search->spin.now + search->gap;
-    bool is_held_up = search->result == SEARCH_PENDING && !search->waits_for_time;
-    stall_note(&search->stall, is_held_up ? search->obstacle : 0, search->spin.now);
-    return search->result == SEARCH_FOUND;
+    if (!is_invited(search))
+        return search_is_due(search) && make_pass(search, stolen) == SEARCH_FOUND;
+    rcu_enter();
+    struct victim *victim = table_at(&search->context->sched->table, search->invitation.victim);
+    enum search_result result = probe(search, victim, stolen);
+    rcu_leave();
+    search->result = best(result, SEARCH_PENDING);
+    return result == SEARCH_FOUND;
 }
 
 bool search_is_spent(const struct search *search)
@@ -138,24 +257,29 @@ bool search_is_spent(const struct search *search)
 static void run_stolen(struct thread_context *context, const struct stolen_work *stolen)
 {
     slot *task = stolen->task;
+    struct victim *victim = stolen->victim;
+    void (*run)(void *) = task->run;
+    slot_note_thief(task, context->victim.table_index);
     struct scope *scope = context_take_scope(context);
-    scope_init(scope, stolen->scope, stolen->scope->env, stolen->victim, task);
+    scope_init(scope, stolen->scope, stolen->scope->env, victim, task);
     count_up(&context->counters.steals, 1);
-    STORE(stolen->victim->last_thief, context->victim.table_index, RELAXED); /* relaxed: a hint */
 
-    span_end(span_begin(context->sched, ACTIVITY_STEAL, (uintptr_t)task->run));
-    struct span span = span_begin(context->sched, ACTIVITY_TASK, (uintptr_t)task->run);
-    int64_t start = clock_now();
+    span_end(span_begin(context->sched, ACTIVITY_STEAL, (uintptr_t)run));
+    struct span span = span_begin(context->sched, ACTIVITY_TASK, (uintptr_t)run);
+    bool is_outermost = stolen->is_first && scope_depth(scope) == 1;
+    int64_t start = is_outermost ? clock_now() : 0;
     struct sealed_frame frame;
     frame_enter_sealed(&frame, context, scope);
-    task->run(task->payload);
+    run(task->payload);
     frame_leave_sealed(&frame);
     span_end(span);
+    if (is_outermost) /* relaxed: a hint */
+        STORE(victim->last_stolen,
+              clock_now() - start < WORTH_SHARING_NS ? TASK_BRIEF : TASK_WORTH_SHARING, RELAXED);
 
     rcu_enter(); /* once the task is done, its owner may leave and its context be retired */
     slot_finish(task);
-    victim_wake(stolen->victim, task);
-    steal_backoff_learn(&context->steal_backoff, &stolen->victim->deque, clock_now() - start);
+    victim_wake(victim, task);
     rcu_leave();
     context_return_scope(context, scope);
 }

@@ -1,15 +1,14 @@
-/* search.h: looking through the victims for a task to steal or a team to join. */
+/* search.h: looking through the victims for a task to steal or a team to enter.
+ *
+ * A search sweeps the table again and again, each time from a random place on. On a machine with
+ * several NUMA nodes, every other sweep keeps to its own, and the first does. A sweep is made in
+ * short passes, so that no pass reads every victim (P16).
+ */
 #pragma once
 
-#include "inject/injector.h"
-#include "sched/thread_context.h"
+#include "sched/steal/invite.h"
+#include "sched/steal/table.h"
 #include "sync/spin.h"
-
-/* How long an owner has to answer before a thief pays for a membarrier: a few times its cost. */
-#define OWNER_TIMEOUT (10 * MICROSECOND)
-
-/* The longest that a worker with nothing else in hand goes without a pass. */
-#define LONGEST_GAP (16 * MICROSECOND)
 
 /* Work that is now the finder's to run: a team, or else a task. */
 struct stolen_work {
@@ -17,34 +16,51 @@ struct stolen_work {
     slot *task;
     struct scope *scope; /* in which the task was spawned */
     struct victim *victim;
+    bool is_visitors; /* the victim is a visitor */
+    bool is_first;    /* of the tasks since its deque was empty */
 };
 
 /* In rising order of promise. */
 enum search_result {
     SEARCH_NOTHING,
-    SEARCH_PENDING, /* there may be work in a moment: a deque is hiding, or a team is young */
+    SEARCH_PENDING, /* there may be work in a moment: a deque is hiding, or work is young */
     SEARCH_FOUND
 };
 
-/* A series of passes over the table. */
 struct search {
     struct thread_context *context;
-    struct consumer *consumer; /* a worker's, if it may have an idle permit out */
+    struct worker *worker; /* if it is one that has nothing else in hand; or NULL */
     struct steal_filter filter;
-    struct spin spin;    /* its `since` is the last sign of work */
-    bool is_thorough;    /* looks at inactive victims too, as a bit may be about to come back */
-    bool is_single_pass; /* makes one pass only, and so cannot back off */
+    const slot *awaited;  /* the stolen task that the filter is for, or NULL */
+    bool is_between_jobs; /* and so cannot wait for work to age */
+    bool is_thorough;     /* each pass is a sweep, and probes the inactive victims too */
+    struct spin spin;     /* its `since` is the last sign of work */
+    int64_t began;
     int64_t next_pass;
-    int64_t gap;
-    enum search_result result; /* of the last pass, as are the next two */
-    uint64_t obstacle;         /* the sum of what only another thread can clear: see stall_note() */
-    bool waits_for_time;       /* time alone will let it take something */
+    struct gap gap; /* between sweeps */
+    unsigned passes;
+    enum search_result result; /* NOTHING only if a whole sweep, and all since, has seen no work */
+    struct invitation invitation;
+    int64_t invited_until;
     struct stall stall;
+
+    struct sweep {
+        struct table_scan scan;
+        bool is_local;
+        bool has_seen_work;
+        bool has_seen_young; /* work that time alone will let it take */
+        uint64_t obstacle;   /* the sum of what only another thread can clear: see stall_note() */
+    } sweep;
 };
 
 static inline struct search search_begin(struct thread_context *context, struct steal_filter filter)
 {
-    return (struct search){.context = context, .filter = filter, .spin = spin_begin()};
+    struct spin spin = spin_begin();
+    return (struct search){.context = context,
+                           .filter = filter,
+                           .spin = spin,
+                           .began = spin.now,
+                           .result = SEARCH_PENDING};
 }
 
 static inline bool search_is_due(const struct search *search)
@@ -52,11 +68,16 @@ static inline bool search_is_due(const struct search *search)
     return search->spin.now >= search->next_pass;
 }
 
-/* Make one pass, unless the last one was too recent. A waiter starts at its own last thief, and
- * anyone else at a random victim. While only stalled threads keep it pending, it naps. */
+static inline bool search_is_between_sweeps(const struct search *search)
+{
+    return search->sweep.scan.left == 0;
+}
+
+/* Follow an invitation, or make one pass unless the last was too recent. While only stalled threads
+ * keep it pending, it naps. */
 bool search_try(struct search *search, struct stolen_work *stolen);
 
-/* Whether to stop spinning: the last pass saw nothing, nor did any for the pool's spin time. */
+/* Whether to stop spinning: no work is in sight, nor has been for the pool's spin time. */
 bool search_is_spent(const struct search *search);
 
 /* Run what a search has found, on the current context. */

@@ -66,6 +66,14 @@ void table_remove(struct table *table, struct victim *victim)
     STORE(array->used, used, SEQ_CST);
 }
 
+void table_note_node(struct table *table, struct victim *victim, unsigned node)
+{
+    if (LOAD(victim->node, RELAXED) != node)
+        STORE(victim->node, (uint16_t)node, RELAXED);
+    if (!(LOAD(table->nodes, RELAXED) >> node % 64 & 1))
+        FETCH_OR(table->nodes, UINT64_C(1) << node % 64, RELAXED);
+}
+
 void table_destroy(struct table *table)
 {
     free(LOAD(table->array, RELAXED));
@@ -76,6 +84,17 @@ struct table_scan table_scan(struct table *table, uint64_t active_bits, uint32_t
     struct table_array *array = active_bits ? LOAD(table->array, SEQ_CST) : NULL;
     uint32_t used = array ? (uint32_t)LOAD(array->used, SEQ_CST) : 0;
     return (struct table_scan){array, active_bits, used, used > 0 ? first % used : 0, used};
+}
+
+void table_resume(struct table *table, struct table_scan *scan)
+{
+    scan->array = LOAD(table->array, ACQUIRE); /* which is no smaller than it was */
+}
+
+struct victim *table_at(struct table *table, uint32_t place)
+{
+    struct table_array *array = LOAD(table->array, ACQUIRE);
+    return place < array->capacity ? LOAD(array->victims[place], ACQUIRE) : NULL;
 }
 
 /* Move on by `places`, but stop at the end of the table, where the active bits start again. */

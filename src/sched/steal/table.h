@@ -18,13 +18,22 @@ struct table_array {
 /* Empty when zeroed. */
 struct table {
     ATOMIC(struct table_array *) array;
-    size_t first_gap; /* every place before this is taken */
+    ATOMIC(uint64_t) nodes; /* a bit for each that a victim has run on. relaxed: a hint */
+    size_t first_gap;       /* every place before this is taken */
 };
 
 /* False if memory has run out. */
 bool table_add(struct table *table, struct victim *victim, struct reaper *reaper);
 
 void table_remove(struct table *table, struct victim *victim);
+
+void table_note_node(struct table *table, struct victim *victim, unsigned node);
+
+static inline bool table_spans_nodes(struct table *table)
+{
+    uint64_t nodes = LOAD(table->nodes, RELAXED);
+    return nodes & (nodes - 1);
+}
 
 void table_destroy(struct table *table);
 
@@ -47,6 +56,12 @@ struct table_scan {
 /* Visit the victims that have one of `active_bits`, from place `first` on, modulo the number of
  * places. */
 struct table_scan table_scan(struct table *table, uint64_t active_bits, uint32_t first);
+
+/* Go on with a pass in another read section. */
+void table_resume(struct table *table, struct table_scan *scan);
+
+/* The victim in that place, or NULL. */
+struct victim *table_at(struct table *table, uint32_t place);
 
 /* NULL at the end. */
 struct victim *table_next(struct table_scan *scan);

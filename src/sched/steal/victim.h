@@ -9,16 +9,37 @@
 #include "os/event_count.h"
 #include "sched/teams/team_record.h"
 
+#define NO_WORKER UINT32_MAX
+#define FOR_FIRST_THIEF (-1)
+
+enum task_length {
+    TASK_UNKNOWN,
+    TASK_BRIEF,
+    TASK_WORTH_SHARING
+};
+
 struct victim {
     struct deque deque;
     CACHE_ALIGNED struct team_list teams;
-    ATOMIC(const void *) awaiting; /* the key of the join in which it sleeps */
-    struct event_count event_count;
     struct sched *sched; /* constant, as are the next two */
     uint64_t active_bit; /* see table.h */
     uint32_t table_index;
-    CACHE_ALIGNED ATOMIC(uint32_t) last_thief; /* the table index of its latest one */
+
+    /* Hints, and relaxed */
+    ATOMIC(uint32_t) worker_number;
+    struct age age;                 /* of its latest outermost spawn */
+    ATOMIC(int64_t) reserved_until; /* see invite.h */
+    ATOMIC(uint16_t) node;          /* the NUMA node that it last ran on */
+    ATOMIC(uint8_t) last_stolen;    /* an enum task_length: its last outermost task that was */
+
+    CACHE_ALIGNED ATOMIC(const void *) awaiting; /* the key of the join in which it sleeps */
+    struct event_count event_count;
 };
+
+static inline bool victim_is_near(const struct victim *a, const struct victim *b)
+{
+    return LOAD(a->node, RELAXED) == LOAD(b->node, RELAXED);
+}
 
 static inline struct scope *victim_scope(const struct victim *victim)
 {

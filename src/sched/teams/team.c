@@ -52,7 +52,7 @@ struct team *team_open(struct sched *sched, size_t max_helpers, size_t storage_s
     team->work = work;
     /* relaxed: nobody else changes a closed team's word, and team_advertise() publishes all. */
     STORE(team->max_helpers, (uint32_t)max_helpers, RELAXED);
-    STORE(team->joinable_at, 0, RELAXED);
+    age_reset(&team->age, 0);
     STORE(team->word, LOAD(team->word, RELAXED) + TEAM_USE, RELAXED);
     return team;
 }
@@ -66,7 +66,7 @@ void team_add_stop(struct team *team, struct stop_scope *stop_scope, int64_t dea
 
 void team_delay(struct team *team, int64_t delay_ns)
 {
-    STORE(team->joinable_at, -delay_ns, RELAXED); /* relaxed: a hint */
+    age_reset(&team->age, delay_ns);
 }
 
 /* Every access to the word from here on is seq_cst. Setting TEAM_WANTED pairs with team_vacancy()
@@ -142,17 +142,6 @@ bool team_is_called_away(struct team *team)
     struct worker *worker = worker_of(this_thread.current);
     return worker && worker->outermost_team == team &&
            injector_has_jobs(worker_sched(worker)->injector);
-}
-
-bool team_is_joinable(struct team *team, int64_t now)
-{
-    /* relaxed: a hint. */
-    int64_t joinable_at = LOAD(team->joinable_at, RELAXED);
-    if (joinable_at < 0) {
-        CAS(team->joinable_at, joinable_at, now - joinable_at, RELAXED);
-        return false;
-    }
-    return now >= joinable_at;
 }
 
 bool team_enter(struct team *team, uint64_t vacancy)

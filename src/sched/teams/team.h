@@ -69,8 +69,6 @@ bool team_is_called_away(struct team *team);
 
 /* --- A searcher, in a read section --- */
 
-bool team_is_joinable(struct team *team, int64_t now);
-
 bool team_enter(struct team *team, uint64_t vacancy);
 
 /* After a join, outside the read section: help, and leave. The context must have a scope

@@ -11,6 +11,7 @@
 #include "os/memory.h"
 #include "sched/steal/scope.h"
 #include "sched/teams/team_tree.h"
+#include "sync/age.h"
 
 /* A team's word: whether help is wanted, the count of helpers, and the number of the use. */
 #define TEAM_WANTED UINT64_C(1)
@@ -21,8 +22,7 @@ struct team {
     ATOMIC(uint64_t) word;
     ATOMIC(uint32_t) max_helpers;
     bool is_listed; /* constant (T4) */
-    /* When threads may join; until one has seen the team, minus the delay. */
-    ATOMIC(int64_t) joinable_at;
+    struct age age;
     ATOMIC(struct team *) next; /* on the list */
     void (*help)(void *work);
     void *work;

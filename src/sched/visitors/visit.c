@@ -40,8 +40,10 @@ static struct thread_context *take_context(struct sched *sched)
     }
     pthread_mutex_lock(&sched->lock);
     struct thread_context *context = context_create(sched, sizeof(struct visitor));
-    if (context)
+    if (context) {
+        table_note_node(&sched->table, &context->victim, thread_node());
         make_resident(&sched->visitors, visitor_of(context));
+    }
     pthread_mutex_unlock(&sched->lock);
     return context;
 }

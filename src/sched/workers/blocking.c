@@ -102,7 +102,8 @@ bool blocking_reserve_deputy(struct sched *sched)
     struct spares *spares = &sched->workers.spares;
     pthread_mutex_lock(&sched->lock);
     bool has_one = spares->deputies + spares->reserved < spares->cap &&
-                   sched_threads(sched) + spares->reserved < LOAD(spares->most_threads, RELAXED);
+                   LOAD(sched->workers.promised, RELAXED) + spares->reserved <
+                       LOAD(spares->most_threads, RELAXED);
     spares->reserved += has_one;
     spares_update_max(&sched->workers);
     pthread_mutex_unlock(&sched->lock);
@@ -124,7 +125,8 @@ bool blocking_start_deputy(struct sched *sched, struct item job)
     struct spares *spares = &sched->workers.spares;
     pthread_mutex_lock(&sched->lock);
     spares->deputies++;
-    bool has_started = sched_threads(sched) < SKUA_MAX_THREADS && workers_start(sched, job, true);
+    bool has_started = LOAD(sched->workers.promised, RELAXED) < SKUA_MAX_THREADS &&
+                       workers_start(sched, job, true);
     spares->deputies -= !has_started;
     spares_apply_counts(sched);
     pthread_mutex_unlock(&sched->lock);

@@ -3,25 +3,6 @@
 
 #include <string.h>
 
-/* Under the lock, which keeps the table as it is. */
-static struct worker *next_worker(struct table_scan *scan)
-{
-    struct victim *victim = table_next(scan);
-    while (victim && !context_of(victim)->is_worker)
-        victim = table_next(scan);
-    return victim ? worker_of(context_of(victim)) : NULL;
-}
-
-static size_t count_active(struct sched *sched)
-{
-    size_t active = 0;
-    struct table_scan scan = table_scan(&sched->table, ALL_ACTIVE_BITS, 0);
-    /* seq_cst: pairs with put_job_down(), for the worker's writes and for our sleep. */
-    for (struct worker *worker; (worker = next_worker(&scan));)
-        active += LOAD(worker->consumer.has_job, SEQ_CST);
-    return active;
-}
-
 bool census_is_idle(struct sched *sched, struct parker *parker)
 {
     struct injector *injector = sched->injector;
@@ -30,7 +11,8 @@ bool census_is_idle(struct sched *sched, struct parker *parker)
         pthread_mutex_lock(&sched->lock);
         uint64_t epoch = injector_epoch(injector, has_doubted ? parker : NULL);
         bool waiting = injector_waiting(injector) > 0;
-        bool running = count_active(sched) > 0 || references_count_jobs(sched, JOB_IN_HAND) > 0;
+        bool running =
+            workers_count_active(sched) > 0 || references_count_jobs(sched, JOB_IN_HAND) > 0;
         bool steady = injector_epoch(injector, NULL) == epoch;
         pthread_mutex_unlock(&sched->lock);
         /* A permit may be for no job, and be given back without one having ended. So look twice. */
@@ -44,7 +26,7 @@ bool census_is_idle(struct sched *sched, struct parker *parker)
 size_t census_take(struct sched *sched, skua_stats *stats, struct counters *counters)
 {
     struct workers *workers = &sched->workers;
-    pthread_mutex_lock(&sched->lock);
+    workers_lock_settled(sched);
     size_t chosen = workers->chosen;
     stats->cpus = LOAD(workers->cpus, RELAXED);
     stats->core_threads = LOAD(workers->core, RELAXED);
@@ -56,7 +38,7 @@ size_t census_take(struct sched *sched, skua_stats *stats, struct counters *coun
     stats->peak_threads = workers->peak_threads;
     stats->blocked_threads = workers->spares.absent[WORKER_BLOCKED];
     stats->waiting_jobs = injector_waiting(sched->injector);
-    stats->active_jobs = count_active(sched);
+    stats->active_jobs = workers_count_active(sched);
 
     int64_t now = clock_now();
     counters_add(counters, &workers->departed, now);
@@ -87,10 +69,10 @@ static skua_worker_stats describe(struct worker *worker, int64_t now)
 size_t census_list_workers(struct sched *sched, void *workers, size_t capacity, size_t size)
 {
     size_t count = 0;
-    pthread_mutex_lock(&sched->lock);
+    workers_lock_settled(sched);
     int64_t now = clock_now();
-    struct table_scan scan = table_scan(&sched->table, ALL_ACTIVE_BITS, 0);
-    for (struct worker *worker; (worker = next_worker(&scan)); count++) {
+    struct roster_scan scan = {.block = &sched->idle.roster};
+    for (struct worker *worker; (worker = roster_next(&scan)); count++) {
         if (count >= capacity)
             continue;
         skua_worker_stats stats = describe(worker, now);

@@ -1,30 +1,35 @@
-/* idle.h: who is awake. wake.h decides from this whom to wake.
+/* idle.h: who is awake. wake.h decides from this whom to wake. It takes no lock.
  *
- * One word counts the workers that are awake, those of them that are searching, and the visitors
- * that are running. Every access to it is seq_cst, and pairs with the publication of work.
+ * One word counts the workers that are awake, some of those that are searching, and those that are
+ * asleep. Every access to it, and to the count of visitors, is seq_cst, and pairs with the
+ * publication of work.
+ *
+ * A sleeper sets its bit in the roster and then counts itself. A waker takes one from that count
+ * and then claims a bit, so there is always a bit for it to claim.
  */
 #pragma once
 
-#include "sched/workers/worker.h"
+#include "sched/workers/roster.h"
 
 #define IDLE_AWAKE UINT64_C(1)
 #define IDLE_SEARCHING (UINT64_C(1) << 18)
-#define IDLE_SLEEPERS (UINT64_C(1) << 36) /* the list is not empty */
-#define IDLE_BLOCKING (UINT64_C(1) << 37) /* a worker is due a stand-in (I6) */
-#define IDLE_VISITOR (UINT64_C(1) << 38)
+#define IDLE_ASLEEP (UINT64_C(1) << 36)
+#define IDLE_BLOCKING (UINT64_C(1) << 54) /* a worker is due a stand-in (I6) */
+#define IDLE_VISITED (UINT64_C(1) << 55)  /* only in what idle_word() returns */
 
 /* Ready when zeroed. */
 struct idle {
     CACHE_ALIGNED ATOMIC(uint64_t) word;
+    ATOMIC(size_t) visitors;  /* that are running */
     ATOMIC(uint64_t) forking; /* active bits (I5) */
     ATOMIC(size_t) sleeping_waiters;
-    /* Under the lock. Newest first, so that surplus workers sink and reach their keep-alive. */
-    struct worker *sleepers;
+    struct roster roster;
 };
 
 static inline uint64_t idle_word(struct idle *idle)
 {
-    return LOAD(idle->word, SEQ_CST);
+    uint64_t word = LOAD(idle->word, SEQ_CST);
+    return LOAD(idle->visitors, SEQ_CST) > 0 ? word | IDLE_VISITED : word;
 }
 
 static inline size_t idle_awake(uint64_t word)
@@ -34,19 +39,24 @@ static inline size_t idle_awake(uint64_t word)
 
 static inline size_t idle_searchers(uint64_t word)
 {
-    return (size_t)(word % IDLE_SLEEPERS / IDLE_SEARCHING);
+    return (size_t)(word % IDLE_ASLEEP / IDLE_SEARCHING);
+}
+
+static inline size_t idle_sleepers(uint64_t word)
+{
+    return (size_t)(word % IDLE_BLOCKING / IDLE_ASLEEP);
 }
 
 /* Any number of visitors count as one. */
 static inline size_t idle_running(uint64_t word)
 {
-    return idle_awake(word) + (word >= IDLE_VISITOR);
+    return idle_awake(word) + (word >= IDLE_VISITED);
 }
 
-/* Whether a worker is searching or asleep. */
+/* Whether a worker is known to be searching or asleep. */
 static inline bool idle_has_worker(uint64_t word)
 {
-    return idle_searchers(word) > 0 || (word & IDLE_SLEEPERS);
+    return word % IDLE_BLOCKING >= IDLE_SEARCHING;
 }
 
 /* The active bits of the victims that may have tasks (I5). */
@@ -61,18 +71,21 @@ static inline void idle_add(struct idle *idle, uint64_t counts)
     FETCH_ADD(idle->word, counts, SEQ_CST);
 }
 
-/* --- Under the scheduler's lock --- */
+/* Count a searcher as asleep. It must wait until it is `unparked`, and is then a searcher again. */
+void idle_park(struct idle *idle, struct worker *worker);
 
-/* Put a searcher on the list of sleepers, and return the new word. */
-uint64_t idle_park(struct idle *idle, struct worker *worker);
+/* Wake one of the sleepers that `word` counts, `preferred` if that is one, and count it as a
+ * searcher. False if the word has changed. */
+bool idle_unpark(struct idle *idle, uint64_t word, struct worker *preferred);
 
-/* Take it off again, and count it as a searcher. worker_notify() must follow, unless it is us. */
-void idle_unpark(struct idle *idle, struct worker *worker);
+/* For a sleeper that will wait no longer. It is `unparked` on return. */
+void idle_unpark_self(struct idle *idle, struct worker *worker);
 
 /* Take back the counts of a worker that could not be started. */
 void idle_uncount(struct idle *idle, uint64_t counts);
 
 void idle_set_blocking(struct idle *idle, bool blocking);
 
-/* Make the sleepers reconsider their deadlines. */
+/* Make the sleepers reconsider their deadlines, after a seq_cst store. Under the scheduler's lock.
+ */
 void idle_notify_sleepers(struct idle *idle);

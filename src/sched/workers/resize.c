@@ -38,8 +38,9 @@ void resize_within_bounds(struct sched *sched, size_t size)
 void resize_keep_alive(struct sched *sched, int64_t keep_alive_ns, bool core_timeout)
 {
     pthread_mutex_lock(&sched->lock);
-    STORE(sched->workers.keep_alive_ns, keep_alive_ns, RELAXED);
-    STORE(sched->workers.core_timeout, core_timeout, RELAXED);
+    /* seq_cst: pairs with workers_deadline(). */
+    STORE(sched->workers.keep_alive_ns, keep_alive_ns, SEQ_CST);
+    STORE(sched->workers.core_timeout, core_timeout, SEQ_CST);
     idle_notify_sleepers(&sched->idle);
     pthread_mutex_unlock(&sched->lock);
 }

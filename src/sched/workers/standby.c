@@ -8,7 +8,7 @@
 void standby_add(struct standby *standby, struct worker *worker)
 {
     STORE(worker->unparked, false, RELAXED); /* relaxed: the lock orders it before a recall */
-    worker->next_sleeper = standby->newest;
+    worker->next_on_standby = standby->newest;
     standby->newest = worker;
     standby->count++;
 }
@@ -17,8 +17,8 @@ void standby_remove(struct standby *standby, struct worker *worker)
 {
     struct worker **link = &standby->newest;
     while (*link != worker)
-        link = &(*link)->next_sleeper;
-    *link = worker->next_sleeper;
+        link = &(*link)->next_on_standby;
+    *link = worker->next_on_standby;
     standby->count--;
 }
 
@@ -30,7 +30,7 @@ void standby_recall(struct worker *worker)
 
 void standby_notify(struct standby *standby)
 {
-    for (struct worker *worker = standby->newest; worker; worker = worker->next_sleeper)
+    for (struct worker *worker = standby->newest; worker; worker = worker->next_on_standby)
         worker_notify(worker);
 }
 

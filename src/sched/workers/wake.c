@@ -2,46 +2,58 @@
 
 /* Masks for the word. A decision under the second takes no account of searchers. */
 #define WHOLE_WORD UINT64_MAX
-#define BUT_SEARCHERS (~(IDLE_SLEEPERS - IDLE_SEARCHING))
-
-#define FAN_OUT 2
+#define BUT_SEARCHERS (~(IDLE_ASLEEP - IDLE_SEARCHING))
 
 static bool tasks_need_worker(struct sched *sched, uint64_t word)
 {
     return idle_searchers(word) == 0 && idle_running(word) < sched_width(sched) &&
-           ((word & IDLE_SLEEPERS) || sched_can_grow(sched));
+           (idle_sleepers(word) > 0 || sched_can_grow(sched));
 }
 
 static inline bool jobs_need_worker(struct sched *sched, uint64_t word)
 {
-    return (word & (IDLE_SLEEPERS | IDLE_BLOCKING)) && idle_searchers(word) == 0 &&
-           ((word & IDLE_SLEEPERS) || tasks_need_worker(sched, word % IDLE_VISITOR));
+    return idle_searchers(word) == 0 &&
+           (idle_sleepers(word) > 0 ||
+            ((word & IDLE_BLOCKING) && tasks_need_worker(sched, word % IDLE_VISITED)));
 }
 
-static void wake_worker(struct sched *sched, bool for_tasks, uint64_t mask)
+/* What a worker is wanted for. */
+struct need {
+    bool is_for_tasks;
+    uint64_t mask;
+    struct worker *self; /* the caller, if it is among the sleepers: waking it costs least */
+};
+
+static bool is_needed(struct sched *sched, struct need need, uint64_t word)
+{
+    word &= need.mask;
+    return need.is_for_tasks ? tasks_need_worker(sched, word) : jobs_need_worker(sched, word);
+}
+
+/* False if things have changed meanwhile. */
+static bool start_worker(struct sched *sched, struct need need)
 {
     pthread_mutex_lock(&sched->lock);
-    uint64_t word = idle_word(&sched->idle) & mask;
-    bool needed = for_tasks ? tasks_need_worker(sched, word) : jobs_need_worker(sched, word);
-    struct worker *sleeper = needed ? sched->idle.sleepers : NULL;
-    if (sleeper) {
-        /* It is notified outside the lock, which it may soon want. By then it could have left. */
-        rcu_enter();
-        idle_unpark(&sched->idle, sleeper);
-    } else if (needed) {
+    uint64_t word = idle_word(&sched->idle);
+    bool starts = idle_sleepers(word) == 0 && is_needed(sched, need, word);
+    if (starts)
         workers_start_thief(sched);
-    }
     pthread_mutex_unlock(&sched->lock);
-    if (sleeper) {
-        worker_notify(sleeper);
-        rcu_leave();
-    }
+    return starts;
+}
+
+static void wake_worker(struct sched *sched, struct need need)
+{
+    for (uint64_t word; is_needed(sched, need, word = idle_word(&sched->idle));)
+        if (idle_sleepers(word) > 0 ? idle_unpark(&sched->idle, word, need.self)
+                                    : start_worker(sched, need))
+            return;
 }
 
 void wake_for_job(struct sched *sched)
 {
     if (jobs_need_worker(sched, idle_word(&sched->idle)))
-        wake_worker(sched, false, WHOLE_WORD);
+        wake_worker(sched, (struct need){false, WHOLE_WORD, NULL});
 }
 
 /* Wake each sleeping waiter whose join covers `scope`. */
@@ -63,7 +75,7 @@ void wake_for_tasks(struct sched *sched, uint64_t active_bit, const struct scope
     if (LOAD(sched->idle.sleeping_waiters, SEQ_CST) != 0 && wake_waiters(scope))
         return;
     if (tasks_need_worker(sched, idle_word(&sched->idle)))
-        wake_worker(sched, true, WHOLE_WORD);
+        wake_worker(sched, (struct need){true, WHOLE_WORD, NULL});
 }
 
 bool wake_recheck_active(struct sched *sched, uint64_t active_bits)
@@ -80,17 +92,18 @@ bool wake_recheck_active(struct sched *sched, uint64_t active_bits)
     return true;
 }
 
-static void look_again(struct sched *sched, uint64_t word, uint64_t mask)
+static void look_again(struct sched *sched, uint64_t mask, struct worker *self)
 {
-    if (jobs_need_worker(sched, word & mask) && injector_has_jobs(sched->injector))
-        wake_worker(sched, false, mask);
-    else if (tasks_need_worker(sched, word & mask) && wake_recheck_active(sched, ALL_ACTIVE_BITS))
-        wake_worker(sched, true, mask);
+    uint64_t word = idle_word(&sched->idle) & mask;
+    if (jobs_need_worker(sched, word) && injector_has_jobs(sched->injector))
+        wake_worker(sched, (struct need){false, mask, self});
+    else if (tasks_need_worker(sched, word) && wake_recheck_active(sched, ALL_ACTIVE_BITS))
+        wake_worker(sched, (struct need){true, mask, self});
 }
 
 void wake_if_needed(struct sched *sched)
 {
-    look_again(sched, idle_word(&sched->idle), WHOLE_WORD);
+    look_again(sched, WHOLE_WORD, NULL);
 }
 
 void wake_after_resize(struct sched *sched, size_t old_core)
@@ -109,33 +122,53 @@ void wake_after_resize(struct sched *sched, size_t old_core)
 
 void wake_more(struct sched *sched)
 {
-    for (unsigned i = 0; i < FAN_OUT; i++) {
-        uint64_t word = idle_word(&sched->idle);
-        if (idle_running(word) < LOAD(sched->workers.cpus, RELAXED)) /* relaxed: a hint */
-            look_again(sched, word, BUT_SEARCHERS);
-    }
-}
-
-static void lower(struct sched *sched, uint64_t counts)
-{
-    look_again(sched, FETCH_SUB(sched->idle.word, counts, SEQ_CST) - counts, WHOLE_WORD);
+    for (unsigned i = 0; i < FAN_OUT; i++)
+        if (idle_running(idle_word(&sched->idle)) < LOAD(sched->workers.cpus, RELAXED)) /* a hint */
+            look_again(sched, BUT_SEARCHERS, NULL);
 }
 
 void wake_step_in(struct thread_context *context)
 {
-    if (context->regions == 0)
-        idle_add(&context->sched->idle, context->is_worker ? IDLE_AWAKE : IDLE_VISITOR);
+    if (context->regions > 0)
+        return;
+    if (context->is_worker)
+        idle_add(&context->sched->idle, IDLE_AWAKE);
+    else
+        FETCH_ADD(context->sched->idle.visitors, 1, SEQ_CST);
 }
 
 void wake_step_out(struct thread_context *context)
 {
-    if (context->regions == 0)
-        lower(context->sched, context->is_worker ? IDLE_AWAKE : IDLE_VISITOR);
+    if (context->regions > 0)
+        return;
+    if (context->is_worker)
+        FETCH_SUB(context->sched->idle.word, IDLE_AWAKE, SEQ_CST);
+    else
+        FETCH_SUB(context->sched->idle.visitors, 1, SEQ_CST);
+    wake_if_needed(context->sched);
 }
 
-void wake_end_search(struct sched *sched)
+void wake_count_searcher(struct worker *worker, enum search_reason reason)
 {
-    lower(sched, IDLE_SEARCHING);
+    struct sched *sched = worker_sched(worker);
+    if (worker->is_counted)
+        return;
+    uint64_t word = idle_word(&sched->idle);
+    if (idle_searchers(word) >= (reason == OUT_OF_WORK ? COUNTED_SEARCHERS : 1) ||
+        (reason == OUT_OF_TASKS && !tasks_need_worker(sched, word)))
+        return;
+    word %= IDLE_VISITED;
+    worker->is_counted = CAS(sched->idle.word, word, word + IDLE_SEARCHING, SEQ_CST);
+}
+
+void wake_end_search(struct worker *worker)
+{
+    struct sched *sched = worker_sched(worker);
+    if (!worker->is_counted)
+        return;
+    worker->is_counted = false;
+    FETCH_SUB(sched->idle.word, IDLE_SEARCHING, SEQ_CST);
+    wake_if_needed(sched);
     spares_notify(sched);
 }
 
@@ -143,18 +176,6 @@ void wake_register_sleeper(struct worker *worker)
 {
     struct sched *sched = worker_sched(worker);
     wake_recheck_active(sched, worker->context.victim.active_bit);
-    pthread_mutex_lock(&sched->lock);
-    uint64_t word = idle_park(&sched->idle, worker);
-    pthread_mutex_unlock(&sched->lock);
-    look_again(sched, word, WHOLE_WORD); /* if that wakes anyone, it is most likely us */
-}
-
-void wake_unregister_sleeper(struct worker *worker)
-{
-    struct sched *sched = worker_sched(worker);
-    pthread_mutex_lock(&sched->lock);
-    /* relaxed: written under the lock. */
-    if (!LOAD(worker->unparked, RELAXED))
-        idle_unpark(&sched->idle, worker);
-    pthread_mutex_unlock(&sched->lock);
+    idle_park(&sched->idle, worker);
+    look_again(sched, WHOLE_WORD, worker);
 }

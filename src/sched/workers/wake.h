@@ -3,8 +3,8 @@
  * Whoever makes work stores it and then reads the word of idle.h; whoever lowers a count changes
  * the word and then looks for work. Both use seq_cst, so one of them sees the other.
  *
- * I1  Work wakes a worker only if nobody is searching. The waker counts it as a searcher at once.
- * I2  So the last searcher to stop, whether it found work or not, looks again.
+ * I1  Work wakes a worker only if no searcher is counted. The waker counts it as one at once.
+ * I2  So the last of those to stop, whether it found work or not, looks again.
  * I3  Tasks wake or start a worker only while fewer threads than the pool's width are running. So
  *     whoever stops running looks again too.
  * I4  A deque that may hide tasks counts as work: below its width, a pool's last searcher sleeps
@@ -15,6 +15,10 @@
  *     and wakes.
  * I6  While a worker is due a stand-in (spares.h), a queued job starts a worker if there is no
  *     sleeper, and fewer workers than the width are awake.
+ *
+ * A searcher that is not counted looks busy, which can only wake a worker too many. So that a steal
+ * writes no line that all workers write, few searchers count themselves, and only when it may
+ * spare a sleeper (P16).
  *
  * By I1 and I2 alone, workers would wake one after another. So one that was woken and has found
  * work wakes two more, while there is work left and a CPU for them.
@@ -43,16 +47,23 @@ void wake_after_resize(struct sched *sched, size_t old_core);
 void wake_step_in(struct thread_context *context);
 void wake_step_out(struct thread_context *context);
 
+/* Why a searcher would count itself. */
+enum search_reason {
+    OUT_OF_TASKS,   /* only if the next task would otherwise wake a worker */
+    SERVED_VISITOR, /* unless another is counted: that visitor's leaving would cost a look (I3) */
+    OUT_OF_WORK     /* unless a few others are */
+};
+
+void wake_count_searcher(struct worker *worker, enum search_reason reason);
+
 /* A searcher that has just woken has found work. To be followed by wake_end_search(). */
 void wake_more(struct sched *sched);
 
 /* A searcher has found work, or is about to exit. */
-void wake_end_search(struct sched *sched);
+void wake_end_search(struct worker *worker);
 
-/* A searcher goes on the list of sleepers, and waits on its event count until it is `unparked`, or
- * calls wake_unregister_sleeper(). Either way it is then a searcher again. */
+/* A searcher is about to sleep: idle_park(), and one more look for work. */
 void wake_register_sleeper(struct worker *worker);
-void wake_unregister_sleeper(struct worker *worker);
 
 /* Whether a victim that has one of these active bits has work. If none has, they are cleared. */
 bool wake_recheck_active(struct sched *sched, uint64_t active_bits);

@@ -12,18 +12,20 @@ struct worker {
     struct consumer consumer;
     struct item first_job;
     bool is_deputy;              /* see spares.h */
+    bool is_counted;             /* as a searcher: see wake.h */
     size_t streak;               /* jobs since it was last idle */
     unsigned until_pause;        /* see throttle.h */
     struct team *outermost_team; /* which it helps with nothing else on its stack */
-    size_t number;
+    size_t number;               /* constant, as is the next */
+    struct roster *roster_block;
     pthread_t thread;
     struct thread_exit exit;
 
-    /* Written by whoever parks or unparks it, under the scheduler's lock */
-    CACHE_ALIGNED ATOMIC(bool) unparked;
-    ATOMIC(int) waker_cpu; /* of the other thread that unparked it, or -1 */
-    struct worker *next_sleeper;
-    struct worker *previous_sleeper;
+    /* Written by other threads */
+    CACHE_ALIGNED ATOMIC(uint64_t) invitation; /* see invite.h */
+    ATOMIC(bool) unparked;
+    ATOMIC(int) waker_cpu;          /* of the thread that woke it, or -1 */
+    struct worker *next_on_standby; /* under the scheduler's lock */
 };
 
 /* NULL if it is a visitor's. */

@@ -17,7 +17,7 @@
 struct work {
     struct item job;
     struct stolen_work stolen;
-    int64_t next_pass; /* between jobs */
+    struct search between_jobs;
 };
 
 /* False if the worker is due to leave instead. */
@@ -45,7 +45,7 @@ static void sleep_until_needed(struct worker *worker, int64_t idle_since)
     context_switch(context);
 
     /* A steal that failed may have recalled the idle permit. */
-    injector_add_idle_permit(sched->injector, &worker->consumer);
+    injector_hold_idle_permit(sched->injector, &worker->consumer);
     backpressure_wake_nappers(sched->injector);
     struct span span = span_begin(sched, ACTIVITY_PARK, 0);
     wake_register_sleeper(worker);
@@ -55,9 +55,10 @@ static void sleep_until_needed(struct worker *worker, int64_t idle_since)
         int waker_cpu = LOAD(worker->waker_cpu, RELAXED); /* relaxed: a hint */
         spin_note_sharing(waker_cpu >= 0 && waker_cpu == thread_cpu());
     } else {
-        wake_unregister_sleeper(worker);
+        idle_unpark_self(&sched->idle, worker);
     }
     span_end(span);
+    table_note_node(&sched->table, &context->victim, thread_node());
 }
 
 static bool try_job(struct worker *worker, struct work *work)
@@ -71,7 +72,8 @@ static bool try_job(struct worker *worker, struct work *work)
 static struct search search_anywhere(struct worker *worker)
 {
     struct search search = search_begin(&worker->context, (struct steal_filter){0});
-    search.consumer = &worker->consumer;
+    search.worker = worker;
+    invite_receive(worker); /* one that came while it was busy is out of date */
     return search;
 }
 
@@ -90,16 +92,20 @@ static enum release await_work(struct worker *worker, struct work *work)
             sched_is_above_max(sched) ? workers_release(worker, idle_since) : WORKER_STAYS;
         if (release != WORKER_STAYS)
             return release;
-        injector_add_idle_permit(sched->injector, &worker->consumer);
+        injector_hold_idle_permit(sched->injector, &worker->consumer);
         if (try_job(worker, work))
             break;
 
-        /* Visitors write the idle word twice for each loop, so it too is read only for a pass. */
-        bool crowded = search_is_due(&search) && sched_is_crowded(sched);
-        if (crowded || (search_is_due(&search) && !idle_forking(&sched->idle)))
+        /* Visitors write the idle word twice for each loop, so it too is read only for a sweep. */
+        bool is_due = search_is_due(&search) && search_is_between_sweeps(&search);
+        bool crowded = is_due && sched_is_crowded(sched);
+        if (crowded || (is_due && !idle_forking(&sched->idle)))
             search.result = SEARCH_NOTHING;
         else if (search_try(&search, &work->stolen))
             break;
+        if (is_due)
+            wake_count_searcher(worker, spin_exceeds(&search.spin, LONGEST_GAP) ? OUT_OF_WORK
+                                                                                : OUT_OF_TASKS);
 
         if (search.result == SEARCH_NOTHING &&
             search.spin.now >= workers_deadline(sched, idle_since)) {
@@ -129,8 +135,14 @@ static void put_job_down(struct worker *worker)
         return;
     struct sched *sched = worker_sched(worker);
     injector_add_idle_permit_early(sched->injector, &worker->consumer);
-    STORE(worker->consumer.has_job, false, SEQ_CST); /* seq_cst: pairs with count_active() */
+    STORE(worker->consumer.has_job, false,
+          SEQ_CST); /* seq_cst: pairs with workers_count_active() */
     wait_queue_notify(&sched->workers.idle_waiters);
+    if (LOAD(sched->workers.lingering, SEQ_CST)) {
+        pthread_mutex_lock(&sched->lock);
+        workers_stop_lingering(sched);
+        pthread_mutex_unlock(&sched->lock);
+    }
 }
 
 /* Between jobs. A pass that finds nothing has only disturbed the others, so the next one waits. */
@@ -138,16 +150,16 @@ static bool try_stolen(struct worker *worker, struct work *work)
 {
     if (!idle_forking(&worker_sched(worker)->idle))
         return false;
-    struct search search = search_anywhere(worker);
-    if (search.spin.now < work->next_pass)
+    struct search *search = &work->between_jobs;
+    search->spin.now = clock_now();
+    if (!search_is_due(search))
         return false;
     put_job_down(worker);
     work->job.fn = NULL;
-    search.is_single_pass = true;
-    if (search_try(&search, &work->stolen))
+    if (search_try(search, &work->stolen))
         return true;
-    work->next_pass = search.spin.now + LONGEST_GAP;
-    if (search.result == SEARCH_NOTHING)
+    search->next_pass = search->spin.now + LONGEST_GAP;
+    if (search->result == SEARCH_NOTHING && search_is_between_sweeps(search))
         wake_recheck_active(worker_sched(worker), ALL_ACTIVE_BITS);
     return false;
 }
@@ -161,7 +173,6 @@ static bool take_next(struct worker *worker, struct work *work)
         blocking_end_deputy(worker);
     if (sched_is_above_max(worker_sched(worker)))
         return false;
-    injector_prefetch(worker_sched(worker)->injector);
     return (work->job.fn && try_stolen(worker, work)) || try_job(worker, work);
 }
 
@@ -182,8 +193,10 @@ static void run_job(struct worker *worker, struct item job)
 
 static void work_while_there_is_any(struct worker *worker, struct work *work)
 {
+    bool was_job;
     do {
-        if (work->job.fn) {
+        was_job = work->job.fn != NULL;
+        if (was_job) {
             run_job(worker, work->job);
         } else {
             worker->outermost_team = work->stolen.team;
@@ -192,7 +205,8 @@ static void work_while_there_is_any(struct worker *worker, struct work *work)
         }
     } while (take_next(worker, work));
     default_size_follow(worker_sched(worker));
-    idle_add(&worker_sched(worker)->idle, IDLE_SEARCHING);
+    if (was_job || work->stolen.is_visitors)
+        wake_count_searcher(worker, was_job ? OUT_OF_WORK : SERVED_VISITOR);
     put_job_down(worker);
 }
 
@@ -203,29 +217,26 @@ static bool start(struct worker *worker)
     worker->context.holds = 1;
     this_thread.held = &worker->context;
     context_switch(&worker->context);
+    table_note_node(&sched->table, &worker->context.victim, thread_node());
     if (!sched->client.start_worker)
         return true;
 
     /* Nobody should leave work to a searcher that is in the program's code. */
-    bool searching = !worker->first_job.fn;
-    if (searching)
-        wake_end_search(sched);
-    bool started = sched->client.start_worker(sched, worker->first_job);
-    if (searching || !started)
-        idle_add(&sched->idle, IDLE_SEARCHING);
-    return started;
+    wake_end_search(worker);
+    return sched->client.start_worker(sched, worker->first_job);
 }
 
 static enum release serve(struct worker *worker)
 {
-    struct work work = {.job = worker->first_job};
+    struct work work = {.job = worker->first_job, .between_jobs = search_anywhere(worker)};
+    work.between_jobs.is_between_jobs = true;
     if (work.job.fn) {
         counters_begin_busy(worker_counters(worker), clock_now());
         work_while_there_is_any(worker, &work);
     }
     enum release release;
     while ((release = await_work(worker, &work)) == WORKER_STAYS) {
-        wake_end_search(worker_sched(worker));
+        wake_end_search(worker);
         work_while_there_is_any(worker, &work);
     }
     return release;
@@ -234,7 +245,7 @@ static enum release serve(struct worker *worker)
 /* True if it is needed again, and counted as worker_main() expects. */
 static bool stand_by(struct worker *worker)
 {
-    wake_end_search(worker_sched(worker));
+    wake_end_search(worker);
     wake_step_out(&worker->context);
     return standby_await(worker) || workers_end_standby(worker) == WORKER_STAYS;
 }
@@ -250,7 +261,7 @@ static void leave(struct worker *worker, bool started)
 {
     struct thread_context *context = &worker->context;
     struct sched *sched = context->sched;
-    wake_end_search(sched);
+    wake_end_search(worker);
     context_switch(NULL);
     if (started)
         sched->client.stop_worker(sched);

@@ -1,5 +1,6 @@
 #include "sched/workers/workers.h"
 
+#include "os/backoff.h"
 #include "sched/sched.h"
 
 /* A failed start costs some microseconds, and every outermost spawn would try it again. */
@@ -20,17 +21,37 @@ void workers_init(struct workers *workers, const skua_config *config, unsigned c
 void workers_destroy(struct workers *workers)
 {
     wait_queue_destroy(&workers->idle_waiters);
-    numbers_destroy(&workers->numbers);
     thread_settings_destroy(&workers->settings);
 }
 
 void workers_set_sizes(struct workers *workers, size_t core, size_t max)
 {
     size_t usable = least(LOAD(workers->cpus, RELAXED), max);
-    STORE(workers->core, core, RELAXED);
+    STORE(workers->core, core, SEQ_CST); /* seq_cst: pairs with workers_deadline() */
     workers->asked_max = max;
     spares_update_max(workers);
     STORE(workers->width, usable > core ? usable : core, SEQ_CST); /* seq_cst: see sched_width() */
+}
+
+void workers_lock_settled(struct sched *sched)
+{
+    struct backoff backoff = {0};
+    pthread_mutex_lock(&sched->lock);
+    while (LOAD(sched->workers.promised, RELAXED) != sched_threads(sched)) {
+        pthread_mutex_unlock(&sched->lock);
+        backoff_wait(&backoff);
+        pthread_mutex_lock(&sched->lock);
+    }
+}
+
+size_t workers_count_active(struct sched *sched)
+{
+    size_t active = 0;
+    struct roster_scan scan = {.block = &sched->idle.roster};
+    /* seq_cst: pairs with put_job_down(), for the worker's writes and for our sleep. */
+    for (struct worker *worker; (worker = roster_next(&scan));)
+        active += LOAD(worker->consumer.has_job, SEQ_CST);
+    return active;
 }
 
 static uint64_t counts_of_newcomer(struct item job)
@@ -43,51 +64,65 @@ static void assign(struct worker *worker, struct item job, bool as_deputy)
     struct sched *sched = worker_sched(worker);
     worker->first_job = job;
     worker->is_deputy = as_deputy;
+    worker->is_counted = !job.fn;
     if (job.fn)
         STORE(worker->consumer.has_job, true, RELAXED);
     else /* a burst right after a prestart counts on it */
-        injector_add_idle_permit(sched->injector, &worker->consumer);
+        injector_hold_idle_permit(sched->injector, &worker->consumer);
     idle_add(&sched->idle, counts_of_newcomer(job));
 }
 
 static void retire(struct worker *worker)
 {
     context_remove(&worker->context);
-    numbers_give_back(&worker_sched(worker)->workers.numbers, worker->number);
+    roster_remove(worker);
 }
 
+/* NULL if memory has run out. */
+static struct worker *create_worker(struct sched *sched)
+{
+    struct thread_context *context = context_create(sched, sizeof(struct worker));
+    if (!context)
+        return NULL;
+    context->is_worker = true;
+    if (roster_add(&sched->idle.roster, worker_of(context))) {
+        STORE(context->victim.worker_number, (uint32_t)worker_of(context)->number, RELAXED);
+        return worker_of(context);
+    }
+    context_remove(context);
+    reaper_add(&sched->reaper, &context->retired, sizeof(struct worker));
+    return NULL;
+}
+
+/* The new worker cannot leave again until its start has been settled. */
 static bool start_thread(struct sched *sched, struct item job, bool as_deputy)
 {
     struct workers *workers = &sched->workers;
-    size_t number;
-    if (!numbers_take(&workers->numbers, &number))
+    struct worker *worker = create_worker(sched);
+    if (!worker)
         return false;
-    struct thread_context *context = context_create(sched, sizeof(struct worker));
-    if (!context) {
-        numbers_give_back(&workers->numbers, number);
-        return false;
-    }
-    context->is_worker = true;
-    struct worker *worker = worker_of(context);
-    worker->number = number;
     assign(worker, job, as_deputy);
     references_add(sched);
-    if (thread_start_with(&worker->thread, &workers->settings, WORKER_THREAD(number), workers->main,
-                          worker))
+    pthread_mutex_unlock(&sched->lock);
+    bool has_started = thread_start_with(&worker->thread, &workers->settings,
+                                         WORKER_THREAD(worker->number), workers->main, worker);
+    pthread_mutex_lock(&sched->lock);
+    if (has_started)
         return true;
 
     injector_revoke_idle_permit(sched->injector, &worker->consumer);
     idle_uncount(&sched->idle, counts_of_newcomer(job));
     references_drop(sched);
     retire(worker);
-    reaper_add(&sched->reaper, &context->retired, sizeof *worker);
+    reaper_add(&sched->reaper, &worker->context.retired, sizeof *worker);
+    wait_queue_notify(&workers->idle_waiters); /* it may have seemed to have a job */
     return false;
 }
 
-/* The new worker must take the lock before it can leave again. */
 bool workers_start(struct sched *sched, struct item job, bool as_deputy)
 {
     struct workers *workers = &sched->workers;
+    FETCH_ADD(workers->promised, 1, SEQ_CST); /* seq_cst, all three: as in workers_release() */
     struct worker *spare = workers->standby.newest;
     if (spare) {
         standby_remove(&workers->standby, spare);
@@ -95,11 +130,12 @@ bool workers_start(struct sched *sched, struct item job, bool as_deputy)
         assign(spare, job, as_deputy);
     }
     bool has_started = spare || start_thread(sched, job, as_deputy);
-    if (has_started) {
-        /* Only now may a producer rely on it. seq_cst: as in workers_release(). */
+    if (has_started) { /* only now may a producer rely on it */
         size_t threads = FETCH_ADD(workers->threads, 1, SEQ_CST) + 1;
         if (threads > workers->peak_threads)
             workers->peak_threads = threads;
+    } else {
+        FETCH_SUB(workers->promised, 1, SEQ_CST);
     }
     if (spare)
         standby_recall(spare);
@@ -126,7 +162,7 @@ bool workers_ensure_one(struct sched *sched)
     /* seq_cst: pairs with workers_release(). Either we see it go, or it sees our permit. */
     if (LOAD(sched->workers.threads, SEQ_CST) > 0)
         return true;
-    pthread_mutex_lock(&sched->lock);
+    workers_lock_settled(sched);
     bool has_one = sched_threads(sched) > 0 || workers_start(sched, NO_JOB, false);
     pthread_mutex_unlock(&sched->lock);
     return has_one;
@@ -141,33 +177,56 @@ bool workers_start_service(struct sched *sched, pthread_t *thread, const char *r
 void workers_start_thief(struct sched *sched)
 {
     int64_t now = clock_now();
+    sched->workers.may_linger |= LOAD(sched->workers.closing, RELAXED);
     if (now < sched->workers.next_thief_start)
         spares_note_start(sched, false);
     else if (!workers_start(sched, NO_JOB, false))
         sched->workers.next_thief_start = now + THIEF_RETRY_INTERVAL;
 }
 
+/* seq_cst: pairs with whoever changes these and then calls idle_notify_sleepers(). */
 int64_t workers_deadline(struct sched *sched, int64_t idle_since)
 {
     struct workers *workers = &sched->workers;
-    /* seq_cst: pairs with sched_shut_down(). */
-    if (LOAD(workers->closing, SEQ_CST) || sched_is_above_max(sched))
+    size_t threads = LOAD(workers->threads, SEQ_CST);
+    if (threads > LOAD(workers->max, SEQ_CST) ||
+        (LOAD(workers->closing, SEQ_CST) && !LOAD(workers->lingering, SEQ_CST)))
         return idle_since;
-    if (sched_threads(sched) <= LOAD(workers->core, RELAXED) &&
-        !LOAD(workers->core_timeout, RELAXED))
+    if (threads <= LOAD(workers->core, SEQ_CST) && !LOAD(workers->core_timeout, SEQ_CST))
         return NEVER;
-    return clock_after(idle_since, LOAD(workers->keep_alive_ns, RELAXED));
+    return clock_after(idle_since, LOAD(workers->keep_alive_ns, SEQ_CST));
+}
+
+/* A job that forks after the shutdown would start new workers for each loop. */
+static void linger_if_needed(struct sched *sched)
+{
+    struct workers *workers = &sched->workers;
+    if (!workers->may_linger || !LOAD(workers->closing, RELAXED) ||
+        LOAD(workers->lingering, RELAXED))
+        return;
+    /* seq_cst: pairs with put_job_down(). Either it sees the flag, or we see that its job is over.
+     */
+    STORE(workers->lingering, true, SEQ_CST);
+    if (workers_count_active(sched) == 0)
+        workers_stop_lingering(sched);
+}
+
+void workers_stop_lingering(struct sched *sched)
+{
+    STORE(sched->workers.lingering, false, SEQ_CST);
+    idle_notify_sleepers(&sched->idle);
 }
 
 enum release workers_release(struct worker *worker, int64_t idle_since)
 {
     struct sched *sched = worker_sched(worker);
     struct workers *workers = &sched->workers;
-    pthread_mutex_lock(&sched->lock);
+    workers_lock_settled(sched);
+    linger_if_needed(sched);
     bool surplus = sched_is_above_max(sched);
     bool leaves = clock_now() >= workers_deadline(sched, idle_since);
     if (leaves) {
-        /* seq_cst: pairs with workers_ensure_one() and sched_can_grow(). */
+        /* seq_cst: pairs with workers_ensure_one(). */
         FETCH_SUB(workers->threads, 1, SEQ_CST);
         bool needless = surplus || injector_is_sealed(sched->injector);
         leaves = (needless || injector_waiting(sched->injector) == 0) &&
@@ -180,6 +239,7 @@ enum release workers_release(struct worker *worker, int64_t idle_since)
         return WORKER_STAYS;
     }
 
+    FETCH_SUB(workers->promised, 1, SEQ_CST); /* seq_cst: pairs with sched_can_grow() */
     workers->leaving++;
     bool stands_by = surplus && workers->spares.were_needed && !LOAD(workers->closing, RELAXED);
     if (stands_by)
@@ -201,7 +261,7 @@ enum release workers_end_standby(struct worker *worker)
     bool is_recalled = LOAD(worker->unparked, RELAXED); /* relaxed: written under the lock */
     if (!is_recalled) {
         standby_remove(&sched->workers.standby, worker);
-        idle_add(&sched->idle, counts_of_newcomer(NO_JOB));
+        idle_add(&sched->idle, IDLE_AWAKE);
         retire(worker);
     }
     pthread_mutex_unlock(&sched->lock);

@@ -7,7 +7,6 @@
 
 #include "os/thread_settings.h"
 #include "sched/workers/default_size.h"
-#include "sched/workers/numbers.h"
 #include "sched/workers/spares.h"
 #include "sched/workers/standby.h"
 
@@ -15,12 +14,14 @@
 
 struct workers {
     CACHE_ALIGNED ATOMIC(size_t) threads;
+    ATOMIC(size_t) promised; /* the threads, and those that are being started */
     ATOMIC(size_t) core;
     ATOMIC(size_t) max; /* in force: the chosen size or the asked maximum, and the spares */
     ATOMIC(size_t) width;
     ATOMIC(int64_t) keep_alive_ns;
     ATOMIC(bool) core_timeout;
     ATOMIC(bool) closing;
+    ATOMIC(bool) lingering; /* it is closing, but keeps its workers for a job that is running */
     ATOMIC(bool) ended;
     ATOMIC(size_t) cpus;
     struct default_size default_size;
@@ -32,9 +33,9 @@ struct workers {
     size_t chosen;  /* by self-sizing, within the core size and the asked maximum; or 0 */
     size_t leaving; /* no longer among the threads, but not yet departed */
     size_t peak_threads;
+    bool may_linger;  /* it is being destroyed, or has needed a thief since it was shut down */
     bool was_resized; /* by the program */
     struct standby standby;
-    struct numbers numbers;
     int64_t next_thief_start; /* after a failure, spawns do not retry before this time */
     struct counters departed; /* what contexts that have left had counted */
 
@@ -64,13 +65,22 @@ bool workers_ensure_one(struct sched *sched);
 bool workers_start_service(struct sched *sched, pthread_t *thread, const char *role,
                            void *(*main)(void *arg), void *arg);
 
-/* --- Under the lock --- */
+/* Take the lock at a moment when no thread is being started. */
+void workers_lock_settled(struct sched *sched);
+
+/* --- Under the lock. Those that start a thread give it up meanwhile. --- */
+
+/* How many workers have a job. */
+size_t workers_count_active(struct sched *sched);
 
 /* Store valid sizes. wake_after_resize() must follow, if the pool is in use. */
 void workers_set_sizes(struct workers *workers, size_t core, size_t max);
 
 /* Start a worker as workers_grow() does, whatever the bounds. False if no thread can be had. */
 bool workers_start(struct sched *sched, struct item job, bool as_deputy);
+
+/* Let the idle workers of a pool that is closing ask again whether they are needed. */
+void workers_stop_lingering(struct sched *sched);
 
 /* Start a searching worker, if one can be had. */
 void workers_start_thief(struct sched *sched);
@@ -89,7 +99,7 @@ enum release {
 /* Stop counting a worker, if its deadline has passed and no job needs it. */
 enum release workers_release(struct worker *worker, int64_t idle_since);
 
-/* Its time on standby is up. Unless it has just been recalled, it is to exit as a searcher. */
+/* Its time on standby is up. Unless it has just been recalled, it is awake, and to exit. */
 enum release workers_end_standby(struct worker *worker);
 
 void workers_depart(struct sched *sched);
