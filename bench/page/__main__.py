@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from .arguments import count, counts, names
 from .compare import compare
 from .results import BenchError, load
 from .sections import SECTIONS, Request, run_sections
@@ -16,25 +17,11 @@ from .summary import summarize
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def names(text: str) -> list[str]:
-    return text.split(",")
-
-
 def sections(text: str) -> list[str]:
     for name in names(text):
         if name not in SECTIONS:
             raise argparse.ArgumentTypeError(f"'{name}' is none of {', '.join(SECTIONS)}")
     return names(text)
-
-
-def count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1 up")
-    return int(text)
-
-
-def counts(text: str) -> list[int]:
-    return [count(item) for item in names(text)]
 
 
 def percentage(text: str) -> float:

@@ -184,12 +184,33 @@ def timeline(run: Run) -> Figure | None:
     return chart
 
 
+def efficiency_by_cores(titled: dict[str, dict[str, dict[int, float]]]) -> Figure:
+    """A panel for each title, with a curve for each runtime. Skua's are the first."""
+    chart, panels = _panels(len(titled), 3, 2.2)
+    lines: dict[str, Any] = {}
+    for panel, (title, curves) in zip(panels, titled.items(), strict=True):
+        for name, curve in curves.items():
+            style = _style([*lines, name].index(name)) | {"linewidth": 1, "markersize": 3}
+            if name.startswith("Skua"):
+                style = {"color": SKUA, "linewidth": 2, "linestyle": "-" if name == "Skua" else ":"}
+            (lines[name],) = panel.plot(list(curve), list(curve.values()), **style)
+        _log_x(panel, {cores: str(cores) for cores in curve}, "simulated cores")
+        panel.set(title=title, ylim=(0, 1.03))
+    for panel in panels[::3]:
+        panel.set_ylabel("efficiency")
+    _legend(panels[-1], lines)
+    return chart
+
+
+def save(chart: Figure, path: Path) -> None:
+    chart.savefig(path, metadata={"Date": None, "Creator": None})
+
+
 def write_charts(run: Run, folder: Path) -> set[str]:
     """Write bench-NAME.svg for each chart that the run has rows for, and return those names."""
     written = set()
     for draw in headline, grain, counts, sizes, timeline:
         if chart := draw(run):
-            path = folder / f"bench-{draw.__name__}.svg"
-            chart.savefig(path, metadata={"Date": None, "Creator": None})
+            save(chart, folder / f"bench-{draw.__name__}.svg")
             written.add(draw.__name__)
     return written
