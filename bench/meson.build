@@ -114,4 +114,5 @@ test(
   timeout: 120,
 )
 
+subdir('manycore')
 subdir('page')

@@ -1,0 +1,1 @@
+"""scripts/simulate: runs the programs of bench/manycore, and reports on them."""
