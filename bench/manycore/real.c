@@ -5,10 +5,13 @@
 #include "harness/support.h"
 #include "harness/timing.h"
 
+#include <glob.h>
 #include <math.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* Each is written by one thread. All accesses are relaxed: a total publishes nothing. */
 static struct tally {
@@ -19,6 +22,7 @@ static atomic_uint tallies_taken;
 
 static double steps_per_ns;
 static double round_trip;
+static double cpu_wait_before;
 
 /* Each step needs the one before, across calls too, so the processor cannot overlap two of them. */
 static uint64_t take_steps(uint64_t chain, uint64_t steps)
@@ -53,7 +57,7 @@ void machine_run(struct machine machine, void (*program)(void))
 
 int64_t machine_window_ns(void)
 {
-    return 50 * MILLISECOND;
+    return 100 * MILLISECOND;
 }
 
 void machine_work(double ns)
@@ -92,11 +96,33 @@ void machine_pause(void)
     __builtin_ia32_pause();
 }
 
+/* How long our threads have been ready to run with no CPU: the second field of each file. */
+static double cpu_wait_ns(void)
+{
+    glob_t paths;
+    if (glob("/proc/self/task/*/schedstat", 0, NULL, &paths) != 0)
+        return 0;
+    double total = 0;
+    for (size_t i = 0; i < paths.gl_pathc; i++) {
+        FILE *file = fopen(paths.gl_pathv[i], "re");
+        if (!file)
+            continue;
+        char text[80];
+        const char *field = fgets(text, sizeof text, file) ? strchr(text, ' ') : NULL;
+        total += field ? strtod(field, NULL) : 0;
+        (void)fclose(file);
+    }
+    globfree(&paths);
+    return total;
+}
+
 void machine_reset_counts(void)
 {
+    cpu_wait_before = cpu_wait_ns();
 }
 
 void machine_print_findings(void)
 {
-    printf("\"round_trip_ns\": %.1f", round_trip);
+    printf("\"round_trip_ns\": %.1f, \"cpu_wait_ns\": %.0f", round_trip,
+           cpu_wait_ns() - cpu_wait_before);
 }
