@@ -274,7 +274,7 @@ def counts(run: Run) -> Iterator[str]:
     yield prose(
         f"Timings on {run.machine.usable_cpus} CPUs cannot show how a larger machine would do, so "
         "these rows count events per million tasks, loops or jobs as workers are added. "
-        "[Many cores](internals/scaling.md) draws conclusions from them."
+        "[Many cores](scaling.md) has simulated timings."
     )
     lines = (
         [measure(row.heat) if row is rows[0] else "", str(row.heat.threads), figure(row)]
