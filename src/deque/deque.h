@@ -157,15 +157,17 @@ size_t deque_steal_copies(struct deque *deque, const struct peek *oldest, slot c
 
 #define MOST_SILENT_OWNERS 64
 
+struct silent_owner {
+    struct deque *deque;
+    skua_port_ *port;
+    uint64_t asked;
+};
+
 /* Owners that have not answered in time. Their ports are kept from being freed until the set is
  * given to deque_force() or deque_leave_alone(). */
 struct silent_owners {
     size_t count;
-    struct silent_owner {
-        struct deque *deque;
-        skua_port_ *port;
-        uint64_t asked;
-    } each[MOST_SILENT_OWNERS];
+    struct silent_owner each[MOST_SILENT_OWNERS];
 };
 
 /* Ask a hiding owner to offer tasks. If it was asked `timeout` ago, add it to `silent`; only one
@@ -180,6 +182,16 @@ bool deque_seems_to_hide(const struct silent_owners *silent);
 void deque_force(struct silent_owners *silent);
 
 void deque_leave_alone(struct silent_owners *silent);
+
+/* Ask one owner, and force it if it is silent. */
+static inline uint64_t deque_demand(struct deque *deque, int64_t now, int64_t timeout)
+{
+    struct silent_owners silent;
+    silent.count = 0;
+    uint64_t asked = deque_ask(deque, now, timeout, &silent);
+    deque_force(&silent);
+    return asked;
+}
 
 /* A thief leaves its number in a stolen slot, once it has read the task's function from there. To
  * the owner it is a hint, so relaxed. */

@@ -175,12 +175,8 @@ static enum sweep_result probe(struct participant *own, struct participant *vict
     enum deque_view view = deque_peek(&victim->deque, &oldest);
     if (view == DEQUE_OFFERS && steal_batch(own, victim, &oldest, copy))
         return STOLEN;
-    if (view == DEQUE_HIDING) {
-        struct silent_owners silent;
-        silent.count = 0;
-        *obstacle += deque_ask(&victim->deque, clock_now(), OWNER_TIMEOUT, &silent);
-        deque_force(&silent);
-    }
+    if (view == DEQUE_HIDING)
+        *obstacle += deque_demand(&victim->deque, clock_now(), OWNER_TIMEOUT);
     return view == DEQUE_QUIET ? ALL_QUIET : MAY_HAVE_TASKS;
 }
 

@@ -3,6 +3,7 @@
 
 #include "api/pool.h"
 #include "support/check.h"
+#include "support/deques.h"
 #include "support/poll.h"
 #include "support/sizes.h"
 #include "support/threads.h"
@@ -134,7 +135,7 @@ static void move_deque_below_the_wrap(void *unused)
 {
     (void)unused;
     struct deque *deque = &this_thread.current->victim.deque;
-    deque->top = deque->split = deque->settled = wrap - CHUNK_SLOTS;
+    start_deque_at(deque, wrap - CHUNK_SLOTS);
     /* An event count keeps 31 bits. */
     ck_ec32_init(&this_thread.current->victim.event_count.count, INT32_MAX - 1);
 }

@@ -4,6 +4,7 @@
 #include "deque/deque.h"
 #include "os/barrier.h"
 #include "support/check.h"
+#include "support/deques.h"
 
 #include <criterion/criterion.h>
 
@@ -63,9 +64,9 @@ static bool steal(void)
         if (view == DEQUE_QUIET || (view == DEQUE_HIDING && has_asked))
             return false;
         if (view == DEQUE_HIDING) {
-            deque_ask(&world.deque, 0, 0);
+            deque_demand(&world.deque, 0, 0);
             has_asked = true;
-        } else if (deque_steal(&world.deque, &oldest)) {
+        } else if (view == DEQUE_OFFERS && deque_steal(&world.deque, &oldest)) {
             size_t number;
             memcpy(&number, oldest.task->payload, sizeof number);
             world.runs[number]++;
@@ -118,7 +119,7 @@ static void set_up(void)
 {
     barrier_setup();
     world = (struct world){.in_hand = NONE};
-    world.deque.top = world.deque.split = world.deque.settled = first_index;
+    start_deque_at(&world.deque, first_index);
     deque_attach(&world.deque, &world.port);
 }
 

@@ -27,6 +27,14 @@ enum search_result {
     SEARCH_FOUND
 };
 
+struct sweep {
+    struct table_scan scan;
+    bool is_local;
+    bool has_seen_work;
+    bool has_seen_young; /* work that time alone will let it take */
+    uint64_t obstacle;   /* the sum of what only another thread can clear: see stall_note() */
+};
+
 struct search {
     struct thread_context *context;
     struct worker *worker; /* if it is one that has nothing else in hand; or NULL */
@@ -43,14 +51,7 @@ struct search {
     struct invitation invitation;
     int64_t invited_until;
     struct stall stall;
-
-    struct sweep {
-        struct table_scan scan;
-        bool is_local;
-        bool has_seen_work;
-        bool has_seen_young; /* work that time alone will let it take */
-        uint64_t obstacle;   /* the sum of what only another thread can clear: see stall_note() */
-    } sweep;
+    struct sweep sweep;
 };
 
 static inline struct search search_begin(struct thread_context *context, struct steal_filter filter)

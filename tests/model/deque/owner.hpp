@@ -104,6 +104,8 @@ class owner
 
         if (!skua_port_push_(port, place + 1)) {
             deque_finish_push(deque);
+            if (w.has(NO_SYNCS))
+                deque_allow_batches(deque);
             for (watch &each : w.watches)
                 if (w.watched)
                     each.woken_round = LOAD(each.round, SEQ_CST);
@@ -158,8 +160,8 @@ class owner
 
     void note_holes_at_edge() const
     {
-        if (!port->cursor && precedes(deque->top, deque->split) &&
-            deque->split % CHUNK_SLOTS == 0 && !has_unsynced_at(deque->split - 1))
+        if (!port->cursor && precedes(w.top(), deque->split) && deque->split % CHUNK_SLOTS == 0 &&
+            !has_unsynced_at(deque->split - 1))
             MODEL_REACHED("a hole stays under the edge of a chunk");
     }
 
@@ -206,14 +208,14 @@ class owner
         task_record *second_chunk = &w.tasks[CHUNK_SLOTS];
         for (unsigned i = 0; i < CHUNK_SLOTS; i++)
             sync(second_chunk[i]);
-        while (precedes(deque->top, second_chunk->index)) {
+        while (precedes(w.top(), second_chunk->index)) {
             model::wake(&w);
             model::yield();
         }
         for (unsigned turns = model::random(16); turns > 0; turns--)
             model::yield();
         push();
-        if (deque->top == second_chunk->index &&
+        if (w.top() == second_chunk->index &&
             w.tasks[w.task_count - 1].place == second_chunk->place)
             MODEL_REACHED("the slot at top is reused");
     }
@@ -226,6 +228,8 @@ class owner
             move();
         else if (w.has(SILENCE) && one_in(2))
             fall_silent();
+        else if (w.has(SILENCE) && one_in(2))
+            deque_stay_open(deque, 1 + model::random(2));
         else if (w.has(LOSE_BARRIER) && one_in(2))
             model::os.has_membarrier = false;
     }

@@ -13,7 +13,8 @@ template <unsigned features> struct deque_scenario : model::scenario {
     {
         static const uint64_t wraps[] = {0, UINT64_C(1) << 62, UINT64_C(1) << 63};
         uint64_t start = wraps[model::random(3)] - model::random(3) * CHUNK_SLOTS;
-        w.deque.top = w.deque.split = w.deque.settled = w.deque.answers = start;
+        w.deque.top = tagged(start, 0);
+        w.deque.split = w.deque.own_split = w.deque.settled = w.deque.answers = start;
         world::current = &w;
         w.features = features;
         w.watched = one_in(3);
@@ -44,7 +45,7 @@ template <unsigned features> struct deque_scenario : model::scenario {
     MODEL(name, 1 + thief_count, runs)
 
 DEQUE_MODEL(newest_first, 0, 4000);
-DEQUE_MODEL(silent_owner, SILENCE | ANY_ORDER, 2000);
+DEQUE_MODEL(silence, SILENCE | ANY_ORDER, 2000);
 DEQUE_MODEL(any_order, ANY_ORDER, 4000);
 DEQUE_MODEL(relabelling, LABELS | ANY_ORDER, 4000);
 DEQUE_MODEL(freed_labels, LABELS | FREE_LABELS | ANY_ORDER, 2000);

@@ -37,16 +37,14 @@ class thief
         rcu_enter();
         peek oldest;
         deque_view view = deque_peek(&w.deque, &oldest);
-        if (view == DEQUE_OFFERS && oldest.task) {
+        if (view == DEQUE_OFFERS && oldest.task)
             model::reads(oldest.label);
-            MODEL_CHECK(w.was_pushed(oldest));
-        }
 
         slot *stolen = nullptr;
         if (view == DEQUE_QUIET)
             own_watch.quiet_round = own_watch.round;
         else if (view == DEQUE_HIDING && one_in(asks_one_in))
-            deque_ask(&w.deque, ++model::os.now, timeout);
+            ask();
         else if (view == DEQUE_OFFERS && one_in(steals_one_in))
             stolen = steal(oldest);
         rcu_leave();
@@ -54,19 +52,31 @@ class thief
             finish(stolen, oldest.label);
     }
 
+    void ask()
+    {
+        silent_owners silent;
+        silent.count = 0;
+        deque_ask(&w.deque, ++model::os.now, timeout, &silent);
+        if (silent.count > 0 && one_in(2) && !deque_seems_to_hide(&silent))
+            deque_leave_alone(&silent);
+        else
+            deque_force(&silent);
+    }
+
     /* The slot, if the owner will sync it. */
     slot *steal(const peek &oldest)
     {
-        bool forced = !precedes(oldest.index, w.deque.split);
-        slot copy;
-        if (w.has(NO_SYNCS) ? !deque_steal_copy(&w.deque, &oldest, &copy)
-                            : !deque_steal(&w.deque, &oldest))
-            return nullptr;
-        if (forced)
+        slot copies[STEAL_BATCH];
+        size_t count = w.has(NO_SYNCS) ? deque_steal_copies(&w.deque, &oldest, copies)
+                                       : deque_steal(&w.deque, &oldest);
+        if (count > 0 && !oldest.is_offered)
             MODEL_REACHED("a forced steal");
         if (!w.has(NO_SYNCS))
-            return oldest.task;
-        MODEL_CHECK(w.run(&copy).label == oldest.label);
+            return count > 0 ? oldest.task : nullptr;
+        if (count > 1)
+            MODEL_REACHED("a batch is stolen");
+        for (size_t i = 0; i < count; i++)
+            MODEL_CHECK(w.run(&copies[i]).label == oldest.label);
         return nullptr;
     }
 

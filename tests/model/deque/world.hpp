@@ -7,6 +7,8 @@
 #include <string.h>
 
 #define FIRST_DIRECTORY_SIZE 1
+#define STEAL_BATCH 3
+#define OPEN_PUSHES 2
 #define memcpy(to, from, size) (model::reads(from), model::writes(to), memcpy(to, from, size))
 #include "deque/chunks.c"
 #include "deque/owner.c"
@@ -99,19 +101,16 @@ struct world {
         return static_cast<unsigned char>(max_tasks + (&task - tasks));
     }
 
-    bool was_pushed(const peek &seen) const
+    uint64_t top() const
     {
-        for (unsigned i = 0; i < task_count; i++)
-            if (tasks[i].index == seen.index && tasks[i].label == seen.label)
-                return true;
-        return false;
+        return untagged(deque.top, deque.own_split);
     }
 
     /* A thief that has moved `top` past a task is about to claim it. */
     bool has_unclaimed_task() const
     {
         for (unsigned i = 0; i < task_count; i++)
-            if (tasks[i].pushed && !tasks[i].ran && !precedes(tasks[i].index, deque.top))
+            if (tasks[i].pushed && !tasks[i].ran && !precedes(tasks[i].index, top()))
                 return true;
         return false;
     }

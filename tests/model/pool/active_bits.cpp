@@ -64,7 +64,7 @@ struct waiter_sleeps_while_an_active_bit_is_clear : pool_scenario {
         config.spin_ns = 0;
         parent.body = [this] {
             struct victim *waiter = context_scope(this_thread.current)->waiter;
-            deque_ask(&waiter->deque, clock_now(), 0); /* so that its deque is quiet */
+            deque_demand(&waiter->deque, clock_now(), 0); /* so that its deque is quiet */
             active_bit = this_thread.current->victim.active_bit;
             wake_for_tasks(sched, active_bit, nullptr); /* an active bit may be wrongly set */
             bit_is_set.raise();

@@ -9,6 +9,8 @@
 
 /* The smallest sizes at which a few tasks or jobs cross from one block into the next. */
 #define CHUNK_SLOTS 4
+#define STEAL_BATCH 2
+#define OPEN_PUSHES 2
 #define SEGMENT_CELLS 2
 #define SPARE_CELLS 2
 #define QUEUE_SPARE_ERASED 0

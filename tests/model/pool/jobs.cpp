@@ -40,7 +40,7 @@ struct jobs_wake_two_sleepers : pool_scenario {
             priorities_have_items(
                 &sched->injector->priorities); /* the other producer may have made queues */
         }
-        if (sched->idle.sleepers && sched->idle.sleepers->next_sleeper)
+        if (idle_sleepers(sched->idle.word) >= 2)
             MODEL_REACHED("a job arrives while two workers sleep");
         MODEL_CHECK(admit(jobs[me]) == SKUA_OK);
     }

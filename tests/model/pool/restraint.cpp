@@ -9,39 +9,32 @@
 namespace
 {
 
-/* An owner falls silent after some of its spawns, and after the last. Its thieves back off from
- * their first steal on: idle workers, or else a waiter, which has a last pass before it sleeps. */
-struct backing_off_thief_meets_a_silent_owner : pool_scenario {
+/* An owner falls silent after some of its spawns, and after the last. Its thieves are idle workers,
+ * or else a waiter, which has a last pass before it sleeps. They may be made to let the tasks age,
+ * or to keep off for an invitation that nobody follows. */
+struct patient_thief_meets_a_silent_owner : pool_scenario {
     work parent;
     work tasks[CHUNK_SLOTS + 2]; /* the last two may be hidden */
-    struct thread_context *owner = nullptr;
     bool thief_is_waiter = model::random(2);
 
-    backing_off_thief_meets_a_silent_owner()
+    patient_thief_meets_a_silent_owner()
     {
-        prestarted = thief_is_waiter ? 1 : 1 + model::random(2);
+        prestarted = thief_is_waiter ? 1 : 1 + model::random(3);
+        config.core_threads = config.max_threads = prestarted + 1;
         threads = clients + prestarted;
         model::os.has_membarrier = model::random(8) != 0;
         parent.body = [this] { spawn_all(); };
         for (work &task : tasks)
-            task.body = [this] { start_backing_off(this_thread.current->steal_backoff); };
-    }
-
-    void start_backing_off(struct steal_backoff &steal_backoff)
-    {
-        if (steal_backoff.victim == &owner->victim.deque) {
-            MODEL_CHECK(model::os.now - steal_backoff.seen_at >= HAND_OVER_NS);
-            if (steal_backoff.seen_at != 0 && thief_is_waiter)
-                MODEL_REACHED("a waiter that backs off lets a task wait");
-            else if (steal_backoff.seen_at != 0)
-                MODEL_REACHED("a thief that backs off lets a task wait");
-        }
-        steal_backoff.debt_ns = NEVER / 2; /* more than any stall in this task can pay off */
+            task.body = [] {
+                if (this_thread.current->victim.reserved_until > 0)
+                    MODEL_REACHED("a thief invites another");
+            };
     }
 
     void spawn_all()
     {
-        owner = this_thread.current;
+        struct victim *self = &this_thread.current->victim;
+        STORE(self->last_stolen, static_cast<uint8_t>(model::random(3)), RELAXED);
         for (work &task : tasks) {
             task.spawn();
             if (model::random(2) == 0) {
@@ -51,6 +44,8 @@ struct backing_off_thief_meets_a_silent_owner : pool_scenario {
         }
         for (work &task : tasks)
             task.started.await();
+        if (self->age.shared_from > 0)
+            MODEL_REACHED("a thief lets a task age");
         for (work &task : tasks)
             task.sync();
     }
@@ -64,7 +59,7 @@ struct backing_off_thief_meets_a_silent_owner : pool_scenario {
         parent.sync();
     }
 };
-MODEL(backing_off_thief_meets_a_silent_owner, 5, 2000);
+MODEL(patient_thief_meets_a_silent_owner, 5, 2000);
 
 /* The only worker always has another job, until it has taken every task of a silent owner (P12). */
 struct tasks_get_through_a_stream_of_jobs : pool_scenario {
@@ -97,7 +92,7 @@ struct tasks_get_through_a_stream_of_jobs : pool_scenario {
         all_spawned.await();
         MODEL_CHECK(++jobs < most_jobs);
         const consumer &self = worker_of(this_thread.current)->consumer;
-        MODEL_CHECK(self.has_job && !self.has_idle_permit);
+        MODEL_CHECK(self.has_job && self.idle_permit == NO_IDLE_PERMIT);
         if (std::all_of(tasks, std::end(tasks), [](work &task) { return task.started.happened; }))
             return;
         if (pass_is_called_for && searches == searches_before)
@@ -145,7 +140,8 @@ struct work_meets_an_early_sleeper : pool_scenario {
             MODEL_CHECK(admit(job) == SKUA_OK);
             job.finished.await();
             model::random(2) ? stall() : dally(16);
-            if (sched->idle.sleepers && model::os.now - job_ended_at < config.spin_ns)
+            if (idle_sleepers(sched->idle.word) > 0 &&
+                model::os.now - job_ended_at < config.spin_ns)
                 MODEL_REACHED("a worker sleeps before its spin time is up");
         }
         task.spawn();

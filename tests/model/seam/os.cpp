@@ -101,6 +101,11 @@ int thread_cpu(void)
     return static_cast<int>(model::random(2));
 }
 
+unsigned thread_node(void)
+{
+    return model::random(8) == 0;
+}
+
 uint32_t event_count_epoch(const struct event_count *event_count)
 {
     return LOAD(event_count->count.counter, ACQUIRE);

@@ -4,6 +4,7 @@
 #include "os/clock.h"
 #include "os/thread.h"
 #include "support/check.h"
+#include "support/deques.h"
 #include "support/rng.h"
 #include "support/sizes.h"
 
@@ -16,12 +17,13 @@
 
 static struct deque deque;
 static skua_port_ port;
+static bool by_value;
 
 /* Start a few chunks below the wrap of the indices. */
 static void set_up(void)
 {
     barrier_setup();
-    deque.top = deque.split = deque.settled = UINT64_C(0) - 8 * CHUNK_SLOTS;
+    start_deque_at(&deque, UINT64_C(0) - 8 * CHUNK_SLOTS);
     deque_attach(&deque, &port);
 }
 
@@ -56,8 +58,11 @@ static slot *push(size_t number)
     slot *task = port.cursor ? port.cursor : deque_find_slot(&deque);
     CHECK(task != NULL);
     put_number(task, number);
-    if (!skua_port_push_(&port, task + 1))
+    if (!skua_port_push_(&port, task + 1)) {
         deque_finish_push(&deque);
+        if (by_value)
+            deque_allow_batches(&deque);
+    }
     return task;
 }
 
@@ -66,19 +71,18 @@ static bool pop(slot *task)
     return skua_port_pop_(&port, task + 1) || deque_take_back(&deque, task);
 }
 
-/* Steal the oldest task, forcing it into view if need be. False once the deque is quiet. With
- * `copy`, the task leaves by value. */
-static bool steal(struct peek *oldest, slot *copy, int64_t timeout)
+/* Steal the oldest task, forcing it into view if need be. With `copies`, a batch leaves by value.
+ * Returns how many it has taken, which is 0 once the deque is quiet. */
+static size_t steal(struct peek *oldest, slot *copies, int64_t timeout)
 {
-    for (;;) {
-        enum deque_view view = deque_peek(&deque, oldest);
-        if (view == DEQUE_QUIET)
-            return false;
+    size_t count = 0;
+    for (enum deque_view view; count == 0 && (view = deque_peek(&deque, oldest)) != DEQUE_QUIET;)
         if (view == DEQUE_HIDING)
-            deque_ask(&deque, clock_now(), timeout);
-        else if (copy ? deque_steal_copy(&deque, oldest, copy) : deque_steal(&deque, oldest))
-            return true;
-    }
+            deque_demand(&deque, clock_now(), timeout);
+        else if (view == DEQUE_OFFERS)
+            count =
+                copies ? deque_steal_copies(&deque, oldest, copies) : deque_steal(&deque, oldest);
+    return count;
 }
 
 /* --- The unsynced tasks, oldest first --- */
@@ -132,7 +136,7 @@ static size_t stolen_count;
 static void steal_as_modelled(void)
 {
     struct peek oldest;
-    bool found = steal(&oldest, NULL, 0);
+    bool found = steal(&oldest, NULL, 0) > 0;
     CHECK(found == (stolen_count < live_count));
     if (!found)
         return;
@@ -190,19 +194,23 @@ Test(deque, agrees_with_a_list)
 Test(deque, tasks_by_value_agree_with_a_list)
 {
     struct rng rng = rng_seeded();
+    size_t largest_batch = 0;
+    by_value = true;
     for (size_t step = test_size(200000, 10000000); step > 0; step--) {
         struct peek oldest;
-        slot copy;
-        bool from_top = rng_below(&rng, 10) == 0;
+        slot copies[STEAL_BATCH];
+        bool from_top = rng_below(&rng, 100) == 0;
         if (!from_top && should_push(&rng)) {
             push_live();
             continue;
         }
-        bool found = from_top ? steal(&oldest, &copy, 0) : deque_pop_copy(&deque, &copy);
-        CHECK(found == (live_count > 0));
-        if (found)
-            CHECK(number_in(&copy) == remove_live(from_top ? 0 : live_count - 1).number);
+        size_t count = from_top ? steal(&oldest, copies, 0) : deque_pop_copy(&deque, copies);
+        CHECK((count > 0) == (live_count > 0) && count <= (live_count + 1) / 2);
+        for (size_t i = 0; i < count; i++)
+            CHECK(number_in(&copies[i]) == remove_live(from_top ? 0 : live_count - 1).number);
+        largest_batch = count > largest_batch ? count : largest_batch;
     }
+    cr_expect_eq(largest_batch, STEAL_BATCH);
     /* Whoever took a task gave its slot back. */
     cr_expect_leq(chunks_held(), MAX_LIVE / CHUNK_SLOTS + 2);
 }
@@ -259,24 +267,24 @@ Test(deque, a_window_above_a_queued_task_reuses_its_chunks)
 static unsigned char *run_counts; /* plain, so that a sanitizer sees any missing ordering */
 static ATOMIC(size_t) steal_count;
 static ATOMIC(bool) owner_has_finished;
-static bool by_value;
 
 static void *thieve(void *unused)
 {
     while (!LOAD(owner_has_finished, RELAXED)) {
         struct peek oldest;
-        slot copy;
-        if (!steal(&oldest, by_value ? &copy : NULL, MICROSECOND)) {
+        slot copies[STEAL_BATCH];
+        size_t count = steal(&oldest, by_value ? copies : NULL, MICROSECOND);
+        if (count == 0)
             thread_yield();
-            continue;
+        for (size_t i = 0; i < count; i++) {
+            size_t number = number_in(by_value ? &copies[i] : oldest.task);
+            run_counts[number]++;
+            if (!by_value) {
+                put_number(oldest.task, ~number);
+                slot_finish(oldest.task);
+            }
         }
-        size_t number = number_in(by_value ? &copy : oldest.task);
-        run_counts[number]++;
-        if (!by_value) {
-            put_number(oldest.task, ~number);
-            slot_finish(oldest.task);
-        }
-        FETCH_ADD(steal_count, 1, RELAXED);
+        FETCH_ADD(steal_count, count, RELAXED);
     }
     return unused;
 }

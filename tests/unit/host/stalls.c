@@ -101,7 +101,7 @@ static void *search_in_vain(void *must_nap)
 {
     struct thread_context *context = visit_hold(pool_sched(pool));
     struct search search = search_begin(context, (struct steal_filter){0});
-    search.consumer = &(struct consumer){0}; /* as a worker has */
+    search.worker = &(struct worker){.context.sched = context->sched};
     size_t before = sleeps_begun;
     for (size_t passes = 0; passes < PASSES && sleeps_begun == before;) {
         passes += search_is_due(&search);
