@@ -204,7 +204,9 @@ static enum search_result make_pass(struct search *search, struct stolen_work *s
     rcu_enter();
     if (search->awaited && !search->is_thorough) {
         struct table *table = &search->context->sched->table;
+        uint64_t obstacle = search->sweep.obstacle;
         result = probe(search, table_at(table, slot_thief(search->awaited)), stolen);
+        search->sweep.obstacle = obstacle; /* which must not depend on the number of passes */
         sweeps = result != SEARCH_FOUND &&
                  search->passes++ % JOIN_PASSES_PER_SWEEP_STEP == JOIN_PASSES_PER_SWEEP_STEP - 1;
     }
@@ -217,6 +219,8 @@ static enum search_result make_pass(struct search *search, struct stolen_work *s
         search->sweep.has_seen_work = true;
         search->spin.since = search->spin.now;
     }
+    if (result == SEARCH_FOUND && search->is_between_jobs)
+        table_rewind(&search->sweep.scan); /* that victim may have more for our next turn */
     if (sweeps && result != SEARCH_FOUND && search_is_between_sweeps(search))
         end_sweep(search);
     return result;

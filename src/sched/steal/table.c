@@ -91,6 +91,12 @@ void table_resume(struct table *table, struct table_scan *scan)
     scan->array = LOAD(table->array, ACQUIRE); /* which is no smaller than it was */
 }
 
+void table_rewind(struct table_scan *scan)
+{
+    scan->next = (scan->next > 0 ? scan->next : scan->used) - 1;
+    scan->left++;
+}
+
 struct victim *table_at(struct table *table, uint32_t place)
 {
     struct table_array *array = LOAD(table->array, ACQUIRE);

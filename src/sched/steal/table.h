@@ -60,6 +60,9 @@ struct table_scan table_scan(struct table *table, uint64_t active_bits, uint32_t
 /* Go on with a pass in another read section. */
 void table_resume(struct table *table, struct table_scan *scan);
 
+/* Make the victim that came last come again. */
+void table_rewind(struct table_scan *scan);
+
 /* The victim in that place, or NULL. */
 struct victim *table_at(struct table *table, uint32_t place);
 

@@ -214,6 +214,7 @@ static void work_while_there_is_any(struct worker *worker, struct work *work)
 static bool start(struct worker *worker)
 {
     struct sched *sched = worker_sched(worker);
+    worker->is_counted = !worker->first_job.fn; /* by its starter */
     worker->context.holds = 1;
     this_thread.held = &worker->context;
     context_switch(&worker->context);
@@ -247,7 +248,9 @@ static bool stand_by(struct worker *worker)
 {
     wake_end_search(worker);
     wake_step_out(&worker->context);
-    return standby_await(worker) || workers_end_standby(worker) == WORKER_STAYS;
+    bool is_recalled = standby_await(worker) || workers_end_standby(worker) == WORKER_STAYS;
+    worker->is_counted = is_recalled && !worker->first_job.fn;
+    return is_recalled;
 }
 
 static void join_and_free(struct retired *retired)

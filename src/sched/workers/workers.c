@@ -64,7 +64,6 @@ static void assign(struct worker *worker, struct item job, bool as_deputy)
     struct sched *sched = worker_sched(worker);
     worker->first_job = job;
     worker->is_deputy = as_deputy;
-    worker->is_counted = !job.fn;
     if (job.fn)
         STORE(worker->consumer.has_job, true, RELAXED);
     else /* a burst right after a prestart counts on it */

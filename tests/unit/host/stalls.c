@@ -10,7 +10,7 @@
 
 enum {
     NAPS = 3,
-    PASSES = 500 /* many more than come before the first nap */
+    PASSES = 500 /* which take many times as long as a stall takes to notice */
 };
 
 static skua_pool *pool;
@@ -103,7 +103,7 @@ static void *search_in_vain(void *must_nap)
     struct search search = search_begin(context, (struct steal_filter){0});
     search.worker = &(struct worker){.context.sched = context->sched};
     size_t before = sleeps_begun;
-    for (size_t passes = 0; passes < PASSES && sleeps_begun == before;) {
+    for (size_t passes = 0; (*(bool *)must_nap || passes < PASSES) && sleeps_begun == before;) {
         passes += search_is_due(&search);
         struct stolen_work stolen;
         CHECK(!search_try(&search, &stolen) && search.result == SEARCH_PENDING);
