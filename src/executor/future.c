@@ -1,7 +1,6 @@
 #include "executor/future.h"
 
 #include "executor/failures.h"
-#include "os/cache.h"
 #include "os/process.h"
 #include "os/thread.h"
 
@@ -19,8 +18,6 @@ enum {
     WAS_BLOCKED = 1024
 };
 
-#define RECORDS_AHEAD 12
-
 static bool is_settled(uint64_t word)
 {
     return (word & STATE) >= SKUA_JOB_DONE;
@@ -36,28 +33,11 @@ static uint64_t claimed(bool to_run)
     return CLAIMED | (to_run ? SKUA_JOB_RUNNING : SKUA_JOB_WAITING);
 }
 
-/* A batch of records is mostly a row of neighbours, in the cache of the worker that last had them.
- * Ask for one further along the row, or its submit will stall on the lines. */
-static void claim_lines_ahead(const skua_future *future)
-{
-    /* Negated, so as to hide no leak from a checker. */
-    static THREAD_LOCAL uintptr_t minus_previous;
-    intptr_t step = (intptr_t)((uintptr_t)future + minus_previous);
-    minus_previous = -(uintptr_t)future;
-    if (labs(step) > 2 * (intptr_t)sizeof *future)
-        return;
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): a guess, which is never dereferenced */
-    const char *ahead = (const char *)((uintptr_t)future + (uintptr_t)(RECORDS_AHEAD * step));
-    cache_claim(ahead);
-    cache_claim(ahead + CACHE_LINE);
-}
-
 skua_future *future_create(const skua_job *job, size_t size, bool with_handle)
 {
     skua_future *future = (skua_future *)malloc(size);
     if (!future)
         return NULL;
-    claim_lines_ahead(future);
     /* relaxed, here and in future_prepare(): whoever shares the record publishes it. */
     STORE(future->word, claimed(true) | (with_handle ? HANDLE : 0), RELAXED);
     STORE(future->stop.word, 0, RELAXED);
