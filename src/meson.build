@@ -7,7 +7,7 @@ modules = {
   'executor': '''
     admission await blocked bulk completions continuation dependency executor failures future
     heap job later remedy termination timers wait''',
-  'inject': 'backpressure erase index injector permits priorities queue ring',
+  'inject': 'backpressure erase index injector permits priorities queue ring ring_push ring_take',
   'observe': '''
     governor histogram meter observer prometheus readout sizing stats text trace trace_buffer
     trace_env''',

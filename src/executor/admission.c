@@ -5,6 +5,7 @@
 #include "executor/wait.h"
 #include "inject/backpressure.h"
 #include "os/guard.h"
+#include "sync/tuning.h"
 
 static skua_status give_to_new_worker(struct sched *sched, struct item item,
                                       enum workers_bound bound)
@@ -20,9 +21,9 @@ static skua_status enqueue(struct executor *executor, struct item item, skua_pri
     skua_future *future = future_of(item);
     if (future)
         future_prepare(future, true);
-    struct offer offer = {kind, priority, future ? &future->place : NULL, reserved};
+    struct offer offer = {kind, priority, reserved};
     skua_status status = sched_offer(&executor->sched, item, &offer);
-    if (status == SKUA_NO_RESOURCES)
+    if (injector_gave_permit_back(&executor->injector, status))
         termination_check(executor);
     return status;
 }
@@ -37,13 +38,19 @@ static size_t permits_to_leave(struct executor *executor, enum manner manner)
     return blocks ? waiting : 0;
 }
 
+static bool prefers_new_worker(struct executor *executor)
+{
+    struct sched *sched = &executor->sched;
+    return executor->grow_first ? sched_can_grow(sched) : sched_is_below_core(sched);
+}
+
 /* Java's order is a core thread, the queue, an extra thread. Python's, under `grow_first`, is an
  * idle thread, any new thread, the queue. */
 static skua_status admit(struct executor *executor, struct item item, skua_priority priority,
                          size_t reserved)
 {
     struct sched *sched = &executor->sched;
-    if (executor->grow_first ? sched_can_grow(sched) : sched_is_below_core(sched)) {
+    if (prefers_new_worker(executor)) {
         if (executor->grow_first && enqueue(executor, item, priority, PERMIT_IDLE, 0) == SKUA_OK)
             return SKUA_OK;
         if (give_to_new_worker(sched, item, executor->grow_first ? UP_TO_MAX : UP_TO_CORE) ==
@@ -345,18 +352,32 @@ skua_status admission_execute(struct executor *executor, struct item item)
     return reject(executor, item, status, &(struct submission){.job = &job});
 }
 
-skua_status admission_submit(struct executor *executor, const struct submission *submission)
+/* False if the job needs a record and memory has run out. It is then left as a plain job. */
+static inline bool make_item(struct executor *executor, const skua_job *job, bool has_future,
+                             struct item *item)
 {
-    const skua_job *job = submission->job;
-    struct item item = {job->fn, job->arg};
-    if (submission->future || job->release || job->priority != SKUA_NORMAL) {
-        skua_future *record = job_record(executor, job, sizeof *record, submission->future != NULL);
-        if (!record)
-            return reject(executor, item, SKUA_NO_RESOURCES, submission);
-        item = future_item(record);
-    }
-    skua_status status =
-        admit(executor, item, job->priority, permits_to_leave(executor, submission->manner));
+    *item = (struct item){job->fn, job->arg};
+    if (!has_future && !job->release && job->priority == SKUA_NORMAL)
+        return true;
+    skua_future *record = job_record(executor, job, sizeof *record, has_future);
+    if (record)
+        *item = future_item(record);
+    return record != NULL;
+}
+
+static inline skua_status submit_item(struct executor *executor, struct item item,
+                                      const struct submission *submission)
+{
+    skua_status status = admit(executor, item, submission->job->priority,
+                               permits_to_leave(executor, submission->manner));
     return status == SKUA_OK ? keep_or_free(status, future_of(item), submission)
                              : reject(executor, item, status, submission);
+}
+
+skua_status admission_submit(struct executor *executor, const struct submission *submission)
+{
+    struct item item;
+    return make_item(executor, submission->job, submission->future != NULL, &item)
+               ? submit_item(executor, item, submission)
+               : reject(executor, item, SKUA_NO_RESOURCES, submission);
 }

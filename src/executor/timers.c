@@ -28,7 +28,7 @@ static bool enqueue(struct executor *executor, struct deferred_job *deferred)
     skua_future *future = &deferred->future;
     future_set_due(future, true);
     struct sched *sched = &executor->sched;
-    struct offer offer = {PERMIT_IDLE, future->job.priority, &future->place, 0};
+    struct offer offer = {PERMIT_IDLE, future->job.priority, 0};
     if (sched_offer(sched, item_of(deferred), &offer) == SKUA_OK)
         return true;
     /* No worker is idle. Start one where a submit would have. */

@@ -1,12 +1,6 @@
 #include "inject/backpressure.h"
 
-/* A batch takes this long to form for each job of capacity, up to that of a deep queue. */
-#define BATCH_NS_PER_JOB 8
-#define DEEP_QUEUE 512
-
-/* A shorter sleep would be mostly the kernel's timer slack. */
-#define SHORTEST_NAP (50 * MICROSECOND)
-#define LONGEST_NAP MILLISECOND
+#include "sync/tuning.h"
 
 int64_t backpressure_batch_ns(const struct injector *injector, int64_t spin_ns)
 {
@@ -36,25 +30,46 @@ static int64_t time_jobs(struct injector *injector, struct spin *spin, int64_t s
     return -1;
 }
 
+/* Workers end their jobs in bursts, so one batch may make them look slow, and the queue would then
+ * run empty during the nap. The rate since the last nap began is steadier. relaxed: hints. */
+static int64_t correct_by_last_nap(struct injector *injector, int64_t job_ns, int64_t now)
+{
+    uint64_t granted = permits_granted(&injector->permits);
+    int64_t freed = (int64_t)(granted - EXCHANGE(injector->last_nap.granted, granted, RELAXED)) /
+                    (int64_t)PERMIT;
+    int64_t span = now - EXCHANGE(injector->last_nap.began, now, RELAXED);
+    return freed > 0 && span >= freed && span / freed < job_ns ? span / freed : job_ns;
+}
+
+/* How long to sleep while so many jobs leave, or 0 if it is better to spin. */
+static int64_t nap_for(size_t jobs, int64_t job_ns)
+{
+    /* Spinning on beside slow jobs would take a CPU from them. */
+    if (job_ns >= LONGEST_NAP || jobs >= (size_t)LONGEST_NAP ||
+        job_ns * (int64_t)jobs >= LONGEST_NAP)
+        return jobs > 0 ? LONGEST_NAP : 0;
+    return job_ns * (int64_t)jobs >= SHORTEST_NAP ? job_ns * (int64_t)jobs : 0;
+}
+
 int64_t backpressure_watch(struct injector *injector, struct spin *spin, int64_t spin_ns,
                            int64_t deadline, struct stop *stop)
 {
     size_t half = injector_capacity(injector) / 2;
     /* relaxed: it only picks who spins. */
     bool is_watcher = !EXCHANGE(injector->is_watched, true, RELAXED);
-    if (!is_watcher && half >= DEEP_QUEUE / 2)
-        return LONGEST_NAP;
+    if (!is_watcher && half >= DEEP_QUEUE / 2) {
+        /* The watcher will queue behind us, so we must not outsleep it. */
+        int64_t last_nap_ns = LOAD(injector->last_nap.length, RELAXED);
+        return last_nap_ns > 0 ? last_nap_ns : LONGEST_NAP;
+    }
     int64_t job_ns = time_jobs(injector, spin, spin_ns, deadline, stop);
     if (is_watcher)
         STORE(injector->is_watched, false, RELAXED);
     if (job_ns <= 0)
         return job_ns;
-
-    /* Spinning on beside slow jobs would take a CPU from them. */
-    if (job_ns >= LONGEST_NAP || half >= (size_t)LONGEST_NAP ||
-        job_ns * (int64_t)half >= LONGEST_NAP)
-        return half > 0 ? LONGEST_NAP : 0;
-    return job_ns * (int64_t)half >= SHORTEST_NAP ? job_ns * (int64_t)half : 0;
+    int64_t nap_ns = nap_for(half, correct_by_last_nap(injector, job_ns, spin->now));
+    STORE(injector->last_nap.length, nap_ns, RELAXED);
+    return nap_ns;
 }
 
 bool backpressure_ends_nap(void *injector, struct parker *parker)

@@ -2,6 +2,7 @@
 
 #include "os/backoff.h"
 #include "os/cache.h"
+#include "os/inlining.h"
 
 static void retire_ring(void *reaper, struct retired *ring, size_t bytes)
 {
@@ -54,10 +55,19 @@ static void give_permit(struct injector *injector)
     injector_wake_producers(injector);
 }
 
-skua_status injector_take_permit(struct injector *injector, const struct offer *offer)
+skua_status injector_take_permits(struct injector *injector, const struct offer *offer,
+                                  size_t *count)
 {
-    return offer->reserved > 0 ? permits_take_surplus(&injector->permits, offer->reserved)
-                               : permits_take(&injector->permits, offer->kind);
+    struct permits *permits = &injector->permits;
+    skua_status status = offer->kind == PERMIT_ANY
+                             ? permits_take_some(permits, count, offer->reserved)
+                             : permits_take(permits, offer->kind);
+    if (injector_gave_permit_back(injector, status))
+        parkers_notify(&injector->doubters);
+    /* A permit that we held for a moment, and then left to a waiter, may have put it to sleep. */
+    if (status == SKUA_FULL && offer->reserved > 0 && permits_have_overshot(permits))
+        injector_wake_producers(injector);
+    return status;
 }
 
 bool injector_provide(struct injector *injector, skua_priority priority)
@@ -65,23 +75,30 @@ bool injector_provide(struct injector *injector, skua_priority priority)
     return priorities_provide(&injector->priorities, priority) != NULL;
 }
 
-bool injector_push(struct injector *injector, struct item job, const struct offer *offer)
+size_t injector_push(struct injector *injector, const struct item *jobs, size_t count,
+                     const struct offer *offer)
 {
     struct queue *queue = priorities_provide(&injector->priorities, offer->priority);
-    return queue && queue_push(queue, job, offer->place);
+    size_t pushed = 0;
+    for (; queue && pushed < count; pushed++) {
+        struct item job = jobs[pushed];
+        if (!queue_push(queue, job, item_is_record(job) ? queue->client.place_of(job) : NULL))
+            break;
+    }
+    return pushed;
 }
 
-void injector_depart(struct injector *injector, const struct offer *offer, bool has_pushed)
+void injector_depart(struct injector *injector, const struct offer *offer, size_t count,
+                     size_t pushed)
 {
-    if (!has_pushed) {
-        give_permit(injector);
+    if (pushed < count) {
+        for (size_t unused = count - pushed; unused > 0; unused--)
+            give_permit(injector);
         parkers_notify(&injector->doubters);
     } else if (offer->kind == PERMIT_OVERDRAWN) {
         permits_note_peak(&injector->permits);
-    } else {
-        permits_watch_peak(&injector->permits);
     }
-    permits_depart(&injector->permits);
+    permits_depart(&injector->permits, count);
 }
 
 /* Whether an entry just taken out is a job to be had. If so, the caller returns its permit. */
@@ -111,7 +128,7 @@ static bool lacks_idle_permit(struct consumer *consumer)
     return LOAD(consumer->idle_permit, RELAXED) == NO_IDLE_PERMIT;
 }
 
-bool injector_take(struct injector *injector, struct consumer *consumer, struct item *job)
+FLATTENED bool injector_take(struct injector *injector, struct consumer *consumer, struct item *job)
 {
     do {
         if (injector_is_sealed(injector) ||

@@ -38,6 +38,11 @@ struct injector {
 
     /* See backpressure.h */
     CACHE_ALIGNED ATOMIC(bool) is_watched;
+    struct {
+        ATOMIC(int64_t) began;
+        ATOMIC(int64_t) length; /* relaxed: a hint */
+        ATOMIC(uint64_t) granted;
+    } last_nap;
     ATOMIC(uint64_t) nappers;
 };
 
@@ -99,20 +104,32 @@ uint64_t injector_epoch(struct injector *injector, struct parker *parker);
 struct offer {
     enum permit_kind kind;
     skua_priority priority;
-    struct place *place; /* as for queue_push() */
-    size_t reserved;     /* permits that it must leave for others, under PERMIT_ANY */
+    size_t reserved; /* permits that it must leave for others, under PERMIT_ANY */
 };
 
-/* SKUA_OK, SKUA_FULL or SKUA_SHUTDOWN. After SKUA_OK the caller must call injector_depart(). */
-skua_status injector_take_permit(struct injector *injector, const struct offer *offer);
+/* Take permits for up to `*count` jobs, which is 1 unless the kind is PERMIT_ANY: SKUA_OK,
+ * SKUA_FULL or SKUA_SHUTDOWN. After SKUA_OK, `*count` says how many, and the caller must call
+ * injector_depart(). */
+skua_status injector_take_permits(struct injector *injector, const struct offer *offer,
+                                  size_t *count);
 
-/* Make sure that there is a queue for `priority`. False if memory has run out, as for the next. */
+/* Whether an offer that ended so may have looked like a waiting job, with none to follow it. */
+static inline bool injector_gave_permit_back(struct injector *injector, skua_status status)
+{
+    return status == SKUA_NO_RESOURCES ||
+           (status == SKUA_SHUTDOWN && permits_have_overshot(&injector->permits));
+}
+
+/* Make sure that there is a queue for `priority`. False if memory has run out. */
 bool injector_provide(struct injector *injector, skua_priority priority);
 
-bool injector_push(struct injector *injector, struct item job, const struct offer *offer);
+/* Returns how many of the jobs were queued before memory ran out. */
+size_t injector_push(struct injector *injector, const struct item *jobs, size_t count,
+                     const struct offer *offer);
 
-/* The last touch of a producer that has pushed its job. If it has not, the permit goes back. */
-void injector_depart(struct injector *injector, const struct offer *offer, bool has_pushed);
+/* The last touch of a producer that took `count` permits. Those that it has not used go back. */
+void injector_depart(struct injector *injector, const struct offer *offer, size_t count,
+                     size_t pushed);
 
 /* Those that wait for a permit. The first is woken when there may be one. */
 static inline struct wait_queue *injector_producers(struct injector *injector)

@@ -9,11 +9,16 @@
  *
  *     waiting jobs = taken - granted + capacity + idle permits
  *
- * Everything here is lock-free. A frozen thread withholds one permit.
+ * A producer advances `taken` by compare-and-swap. Once one has lost that race with plenty of
+ * permits left, they all *draw*: they add first, and look afterwards. One that has overshot gives
+ * the permit back and tries again the first way, so a permit that it kept from another gets used.
+ *
+ * Everything here is lock-free. A frozen thread withholds the permits that it asked for.
  */
 #pragma once
 
 #include "os/atomics.h"
+#include "os/thread.h"
 
 #include <skua/base.h>
 
@@ -27,16 +32,30 @@
 /* Where that count starts. A worker may use its permit just before a producer has posted it. */
 #define PERMITS_IDLE_BIAS (PERMIT / 2)
 
+#ifndef DEPARTURE_STRIPES
+#define DEPARTURE_STRIPES 16
+#endif
+
+/* Permits whose takers have stopped touching the pool. */
+struct departures {
+    CACHE_ALIGNED ATOMIC(uint64_t) count;
+};
+
 struct permits {
     CACHE_ALIGNED ATOMIC(uint64_t) taken;
-    ATOMIC(uint64_t) granted_seen;
-    ATOMIC(uint64_t) departed; /* permits whose takers have stopped touching the pool */
+
+    /* Producers write these seldom. */
+    CACHE_ALIGNED ATOMIC(uint64_t) granted_seen;
     ATOMIC(uint64_t) peak;     /* the most jobs that have waited */
     ATOMIC(uint64_t) peak_due; /* until `taken` is past this, there can be no new peak */
+    ATOMIC(bool) is_crowded;   /* producers should draw. relaxed: it may be wrong either way */
+    ATOMIC(bool) has_overshot;
 
     CACHE_ALIGNED ATOMIC(uint64_t) granted;
 
     CACHE_ALIGNED uint64_t capacity; /* times PERMIT */
+
+    struct departures departed[DEPARTURE_STRIPES]; /* a crowd spreads over them by CPU */
 };
 
 enum permit_kind {
@@ -52,14 +71,22 @@ void permits_init(struct permits *permits, size_t capacity);
  * must be followed by permits_depart(). */
 skua_status permits_take(struct permits *permits, enum permit_kind kind);
 
-/* The same under PERMIT_ANY, leaving `reserved` permits for others. */
-skua_status permits_take_surplus(struct permits *permits, uint64_t reserved);
+/* The same under PERMIT_ANY, for as many of `*count` jobs as leave `reserved` permits for others.
+ * After SKUA_OK, `*count` is how many that was. */
+skua_status permits_take_some(struct permits *permits, size_t *count, uint64_t reserved);
 
-/* The last touch of the pool by a caller of permits_take(). Its job may have ended long before. */
-static inline void permits_depart(struct permits *permits)
+/* Whether a call that was refused may have held a permit for a moment. */
+static inline bool permits_have_overshot(struct permits *permits)
 {
+    return LOAD(permits->has_overshot, RELAXED); /* relaxed: it matters only to its writer */
+}
+
+/* The last touch of the pool by one that took `count` permits. Its jobs may have ended long ago. */
+static inline void permits_depart(struct permits *permits, size_t count)
+{
+    size_t stripe = LOAD(permits->is_crowded, RELAXED) ? (size_t)thread_cpu() : 0;
     /* release: pairs with permits_are_unused(), after which the pool is freed. */
-    FETCH_ADD(permits->departed, PERMIT, RELEASE);
+    FETCH_ADD(permits->departed[stripe % DEPARTURE_STRIPES].count, count * PERMIT, RELEASE);
 }
 
 /* seq_cst, in the three below: pairs with permits_take() and permits_waiting(). A producer that is
@@ -97,16 +124,9 @@ bool permits_are_closed(struct permits *permits);
 /* How many jobs hold a permit, also if they are not in the queue yet. Never too low. */
 uint64_t permits_waiting(struct permits *permits);
 
+/* After a take that may have set a new peak. The takes of new jobs see to it themselves, but after
+ * the first 1024 for at most one in 16: the peak may then be up to 15 too low. */
 void permits_note_peak(struct permits *permits);
-
-/* After queueing a job. It reads the consumers' line only when the peak may have been passed, and
- * after the first 1024 jobs for at most one in 16: the peak may then be up to 15 too low. */
-static inline void permits_watch_peak(struct permits *permits)
-{
-    /* relaxed: statistics order nothing. */
-    if (precedes(LOAD(permits->peak_due, RELAXED), LOAD(permits->taken, RELAXED)))
-        permits_note_peak(permits);
-}
 
 /* A hint for a producer that is biding its time: it rises by PERMIT for each one given back. */
 uint64_t permits_granted(struct permits *permits);

@@ -1,5 +1,6 @@
 #include "inject/priorities.h"
 
+#include "os/inlining.h"
 #include "os/memory.h"
 
 /* A level that has been passed over this often goes first. That is within one start in 64 even if
@@ -47,7 +48,8 @@ static void free_others(struct other_priorities *others)
     free(others);
 }
 
-struct queue *priorities_provide_other(struct priorities *priorities, skua_priority priority)
+NOT_INLINED struct queue *priorities_provide_other(struct priorities *priorities,
+                                                   skua_priority priority)
 {
     if (priorities_in_use(priorities))
         return priorities_find(priorities, priority);
@@ -88,8 +90,8 @@ bool priorities_any_has_items(struct priorities *priorities)
     return next_with_items(priorities, PRIORITY_COUNT) >= 0;
 }
 
-bool priorities_take_among_all(struct priorities *priorities, struct item *item,
-                               struct take_cursor *take_cursor)
+NOT_INLINED bool priorities_take_among_all(struct priorities *priorities, struct item *item,
+                                           struct take_cursor *take_cursor)
 {
     struct other_priorities *others = LOAD(priorities->others, ACQUIRE);
     for (int chosen; (chosen = next_with_items(priorities, PRIORITY_COUNT)) >= 0;) {

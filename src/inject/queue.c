@@ -1,5 +1,6 @@
 #include "inject/queue.h"
 
+#include "os/inlining.h"
 #include "os/memory.h"
 
 #include <skua/base.h>
@@ -68,7 +69,7 @@ static void end_reading(const struct queue *queue)
 }
 
 /* The ring after `ring`, made if there is none yet. NULL if memory has run out. */
-static struct ring *successor(const struct queue *queue, struct ring *ring)
+static NOT_INLINED struct ring *successor(const struct queue *queue, struct ring *ring)
 {
     /* acquire and acq_rel, on every pointer to a ring: pair with each other, for its contents. */
     struct ring *next = LOAD(ring->next, ACQUIRE);
@@ -125,7 +126,7 @@ void queue_retire(struct queue *queue, struct ring *ring)
 }
 
 /* Move both ends of the queue past a ring that has ended. */
-static void leave_behind(struct queue *queue, struct ring *ended)
+static NOT_INLINED void leave_behind(struct queue *queue, struct ring *ended)
 {
     struct ring *next = LOAD(ended->next, ACQUIRE);
     struct ring *expected = ended;
@@ -152,7 +153,8 @@ enum ring_view queue_take_from_chain(struct queue *queue, struct item *item, str
 
 /* RING_ENDED if there is no front any more. Every access to `front` is seq_cst, and pairs with
  * compact() (Q2). */
-static enum ring_view take_from_front(struct queue *queue, struct item *item, struct take take)
+static NOT_INLINED enum ring_view take_from_front(struct queue *queue, struct item *item,
+                                                  struct take take)
 {
     struct take_cursor *own = take.take_cursor;
     struct take_cursor blank = {0}; /* so that the consumer keeps its place in the chain */
@@ -192,7 +194,7 @@ static inline enum ring_view take_any(struct queue *queue, struct item *item, bo
     }
 }
 
-void queue_pass_erased(struct queue *queue)
+NOT_INLINED void queue_pass_erased(struct queue *queue)
 {
     struct item erased;
     while (LOAD(queue->erased, RELAXED) > 0 && take_any(queue, &erased, true, NULL) == RING_READY)

@@ -1,13 +1,22 @@
 /* ring.h: a fixed array of cells that many threads fill and empty in order, lock-free.
  *
- * The cells arbitrate; `head` and `tail` are only hints of where to start looking. Ticket t
- * belongs to cell t mod size, whose state holds the rest of t and some flags.
+ * Ticket t belongs to cell t mod size, whose state holds the rest of t and some flags. The cells
+ * arbitrate; `head` and `tail` are only hints of where to start looking. A thread on its own goes
+ * for the first ticket that it finds there. In a crowd, all but one would lose, so each draws a
+ * ticket to try, by fetch-and-add.
  *
- * R1  Tickets are claimed in order and passed in order, each by one compare-and-swap on its cell.
+ * R1  A ticket is claimed at most once and passed once, each by a compare-and-swap on its cell.
  * R2  A consumer passes an unfinished ticket only to reach a finished one, or the end of a closed
  *     ring. Its producer then tries again, so a frozen producer hides no other item.
  * R3  A cell is BUSY for as long as a producer may write its item, even if the laps move on. A
- *     ticket that falls on such a cell is claimed and left unfinished.
+ *     ticket that falls on such a cell is left unfinished.
+ * R4  A producer draws from `pushes`, or claims the first free ticket at or beyond it. So tickets
+ *     are given out in order, and one below `pushes` is unfinished even if it is not claimed.
+ * R5  A consumer passes the oldest ticket, or one that it has drawn from `takes`. If it cannot pass
+ *     that, it ends the drawing and goes for the oldest. So an item is overtaken only while a
+ *     consumer is on its way to it, by less than a lap, and by less than MOST_OVERTAKES.
+ * R6  A ring is closed by a flag in `pushes`. A producer sees that flag in its draw, or looks after
+ *     its claim; a consumer that has seen it looks at the cell again.
  */
 #pragma once
 
@@ -50,9 +59,13 @@ struct ring {
     uint64_t serial; /* its position in a chain */
     ATOMIC(struct ring *) next;
     ATOMIC(struct stamp *) stamps; /* one for each cell, or NULL */
+    ATOMIC(bool) is_crowded;       /* producers should draw. It may be wrong either way */
     struct retired retired;
     CACHE_ALIGNED ATOMIC(uint64_t) tail;
     CACHE_ALIGNED ATOMIC(uint64_t) head;
+    CACHE_ALIGNED ATOMIC(uint64_t) pushes;   /* R4 */
+    CACHE_ALIGNED ATOMIC(uint64_t) takes;    /* R5 */
+    CACHE_ALIGNED ATOMIC(uint64_t) drawings; /* counts their ends */
     CACHE_ALIGNED struct cell cells[];
 };
 
@@ -73,9 +86,14 @@ static inline bool place_precedes(const struct place *a, const struct place *b)
 struct take_cursor {
     struct place place;
     struct item upcoming;
-    bool looks_ahead; /* set by the consumer, if it wants the prefetch hint */
-    int64_t stamp;    /* when the last item was pushed; 0 if its ring keeps no stamps */
-    bool overtaken;   /* another consumer came between its last two takes */
+    int64_t stamp; /* when the last item was pushed; 0 if its ring keeps no stamps */
+    uint64_t last_drawn;
+    bool is_drawing; /* its last take was of a ticket that it drew */
+    bool has_rivals; /* another consumer came between its last two takes */
+
+    /* Set by the consumer */
+    bool looks_ahead; /* it wants the prefetch hint */
+    bool is_in_crowd; /* it may draw (R5) */
 };
 
 enum ring_view {

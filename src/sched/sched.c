@@ -1,6 +1,7 @@
 #include "sched/sched.h"
 
 #include "os/barrier.h"
+#include "os/inlining.h"
 #include "sched/park.h"
 #include "sched/workers/wake.h"
 #include "sched/workers/worker_loop.h"
@@ -33,30 +34,50 @@ static void collect_idle_permits(struct sched *sched)
     rcu_leave();
 }
 
-static skua_status take_permit(struct sched *sched, const struct offer *offer)
+static NOT_INLINED skua_status take_held_permits(struct sched *sched, const struct offer *offer,
+                                                 size_t *count)
+{
+    collect_idle_permits(sched);
+    injector_forget_held_permits(sched->injector);
+    collect_idle_permits(sched); /* those that were taken up meanwhile */
+    return injector_take_permits(sched->injector, offer, count);
+}
+
+static skua_status take_permits(struct sched *sched, const struct offer *offer, size_t *count)
 {
     struct injector *injector = sched->injector;
     bool may_be_held = injector_permits_may_be_held(injector); /* first: they move the other way */
-    skua_status status = injector_take_permit(injector, offer);
-    if (status != SKUA_FULL || !may_be_held)
-        return status;
-    collect_idle_permits(sched);
-    injector_forget_held_permits(injector);
-    collect_idle_permits(sched); /* those that were taken up meanwhile */
-    return injector_take_permit(injector, offer);
+    skua_status status = injector_take_permits(injector, offer, count);
+    return status == SKUA_FULL && may_be_held ? take_held_permits(sched, offer, count) : status;
 }
 
-skua_status sched_offer(struct sched *sched, struct item job, const struct offer *offer)
+static skua_status offer_some(struct sched *sched, const struct item *jobs, size_t *count,
+                              const struct offer *offer)
 {
-    skua_status status = take_permit(sched, offer);
+    size_t permits = *count;
+    skua_status status = take_permits(sched, offer, &permits);
+    *count = 0;
     if (status != SKUA_OK)
         return status;
-    /* No worker leaves while we hold a permit, so the job is queued only when it is sure to run. */
-    bool is_queued = workers_ensure_one(sched) && injector_push(sched->injector, job, offer);
-    if (is_queued)
-        wake_for_job(sched);
-    injector_depart(sched->injector, offer, is_queued);
-    return is_queued ? SKUA_OK : SKUA_NO_RESOURCES;
+    /* No worker leaves while we hold a permit, so a job is queued only when it is sure to run. */
+    if (workers_ensure_one(sched))
+        *count = injector_push(sched->injector, jobs, permits, offer);
+    if (*count > 0)
+        wake_for_job(sched); /* which wakes more, while there is work for them */
+    injector_depart(sched->injector, offer, permits, *count);
+    return *count == permits ? SKUA_OK : SKUA_NO_RESOURCES;
+}
+
+FLATTENED skua_status sched_offer(struct sched *sched, struct item job, const struct offer *offer)
+{
+    size_t count = 1;
+    return offer_some(sched, &job, &count, offer);
+}
+
+FLATTENED skua_status sched_offer_some(struct sched *sched, const struct item *jobs, size_t *count,
+                                       const struct offer *offer)
+{
+    return offer_some(sched, jobs, count, offer);
 }
 
 void sched_shut_down(struct sched *sched)

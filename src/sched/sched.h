@@ -31,7 +31,6 @@ struct sched {
     struct references references;
     struct workers workers;
     struct idle idle;
-    CACHE_ALIGNED ATOMIC(size_t) sitting_out; /* see throttle.h */
     CACHE_ALIGNED struct reaper reaper;
 
     /* For adding and retiring workers, and for changing the table. */
@@ -44,10 +43,15 @@ bool sched_init(struct sched *sched, const skua_config *config, unsigned cpus,
                 const struct sched_client *client, struct injector *injector,
                 struct record_type records);
 
-/* Queue a job, and see that a worker comes for it: SKUA_OK, SKUA_FULL, SKUA_SHUTDOWN, or
- * SKUA_NO_RESOURCES, which sched_try_end() must follow unless the job is outstanding (L2).
- * Lock-free unless it must wake or start a worker. */
+/* Queue a job, and see that a worker comes for it: SKUA_OK, SKUA_FULL, SKUA_SHUTDOWN or
+ * SKUA_NO_RESOURCES. If injector_gave_permit_back(), sched_try_end() must follow, unless the job is
+ * outstanding (L2). Lock-free unless it must wake or start a worker. */
 skua_status sched_offer(struct sched *sched, struct item job, const struct offer *offer);
+
+/* The same for as many of `*count` jobs as there are permits for, under PERMIT_ANY. It sets
+ * `*count` to how many it has queued, whatever the status. */
+skua_status sched_offer_some(struct sched *sched, const struct item *jobs, size_t *count,
+                             const struct offer *offer);
 
 /* Refuse new jobs, and let the workers exit as they run out of work. The caller has a reference,
  * and sched_try_end() must follow. */

@@ -53,3 +53,64 @@
 
 /* With a few, one of them can take work without having to wake a sleeper in its place. */
 #define COUNTED_SEARCHERS 4
+
+/* --- The queue of jobs --- */
+
+/* Two workers that get in each other's way do best to take turns. More draw tickets. */
+#define CROWD_OF_WORKERS 3
+
+/* Drawing ends when the queue runs empty, so it begins only with this many jobs waiting. */
+#ifndef DRAW_BACKLOG
+#define DRAW_BACKLOG 8
+#endif
+
+/* More than are ever between a draw and its cell at once, unless one of them has stalled. */
+#define MOST_OVERTAKES 128
+
+/* Each move of a ring's head costs its readers a miss, and each one left out costs them a cell. */
+#define TAKES_PER_HEAD_MOVE 8
+#ifndef DRAWS_PER_HEAD_MOVE
+#define DRAWS_PER_HEAD_MOVE 32
+#endif
+
+/* A producer that draws cannot tell whether the crowd has gone. So after this many draws they all
+ * try without, which costs each a lost race if it has not. */
+#ifndef DRAWS_PER_TRIAL
+#define DRAWS_PER_TRIAL 1024
+#endif
+
+/* Permits are drawn unseen only while this many are left, so that a crowd seldom overshoots. */
+#ifndef DRAW_MARGIN
+#define DRAW_MARGIN 32
+#endif
+
+/* The other side has the cells and records ahead in its cache. This far on, they arrive in time. */
+#define CELLS_AHEAD 32
+#define RECORDS_AHEAD 7
+
+/* An array is queued in runs of this many. Their shared cost is then a few percent, and the first
+ * job waits for the others' records no longer than a worker takes to wake. */
+#define JOBS_PER_OFFER 64
+
+/* --- Waiting for jobs, and for room (throttle.h, backpressure.h) --- */
+
+/* A batch takes this long to form for each job of capacity, up to that of a deep queue. */
+#define BATCH_NS_PER_JOB 8
+#define DEEP_QUEUE 512
+
+/* Pausing for a batch only adds delay to a producer that waits for each result. So it is tried now
+ * and then, and kept up only while it leads to long streaks of jobs. */
+#define WORTHWHILE_STREAK 12
+#define IDLES_PER_TRIAL 64
+
+/* A pool that is told to spin this long does so even on a shared CPU. */
+#define DELIBERATE_SPIN MILLISECOND
+
+/* A shorter nap would be mostly the kernel's timer slack. After a longer one, waking costs a
+ * producer under one percent, and the jobs may have become quicker. */
+#define SHORTEST_NAP (50 * MICROSECOND)
+#define LONGEST_NAP MILLISECOND
+
+/* A worker that is never out of jobs reads the clock this seldom, to see whether the CPUs are due
+ * to be counted. */
+#define JOBS_PER_CPU_CHECK 32

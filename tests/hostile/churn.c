@@ -152,13 +152,13 @@ static void move_queue_below_the_wrap(struct injector *injector)
     injector->permits.taken += shift;
     injector->permits.granted += shift;
     injector->permits.granted_seen += shift;
-    injector->permits.departed += shift;
+    injector->permits.departed[0].count += shift;
 }
 
 /* Where a counter changes sign or wraps, whole or as a cell or a slot holds it. */
 Test(churn, indices_wrap_under_a_whole_pool)
 {
-    static const unsigned wrap_bits[] = {32, 58, 59, 61, 62, 63, 64};
+    static const unsigned wrap_bits[] = {32, 59, 60, 61, 62, 63, 64};
     for (size_t i = 0; i < sizeof wrap_bits / sizeof *wrap_bits; i++) {
         wrap = UINT64_C(2) << (wrap_bits[i] - 1);
         skua_config config = skua_config_fixed(3);

@@ -2,9 +2,9 @@
  *
  * Bounds: two producers and two consumers. Up to 8 items pass through rings that start at 2 or 4
  * cells, at ticket 0 or one lap below each wrap, and some are erased or moved. Rooms have a
- * capacity of 0 to 2 and up to two idle permits. Any thread may be frozen before any atomic
- * operation, until the others have completed up to 12 calls or have finished. Schedules and stale
- * reads are sampled, not enumerated.
+ * capacity of 0 to 2 and up to two idle permits. Either side may draw its tickets or permits. Any
+ * thread may be frozen before any atomic operation, until the others have completed up to 12 calls
+ * or have finished. Schedules and stale reads are sampled, not enumerated.
  */
 #include "pool/stall.hpp"
 
@@ -14,6 +14,13 @@
 #define LEAST_FRONT_CELLS 1
 #define SEARCHES_PER_INDEX 1
 #define LONG_SEARCH 1
+#define DRAW_BACKLOG 0
+#define DRAWS_PER_HEAD_MOVE 2
+#define DRAWS_PER_TRIAL 8
+#define DRAW_MARGIN draw_margin
+#define DEPARTURE_STRIPES 2
+
+static int draw_margin;
 
 /* Erasers take a lock, and so does a consumer that meets a compaction. Those may wait. */
 static int lock_erasers(pthread_mutex_t *mutex);
@@ -25,6 +32,8 @@ static int lock_erasers(pthread_mutex_t *mutex);
 #include "inject/permits.c"
 #include "inject/queue.c"
 #include "inject/ring.c"
+#include "inject/ring_push.c"
+#include "inject/ring_take.c"
 
 namespace
 {
@@ -131,6 +140,9 @@ struct traffic : freezing {
     struct retired *drained[model::max_threads] = {}; /* by the thread that unlinked them */
     take_cursor take_cursors[model::max_threads] = {};
     unsigned take_cursor_users = model::random(1 << parties); /* a bit for each thread */
+    unsigned crowd = model::random(2) ? take_cursor_users : 0;
+    span crowd_takes[8 * items_each] = {};
+    unsigned crowd_calls = 0;
     unsigned erase_one_in = 3;
     unsigned clock = 0;
 
@@ -166,6 +178,7 @@ struct traffic : freezing {
         free(queue.oldest);
         queue.oldest = queue.newest = ring_create(size, wraps[model::random(4)] / size - 1);
         queue.first = queue.first ? queue.oldest : nullptr;
+        queue.oldest->is_crowded = model::random(2);
         if (model::random(4) == 0)
             ring_keep_stamps(queue.oldest);
     }
@@ -192,7 +205,14 @@ struct traffic : freezing {
         if (cursor && cursor->place.ring == queue.oldest &&
             precedes(queue.oldest->head, cursor->place.ticket))
             MODEL_REACHED("a cursor is ahead of the shared hint");
+        bool is_in_crowd = found && (crowd >> me & 1);
+        if (cursor)
+            cursor->is_in_crowd = is_in_crowd;
         found = found && queue_take(&queue, &got, cursor);
+        if (is_in_crowd)
+            crowd_takes[crowd_calls++] = {began, ++clock};
+        if (found && is_in_crowd && cursor->is_drawing)
+            MODEL_REACHED("a consumer takes a ticket that it has drawn (R5)");
         if (found) {
             auto *p = static_cast<parcel *>(got.arg);
             MODEL_CHECK(p && !p->taken.ended && got.fn == item_of(p).fn);
@@ -253,6 +273,16 @@ struct traffic : freezing {
         }
     }
 
+    /* Whether another of the crowd was in a take when `p` was taken, and may be overtaken (R5). */
+    bool had_company(const parcel &p) const
+    {
+        for (span other : crowd_takes)
+            if (other.ended && other.began != p.taken.began && !other.is_before(p.pushed) &&
+                !other.is_before(p.taken) && !p.taken.is_before(other))
+                return true;
+        return false;
+    }
+
     void check_history() const
     {
         for (const parcel &p : parcels) {
@@ -261,12 +291,14 @@ struct traffic : freezing {
             for (span empty : found_empty)
                 MODEL_CHECK(!(p.pushed.is_before(empty) && empty.is_before(p.taken)));
             for (const parcel &later : parcels)
-                MODEL_CHECK(!(p.pushed.is_before(later.pushed) && later.taken.is_before(p.taken)));
+                if (p.pushed.is_before(later.pushed) && later.taken.is_before(p.taken))
+                    MODEL_CHECK(had_company(later));
         }
     }
 
     void after() override
     {
+        crowd = 0;
         while (take())
             continue;
         MODEL_CHECK(!queue_has_items(&queue));
@@ -290,6 +322,9 @@ struct bounded_queue_grows : traffic {
             uint64_t flags = queue.first->cells[i].state % LAP;
             if (flags == BUSY)
                 MODEL_REACHED("a consumer passes a stalled producer (R2)");
+            if (flags == 0 &&
+                lead(queue.first->pushes, queue.first->cells[i].state >> LAP_SHIFT) > 0)
+                MODEL_REACHED("a ticket is drawn and not yet claimed (R4)");
             if (flags == CLAIMED)
                 MODEL_REACHED("a ticket falls on a cell that is held (R3)");
         }
@@ -334,6 +369,23 @@ struct compaction_meets_consumers : unbounded_queue_retires_rings {
 };
 MODEL(compaction_meets_consumers, parties, 8000);
 
+/* Consumers come late, so that there is a backlog for them to draw from. */
+struct consumers_draw : bounded_queue_grows {
+    consumers_draw()
+    {
+        take_cursor_users = crowd = (1 << parties) - 1;
+        erase_one_in = 8;
+    }
+
+    void consume() override
+    {
+        for (unsigned turns = model::random(80); turns > 0; turns--)
+            model::yield();
+        traffic::consume();
+    }
+};
+MODEL(consumers_draw, parties, 12000);
+
 struct queue_runs_out_of_memory : unbounded_queue_retires_rings {
     queue_runs_out_of_memory()
     {
@@ -348,6 +400,7 @@ struct permits_keeps_the_first_ring_enough : traffic {
     permits_keeps_the_first_ring_enough()
     {
         size_t capacity = 1 + model::random(2);
+        draw_margin = 0;
         permits_init(&permits, capacity);
         MODEL_CHECK(queue_init(&queue, capacity, {retire, nullptr, place_of}));
     }
@@ -388,6 +441,7 @@ struct permits_keeps_the_first_ring_enough : traffic {
 
     void after() override
     {
+        crowd = 0;
         while (take_and_give())
             continue;
         MODEL_CHECK(!queue.first->next && permits_waiting(&permits) == 0);
@@ -414,10 +468,12 @@ struct permits_is_exact : freezing {
 
     permits_is_exact()
     {
+        draw_margin = 32; /* so that none is drawn */
         permits_init(&permits, capacity);
         uint64_t start = (uint64_t{model::random(2)} << 63) - model::random(3) * PERMIT;
-        permits.taken = permits.granted_seen = permits.departed = start;
+        permits.taken = permits.granted_seen = permits.departed[0].count = start;
         permits.granted += start;
+        permits.peak_due = start + 100 * PERMIT; /* or a take would go on after its exchange */
     }
 
     void check_bound()
@@ -453,7 +509,7 @@ struct permits_is_exact : freezing {
         check_bound();
         model::step();
         model::reads(&pool);
-        permits_depart(&permits);
+        permits_depart(&permits, 1);
     }
 
     /* A timer that has come due. Later offers must still find the room exact. */
@@ -517,6 +573,84 @@ struct permits_is_exact : freezing {
     }
 };
 MODEL(permits_is_exact, parties, 15000);
+
+/* Producers draw, and ask for one permit or two. A call holds its permits from its first step, so
+ * the tally allows for those under way; but none may be lost, and none be made up. */
+struct permits_are_drawn : freezing {
+    struct permits permits = {};
+    unsigned capacity = 1 + model::random(4);
+    unsigned waiting = 0;
+    unsigned unclaimed = 0;
+    unsigned asked = 0;               /* by calls under way */
+    unsigned most_held[parties] = {}; /* by jobs and other calls, during a thread's call */
+    unsigned own[parties] = {};
+    bool closes = model::random(4) == 0;
+    bool closed = false;
+
+    permits_are_drawn()
+    {
+        draw_margin = 0;
+        permits_init(&permits, capacity);
+        permits.is_crowded = true;
+    }
+
+    void note_held()
+    {
+        for (unsigned i = 0; i < parties; i++)
+            if (most_held[i] < waiting + asked - own[i])
+                most_held[i] = waiting + asked - own[i];
+    }
+
+    void produce(unsigned me) override
+    {
+        for (unsigned i = 0; i < 4; i++) {
+            bool was_closed = closed;
+            size_t count = own[me] = 1 + (model::random(3) == 0);
+            asked += own[me];
+            most_held[me] = 0;
+            note_held();
+            skua_status status = permits_take_some(&permits, &count, 0);
+            asked -= own[me];
+            MODEL_CHECK(status == SKUA_SHUTDOWN ? closed : !was_closed);
+            if (status == SKUA_FULL)
+                MODEL_CHECK(most_held[me] >= capacity);
+            if (status == SKUA_OK) {
+                MODEL_CHECK(count == own[me] || most_held[me] + count >= capacity);
+                waiting += count;
+                unclaimed += count;
+                MODEL_CHECK(waiting <= capacity);
+            }
+            own[me] = 0;
+            if (status == SKUA_OK)
+                permits_depart(&permits, count);
+            end_call();
+        }
+    }
+
+    void consume() override
+    {
+        for (unsigned i = 0; i < 4; i++) {
+            if (unclaimed > 0) {
+                unclaimed--;
+                permits_give(&permits);
+                waiting--;
+            } else if (closes) {
+                permits_close(&permits);
+                closed = true;
+            }
+            end_call();
+            model::yield();
+        }
+    }
+
+    void after() override
+    {
+        if (permits_have_overshot(&permits))
+            MODEL_REACHED("a draw overshoots");
+        MODEL_CHECK(permits_waiting(&permits) == waiting && permits_are_unused(&permits));
+    }
+};
+MODEL(permits_are_drawn, parties, 10000);
 
 struct permits_closes : permits_is_exact {
     ATOMIC(unsigned) workers_left = parties - producers;

@@ -1,5 +1,5 @@
 # The folders mirror src/. One Criterion program for each name, built from <name>.c.
-unit_tests = ['deque/deque', 'inject/queue', 'os/cpu_count', 'os/event_count', 'support']
+unit_tests = ['deque/deque', 'inject/draws', 'inject/queue', 'os/cpu_count', 'os/event_count', 'support']
 
 criterion_dep = dependency('criterion', required: get_option('tests'))
 if not criterion_dep.found()

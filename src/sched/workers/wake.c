@@ -1,5 +1,7 @@
 #include "sched/workers/wake.h"
 
+#include "os/inlining.h"
+
 /* Masks for the word. A decision under the second takes no account of searchers. */
 #define WHOLE_WORD UINT64_MAX
 #define BUT_SEARCHERS (~(IDLE_ASLEEP - IDLE_SEARCHING))
@@ -42,12 +44,15 @@ static bool start_worker(struct sched *sched, struct need need)
     return starts;
 }
 
-static void wake_worker(struct sched *sched, struct need need)
+static NOT_INLINED void wake_worker(struct sched *sched, struct need need)
 {
-    for (uint64_t word; is_needed(sched, need, word = idle_word(&sched->idle));)
-        if (idle_sleepers(word) > 0 ? idle_unpark(&sched->idle, word, need.self)
-                                    : start_worker(sched, need))
+    for (uint64_t word; is_needed(sched, need, word = idle_word(&sched->idle));) {
+        bool woke = idle_sleepers(word) > 0 ? idle_unpark(&sched->idle, word, need.self)
+                                            : start_worker(sched, need);
+        /* A wake-up beside a searcher is only for speed, and retries would jam the word. */
+        if (woke || idle_searchers(word) > 0)
             return;
+    }
 }
 
 void wake_for_job(struct sched *sched)

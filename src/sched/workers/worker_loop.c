@@ -10,9 +10,6 @@
 #include "sched/workers/throttle.h"
 #include "sched/workers/wake.h"
 
-/* How often a worker that is never out of jobs asks whether the CPUs are due to be counted. */
-#define JOBS_PER_CPU_CHECK 32
-
 /* A job if it has a function, or else stolen work. */
 struct work {
     struct item job;
@@ -63,7 +60,9 @@ static void sleep_until_needed(struct worker *worker, int64_t idle_since)
 
 static bool try_job(struct worker *worker, struct work *work)
 {
-    if (injector_take(worker_sched(worker)->injector, &worker->consumer, &work->job))
+    struct sched *sched = worker_sched(worker);
+    worker->consumer.cursor.is_in_crowd = sched_threads(sched) >= CROWD_OF_WORKERS;
+    if (injector_take(sched->injector, &worker->consumer, &work->job))
         return true;
     work->job.fn = NULL;
     return false;
@@ -179,14 +178,11 @@ static bool take_next(struct worker *worker, struct work *work)
 static void run_job(struct worker *worker, struct item job)
 {
     struct sched *sched = worker_sched(worker);
-    bool was_contended = worker->streak++ > 0 && worker->consumer.cursor.overtaken;
-    int64_t start = was_contended ? clock_now() : 0;
+    worker->streak++;
     sched->client.run_job(worker, job);
     assert(deque_unsynced(&worker->context.victim.deque) == 0 && "a missing skua_sync in a job");
     assert(this_thread.held == &worker->context && worker->context.holds == 1 &&
            "a missing skua_group_destroy or skua_stream_destroy in a job");
-    if (was_contended)
-        throttle_after_contended_job(worker, start);
     if (worker->streak % JOBS_PER_CPU_CHECK == 0)
         default_size_follow(sched);
 }

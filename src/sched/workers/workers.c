@@ -1,6 +1,7 @@
 #include "sched/workers/workers.h"
 
 #include "os/backoff.h"
+#include "os/inlining.h"
 #include "sched/sched.h"
 
 /* A failed start costs some microseconds, and every outermost spawn would try it again. */
@@ -118,7 +119,7 @@ static bool start_thread(struct sched *sched, struct item job, bool as_deputy)
     return false;
 }
 
-bool workers_start(struct sched *sched, struct item job, bool as_deputy)
+NOT_INLINED bool workers_start(struct sched *sched, struct item job, bool as_deputy)
 {
     struct workers *workers = &sched->workers;
     FETCH_ADD(workers->promised, 1, SEQ_CST); /* seq_cst, all three: as in workers_release() */

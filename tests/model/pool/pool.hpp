@@ -130,9 +130,9 @@ struct pool_scenario : hosting_scenario {
 
     skua_status enqueue(work &job)
     {
-        struct offer offer = {job.limit, job.priority, nullptr};
+        struct offer offer = {job.limit, job.priority};
         skua_status status = sched_offer(sched, job.as_job(), &offer);
-        if (status == SKUA_NO_RESOURCES)
+        if (injector_gave_permit_back(sched->injector, status))
             termination_check(executor);
         return status;
     }

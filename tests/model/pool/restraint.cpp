@@ -83,7 +83,7 @@ struct tasks_get_through_a_stream_of_jobs : pool_scenario {
             static_cast<tasks_get_through_a_stream_of_jobs *>(self)->job();
             return 0;
         };
-        struct offer offer = {PERMIT_ANY, SKUA_NORMAL, nullptr};
+        struct offer offer = {PERMIT_ANY, SKUA_NORMAL};
         MODEL_CHECK(sched_offer(sched, {run, this}, &offer) == SKUA_OK);
     }
 

@@ -5,6 +5,7 @@
 #include "support/check.h"
 #include "support/gate.h"
 #include "support/sizes.h"
+#include "sync/tuning.h"
 
 #include <criterion/criterion.h>
 #include <stdatomic.h>
@@ -85,7 +86,7 @@ static bool offer(size_t number)
     if (status == SKUA_FULL)
         return false;
     CHECK(status == SKUA_OK && queue_push(&queue, numbered(number), place_of(numbered(number))));
-    permits_depart(&permits);
+    permits_depart(&permits, 1);
     return true;
 }
 
@@ -380,15 +381,15 @@ Test(queue, a_take_cursor_spares_the_hint_and_tells_of_other_consumers)
     take_with(&mine, 0);
     take_with(&mine, 1);
     cr_assert_eq(queue.oldest->head, 0);
-    cr_assert_not(mine.overtaken);
+    cr_assert_not(mine.has_rivals);
     cr_assert_gt(number_of(mine.upcoming), 1);
 
     take_with(NULL, 2);
     take_with(&mine, 3);
-    cr_assert(mine.overtaken);
+    cr_assert(mine.has_rivals);
     for (size_t number = 4; number < 100; number++)
         take_with(&mine, number);
-    cr_assert_not(mine.overtaken);
+    cr_assert_not(mine.has_rivals);
     cr_assert_gt(queue.oldest->head, 90);
     cr_assert(is_empty());
     tear_down();
@@ -434,9 +435,9 @@ Test(permits, an_excess_job_enters_a_full_room_but_not_a_closed_one)
 Test(permits, a_newcomer_may_leave_room_for_others)
 {
     permits_init(&permits, 3);
-    cr_assert_eq(permits_take_surplus(&permits, 2), SKUA_OK);
-    cr_assert_eq(permits_take_surplus(&permits, 2), SKUA_FULL);
-    cr_assert_eq(permits_take_surplus(&permits, 1), SKUA_OK);
+    cr_assert_eq(permits_take_some(&permits, &(size_t){1}, 2), SKUA_OK);
+    cr_assert_eq(permits_take_some(&permits, &(size_t){1}, 2), SKUA_FULL);
+    cr_assert_eq(permits_take_some(&permits, &(size_t){1}, 1), SKUA_OK);
 }
 
 Test(permits, a_job_may_insist_on_an_idle_worker)
@@ -484,7 +485,7 @@ Test(permits, closing_refuses_jobs_but_not_a_recall)
     cr_assert_eq(permits_take(&permits, PERMIT_ANY), SKUA_SHUTDOWN, "although it is also full");
 
     cr_assert_not(permits_are_unused(&permits));
-    permits_depart(&permits);
+    permits_depart(&permits, 1);
     cr_assert(permits_are_unused(&permits));
 }
 
@@ -497,7 +498,7 @@ Test(permits, the_largest_capacity_counts_right)
 }
 
 /* Where a counter changes sign or wraps, whole or as a cell's state holds it. */
-static const uint64_t wraps[] = {UINT64_C(1) << 58, UINT64_C(1) << 59, UINT64_C(1) << 63, 0};
+static const uint64_t wraps[] = {UINT64_C(1) << 59, UINT64_C(1) << 60, UINT64_C(1) << 63, 0};
 
 static void start_just_below(uint64_t wrap)
 {
@@ -507,7 +508,7 @@ static void start_just_below(uint64_t wrap)
     queue.first = queue.first ? queue.oldest : NULL;
 
     uint64_t start = wrap - 5 * PERMIT;
-    permits.taken = permits.granted_seen = permits.departed = start;
+    permits.taken = permits.granted_seen = permits.departed[0].count = start;
     permits.granted += start;
 }
 
@@ -554,6 +555,7 @@ enum {
 static struct traffic {
     struct gate start;
     size_t total;
+    bool is_crowd;
     unsigned char *visits; /* plain memory: only the queue orders a producer before a consumer */
     atomic_size_t taken;
 } traffic;
@@ -574,7 +576,7 @@ static void *consume(void *unused)
 {
     size_t at_least[PRODUCERS] = {0};
     bool lending = false;
-    struct take_cursor take_cursor = {0};
+    struct take_cursor take_cursor = {.is_in_crowd = traffic.is_crowd};
     gate_meet(&traffic.start, PRODUCERS + CONSUMERS);
     while (atomic_load_explicit(&traffic.taken, memory_order_relaxed) < traffic.total) {
         struct item item;
@@ -589,7 +591,10 @@ static void *consume(void *unused)
         lending = false;
 
         size_t number = number_of(item);
-        CHECK(number >= at_least[number % PRODUCERS] && traffic.visits[number]++ == 1);
+        CHECK(traffic.visits[number]++ == 1);
+        /* One of a crowd may take over the item of another, which has stalled (R5). */
+        CHECK(number + (traffic.is_crowd ? PRODUCERS * MOST_OVERTAKES : 0) >=
+              at_least[number % PRODUCERS]);
         at_least[number % PRODUCERS] = number + 1;
         atomic_fetch_add_explicit(&traffic.taken, 1, memory_order_relaxed);
     }
@@ -597,12 +602,13 @@ static void *consume(void *unused)
     return unused;
 }
 
-static void run_traffic(size_t capacity, size_t total)
+static void run_traffic(size_t capacity, size_t total, bool is_crowd)
 {
     set_up(capacity);
     start_just_below(0);
     traffic = (struct traffic){.start = GATE_INIT, .total = total, .visits = calloc(total, 1)};
     CHECK(traffic.visits);
+    traffic.is_crowd = queue.oldest->is_crowded = permits.is_crowded = is_crowd;
 
     pthread_t threads[PRODUCERS + CONSUMERS];
     for (size_t i = 0; i < COUNT(threads); i++)
@@ -630,8 +636,14 @@ Test(queue, threads_pass_each_job_once_and_in_order)
     /* In a tiny queue each job takes a turn of the scheduler, which is slow on a busy machine. */
     for (size_t i = 0; i < COUNT(bounded_capacities); i++) {
         size_t capacity = bounded_capacities[i];
-        run_traffic(capacity,
-                    capacity < 1000 ? test_size(1500, 50000) : test_size(200000, 5000000));
+        run_traffic(capacity, capacity < 1000 ? test_size(1500, 50000) : test_size(200000, 5000000),
+                    false);
     }
-    run_traffic(SKUA_UNBOUNDED, test_size(200000, 5000000));
+    run_traffic(SKUA_UNBOUNDED, test_size(200000, 5000000), false);
+}
+
+Test(queue, a_crowd_passes_each_job_once)
+{
+    run_traffic(1000, test_size(200000, 5000000), true);
+    run_traffic(SKUA_UNBOUNDED, test_size(200000, 5000000), true);
 }
