@@ -18,6 +18,7 @@ SHAPES = {
     "visitors": "A visitor for each eight cores, each with recursions of eight times {}",
     "group": "One spawner's group, with 64 tasks of {} for each core",
     "jobs": "Jobs of {}, from a producer for each eight cores",
+    "array-jobs": "Jobs of {}, in arrays of 256, from a producer for each eight cores",
     "forking-jobs": "Jobs of {} that each fork into 64 leaves",
     "short-lived": "A pool that is created for one job of ten loops of {} a core, and destroyed",
     "loop": "A balanced loop of {} a core, in 1,024 items a core",
@@ -31,7 +32,7 @@ UNITS = {"ms": 1_000_000, "us": 1000, "ns": 1}
 
 USUAL = """
     tree-10us tree-100us tree-1ms group-1us group-10us
-    jobs-1us mutex:jobs-1us jobs-10us mutex:jobs-10us
+    jobs-1us mutex:jobs-1us jobs-10us mutex:jobs-10us array-jobs-1us
     uneven-100us wide-100us uts-geometric-200ns uts-binomial-200ns from-sleep-100us
     visitors-100us forking-jobs-20us short-lived-10us
     loop-10us fixed:loop-10us loop-100us fixed:loop-100us mutex:loop-100us loop-1ms

@@ -58,6 +58,30 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_try_submit(skua_pool *pool, const skua
                                                      skua_future **future);
 
 /**
+ * skua_submit_with() for each of @p count jobs, in order, at a fraction of the cost. It does not
+ * wait for them.
+ *
+ * Jobs that the queue has room for enter it together, though other threads' jobs may come between
+ * them. Each of the others meets the pool's policy in its turn, and the first that is refused ends
+ * the call. So the accepted jobs are always the first ones, and the rest are still the caller's.
+ *
+ * @p futures may be NULL. Otherwise it has @p count places, and gets a future for each accepted
+ * job, which the caller must release, and NULL for each of the rest. @p accepted may be NULL, and
+ * otherwise gets the number of accepted jobs.
+ *
+ * Threads: any, including workers. Not async-signal-safe.
+ * Ordering: the caller's earlier writes are visible to each job.
+ *
+ * @retval SKUA_OK      All were accepted.
+ * @retval SKUA_INVALID One of the jobs is invalid, or @p jobs is NULL and @p count is not 0. None
+ *                      was accepted.
+ * @return Otherwise, why the first of the rest was refused, as for skua_execute().
+ */
+SKUA_API SKUA_MUST_CHECK skua_status skua_submit_all(skua_pool *pool, const skua_job *jobs,
+                                                     size_t count, skua_future **futures,
+                                                     size_t *accepted);
+
+/**
  * Cancel the oldest waiting job that has this @p fn and @p arg, and no future, release callback or
  * priority. It searches the queue, and repeated searches share an index, so that they take
  * constant time on average.

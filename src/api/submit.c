@@ -47,6 +47,36 @@ skua_status skua_try_submit(skua_pool *pool, const skua_job *job, skua_future **
     return submit(pool, job, future, ONLY_TRY);
 }
 
+static bool is_possible_count(size_t count)
+{
+    return count <= PTRDIFF_MAX / sizeof(skua_job);
+}
+
+static bool are_valid(const skua_job *jobs, size_t count)
+{
+    if (!is_possible_count(count))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!jobs || !is_valid(&jobs[i]))
+            return false;
+    return true;
+}
+
+skua_status skua_submit_all(skua_pool *pool, const skua_job *jobs, size_t count,
+                            skua_future **futures, size_t *accepted)
+{
+    for (size_t i = 0; futures && is_possible_count(count) && i < count; i++)
+        futures[i] = NULL;
+    size_t done = 0;
+    struct executor *executor;
+    skua_status status = are_valid(jobs, count) ? SKUA_OK : SKUA_INVALID;
+    if (status == SKUA_OK && count > 0 && (status = pool_executor(pool, &executor)) == SKUA_OK)
+        status = admission_submit_all(executor, jobs, count, futures, &done);
+    if (accepted)
+        *accepted = done;
+    return status;
+}
+
 static skua_status defer(skua_pool *pool, const skua_job *job, const skua_timer *timer,
                          skua_future *leader, skua_future **future)
 {
@@ -88,11 +118,8 @@ void skua_purge(skua_pool *pool)
 /* False if the jobs are invalid. */
 static bool prepare_bulk(struct bulk *bulk, skua_pool *pool)
 {
-    if (bulk->count > PTRDIFF_MAX / sizeof(skua_job))
+    if (!are_valid(bulk->jobs, bulk->count))
         return false;
-    for (size_t i = 0; i < bulk->count; i++)
-        if (!bulk->jobs || !is_valid(&bulk->jobs[i]))
-            return false;
     bulk->is_inherited = pool_executor(pool, &bulk->executor) == SKUA_SHUTDOWN;
     return true;
 }

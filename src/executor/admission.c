@@ -381,3 +381,76 @@ skua_status admission_submit(struct executor *executor, const struct submission 
                ? submit_item(executor, item, submission)
                : reject(executor, item, SKUA_NO_RESOURCES, submission);
 }
+
+/* Queue as many of the items as fit at once. None do while a job should start a thread instead. */
+static size_t enqueue_some(struct executor *executor, const struct item *items, size_t count,
+                           skua_priority priority)
+{
+    if (prefers_new_worker(executor))
+        return 0;
+    struct offer offer = {PERMIT_ANY, priority, permits_to_leave(executor, BY_POLICY)};
+    skua_status status = sched_offer_some(&executor->sched, items, &count, &offer);
+    if (injector_gave_permit_back(&executor->injector, status))
+        termination_check(executor);
+    return count;
+}
+
+/* Make the items of the first jobs that share a priority. Returns how many, which may be none. */
+static size_t make_run(struct executor *executor, const skua_job *jobs, size_t count,
+                       bool has_futures, struct item items[JOBS_PER_OFFER])
+{
+    size_t made = 0;
+    for (; made < count && made < JOBS_PER_OFFER && jobs[made].priority == jobs->priority; made++) {
+        if (!make_item(executor, &jobs[made], has_futures, &items[made]))
+            break;
+        if (future_of(items[made]))
+            future_prepare(future_of(items[made]), true);
+    }
+    return made;
+}
+
+/* Submit one run of the jobs, and set `*count` to how many of it were accepted. */
+static skua_status submit_run(struct executor *executor, const skua_job *jobs, size_t *count,
+                              skua_future **futures)
+{
+    struct item items[JOBS_PER_OFFER];
+    size_t made = make_run(executor, jobs, *count, futures != NULL, items);
+    if (made == 0) {
+        skua_status status =
+            admission_submit(executor, &(struct submission){.job = jobs, .future = futures});
+        *count = status == SKUA_OK;
+        return status;
+    }
+    size_t done = 0;
+    skua_status status = SKUA_OK;
+    while (done < made && status == SKUA_OK) {
+        size_t end = done + enqueue_some(executor, &items[done], made - done, jobs->priority);
+        if (end == done) {
+            struct submission submission = {.job = &jobs[done],
+                                            .future = futures ? &futures[done] : NULL};
+            status = submit_item(executor, items[done], &submission);
+            done += status == SKUA_OK;
+        }
+        for (; done < end; done++)
+            if (futures)
+                futures[done] = future_of(items[done]);
+    }
+    for (size_t unused = done + 1; unused < made; unused++) /* the refused one is gone already */
+        free(future_of(items[unused]));
+    *count = done;
+    return status;
+}
+
+skua_status admission_submit_all(struct executor *executor, const skua_job *jobs, size_t count,
+                                 skua_future **futures, size_t *accepted)
+{
+    references_add(&executor->sched); /* an early job may lead to the pool's destruction */
+    skua_status status = SKUA_OK;
+    while (*accepted < count && status == SKUA_OK) {
+        size_t run = count - *accepted;
+        status = submit_run(executor, &jobs[*accepted], &run, futures ? &futures[*accepted] : NULL);
+        *accepted += run;
+    }
+    references_drop(&executor->sched);
+    return status;
+}

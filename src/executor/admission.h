@@ -21,3 +21,7 @@ struct submission {
 skua_status admission_execute(struct executor *executor, struct item item);
 
 skua_status admission_submit(struct executor *executor, const struct submission *submission);
+
+/* By the pool's policy, until a job is refused. `futures` may be NULL, and `*accepted` is 0. */
+skua_status admission_submit_all(struct executor *executor, const skua_job *jobs, size_t count,
+                                 skua_future **futures, size_t *accepted);

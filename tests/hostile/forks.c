@@ -80,6 +80,7 @@ static void check_refuses_jobs(skua_pool *inherited)
     CHECK(skua_pool_resize(inherited, 1, 1) == SKUA_SHUTDOWN);
     CHECK(skua_pool_prestart(inherited, 1) == 0);
     CHECK(skua_try_submit(inherited, &parent_job, NULL) == SKUA_SHUTDOWN);
+    CHECK(skua_submit_all(inherited, &parent_job, 1, NULL, NULL) == SKUA_SHUTDOWN);
     skua_job unowned = {.fn = count_parent_job};
     CHECK(skua_invoke_all(inherited, &unowned, 1, SKUA_FOREVER, NULL) == SKUA_SHUTDOWN);
     CHECK(skua_invoke_any(inherited, &unowned, 1, SKUA_FOREVER, NULL, NULL) == SKUA_SHUTDOWN);

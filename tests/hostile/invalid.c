@@ -50,6 +50,7 @@ Test(invalid, jobs)
     EXPECT_INVALID(skua_execute(NULL, NULL, NULL));
     EXPECT_INVALID(skua_submit(NULL, NULL, NULL, &future));
     EXPECT_INVALID(skua_submit_with(NULL, NULL, &future));
+    EXPECT_INVALID(skua_submit_all(NULL, &(skua_job){0}, 1, &future, NULL));
     EXPECT_INVALID(skua_try_submit(NULL, &(skua_job){0}, &future));
     EXPECT_INVALID(skua_try_submit(NULL, &(skua_job){.fn = never_run, .priority = 99}, &future));
     EXPECT_INVALID(skua_schedule(NULL, NULL, &(skua_timer){0}, &future));

@@ -68,6 +68,7 @@ static void pass_jobs(skua_pool *pool)
     skua_future *first;
     CHECK(skua_submit_with(pool, &plain, &first) == SKUA_OK);
     CHECK(skua_submit_with(pool, &jobs[1], NULL) == expected);
+    CHECK(skua_submit_all(pool, &jobs[1], 1, NULL, NULL) == expected);
     CHECK(skua_try_submit(pool, &jobs[1], NULL) == expected);
     CHECK(skua_future_then(first, pool, &jobs[1], NULL) == expected);
     CHECK(skua_schedule(pool, &jobs[1], &timer, NULL) == expected);
@@ -161,7 +162,7 @@ static void take_snapshots(skua_pool *pool)
     skua_shutdown(pool);
     CHECK(skua_await_termination(pool, SKUA_FOREVER) == SKUA_OK);
     skua_stats stats = skua_pool_stats(pool);
-    CHECK(runs == (expected == SKUA_OK ? 9 : 1) && hook_calls == runs);
+    CHECK(runs == (expected == SKUA_OK ? 10 : 1) && hook_calls == runs);
     CHECK(stats.done == runs && stats.queue_time.count == runs && stats.run_time.count == runs);
     CHECK(!ADDED(stats) && !ADDED(stats.queue_time) && !ADDED(stats.sampled));
 

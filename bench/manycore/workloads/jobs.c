@@ -6,6 +6,7 @@
 
 enum {
     JOBS_PER_ROUND = 1000,
+    JOBS_PER_ARRAY = 256,
     LEAVES_PER_JOB = 64,
     LOOPS_PER_POOL = 10
 };
@@ -21,6 +22,16 @@ static void *produce_plain(void *unused)
 {
     for (;;)
         setting.runtime.execute(plain_job, NULL);
+    return unused;
+}
+
+static void *produce_arrays(void *unused)
+{
+    skua_job jobs[JOBS_PER_ARRAY];
+    for (int i = 0; i < JOBS_PER_ARRAY; i++)
+        jobs[i] = (skua_job){.fn = plain_job};
+    for (;;)
+        require("skua_submit_all", skua_submit_all(setting.pool, jobs, JOBS_PER_ARRAY, NULL, NULL));
     return unused;
 }
 
@@ -56,6 +67,7 @@ static void short_lived(void)
 const struct shape job_shapes[] = {
     {"jobs", .outsider = produce_plain, .sizes_per_round = JOBS_PER_ROUND, .is_jobs = true,
      .has_baselines = true},
+    {"array-jobs", .outsider = produce_arrays, .sizes_per_round = JOBS_PER_ROUND, .is_jobs = true},
     {"forking-jobs", .outsider = produce_forking, .sizes_per_round = JOBS_PER_ROUND,
      .is_jobs = true},
     {"short-lived", .round = short_lived, .has_own_pool = true},

@@ -1,6 +1,7 @@
 # The submit layer, through the public API. One Criterion program for each name; keep the list sorted.
 executor_tests = [
   'admission',
+  'arrays',
   'bulk',
   'cancel',
   'completions',
