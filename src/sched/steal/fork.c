@@ -136,7 +136,7 @@ slot *skua_finish_spawn_(slot *after)
 
 static bool was_synced(const slot *task)
 {
-    if (!task->run)
+    if (!LOAD(task->run, RELAXED))
         return true;
     /* An inline pop leaves no trace, but the cursor on the slot. One that is half done
      * leaves it there too, and was stopped by the pop limit. */

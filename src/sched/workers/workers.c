@@ -188,7 +188,7 @@ void workers_start_thief(struct sched *sched)
 int64_t workers_deadline(struct sched *sched, int64_t idle_since)
 {
     struct workers *workers = &sched->workers;
-    size_t threads = LOAD(workers->threads, SEQ_CST);
+    size_t threads = LOAD(workers->promised, SEQ_CST); /* the caller may not be counted yet */
     if (threads > LOAD(workers->max, SEQ_CST) ||
         (LOAD(workers->closing, SEQ_CST) && !LOAD(workers->lingering, SEQ_CST)))
         return idle_since;
