@@ -9,11 +9,15 @@ endif
 bench_includes = include_directories('.')
 
 # Fixed levels, so that every build type runs the same race.
-kernels = static_library(
-  'kernels',
-  'workloads/kernels.c',
-  # Otherwise a loop's speed depends on where each program's link happens to put it.
-  c_args: cc.get_supported_arguments('-falign-functions=64', '-falign-loops=64'),
+# Without the alignment, a loop's speed depends on where each program's link happens to put it.
+aligned = cc.get_supported_arguments('-falign-functions=64', '-falign-loops=64')
+kernels = static_library('kernels', 'workloads/kernels.c', c_args: aligned, override_options: ['optimization=3'])
+# Solvers are built for the machine that runs them, but Valgrind cannot run AVX-512.
+native = meson.is_cross_build() ? [] : cc.get_supported_arguments('-march=native', '-mno-avx512f')
+solver_kernels = static_library(
+  'solver-kernels',
+  'workloads/solver_kernels.c',
+  c_args: [aligned, native, '-fopenmp-simd'],
   override_options: ['optimization=3'],
 )
 same_level = ['optimization=2']
@@ -39,6 +43,7 @@ harness = declare_dependency(
     'workloads/mergesort.c',
     'workloads/rows.c',
     'workloads/sharing.c',
+    'workloads/solvers.c',
     'workloads/sorting.c',
     'workloads/stencil.c',
     'workloads/stream.c',
@@ -46,7 +51,7 @@ harness = declare_dependency(
     'workloads/throughput.c',
     'workloads/uneven.c',
     dependencies: harness_needs,
-    link_with: kernels,
+    link_with: [kernels, solver_kernels],
     override_options: same_level,
   ),
 )
@@ -106,7 +111,8 @@ quick_env.append('TSAN_OPTIONS', 'atexit_sleep_ms=0', separator: ':')
 test(
   'bench-quick',
   skua_bench,
-  args: ['--quick', '--contestant', checked],
+  # At tiny sizes, one row of each solver is much like another.
+  args: ['--quick', '--contestant', checked, '--workload', '*,!cg-*,!jacobi-*,!search-*,*-40k'],
   depends: programs + get_variable('commands_run', []),
   env: quick_env,
   suite: 'bench',

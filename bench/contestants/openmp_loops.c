@@ -19,6 +19,17 @@ static void loop(size_t count, range_fn *body, void *arg)
         body(begin, tile_end(begin, tile, count), arg);
 }
 
+static double sum_loop(size_t count, sum_fn *body, void *arg)
+{
+    size_t tile = tile_size(count, (size_t)threads * TILES);
+    double sum = 0;
+#pragma omp parallel for num_threads(threads) schedule(SCHEDULE) default(none) \
+    firstprivate(count, body, arg, tile) reduction(+ : sum)
+    for (size_t begin = 0; begin < count; begin += tile)
+        sum += body(begin, tile_end(begin, tile, count), arg);
+    return sum;
+}
+
 static uint32_t reduce(const uint32_t *in, size_t count)
 {
     size_t tile = tile_size(count, (size_t)threads * TILES);
@@ -50,6 +61,7 @@ struct contestant this_contestant(void)
         .loop = loop,
         .loops_cannot_nest = true,
         .callers_share_loops = true, /* each gets a team of its own */
+        .sum = sum_loop,
         .reduce = reduce,
         .scan = SCANS ? scan : NULL,
     };

@@ -73,6 +73,11 @@ static void loop(size_t count, range_fn *body, void *arg)
     body(0, count, arg);
 }
 
+static double sum_loop(size_t count, sum_fn *body, void *arg)
+{
+    return body(0, count, arg);
+}
+
 static uint32_t reduce(const uint32_t *in, size_t count)
 {
     return add_items(0, count, in, 0);
@@ -101,6 +106,7 @@ struct contestant this_contestant(void)
         .grain_tree = grain_tree,
         .join = join,
         .loop = loop,
+        .sum = sum_loop,
         .reduce = reduce,
         .scan = scan,
         .sort = qsort_r,

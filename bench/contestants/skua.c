@@ -33,6 +33,33 @@ static void loop(size_t count, range_fn *body, void *arg)
     skua_for(pool, 0, count, body, arg);
 }
 
+struct summand {
+    sum_fn *body;
+    void *arg;
+};
+
+static void fold_summand(size_t begin, size_t end, void *sum, void *arg)
+{
+    const struct summand *summand = (const struct summand *)arg;
+    *(double *)sum += summand->body(begin, end, summand->arg);
+}
+
+static void add_doubles(void *sum, const void *next, void *arg)
+{
+    (void)arg;
+    *(double *)sum += *(const double *)next;
+}
+
+static double sum_loop(size_t count, sum_fn *body, void *arg)
+{
+    static const double nothing = 0;
+    static const skua_reducer reducer = {sizeof nothing, &nothing, fold_summand, add_doubles};
+    struct summand summand = {body, arg};
+    double sum;
+    require("skua_reduce", skua_reduce(pool, 0, count, &reducer, &summand, &sum, NULL));
+    return sum;
+}
+
 struct arrays {
     const uint32_t *in;
     uint32_t *out;
@@ -154,6 +181,7 @@ struct contestant this_contestant(void)
     skua.join = skua_join;
     skua.fork_beside = fork_beside;
     skua.loop = loop;
+    skua.sum = sum_loop;
     skua.reduce = reduce;
     skua.scan = scan;
     skua.sort = sort;

@@ -79,6 +79,16 @@ static void loop(size_t count, range_fn *body, void *arg)
     });
 }
 
+static double sum_loop(size_t count, sum_fn *body, void *arg)
+{
+    const auto fold = [=](const range &part, double sum) {
+        return sum + body(part.begin(), part.end(), arg);
+    };
+    double total = 0;
+    in_arena([&] { total = tbb::parallel_reduce(range(0, count), 0.0, fold, std::plus<>()); });
+    return total;
+}
+
 static uint32_t reduce(const uint32_t *in, size_t count)
 {
     const auto fold = [=](const range &part, uint32_t sum) {
@@ -165,6 +175,7 @@ contestant this_contestant()
     self.enter = enter;
     self.loop = loop;
     self.callers_share_loops = true;
+    self.sum = sum_loop;
     self.reduce = reduce;
     self.scan = scan;
     self.sort = sort;

@@ -8,11 +8,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool matches(const char *glob, const char *name)
+{
+    return fnmatch(glob + (glob[0] == '!'), name, 0) == 0;
+}
+
+/* The last match decides, and one that starts with ! leaves the name out. */
 bool selects(const struct list *globs, const char *name)
 {
-    for (size_t i = 0; i < globs->count; i++)
-        if (fnmatch(globs->items[i], name, 0) == 0)
-            return true;
+    for (size_t i = globs->count; i-- > 0;)
+        if (matches(globs->items[i], name))
+            return globs->items[i][0] != '!';
     return false;
 }
 
@@ -31,7 +37,7 @@ static void require_matches(const struct list *globs, const char *what,
 {
     for (size_t i = 0; i < globs->count; i++) {
         size_t index = 0;
-        while (name_at(index) && fnmatch(globs->items[i], name_at(index), 0) != 0)
+        while (name_at(index) && !matches(globs->items[i], name_at(index)))
             index++;
         if (!name_at(index))
             fail("no %s matches '%s'; --list shows them", what, globs->items[i]);

@@ -27,6 +27,7 @@ enum {
 
 typedef void task_fn(void *arg);
 typedef void range_fn(size_t begin, size_t end, void *arg);
+typedef double sum_fn(size_t begin, size_t end, void *arg);
 typedef int job_fn(void *arg);
 typedef int compare_fn(const void *a, const void *b, void *arg);
 
@@ -82,6 +83,8 @@ struct contestant {
     void (*loop)(size_t count, range_fn *body, void *arg);
     bool loops_cannot_nest;
     bool callers_share_loops; /* several threads may call `loop` at once */
+    /* A loop that adds up what its body returns. */
+    double (*sum)(size_t count, sum_fn *body, void *arg);
 
     /* The sum of `in`, and its inclusive running sums, by the kernels where possible. */
     uint32_t (*reduce)(const uint32_t *in, size_t count);

@@ -10,6 +10,7 @@
 #define FAMILY_COARSE_FORK "fork-coarse" /* longer ones, or bound by memory */
 #define FAMILY_LOOP "loop"
 #define FAMILY_MEMORY_LOOP "loop-memory"
+#define FAMILY_SOLVER "solver" /* many short loops over the same data */
 #define FAMILY_ALGORITHM "algorithm"
 #define FAMILY_JOBS "jobs"
 #define FAMILY_LATENCY "latency"
@@ -74,7 +75,8 @@ void check_fib(const struct contestant *contestant, int n, long answer);
 extern const struct workload fork_join_workloads[], matmul_workloads[], mergesort_workloads[],
     array_workloads[], uneven_workloads[], stencil_workloads[], row_workloads[], sum_workloads[],
     sort_workloads[], group_workloads[], throughput_workloads[], latency_workloads[],
-    sharing_workloads[], grain_workloads[], idle_workloads[], stream_workloads[];
+    sharing_workloads[], grain_workloads[], idle_workloads[], stream_workloads[],
+    solver_workloads[];
 
 /* The common workloads, and then the contestant's own. NULL past the last one. */
 const struct workload *workload_at(const struct contestant *contestant, size_t index);

@@ -39,7 +39,7 @@ def build(compiler: str) -> Path:
 
 def run_command(args: argparse.Namespace) -> int:
     narrowed = args.workload or args.contestant or args.threads
-    default_sections = ["field", "grain"] if narrowed else list(SECTIONS)
+    default_sections = ["field", "grain", "solvers"] if narrowed else list(SECTIONS)
     request = Request(
         sections=args.section or default_sections,
         workloads=args.workload,
@@ -76,7 +76,7 @@ def compare_command(args: argparse.Namespace) -> int:
 
 def add_run_options(run: argparse.ArgumentParser) -> None:
     for short, long, parse, text in (
-        ("-s", "--section", sections, f"of {', '.join(SECTIONS)} (default: all, or the first two "
+        ("-s", "--section", sections, f"of {', '.join(SECTIONS)} (default: all, or the first three "
          "with -w, -c or -t)"),
         ("-w", "--workload", names, "names or globs, separated by commas"),
         ("-c", "--contestant", names, "the same, for contestants"),

@@ -9,6 +9,7 @@ from pathlib import Path
 from .charts import write_charts
 from .grain import break_even, sweeps
 from .results import Heat, Row, Run, best_peer, group, heats, ratio, serial_row, widest
+from .solvers import RIVALS, solver_pairs
 from .summary import round_trips
 from .targets import LOSS, judge, losses, memory_pairs
 from .words import RUNTIMES, by_runtime, figure, in_order, number, runtime, unit
@@ -162,6 +163,37 @@ def families(run: Run) -> Iterator[str]:
             yield f"## {title}"
             yield prose(explanation)
             yield race_table(rows)
+
+
+def time_over(skua: Row, other: Row, limit: float) -> str:
+    if not skua.values:
+        return f"**{plain(skua.outcome)}**"
+    times = ratio(skua.cost, other.cost)
+    text = "< 0.01" if times < 0.01 else f"{times:.2f}"
+    return f"**{text}**" if times > limit else plain(text) if other.values else "-"
+
+
+def solvers(run: Run) -> Iterator[str]:
+    columns: dict[str, dict[str, str]] = {}  # by heading, and then by size
+    for rival in RIVALS:
+        for skua, other in sorted(solver_pairs(run, rival), key=lambda two: two[0].heat.threads):
+            solver, _, size = skua.heat.workload.name.rpartition("-")
+            column = columns.setdefault(f"{solver}, {rival.heading}", {})
+            column[size] = time_over(skua, other, rival.limit)
+    if not columns:
+        return
+    yield "## Solvers"
+    yield prose(
+        "A solver runs thousands of short loops and sums over the same grid: `cg` is conjugate "
+        "gradient, `jacobi` a stencil with a residual, and `search` goes level by level. Each "
+        "figure is Skua's time over a rival's. In the *calm* columns that is the better of serial "
+        "code and the best OpenMP schedule. In the others a busy neighbour process competes, and "
+        "the rival is *GCC*'s or *LLVM*'s OpenMP. Bold misses the target, and "
+        "a dash means that only Skua finished in time."
+    )
+    sizes = dict.fromkeys(size for column in columns.values() for size in column)
+    lines = ([plain(size), *(c.get(size, "") for c in columns.values())] for size in sizes)
+    yield table(["Cells", *map(plain, columns)], lines)
 
 
 def task_sizes(run: Run) -> Iterator[str]:
@@ -331,7 +363,7 @@ def write_page(run: Run, docs: Path) -> None:
     blocks = list(introduction(run))
     if "headline" in write_charts(run, docs / "images"):
         blocks.append("![Skua and the best peers on six workloads](images/bench-headline.svg)")
-    parts = conditions, targets, families, programs, task_sizes, ways_in, bad_weather, memory
-    for part in (*parts, sizing, counts, measured_separately, lost_rows):
+    parts = conditions, targets, families, solvers, programs, task_sizes, ways_in, bad_weather
+    for part in (*parts, memory, sizing, counts, measured_separately, lost_rows):
         blocks += part(run)
     (docs / "benchmarks.md").write_text("\n\n".join(blocks) + "\n", encoding="utf-8")

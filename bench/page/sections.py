@@ -15,7 +15,7 @@ from pathlib import Path
 
 from .results import FORMS, SERIAL, BenchError, Json, Span
 
-SECTIONS = ("field", "grain", "ways", "weather", "programs", "sizing", "counts")
+SECTIONS = ("field", "grain", "solvers", "ways", "weather", "programs", "sizing", "counts")
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,13 @@ def plan(cpus: int, every_size: bool) -> list[Race]:
     # Around the formula's size, for the jobs that wait ten times as long as they compute.
     multiples = 0.25, 0.5, 0.75, 0.9, 1, 1.1, 1.25, 1.5, 2, 3
     pool_sizes = tuple(dict.fromkeys(math.ceil(11 * cpus * times - 0.25) for times in multiples))
-    apart = "!fork-fine/*", "!sweep/*", "!program/*"
+    apart = "!fork-fine/*", "!sweep/*", "!solver/*", "!program/*"
     return [
         Race("field", ("fork-fine/*",), everyone, (), 5),
         Race("field", ("*", *apart, *sizes), everyone, (cpus,), 8),
         Race("grain", ("sweep/*",), (*everyone, "!omp-*-guided", "!omp-*-dynamic"), (cpus,), 3),
+        Race("solvers", ("solver/*",), (SERIAL, "skua", "omp-*-*", "tbb"), (cpus,), 5),
+        Race("solvers", ("solver/*",), ("skua", *loops), (cpus,), 3, weather="neighbour"),
         Race("ways", ways, ("skua*",), (cpus,), 5),
         Race("ways", ways, ("skua*",), (cpus,), 5, compiler="clang"),
         Race("weather", exposed, strongest, (2, 16, 64, 512), 3),

@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from .results import (
     Row,
@@ -15,6 +16,7 @@ from .results import (
     serial_row,
     widest,
 )
+from .solvers import RIVALS, Rival, solver_pairs
 from .words import figure, number
 
 # A smaller gap is a tie.
@@ -115,6 +117,11 @@ def _all_loops(run: Run) -> Iterator[Finding]:
         yield Finding(peer, f"{number(lead)} times as fast over {len(shapes)} shapes", 1.5 / lead)
 
 
+def _solvers(rival: Rival, run: Run) -> Iterator[Finding]:
+    for skua, other in solver_pairs(run, rival):
+        yield _at_most(rival.limit, skua, other, other.contestant)
+
+
 def _ways_in(run: Run) -> Iterator[Finding]:
     for ways in group(run.section("ways"), lambda row: (row.heat, row.form)).values():
         first, *others = sorted(ways, key=lambda row: row.cost)
@@ -208,6 +215,7 @@ TARGETS: dict[str, Callable[[Run], Iterator[Finding]]] = {
     "Coarse or memory-bound work: 1.03 of the best peer": lambda run: _near_best_peer(
         1.03, _field(run, "fork-coarse", "loop-memory")
     ),
+    **{f"Solvers: {r.limit} of {r.title}": partial(_solvers, r) for r in RIVALS},
     "Each way in: 1.25 of the best for its form and compiler": _ways_in,
     "Bad weather: 1.1 of the best peer": lambda run: _near_best_peer(1.1, _bad_weather(run)),
     "Fork/join on 512 threads: 1.25 of the time on 2": _many_workers,

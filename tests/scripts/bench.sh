@@ -46,10 +46,11 @@ draws_alike() {
 }
 
 check "a quick run covers every section" ends 0 'Wrote run.json' --quick --build "$build" \
-    -s field,grain,ways,weather,programs,sizing,counts -t 2 -j run.json \
-    -w 'fib,stencil,submit-1p-0us,grain-10ns,grain-1us' \
+    -s field,grain,solvers,ways,weather,programs,sizing,counts -t 2 -j run.json \
+    -w 'fib,stencil,submit-1p-0us,grain-10ns,grain-1us,cg-40k' \
     -w 'gzip-1,size-arrivals,timers-1e3,timeline,count-fib' \
-    -c serial,mutex,skua,skua-join,skua-static,tools,skua-examples,skua-lab,skua-counts
+    -c serial,mutex,skua,skua-join,skua-static,tools,skua-examples,skua-lab,skua-counts \
+    -c omp-llvm-static
 check "it records each weather" holds '[.races[].weather] | unique == ["calm", "neighbour", "one-cpu"]'
 check "it holds only the chosen rows" holds \
     '[.races[].results[] | select(.contestant != "serial").threads] | unique == [2]'
@@ -62,7 +63,7 @@ check "the page has its parts" page_has one 'mean nothing' '## Figures' '## Targ
 
 plant base.json
 plant slower.json fib skua-join '[19, 20, 21]' grain-10ns skua '[20]' \
-    grain-1us serial '[1000]' grain-1us skua '[666.67]'
+    grain-1us serial '[1000]' grain-1us skua '[666.67]' cg-40k serial '[8]'
 plant noisy.json fib skua-join '[11, 14, 15]'
 plant fewer-jobs.json submit-1p-0us skua '[4, 5, 6]'
 plant more-jobs.json submit-1p-0us skua '[19, 20, 21]'
@@ -72,6 +73,8 @@ plant broken.json fib skua failed
 "$script" page slower.json --docs slower
 check "the page shows a loss, and where a sweep breaks even" page_has slower '**20.0**' \
     '| skua-join 20.0 | mutex 10.0 | 2.00 |' '| Skua | 100 ns |'
+check "it judges a solver by the better of its rivals" page_has slower \
+    '| Cells | cg, calm | cg, LLVM |' '| 40k | **1.25** | 1.00 |'
 check "the summary shows a miss" ends 0 'MISS fib, skua-join.* 0.500 times as fast as mutex' \
     summary slower.json
 check "and a later run's pass" ends 0 'ok +fib, skua-join.* 3.00 times as fast as mutex' \
