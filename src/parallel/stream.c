@@ -7,14 +7,12 @@
 #include "sched/park.h"
 #include "sched/span.h"
 #include "sched/steal/join.h"
+#include "sync/tuning.h"
 
 #include <assert.h>
 #include <string.h>
 
 #define WINDOW_PER_PARTICIPANT 256
-
-/* With fewer in a window, members would stand idle while the oldest batch is mapped. */
-#define BATCHES_PER_PARTICIPANT 4
 
 static uint64_t unreleased(skua_stream *stream)
 {
@@ -207,9 +205,8 @@ static bool lay_out(skua_stream *stream, struct sched *sched)
     stream->participant_count = members + (members != config->max_participants);
     if (config->window == SKUA_AUTO)
         config->window = WINDOW_PER_PARTICIPANT * members;
-    size_t longest = config->window / (BATCHES_PER_PARTICIPANT * members);
-    stream->auto_grain.longest =
-        longest < UINT16_MAX ? (uint32_t)longest + (longest == 0) : UINT16_MAX;
+    size_t longest = config->window / (STREAM_BATCHES_PER_PARTICIPANT * members);
+    stream->longest_batch = longest < UINT16_MAX ? (uint32_t)longest + (longest == 0) : UINT16_MAX;
 
     size_t report_stride;
     stream->items = allocate(config->window, 0, pushed_size(config), alignof(max_align_t),

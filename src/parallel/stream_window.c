@@ -2,9 +2,7 @@
 
 #include "os/cache.h"
 #include "sched/steal/join.h"
-
-/* A batch moves more cache lines than a piece of a loop does, so it aims to last this many. */
-#define PIECES_PER_BATCH 4
+#include "sync/tuning.h"
 
 #define PREFETCHED_BYTES (32 * CACHE_LINE)
 
@@ -59,6 +57,15 @@ static bool has_unclaimed(skua_stream *stream)
     return LOAD(stream->claimed, RELAXED) < LOAD(stream->pushed, SEQ_CST) && is_open(stream);
 }
 
+/* Given that the last `size` items took `elapsed_ns`. */
+static uint32_t next_batch_size(const skua_stream *stream, uint64_t size, int64_t elapsed_ns)
+{
+    uint64_t next = size * STREAM_BATCH_GROWTH;
+    if (elapsed_ns > STREAM_BATCH_NS / STREAM_BATCH_GROWTH)
+        next = size * STREAM_BATCH_NS / (uint64_t)elapsed_ns;
+    return next < stream->longest_batch ? (uint32_t)next + (next == 0) : stream->longest_batch;
+}
+
 bool window_map_batch(skua_stream *stream, struct stream_participant *participant)
 {
     uint64_t begin;
@@ -81,8 +88,7 @@ bool window_map_batch(skua_stream *stream, struct stream_participant *participan
     /* seq_cst: pairs with oldest_end(), for the results and for the owner's decision to sleep. */
     STORE(report->end, end, SEQ_CST);
     join_wake_owner(stream->owned.team);
-    participant->batch_size =
-        grain_next(&stream->auto_grain, (uint32_t)size, (clock_now() - start) / PIECES_PER_BATCH);
+    participant->batch_size = next_batch_size(stream, size, clock_now() - start);
     return true;
 }
 

@@ -11,7 +11,6 @@
  */
 #pragma once
 
-#include "parallel/grain.h"
 #include "parallel/owned_team.h"
 
 #include <skua/stream.h>
@@ -40,7 +39,7 @@ struct skua_stream {
     unsigned char *participants; /* the first is the owner's */
     size_t item_stride;
     size_t participant_stride;
-    struct auto_grain auto_grain;
+    uint32_t longest_batch;
     int64_t deadline;          /* its own; the stop scope may have an earlier one */
     ATOMIC(bool) is_failing;   /* nothing unclaimed will be delivered. relaxed: it saves work */
     ATOMIC(bool) is_withdrawn; /* so a push must advertise (T1) */

@@ -114,3 +114,14 @@
 /* A worker that is never out of jobs reads the clock this seldom, to see whether the CPUs are due
  * to be counted. */
 #define JOBS_PER_CPU_CHECK 32
+
+/* --- Streams (stream_window.h) --- */
+
+/* A batch aims to last this long, beside which its claim, its report and their misses are small. */
+#define STREAM_BATCH_NS (64 * MICROSECOND)
+
+/* A batch is at most this many times the last, so that a few quick items decide little. */
+#define STREAM_BATCH_GROWTH 8
+
+/* With fewer in a window, members would stand idle while the oldest batch is mapped. */
+#define STREAM_BATCHES_PER_PARTICIPANT 4
