@@ -189,19 +189,28 @@ static bool any_has_tasks(skua_group *group)
     return each != NULL;
 }
 
-/* Probe the last victim, and then the others from `*place` on, until a few have had tasks that
- * could not be had. ALL_QUIET only after a whole circle. `obstacle` is for stall_note(). */
-static enum sweep_result sweep(struct participant *own, slot *copy, uint64_t *obstacle)
+/* What holds a thief up, for stall_note(). A sweep sees only a part, so it is summed by circles. */
+struct obstacles {
+    uint64_t in_this_circle;
+    uint64_t in_last_circle;
+};
+
+/* Probe the owner, and then the others from its `place` on, until a few have had tasks that could
+ * not be had. ALL_QUIET only after a whole circle. */
+static enum sweep_result sweep(struct participant *own, slot *copy, struct obstacles *obstacles)
 {
     skua_group *group = own->group;
-    enum sweep_result result = probe(own, &group->owners_participant, copy, obstacle);
+    enum sweep_result result = probe(own, &group->owners_participant, copy, &(uint64_t){0});
     struct participant *start = own->place ? own->place : own;
     own->place = start;
     for (unsigned probes = 0;
          result != STOLEN && (result == ALL_QUIET || probes < PROBES_PER_PASS * 2); probes++) {
         own->place = next_in_circle(group, own->place);
-        enum sweep_result found =
-            own->place == own ? ALL_QUIET : probe(own, own->place, copy, obstacle);
+        if (own->place == &group->owners_participant)
+            *obstacles = (struct obstacles){.in_last_circle = obstacles->in_this_circle};
+        enum sweep_result found = own->place == own
+                                      ? ALL_QUIET
+                                      : probe(own, own->place, copy, &obstacles->in_this_circle);
         result = found > result ? found : result;
         if (own->place == start || (result == ALL_QUIET && !team_is_wanted(group->owned.team)))
             break;
@@ -216,15 +225,15 @@ static bool steal_task(struct participant *own, slot *copy)
     struct team *team = own->group->owned.team;
     struct stall stall = {0};
     struct gap gap = {0};
+    struct obstacles obstacles = {0};
     do {
-        uint64_t obstacle = 0;
-        enum sweep_result result = sweep(own, copy, &obstacle);
+        enum sweep_result result = sweep(own, copy, &obstacles);
         if (result == STOLEN)
             return true;
         if (result == MAY_HAVE_TASKS) {
             struct spin spin = spin_begin();
             spin_for(&spin, gap_after_race(&gap, sched_width(team_sched(team))));
-            stall_note(&stall, obstacle, spin.now);
+            stall_note(&stall, obstacles.in_last_circle, spin.now);
         } else if (!team_is_wanted(team)) {
             return false; /* whoever has withdrawn it is looking (T1) */
         } else {
