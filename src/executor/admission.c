@@ -62,7 +62,7 @@ static skua_status admit(struct executor *executor, struct item item, skua_prior
         return status;
     status = give_to_new_worker(sched, item, UP_TO_MAX);
     /* A pool that has workers and can start no more is simply full. */
-    return status == SKUA_NO_RESOURCES && sched_threads(sched) > 0 ? SKUA_FULL : status;
+    return status == SKUA_NO_RESOURCES && workers_exist(sched) ? SKUA_FULL : status;
 }
 
 static skua_status run_here(struct executor *executor, struct item item, enum runner runner,

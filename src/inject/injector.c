@@ -96,7 +96,7 @@ void injector_depart(struct injector *injector, const struct offer *offer, size_
             give_permit(injector);
         parkers_notify(&injector->doubters);
     } else if (offer->kind == PERMIT_OVERDRAWN) {
-        permits_note_peak(&injector->permits);
+        permits_note_peak(&injector->permits, true);
     }
     permits_depart(&injector->permits, count);
 }
@@ -105,27 +105,6 @@ void injector_depart(struct injector *injector, const struct offer *offer, size_
 static bool claim(struct injector *injector, struct item job, bool to_run)
 {
     return !item_is_record(job) || injector->claim(job, to_run);
-}
-
-/* True if it is posted. If it was only held, it is gone. seq_cst, for each access to it: pairs with
- * a producer that has cleared `may_be_held`. */
-static bool is_posted_or_else_drop(struct consumer *consumer)
-{
-    enum idle_permit state = LOAD(consumer->idle_permit, SEQ_CST);
-    if (state == IDLE_PERMIT_HELD)
-        CAS(consumer->idle_permit, state, NO_IDLE_PERMIT, SEQ_CST);
-    return state == IDLE_PERMIT_POSTED;
-}
-
-/* relaxed, here and below: no other thread leaves these states, or acts on them. */
-static void set_idle_permit(struct consumer *consumer, enum idle_permit state)
-{
-    STORE(consumer->idle_permit, state, RELAXED);
-}
-
-static bool lacks_idle_permit(struct consumer *consumer)
-{
-    return LOAD(consumer->idle_permit, RELAXED) == NO_IDLE_PERMIT;
 }
 
 FLATTENED bool injector_take(struct injector *injector, struct consumer *consumer, struct item *job)
@@ -144,8 +123,8 @@ FLATTENED bool injector_take(struct injector *injector, struct consumer *consume
     }
     /* relaxed: census_is_idle() reads it after the permits, whose change below publishes it. */
     STORE(consumer->has_job, true, RELAXED);
-    if (is_posted_or_else_drop(consumer)) {
-        set_idle_permit(consumer, NO_IDLE_PERMIT);
+    if (consumer->has_idle_permit) {
+        consumer->has_idle_permit = false;
         permits_use_idle(&injector->permits);
     } else {
         give_permit(injector);
@@ -161,49 +140,62 @@ static void post_idle_permit(struct injector *injector)
 
 void injector_add_idle_permit(struct injector *injector, struct consumer *consumer)
 {
-    if (!lacks_idle_permit(consumer))
+    if (consumer->has_idle_permit)
         return;
-    set_idle_permit(consumer, IDLE_PERMIT_POSTED);
+    consumer->has_idle_permit = true;
     post_idle_permit(injector);
 }
 
 void injector_add_idle_permit_early(struct injector *injector, struct consumer *consumer)
 {
-    if (lacks_idle_permit(consumer) && !injector_has_jobs(injector))
+    if (!consumer->has_idle_permit && !injector_has_jobs(injector))
         injector_add_idle_permit(injector, consumer);
+}
+
+/* seq_cst, for each access to `holds_permit`: pairs with a producer that has begun a collection. */
+static bool holds_permit(struct consumer *consumer)
+{
+    return LOAD(consumer->holds_permit, SEQ_CST);
+}
+
+static bool take_held_permit(struct consumer *consumer)
+{
+    return holds_permit(consumer) && EXCHANGE(consumer->holds_permit, false, SEQ_CST);
 }
 
 void injector_hold_idle_permit(struct injector *injector, struct consumer *consumer)
 {
-    if (!lacks_idle_permit(consumer))
+    if (consumer->has_idle_permit || holds_permit(consumer)) {
+        injector_add_idle_permit(injector, consumer);
         return;
-    STORE(consumer->idle_permit, IDLE_PERMIT_HELD, SEQ_CST);
-    if (!injector_permits_may_be_held(injector))
-        STORE(injector->may_be_held, true, SEQ_CST);
+    }
+    consumer->has_idle_permit = true;
+    STORE(consumer->holds_permit, true, SEQ_CST);
+    if (LOAD(injector->holding, SEQ_CST) != NEWLY_HELD)
+        STORE(injector->holding, NEWLY_HELD, SEQ_CST);
     injector_wake_producers(injector);
 }
 
 void injector_post_held_permit(struct injector *injector, struct consumer *consumer)
 {
-    enum idle_permit state = LOAD(consumer->idle_permit, SEQ_CST);
-    if (state == IDLE_PERMIT_HELD && CAS(consumer->idle_permit, state, IDLE_PERMIT_POSTED, SEQ_CST))
+    if (take_held_permit(consumer))
         post_idle_permit(injector);
 }
 
 bool injector_recall_idle_permit(struct injector *injector, struct consumer *consumer)
 {
-    if (!is_posted_or_else_drop(consumer))
-        return true;
-    if (!permits_recall_idle(&injector->permits))
-        return false;
-    set_idle_permit(consumer, NO_IDLE_PERMIT);
-    parkers_notify(&injector->doubters); /* it took a permit for a moment */
+    if (consumer->has_idle_permit && !take_held_permit(consumer)) {
+        if (!permits_recall_idle(&injector->permits))
+            return false;
+        parkers_notify(&injector->doubters); /* it took a permit for a moment */
+    }
+    consumer->has_idle_permit = false;
     return true;
 }
 
 void injector_revoke_idle_permit(struct injector *injector, struct consumer *consumer)
 {
-    if (is_posted_or_else_drop(consumer))
+    if (consumer->has_idle_permit && !take_held_permit(consumer))
         permits_revoke_idle(&injector->permits);
 }
 

@@ -5,7 +5,11 @@
  *
  * A worker that is idle between tasks only *holds* its idle permit (permits.h), on a cache line of
  * its own, so that a steal touches no counter here (P16). A producer that finds the queue full
- * posts the held permits to the counters, and tries again.
+ * *collects*: it posts the held permits to the counters, and tries again.
+ *
+ * On its way to the counters a permit is out of sight. That is harmless in a producer, which is
+ * about to take one itself. In a worker it would make the queue seem full. So a worker that takes a
+ * job leaves its held permit where it is, in the place of the one that the job would give back.
  */
 #pragma once
 
@@ -27,12 +31,16 @@ struct record_type {
     struct place *(*place_of)(struct item job); /* see struct queue_client */
 };
 
+/* What is known of the idle permits that workers hold. */
+#define NONE_HELD ((uintptr_t)0)
+#define NEWLY_HELD ((uintptr_t)1) /* since the latest collection began */
+
 struct injector {
     struct permits permits;
     CACHE_ALIGNED struct priorities priorities;
     bool (*claim)(struct item job, bool to_run);
-    ATOMIC(bool) sealed;      /* workers take nothing more. relaxed: a late take is a lost race */
-    ATOMIC(bool) may_be_held; /* an idle permit. It may be wrongly set */
+    ATOMIC(bool) sealed;       /* workers take nothing more. relaxed: a late take is a lost race */
+    ATOMIC(uintptr_t) holding; /* NONE_HELD, NEWLY_HELD, or the token of the latest collection */
     struct wait_queue producers; /* that wait for a permit */
     ATOMIC(uint64_t) doubters;   /* parkers that saw a permit taken, but no job */
 
@@ -143,16 +151,23 @@ static inline void injector_wake_producers(struct injector *injector)
     wait_queue_notify(&injector->producers);
 }
 
-/* seq_cst, here and below: pairs with injector_hold_idle_permit(). */
+/* May be wrongly true. seq_cst, here and below: pairs with injector_hold_idle_permit(). */
 static inline bool injector_permits_may_be_held(struct injector *injector)
 {
-    return LOAD(injector->may_be_held, SEQ_CST);
+    return LOAD(injector->holding, SEQ_CST) != NONE_HELD;
 }
 
-/* The caller must look at each consumer once more afterwards. */
-static inline void injector_forget_held_permits(struct injector *injector)
+/* Between these two, the caller must post what each consumer holds. No other thread may be using
+ * `token`. Until the end, other producers collect for themselves, and so wait for nobody (P3). */
+static inline void injector_begin_collection(struct injector *injector, const void *token)
 {
-    STORE(injector->may_be_held, false, SEQ_CST);
+    STORE(injector->holding, (uintptr_t)token, SEQ_CST);
+}
+
+static inline void injector_end_collection(struct injector *injector, const void *token)
+{
+    uintptr_t undisturbed = (uintptr_t)token;
+    CAS(injector->holding, undisturbed, NONE_HELD, SEQ_CST);
 }
 
 /* Whether a producer might be told anything but SKUA_FULL. */
@@ -163,16 +178,11 @@ static inline bool injector_would_answer(struct injector *injector)
 
 /* --- Consumers --- */
 
-enum idle_permit {
-    NO_IDLE_PERMIT,
-    IDLE_PERMIT_HELD,
-    IDLE_PERMIT_POSTED /* only the consumer leaves this state */
-};
-
 /* A worker, as the injector knows it. Ready when zeroed. */
 struct consumer {
     ATOMIC(bool) has_job; /* set by a take, and cleared by the worker */
-    ATOMIC(enum idle_permit) idle_permit;
+    ATOMIC(bool) holds_permit;
+    bool has_idle_permit; /* held or posted. The worker's own */
     struct take_cursor cursor;
 };
 
@@ -185,10 +195,10 @@ void injector_add_idle_permit(struct injector *injector, struct consumer *consum
  * submit at once, and must find the worker free. */
 void injector_add_idle_permit_early(struct injector *injector, struct consumer *consumer);
 
-/* Hold one, unless it has one out. */
+/* Hold one, unless it has one out. If it still holds an earlier one, the new one is posted. */
 void injector_hold_idle_permit(struct injector *injector, struct consumer *consumer);
 
-/* Post the one that it holds, if any. For any thread. */
+/* Post the one that it holds, if any. For a producer, or for a consumer that is leaving. */
 void injector_post_held_permit(struct injector *injector, struct consumer *consumer);
 
 /* Take it back. False if a job has come in that needs it. */

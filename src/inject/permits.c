@@ -85,7 +85,7 @@ static NOT_INLINED bool draw(struct permits *permits, struct demand demand)
         FETCH_ADD(permits->granted, demand.amount, SEQ_CST); /* seq_cst: as in permits_give() */
         permits_depart(permits, demand.amount / PERMIT);
     } else if (is_peak_due(permits, demand, taken)) {
-        permits_note_peak(permits);
+        permits_note_peak(permits, false);
     }
     return fits;
 }
@@ -123,7 +123,7 @@ static inline skua_status take_units(struct permits *permits, struct demand *dem
         if (CAS(permits->taken, taken, taken + amount, SEQ_CST)) {
             demand->amount = amount;
             if (may_peak)
-                permits_note_peak(permits);
+                permits_note_peak(permits, (int64_t)demand->reserve < 0);
             return SKUA_OK;
         }
         if (draw_or_back_off(permits, *demand, taken))
@@ -156,22 +156,6 @@ skua_status permits_take_some(struct permits *permits, size_t *count, uint64_t r
     return status;
 }
 
-bool permits_recall_idle(struct permits *permits)
-{
-    if (take_unit(permits, 0, 0) != SKUA_OK)
-        return false;
-    permits_use_idle(permits);
-    permits_depart(permits, 1);
-    return true;
-}
-
-void permits_revoke_idle(struct permits *permits)
-{
-    permits_take(permits, PERMIT_OVERDRAWN);
-    permits_use_idle(permits);
-    permits_depart(permits, 1);
-}
-
 void permits_close(struct permits *permits)
 {
     /* seq_cst: pairs with take_units(), and comes before the caller wakes blocked producers. */
@@ -199,11 +183,37 @@ uint64_t permits_waiting(struct permits *permits)
     return (uint64_t)count_waiting(permits, taken, granted);
 }
 
-NOT_INLINED void permits_note_peak(struct permits *permits)
+/* The counters may have no room although no job waits, while busy workers hold the permits. */
+static bool overdraw_if_none_waits(struct permits *permits)
+{
+    uint64_t taken = permits_epoch(permits);
+    /* seq_cst: as in take_units(). */
+    return permits_waiting(permits) == 0 && CAS(permits->taken, taken, taken + PERMIT, SEQ_CST);
+}
+
+bool permits_recall_idle(struct permits *permits)
+{
+    if (take_unit(permits, 0, 0) != SKUA_OK && !overdraw_if_none_waits(permits))
+        return false;
+    permits_use_idle(permits);
+    permits_depart(permits, 1);
+    return true;
+}
+
+void permits_revoke_idle(struct permits *permits)
+{
+    permits_take(permits, PERMIT_OVERDRAWN);
+    permits_use_idle(permits);
+    permits_depart(permits, 1);
+}
+
+NOT_INLINED void permits_note_peak(struct permits *permits, bool may_exceed)
 {
     /* acquire: keeps `taken` first, so that a race counts too few. The rest orders nothing. */
     uint64_t taken = LOAD(permits->taken, ACQUIRE);
-    int64_t waiting = count_waiting(permits, taken, LOAD(permits->granted, RELAXED));
+    uint64_t granted = LOAD(permits->granted, RELAXED);
+    bool is_beyond = !may_exceed && precedes(units(granted), units(taken));
+    int64_t waiting = count_waiting(permits, is_beyond ? granted : taken, granted);
     waiting = waiting > 0 ? waiting : 0;
     uint64_t peak = LOAD(permits->peak, RELAXED);
     while ((int64_t)peak < waiting)

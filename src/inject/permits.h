@@ -29,7 +29,7 @@
 #define PERMITS_CLOSED UINT64_C(1)     /* in `taken` */
 #define PERMITS_IDLE_COUNT UINT64_C(1) /* in `granted` */
 
-/* Where that count starts. A worker may use its permit just before a producer has posted it. */
+/* Where that count starts. A worker may use its permit before a producer has posted it. */
 #define PERMITS_IDLE_BIAS (PERMIT / 2)
 
 #ifndef DEPARTURE_STRIPES
@@ -109,8 +109,7 @@ static inline void permits_use_idle(struct permits *permits)
     FETCH_SUB(permits->granted, PERMITS_IDLE_COUNT, SEQ_CST);
 }
 
-/* Take an idle permit back, to do something else. False if a job has entered on the strength of
- * it. */
+/* Take an idle permit back, to do something else. False if a job has entered that may need it. */
 bool permits_recall_idle(struct permits *permits);
 
 /* Take it back in any case. Such a job then waits beyond the capacity. */
@@ -125,8 +124,9 @@ bool permits_are_closed(struct permits *permits);
 uint64_t permits_waiting(struct permits *permits);
 
 /* After a take that may have set a new peak. The takes of new jobs see to it themselves, but after
- * the first 1024 for at most one in 16: the peak may then be up to 15 too low. */
-void permits_note_peak(struct permits *permits);
+ * the first 1024 for at most one in 16: the peak may then be up to 15 too low. Unless the
+ * take `may_exceed` the capacity, what lies beyond that is put down to draws that overshoot. */
+void permits_note_peak(struct permits *permits, bool may_exceed);
 
 /* A hint for a producer that is biding its time: it rises by PERMIT for each one given back. */
 uint64_t permits_granted(struct permits *permits);

@@ -24,22 +24,17 @@ bool sched_init(struct sched *sched, const skua_config *config, unsigned cpus,
     return true;
 }
 
-/* Post the idle permits that workers are holding. */
-static void collect_idle_permits(struct sched *sched)
-{
-    rcu_enter();
-    struct roster_scan scan = {.block = &sched->idle.roster};
-    for (struct worker *worker; (worker = roster_next(&scan));)
-        injector_post_held_permit(sched->injector, &worker->consumer);
-    rcu_leave();
-}
-
+/* Post the idle permits that workers are holding, and try again. */
 static NOT_INLINED skua_status take_held_permits(struct sched *sched, const struct offer *offer,
                                                  size_t *count)
 {
-    collect_idle_permits(sched);
-    injector_forget_held_permits(sched->injector);
-    collect_idle_permits(sched); /* those that were taken up meanwhile */
+    struct roster_scan scan = {.block = &sched->idle.roster};
+    injector_begin_collection(sched->injector, &scan);
+    rcu_enter();
+    for (struct worker *worker; (worker = roster_next(&scan));)
+        injector_post_held_permit(sched->injector, &worker->consumer);
+    rcu_leave();
+    injector_end_collection(sched->injector, &scan);
     return injector_take_permits(sched->injector, offer, count);
 }
 

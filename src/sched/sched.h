@@ -115,5 +115,5 @@ static inline bool sched_is_below_core(struct sched *sched)
 
 static inline bool sched_is_above_max(struct sched *sched)
 {
-    return sched_threads(sched) > LOAD(sched->workers.max, RELAXED);
+    return LOAD(sched->workers.promised, RELAXED) > LOAD(sched->workers.max, RELAXED);
 }

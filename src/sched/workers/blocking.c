@@ -125,6 +125,7 @@ bool blocking_start_deputy(struct sched *sched, struct item job)
     struct spares *spares = &sched->workers.spares;
     pthread_mutex_lock(&sched->lock);
     spares->deputies++;
+    spares_update_max(&sched->workers); /* or other workers would seem too many meanwhile */
     bool has_started = LOAD(sched->workers.promised, RELAXED) < SKUA_MAX_THREADS &&
                        workers_start(sched, job, true);
     spares->deputies -= !has_started;

@@ -1,6 +1,9 @@
 /* Every access to `asleep` is seq_cst. Setting a bit comes before the sleeper is counted and reads
- * its deadline, and pairs with those who change either and then look for sleepers. Storing a worker
- * or a block is a release, which pairs with the acquiring loads here. */
+ * its deadline, and pairs with those who change either and then look for sleepers.
+ *
+ * Adding to `taken` or to the list is seq_cst too, and pairs with roster_next(): a producer that
+ * collects idle permits must see every worker that held one before it began. Storing a worker is a
+ * release, which pairs with the acquiring loads here. */
 #include "sched/workers/roster.h"
 
 static uint64_t bit_of(const struct worker *worker)
@@ -12,10 +15,10 @@ bool roster_add(struct roster *roster, struct worker *worker)
 {
     size_t first = 0;
     uint64_t taken;
-    /* relaxed: only the lock's holder writes `taken`, which others use as a hint. */
+    /* relaxed: only the lock's holder writes these. */
     for (; (taken = LOAD(roster->taken, RELAXED)) == UINT64_MAX; first += ROSTER_BLOCK_SIZE) {
         if (!LOAD(roster->next, RELAXED))
-            STORE(roster->next, memory_lines(sizeof *roster), RELEASE);
+            STORE(roster->next, memory_lines(sizeof *roster), SEQ_CST);
         roster = LOAD(roster->next, RELAXED);
         if (!roster)
             return false;
@@ -23,16 +26,17 @@ bool roster_add(struct roster *roster, struct worker *worker)
     worker->number = first + (size_t)__builtin_ctzll(~taken);
     worker->roster_block = roster;
     STORE(roster->workers[worker->number - first], worker, RELEASE);
-    STORE(roster->taken, taken | bit_of(worker), RELAXED);
+    STORE(roster->taken, taken | bit_of(worker), SEQ_CST);
     return true;
 }
 
 void roster_remove(struct worker *worker)
 {
     struct roster *block = worker->roster_block;
-    /* relaxed: the grace period orders these before the worker is freed. */
+    /* relaxed: the grace period orders it before the worker is freed. */
     STORE(block->workers[worker->number % ROSTER_BLOCK_SIZE], NULL, RELAXED);
-    STORE(block->taken, LOAD(block->taken, RELAXED) & ~bit_of(worker), RELAXED);
+    /* release: pairs with roster_next(), for the workers that remain. */
+    STORE(block->taken, LOAD(block->taken, RELAXED) & ~bit_of(worker), RELEASE);
 }
 
 void roster_destroy(struct roster *roster)
@@ -48,10 +52,10 @@ struct worker *roster_next(struct roster_scan *scan)
 {
     while (scan->block) {
         uint64_t bits = scan->only_asleep ? LOAD(scan->block->asleep, SEQ_CST)
-                                          : LOAD(scan->block->taken, RELAXED);
+                                          : LOAD(scan->block->taken, SEQ_CST);
         bits = scan->next < ROSTER_BLOCK_SIZE ? bits >> scan->next : 0;
         if (!bits) {
-            *scan = (struct roster_scan){LOAD(scan->block->next, ACQUIRE), scan->only_asleep, 0};
+            *scan = (struct roster_scan){LOAD(scan->block->next, SEQ_CST), scan->only_asleep, 0};
             continue;
         }
         scan->next += (unsigned)__builtin_ctzll(bits) + 1;

@@ -291,7 +291,7 @@ static void live(struct worker *worker)
         if (worker->is_deputy)
             blocking_end_deputy(worker);
         put_job_down(worker);
-        for (struct backoff backoff = {0}; workers_release(worker, 0) == WORKER_STAYS;)
+        for (struct backoff backoff = {0}; workers_release(worker, UNFIT_FOR_WORK) == WORKER_STAYS;)
             backoff_wait(&backoff);
     }
     leave(worker, started);

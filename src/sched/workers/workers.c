@@ -122,7 +122,7 @@ static bool start_thread(struct sched *sched, struct item job, bool as_deputy)
 NOT_INLINED bool workers_start(struct sched *sched, struct item job, bool as_deputy)
 {
     struct workers *workers = &sched->workers;
-    FETCH_ADD(workers->promised, 1, SEQ_CST); /* seq_cst, all three: as in workers_release() */
+    FETCH_ADD(workers->promised, 1, SEQ_CST); /* seq_cst, all three: as in count_threads() */
     struct worker *spare = workers->standby.newest;
     if (spare) {
         standby_remove(&workers->standby, spare);
@@ -134,8 +134,8 @@ NOT_INLINED bool workers_start(struct sched *sched, struct item job, bool as_dep
         size_t threads = FETCH_ADD(workers->threads, 1, SEQ_CST) + 1;
         if (threads > workers->peak_threads)
             workers->peak_threads = threads;
-    } else {
-        FETCH_SUB(workers->promised, 1, SEQ_CST);
+    } else if (FETCH_SUB(workers->promised, 1, SEQ_CST) == 1) {
+        injector_wake_producers(sched->injector); /* no worker will make room for them */
     }
     if (spare)
         standby_recall(spare);
@@ -166,6 +166,16 @@ bool workers_ensure_one(struct sched *sched)
     bool has_one = sched_threads(sched) > 0 || workers_start(sched, NO_JOB, false);
     pthread_mutex_unlock(&sched->lock);
     return has_one;
+}
+
+bool workers_exist(struct sched *sched)
+{
+    if (sched_threads(sched) > 0)
+        return true;
+    workers_lock_settled(sched);
+    bool exist = sched_threads(sched) > 0;
+    pthread_mutex_unlock(&sched->lock);
+    return exist;
 }
 
 bool workers_start_service(struct sched *sched, pthread_t *thread, const char *role,
@@ -217,6 +227,12 @@ void workers_stop_lingering(struct sched *sched)
     idle_notify_sleepers(&sched->idle);
 }
 
+static void count_threads(struct workers *workers, size_t change)
+{
+    FETCH_ADD(workers->threads, change, SEQ_CST);  /* seq_cst: pairs with workers_ensure_one() */
+    FETCH_ADD(workers->promised, change, SEQ_CST); /* seq_cst: pairs with sched_can_grow() */
+}
+
 enum release workers_release(struct worker *worker, int64_t idle_since)
 {
     struct sched *sched = worker_sched(worker);
@@ -224,22 +240,23 @@ enum release workers_release(struct worker *worker, int64_t idle_since)
     workers_lock_settled(sched);
     linger_if_needed(sched);
     bool surplus = sched_is_above_max(sched);
-    bool leaves = clock_now() >= workers_deadline(sched, idle_since);
+    bool leaves =
+        idle_since == UNFIT_FOR_WORK || clock_now() >= workers_deadline(sched, idle_since);
     if (leaves) {
-        /* seq_cst: pairs with workers_ensure_one(). */
-        FETCH_SUB(workers->threads, 1, SEQ_CST);
+        /* First, so that a producer that misses our idle permit may start a thread instead. */
+        count_threads(workers, SIZE_MAX);
         bool needless = surplus || injector_is_sealed(sched->injector);
         leaves = (needless || injector_waiting(sched->injector) == 0) &&
                  injector_recall_idle_permit(sched->injector, &worker->consumer);
         if (!leaves)
-            FETCH_ADD(workers->threads, 1, SEQ_CST);
+            count_threads(workers, 1);
     }
     if (!leaves) {
         pthread_mutex_unlock(&sched->lock);
         return WORKER_STAYS;
     }
 
-    FETCH_SUB(workers->promised, 1, SEQ_CST); /* seq_cst: pairs with sched_can_grow() */
+    injector_post_held_permit(sched->injector, &worker->consumer);
     workers->leaving++;
     bool stands_by = surplus && workers->spares.were_needed && !LOAD(workers->closing, RELAXED);
     if (stands_by)

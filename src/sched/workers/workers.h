@@ -2,6 +2,11 @@
  *
  * Everything is written under the scheduler's lock. Reads without it are relaxed hints, to be
  * checked under it, except where a comment names their partner.
+ *
+ * A thread starts outside the lock, and may run jobs before its starter has the lock again. Until
+ * then the start is not *settled*: it counts in `promised`, but not in `threads`. So a limit is
+ * checked against the first, and only the second says that a job will run. No worker leaves, and
+ * no pool ends, while the two differ.
  */
 #pragma once
 
@@ -61,6 +66,9 @@ skua_status workers_grow(struct sched *sched, enum workers_bound bound, struct i
 /* Start a worker if there is none. False if there still is none. The caller holds a permit. */
 bool workers_ensure_one(struct sched *sched);
 
+/* Whether there is a worker. If that depends on a start that is under way, it waits to see. */
+bool workers_exist(struct sched *sched);
+
 /* Start a thread that is no worker, with the pool's settings, and named `<pool>-<role>`. */
 bool workers_start_service(struct sched *sched, pthread_t *thread, const char *role,
                            void *(*main)(void *arg), void *arg);
@@ -95,6 +103,9 @@ enum release {
     WORKER_STANDS_BY, /* see standby.h */
     WORKER_EXITS      /* and must call workers_depart(), when it has run its last hook */
 };
+
+/* As `idle_since`, for a worker whose start hook has failed: its deadline has always passed. */
+#define UNFIT_FOR_WORK INT64_MIN
 
 /* Stop counting a worker, if its deadline has passed and no job needs it. */
 enum release workers_release(struct worker *worker, int64_t idle_since);

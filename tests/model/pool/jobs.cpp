@@ -273,6 +273,176 @@ struct last_worker_leaves : pool_scenario {
 };
 MODEL(last_worker_leaves, 5, 3000);
 
+/* A hand-off pool that has no job is never full: its worker is free, or can be replaced (P10). */
+struct hand_off_meets_a_leaving_worker : pool_scenario {
+    work jobs[3];
+
+    hand_off_meets_a_leaving_worker()
+    {
+        config.core_threads = prestarted = 0;
+        config.max_threads = 1;
+        config.queue_capacity = 0;
+        config.keep_alive_ns = 0;
+    }
+
+    void use(unsigned) override
+    {
+        for (work &job : jobs) {
+            MODEL_CHECK(admit(job) != SKUA_FULL);
+            await_idle();
+            dally(60);
+        }
+    }
+};
+MODEL(hand_off_meets_a_leaving_worker, 5, 1000);
+
+/* Two workers come to hold idle permits while another producer, which needs one, collects. */
+struct held_permits_meet_a_collector : pool_scenario {
+    work jobs[2];
+
+    held_permits_meet_a_collector()
+    {
+        clients = 2;
+        prestarted = 0;
+        config.queue_capacity = 0;
+    }
+
+    void use(unsigned me) override
+    {
+        if (me == 1) {
+            consumer gone = {};
+            injector_hold_idle_permit(sched->injector, &gone); /* so that there seems to be one */
+            enqueue(jobs[1]);
+            return;
+        }
+        dally(20);
+        for (unsigned i = 0; i < 2; i++)
+            MODEL_CHECK(workers_grow(sched, UP_TO_CORE, {}) == SKUA_OK);
+        dally(20);
+        MODEL_CHECK(enqueue(jobs[0]) == SKUA_OK);
+    }
+};
+MODEL(held_permits_meet_a_collector, 5, 1500);
+
+/* One idle worker's permit may be posted, and the other's held. Whichever takes the first job, the
+ * other must be free for a task, and then for a second job. */
+struct hand_off_to_either_idle_worker : pool_scenario {
+    work jobs[3];
+    work task;
+
+    hand_off_to_either_idle_worker()
+    {
+        prestarted = 1;
+        config.queue_capacity = 0;
+        jobs[1].body = [this] { jobs[2].started.await(); };
+    }
+
+    void use(unsigned) override
+    {
+        MODEL_CHECK(enqueue(jobs[0]) == SKUA_OK);
+        await_idle();
+        MODEL_CHECK(workers_grow(sched, UP_TO_CORE, {}) == SKUA_OK);
+        bool forks = model::random(2);
+        if (forks)
+            jobs[1].body = [this] { fork_and_await_last_job(); };
+        MODEL_CHECK(enqueue(jobs[1]) == SKUA_OK);
+        if (forks)
+            task.finished.await();
+        dally(40);
+        MODEL_CHECK((forks ? admit_or_block(jobs[2]) : enqueue(jobs[2])) == SKUA_OK);
+    }
+
+    void fork_and_await_last_job()
+    {
+        task.spawn();
+        jobs[2].started.await();
+        task.sync();
+    }
+};
+MODEL(hand_off_to_either_idle_worker, 5, 2000);
+
+/* Each producer may find the only place taken by the other's start, which then fails. */
+struct failed_start_wakes_a_producer : pool_scenario {
+    work jobs[2];
+
+    failed_start_wakes_a_producer()
+    {
+        threads = clients = 2;
+        config.core_threads = config.max_threads = 1;
+        prestarted = 0;
+        config.queue_capacity = 0;
+    }
+
+    void use(unsigned me) override
+    {
+        skua_status status = me == 0 ? admit(jobs[me]) : admit_or_block(jobs[me]);
+        MODEL_CHECK(status != SKUA_OK);
+    }
+};
+MODEL(failed_start_wakes_a_producer, 5, 500);
+
+/* The last job needs a thief, whether the workers have left by then or linger. They must all leave
+ * once it has ended. */
+struct last_job_forks_in_a_closing_pool : pool_scenario {
+    work job;
+    work task;
+
+    last_job_forks_in_a_closing_pool()
+    {
+        if (model::random(2) == 0)
+            return;
+        job.body = [this] {
+            maybe_settle();
+            if (sched->workers.lingering)
+                MODEL_REACHED("a worker lingers in a closing pool");
+            task.spawn();
+            task.started.await();
+            task.sync();
+        };
+    }
+
+    void use(unsigned) override
+    {
+        MODEL_CHECK(admit(job) == SKUA_OK);
+        if (model::random(2) == 0)
+            job.started.await();
+    }
+};
+MODEL(last_job_forks_in_a_closing_pool, 5, 1500);
+
+/* A sleeper must notice each change that brings its deadline forward. */
+struct parking_worker_meets_new_limits : pool_scenario {
+    work job;
+    event has_left;
+    unsigned change = model::random(4); /* of the maximum, the core, the time-out or its length */
+
+    parking_worker_meets_new_limits()
+    {
+        config.spin_ns = 0;
+        config.hooks.worker_stop = [](void *) {
+            static_cast<parking_worker_meets_new_limits &>(self()).has_left.raise();
+        };
+        config.core_threads = config.max_threads = prestarted = change == 0 ? 2 : 1;
+        config.keep_alive_ns = change == 1 || change == 2 ? 0 : SKUA_FOREVER;
+        config.core_timeout = change == 3;
+    }
+
+    void use(unsigned) override
+    {
+        MODEL_CHECK(admit(job) == SKUA_OK);
+        job.finished.await();
+        dally(60);
+        if (change == 0)
+            MODEL_CHECK(resize_pool(sched, 1, 1));
+        else if (change == 1)
+            MODEL_CHECK(resize_pool(sched, 0, 1));
+        else
+            resize_keep_alive(sched, 0, true);
+        has_left.await();
+    }
+};
+MODEL(parking_worker_meets_new_limits, 5, 1500);
+
 /* A job may be left to a newcomer, and enter on its idle permit, before its thread fails to
  * start. */
 struct failed_start_wakes_a_sleeper : pool_scenario {

@@ -92,7 +92,7 @@ struct tasks_get_through_a_stream_of_jobs : pool_scenario {
         all_spawned.await();
         MODEL_CHECK(++jobs < most_jobs);
         const consumer &self = worker_of(this_thread.current)->consumer;
-        MODEL_CHECK(self.has_job && self.idle_permit == NO_IDLE_PERMIT);
+        MODEL_CHECK(self.has_job && !self.has_idle_permit);
         if (std::all_of(tasks, std::end(tasks), [](work &task) { return task.started.happened; }))
             return;
         if (pass_is_called_for && searches == searches_before)

@@ -157,3 +157,12 @@ Test(drawn_permits, are_refused_once_closed)
     cr_assert_eq(permits_take(&permits, PERMIT_ANY), SKUA_SHUTDOWN);
     cr_assert(permits_waiting(&permits) == 0 && permits_are_unused(&permits));
 }
+
+Test(drawn_permits, that_overshoot_set_no_peak)
+{
+    permits_init(&permits, 2);
+    CHECK(permits_take(&permits, PERMIT_ANY) == SKUA_OK);
+    permits.taken += JOBS_PER_OFFER * PERMIT; /* drawn just after that take, and to be returned */
+    permits_note_peak(&permits, false);
+    cr_assert_leq(permits.peak, 2);
+}

@@ -46,7 +46,7 @@ endforeach
 foreach name : ['parking_lot', 'stop_scopes']
   sched_programs += {name: ['../sync' / name + '.c', [rig_dep, skua_internal_dep]]}
 endforeach
-foreach name : ['sharing', 'table']
+foreach name : ['roster', 'scaling', 'sharing', 'starts', 'table']
   sched_programs += {name: [name + '.c', [rig_dep, skua_internal_dep]]}
 endforeach
 simulated_cpus_dep = declare_dependency(

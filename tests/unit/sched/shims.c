@@ -19,6 +19,7 @@ atomic_size_t slow_paths;
 atomic_size_t sleeps_begun;
 atomic_size_t sound_sleepers;
 _Thread_local void (*after_waking)(void);
+_Thread_local void (*after_starting)(void);
 
 void supply_limit(struct supply *supply, size_t count)
 {
@@ -61,7 +62,11 @@ void *__wrap_aligned_alloc(size_t alignment, size_t size)
 int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                           void *(*entry)(void *), void *arg)
 {
-    return grants(&thread_supply) ? __real_pthread_create(thread, attributes, entry, arg) : EAGAIN;
+    int error =
+        grants(&thread_supply) ? __real_pthread_create(thread, attributes, entry, arg) : EAGAIN;
+    if (after_starting)
+        after_starting();
+    return error;
 }
 
 int __wrap_pthread_mutex_lock(pthread_mutex_t *mutex)

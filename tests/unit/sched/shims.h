@@ -36,4 +36,8 @@ extern atomic_size_t sound_sleepers;
 /* If set, this thread calls it after each futex wake, as if it had been preempted there. */
 extern _Thread_local void (*after_waking)(void);
 
+/* If set, this thread calls it at the end of each pthread_create(), whether that succeeds or not.
+ */
+extern _Thread_local void (*after_starting)(void);
+
 #endif
