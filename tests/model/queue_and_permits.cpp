@@ -453,7 +453,7 @@ MODEL(permits_keeps_the_first_ring_enough, parties, 3000);
 /* --- The room --- */
 
 /* No other thread runs between a call's last atomic operation and its return, so the tally is
- * exact. Only a recall takes effect earlier. */
+ * exact. Only a recall takes effect, or fails, earlier. */
 struct permits_is_exact : freezing {
     struct permits permits = {};
     unsigned capacity = model::random(3);
@@ -461,6 +461,7 @@ struct permits_is_exact : freezing {
     unsigned unclaimed = 0; /* of those */
     unsigned idle_permits = 0;
     unsigned recalls = 0; /* under way */
+    unsigned full_moments = 0;
     unsigned overdrafts = 0;
     bool may_overdraw = model::random(4) == 0;
     bool closed = false;
@@ -482,9 +483,9 @@ struct permits_is_exact : freezing {
         end_call();
     }
 
-    void check_full(unsigned usable) const
+    bool is_full(unsigned usable) const
     {
-        MODEL_CHECK(waiting + recalls >= usable + idle_permits);
+        return waiting + recalls >= usable + idle_permits;
     }
 
     void offer()
@@ -495,7 +496,7 @@ struct permits_is_exact : freezing {
         skua_status status = permits_take(&permits, limit);
         MODEL_CHECK(status == SKUA_SHUTDOWN ? closed : !was_closed);
         if (status == SKUA_FULL)
-            check_full(usable);
+            MODEL_CHECK(is_full(usable));
         if (status == SKUA_OK) {
             MODEL_CHECK(!closed && waiting < usable + idle_permits);
             enter();
@@ -506,6 +507,7 @@ struct permits_is_exact : freezing {
     {
         waiting++;
         unclaimed++;
+        full_moments += is_full(capacity);
         check_bound();
         model::step();
         model::reads(&pool);
@@ -536,11 +538,13 @@ struct permits_is_exact : freezing {
     bool recall()
     {
         recalls++;
+        unsigned before = full_moments;
+        full_moments += is_full(capacity);
         bool recalled = permits_recall_idle(&permits);
         recalls--;
         idle_permits -= recalled;
         if (!recalled) {
-            check_full(capacity);
+            MODEL_CHECK(full_moments != before);
             MODEL_REACHED("a job keeps an idle permit from being recalled");
         }
         return !recalled;
