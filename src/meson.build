@@ -15,7 +15,7 @@ modules = {
     affinity backoff barrier cgroup clock cpu_count event_count event_fd guard hazard memory
     openmp_binding owned_file placement priority process process_cpus rcu read_counts stack
     thread thread_exit thread_key thread_settings usage''',
-  'parallel': 'grain group loop owned_team stream stream_window tiles',
+  'parallel': 'grain group loop owned_team stream stream_participant stream_window tiles',
   'sched': 'park references sched span this_thread thread_context',
   'sched/steal': 'fork frame invite join scope search table',
   'sched/teams': 'team team_record team_tree',

@@ -41,12 +41,13 @@ typedef struct skua_stream_config {
      * microsecond need the default, and large ones only a few for each thread. Default: 256 for
      * each thread. */
     size_t window;
-    /** At most this many threads map at once, the creator among them. Default: the pool's
-     * width at creation, and one to stand in for the creator while it waits. */
+    /** At most this many threads map at once, the creator among them. Default: as many as the
+     * pool runs, with spares that stand in for maps that are in skua_blocking(). */
     size_t max_participants;
 
     /** `scratch` has this many bytes, zeroed at first and kept from map to map. No two maps that
-     * run at the same time have the same one. Default: 0. */
+     * run at the same time have the same one. There are no more than `max_participants`, and
+     * each but the creator's is allocated when a thread comes that needs it. Default: 0. */
     size_t scratch_size;
     /** Called by skua_stream_destroy() for each scratch that a map was given. Default: NULL. */
     void (*release_scratch)(void *scratch, void *arg);

@@ -3,6 +3,7 @@
 
 #include "os/guard.h"
 #include "parallel/loop.h"
+#include "parallel/stream_range.h"
 #include "parallel/stream_window.h"
 #include "sched/park.h"
 #include "sched/span.h"
@@ -21,14 +22,14 @@ static uint64_t unreleased(skua_stream *stream)
 
 static uint64_t oldest_end(skua_stream *stream)
 {
-    return LOAD(report_at(stream, stream->released)->end,
-                SEQ_CST); /* pairs with window_map_batch() */
+    return LOAD(report_at(stream, stream->released)->end, SEQ_CST); /* pairs with map_batch() */
 }
 
 static void release_oldest(skua_stream *stream)
 {
     if (stream->config.release)
-        stream->config.release(item_at(stream, stream->released), stream->config.arg);
+        stream->config.release(item_in(stream, place_at(stream, stream->released)),
+                               stream->config.arg);
     stream->released++;
 }
 
@@ -39,32 +40,35 @@ static bool deliver_ready(skua_stream *stream)
     for (uint64_t end; (end = oldest_end(stream)) > stream->released;) {
         int map_code = report_at(stream, stream->released)->code;
         window_prefetch(stream, stream->released, end);
-        for (; stream->released < end; release_oldest(stream)) {
+        for (void *place = place_at(stream, stream->released); stream->released < end;
+             place = place_after(stream, place)) {
             if (window_has_ended(stream))
                 return false;
             int code = stream->released + 1 == end ? map_code : 0;
             if (code == 0)
-                code =
-                    stream->config.deliver(item_at(stream, stream->released), stream->config.arg);
+                code = stream->config.deliver(item_in(stream, place), stream->config.arg);
             if (code != 0)
                 owned_team_end(&stream->owned, SKUA_FAILED, code);
+            release_oldest(stream);
         }
     }
     return !window_has_ended(stream);
 }
 
-/* An end needs no wake-up of its own: the oldest batch is then cut short, and reported. */
+/* An end needs no wake-up of its own: the helpers then cut their batches short, and report them or
+ * leave. */
 static bool needs_owner(void *work)
 {
     skua_stream *stream = work;
-    return oldest_end(stream) > stream->released || stop_is_raised(&stream->owned.stop_scope.stop);
+    return oldest_end(stream) > stream->released || team_is_wanted(stream->owned.team) ||
+           stop_is_raised(&stream->owned.stop_scope.stop);
 }
 
 static void map_or_wait(skua_stream *stream)
 {
     struct sealed_frame turn;
     team_begin_turn(stream->owned.team, &turn);
-    if (!window_map_batch(stream, participant_at(stream, 0)) && window_withdraw(stream))
+    if (!window_work(stream, stream->owners_participant, needs_owner))
         join_team_until(stream->owned.team, needs_owner, stream->owned.stop_scope.deadline);
     team_end_turn(stream->owned.team, &turn);
 }
@@ -86,7 +90,7 @@ static void release_the_rest(skua_stream *stream)
 {
     struct span span = span_begin(team_sched(stream->owned.team), ACTIVITY_TEAM, 0);
     do
-        window_withdraw(stream);
+        team_withdraw(stream->owned.team);
     while (!join_team(stream->owned.team, NEVER));
     span_end(span);
     while (unreleased(stream) > 0)
@@ -102,12 +106,8 @@ static void publish(skua_stream *stream, const void *bytes)
 {
     uint64_t number = LOAD(stream->pushed, RELAXED); /* relaxed: our own */
     memcpy(place_at(stream, number), bytes, pushed_size(&stream->config));
-    /* seq_cst, all three: pair with claim_batch() and window_withdraw(). */
-    STORE(stream->pushed, number + 1, SEQ_CST);
-    if (LOAD(stream->is_withdrawn, SEQ_CST)) {
-        STORE(stream->is_withdrawn, false, SEQ_CST);
-        GUARDED(team_advertise(stream->owned.team));
-    }
+    STORE(stream->pushed, number + 1, SEQ_CST); /* pairs with claim() and has_unclaimed() */
+    window_advertise(stream);
 }
 
 /* Most pushes call nothing of the program's, and so need not pay for a guard. */
@@ -165,7 +165,7 @@ static void free_stream(skua_stream *stream)
 {
     free(stream->items);
     free(stream->reports);
-    free(stream->participants);
+    stream_participants_free(stream->owners_participant);
     free(stream);
 }
 
@@ -176,9 +176,10 @@ static void destroy(skua_stream *stream)
     (void)status;
     work_down_to(stream, 0);
     release_the_rest(stream);
-    for (size_t i = 0; stream->config.release_scratch && i < stream->participant_count; i++)
-        if (participant_at(stream, i)->has_mapped)
-            stream->config.release_scratch(participant_at(stream, i)->scratch, stream->config.arg);
+    for (struct stream_participant *each = stream->owners_participant; each;
+         each = stream_participant_next(each))
+        if (each->has_mapped && stream->config.release_scratch)
+            stream->config.release_scratch(each->scratch, stream->config.arg);
 
     owned_team_close(&stream->owned, &(skua_job){.arg = stream->config.arg});
     free_stream(stream);
@@ -190,33 +191,30 @@ void skua_stream_destroy(skua_stream *stream)
         GUARDED(destroy(stream));
 }
 
-/* `count` things of `size` bytes and a `header`, each on a multiple of `alignment`, or NULL. */
-static void *allocate(size_t count, size_t header, size_t size, size_t alignment, size_t *stride)
+/* NULL if memory has run out. */
+static void *allocate(size_t count, size_t size)
 {
-    *stride = (header + size + alignment - 1) / alignment * alignment;
-    return count <= PTRDIFF_MAX / *stride ? memory_lines(count * *stride) : NULL;
+    return count <= PTRDIFF_MAX / size ? memory_lines(count * size) : NULL;
 }
 
 static bool lay_out(skua_stream *stream, struct sched *sched)
 {
     skua_stream_config *config = &stream->config;
-    size_t members = loop_participants(sched, config->max_participants);
-    stream->members = members;
-    stream->participant_count = members + (members != config->max_participants);
+    stream->members = loop_participants(sched, config->max_participants);
     if (config->window == SKUA_AUTO)
-        config->window = WINDOW_PER_PARTICIPANT * members;
-    size_t longest = config->window / (STREAM_BATCHES_PER_PARTICIPANT * members);
-    stream->longest_batch = longest < UINT16_MAX ? (uint32_t)longest + (longest == 0) : UINT16_MAX;
+        config->window = WINDOW_PER_PARTICIPANT * stream->members;
+    size_t longest = config->window / (STREAM_BATCHES_PER_PARTICIPANT * stream->members);
+    stream->longest_batch = (uint32_t)least(longest + (longest == 0), RANGE_LONGEST);
 
-    size_t report_stride;
-    stream->items = allocate(config->window, 0, pushed_size(config), alignof(max_align_t),
-                             &stream->item_stride);
-    stream->reports = allocate(config->window, 0, sizeof(struct report), 1, &report_stride);
-    stream->participants = allocate(stream->participant_count, sizeof(struct stream_participant),
-                                    config->scratch_size, CACHE_LINE, &stream->participant_stride);
-    for (size_t i = 0; stream->participants && i < stream->participant_count; i++)
-        participant_at(stream, i)->batch_size = 1;
-    return stream->items && stream->reports && stream->participants;
+    size_t alignment = alignof(max_align_t);
+    stream->item_stride = (pushed_size(config) + alignment - 1) / alignment * alignment;
+    stream->items = allocate(config->window, stream->item_stride);
+    stream->reports = allocate(config->window, sizeof *stream->reports);
+    stream->owners_participant = stream_participant_make(0, config->scratch_size);
+    if (!stream->items || !stream->reports || !stream->owners_participant)
+        return false;
+    stream->items_end = stream->items + config->window * stream->item_stride;
+    return true;
 }
 
 skua_stream *stream_create(struct sched *sched, const skua_stream_config *config,
@@ -227,8 +225,9 @@ skua_stream *stream_create(struct sched *sched, const skua_stream_config *config
         return NULL;
     stream->config = *config;
     struct team *team = NULL;
+    size_t max_helpers = least(config->max_participants - 1, SKUA_MAX_THREADS); /* 0 wraps round */
     if (lay_out(stream, sched))
-        team = team_open(sched, stream->participant_count - 1, 0, window_help, stream);
+        team = team_open(sched, max_helpers, 0, window_help, stream);
     if (!team) {
         free_stream(stream);
         return NULL;

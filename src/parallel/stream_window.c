@@ -1,10 +1,18 @@
 #include "parallel/stream_window.h"
 
 #include "os/cache.h"
+#include "parallel/stream_range.h"
 #include "sched/steal/join.h"
+#include "sync/spin.h"
 #include "sync/tuning.h"
 
 #define PREFETCHED_BYTES (32 * CACHE_LINE)
+
+/* The start of a batch: an item that its member has taken, and the range that follows it. */
+struct batch {
+    uint64_t begin;
+    uint64_t rest;
+};
 
 void window_prefetch(const skua_stream *stream, uint64_t begin, uint64_t end)
 {
@@ -13,12 +21,9 @@ void window_prefetch(const skua_stream *stream, uint64_t begin, uint64_t end)
         cache_claim(place_at(stream, begin + i));
 }
 
-bool window_has_ended(skua_stream *stream)
+bool window_notice_end(skua_stream *stream)
 {
-    /* This is asked three times for each item, and most streams have only their own request. */
-    struct stop_scope *scope = &stream->owned.stop_scope;
-    bool is_plain = !scope->stop.outer && scope->deadline == NEVER;
-    if (!(is_plain ? stop_is_own_raised(&scope->stop) : stop_is_raised(&scope->stop)))
+    if (!stop_is_raised(&stream->owned.stop_scope.stop))
         return false;
     if (stream->deadline != NEVER && clock_now() >= stream->deadline)
         owned_team_end(&stream->owned, SKUA_TIMEOUT, 0);
@@ -30,32 +35,80 @@ static bool is_open(skua_stream *stream)
     return !LOAD(stream->is_failing, RELAXED) && !window_has_ended(stream);
 }
 
-/* Claim the next batch, and return its size, which is 0 if there is none. */
-static uint64_t claim_batch(skua_stream *stream, struct stream_participant *participant,
-                            uint64_t *begin)
+/* --- Starting a batch --- */
+
+/* Take the first of `count` items, and put the rest in our range, which is empty. */
+static struct batch hold(skua_stream *stream, struct stream_participant *own, uint64_t begin,
+                         uint64_t count, bool is_slow)
+{
+    struct batch batch = {begin, range_make(begin + 1, count - 1, is_slow)};
+    if (count > 1) {
+        /* seq_cst: pairs with find_victim() (M4), and with steal_half() for the items. */
+        STORE(own->range, batch.rest, SEQ_CST);
+        window_advertise(stream);
+    }
+    return batch;
+}
+
+static uint64_t first_of(skua_stream *stream, uint64_t range)
+{
+    /* relaxed: its claim happened before we got the range, and its items are not released. */
+    return range_first(range, LOAD(stream->claimed, RELAXED));
+}
+
+/* Go on with what an earlier batch has left in our range. */
+static bool resume(skua_stream *stream, struct stream_participant *own, struct batch *batch)
+{
+    /* relaxed, here and in take_next(): the items were published to the participant's holder. */
+    for (uint64_t range = LOAD(own->range, RELAXED); range_count(range) > 0;) {
+        if (window_has_ended(stream))
+            break;
+        if (CAS(own->range, range, range_without_first(range), RELAXED)) {
+            *batch = (struct batch){first_of(stream, range), range_without_first(range)};
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool claim(skua_stream *stream, struct stream_participant *own, struct batch *batch)
 {
     size_t members = stream->members;
     /* relaxed: `pushed` publishes the items, and a stale count only errs towards work. */
-    *begin = LOAD(stream->claimed, RELAXED);
+    uint64_t begin = LOAD(stream->claimed, RELAXED);
     while (is_open(stream)) {
-        /* The owner writes that line for every item. seq_cst: pairs with publish(). */
-        if (participant->pushed_seen < *begin + participant->batch_size * members)
-            participant->pushed_seen = LOAD(stream->pushed, SEQ_CST);
-        if (participant->pushed_seen <= *begin)
+        /* The owner writes that line for every item. acquire: pairs with publish(). */
+        if (own->pushed_seen < begin + own->batch_size * members)
+            own->pushed_seen = LOAD(stream->pushed, ACQUIRE);
+        if (own->pushed_seen <= begin)
             break;
-        uint64_t share = (participant->pushed_seen - *begin + members - 1) / members;
-        uint64_t size = share < participant->batch_size ? share : participant->batch_size;
-        if (CAS(stream->claimed, *begin, *begin + size, RELAXED))
-            return size;
+        uint64_t share = (own->pushed_seen - begin + members - 1) / members;
+        uint64_t count = share < own->batch_size ? share : own->batch_size;
+        if (CAS(stream->claimed, begin, begin + count, RELAXED)) {
+            *batch = hold(stream, own, begin, count, false);
+            return true;
+        }
     }
-    return 0;
+    return false;
 }
 
-static bool has_unclaimed(skua_stream *stream)
+/* Of what is left of `seen`. */
+static bool steal_half(skua_stream *stream, struct stream_participant *own,
+                       struct stream_participant *victim, uint64_t seen, struct batch *batch)
 {
-    /* The orderings are those of claim_batch(). */
-    return LOAD(stream->claimed, RELAXED) < LOAD(stream->pushed, SEQ_CST) && is_open(stream);
+    uint64_t range = LOAD(victim->range, RELAXED); /* relaxed: the swap checks it */
+    do {
+        if (range_count(range) == 0 || !range_has_same_end(range, seen))
+            return false;
+    } while (!CAS(victim->range, range, range_after_steal(range), ACQUIRE)); /* pairs with hold() */
+
+    uint32_t kept = range_count(range_after_steal(range));
+    own->batch_size = 1;
+    *batch = hold(stream, own, first_of(stream, range) + kept, range_count(range) - kept, true);
+    return true;
 }
+
+/* --- Mapping it --- */
 
 /* Given that the last `size` items took `elapsed_ns`. */
 static uint32_t next_batch_size(const skua_stream *stream, uint64_t size, int64_t elapsed_ns)
@@ -66,61 +119,146 @@ static uint32_t next_batch_size(const skua_stream *stream, uint64_t size, int64_
     return next < stream->longest_batch ? (uint32_t)next + (next == 0) : stream->longest_batch;
 }
 
-bool window_map_batch(skua_stream *stream, struct stream_participant *participant)
+/* False if a thief has been there, which shows that the batch has lasted too long. */
+static bool take_next(struct stream_participant *own, uint64_t *range)
 {
-    uint64_t begin;
-    uint64_t size = claim_batch(stream, participant, &begin);
-    if (size == 0)
-        return false;
-    struct report *report = report_at(stream, begin);
-    window_prefetch(stream, begin, begin + size);
-
-    int64_t start = clock_now();
-    uint64_t end = begin;
-    int code = 0;
-    for (; end < begin + size && code == 0 && !window_has_ended(stream); end++) {
-        participant->has_mapped = true;
-        code = stream->config.map(item_at(stream, end), participant->scratch, stream->config.arg);
-    }
-    if (code != 0)
-        STORE(stream->is_failing, true, RELAXED);
-    report->code = code;
-    /* seq_cst: pairs with oldest_end(), for the results and for the owner's decision to sleep. */
-    STORE(report->end, end, SEQ_CST);
-    join_wake_owner(stream->owned.team);
-    participant->batch_size = next_batch_size(stream, size, clock_now() - start);
-    return true;
+    uint64_t expected = *range;
+    *range = range_without_first(expected);
+    return CAS(own->range, expected, *range, RELAXED);
 }
 
-bool window_withdraw(skua_stream *stream)
+/* No thief comes while all are busy, but deliveries and jobs must not wait for a slow batch. */
+static bool is_overdue(uint64_t mapped, int64_t start)
+{
+    return mapped % STREAM_ITEMS_PER_TIME_CHECK == 0 &&
+           coarse_clock_now() - start > STREAM_BATCH_NS;
+}
+
+static void map_batch(skua_stream *stream, struct stream_participant *own, struct batch batch)
+{
+    struct report *report = report_at(stream, batch.begin);
+    uint64_t most = least(own->batch_size, 1 + range_count(batch.rest));
+    window_prefetch(stream, batch.begin, batch.begin + most);
+
+    bool is_timed = stream->longest_batch > 1;
+    int64_t start = is_timed ? clock_now() : 0;
+    uint64_t mapped = 0;
+    int code = 0;
+    for (void *place = place_at(stream, batch.begin); !window_has_ended(stream);
+         place = place_after(stream, place)) {
+        own->has_mapped = true;
+        code = stream->config.map(item_in(stream, place), own->scratch, stream->config.arg);
+        if (++mapped == most || code != 0 || is_overdue(mapped, start) ||
+            !take_next(own, &batch.rest))
+            break;
+    }
+    if (code != 0) {
+        STORE(stream->is_failing, true, RELAXED);
+        STORE(own->range, 0, RELAXED); /* relaxed: a thief that comes first only wastes its time */
+    }
+    report->code = code;
+    /* seq_cst: pairs with oldest_end(), for the results and for the owner's decision to sleep. */
+    STORE(report->end, batch.begin + mapped, SEQ_CST);
+    join_wake_owner(stream->owned.team);
+    if (is_timed)
+        own->batch_size = next_batch_size(stream, mapped, clock_now() - start);
+}
+
+/* --- With nothing to claim (M4) --- */
+
+static void withdraw(skua_stream *stream)
 {
     team_withdraw(stream->owned.team);
-    /* seq_cst: pairs with publish(). Either it sees the flag, or we see its item. */
-    STORE(stream->is_withdrawn, true, SEQ_CST);
-    if (!has_unclaimed(stream))
-        return true;
-    team_advertise(stream->owned.team);
+    STORE(stream->is_withdrawn, true, SEQ_CST); /* pairs with window_advertise() */
+}
+
+static bool has_unclaimed(skua_stream *stream)
+{
+    /* relaxed: as in claim(). seq_cst: pairs with publish(), as the look after a withdrawal. */
+    return LOAD(stream->claimed, RELAXED) < LOAD(stream->pushed, SEQ_CST) && is_open(stream);
+}
+
+/* The first participant after `last`, in a circle, whose range is not empty. NULL if none. */
+static struct stream_participant *find_victim(skua_stream *stream, struct stream_participant *last,
+                                              uint64_t *range)
+{
+    struct stream_participant *each = last;
+    do {
+        each = stream_participant_next(each);
+        each = each ? each : stream->owners_participant;
+        *range = LOAD(each->range, SEQ_CST); /* pairs with hold() */
+        if (range_count(*range) > 0)
+            return window_has_ended(stream) ? NULL : each;
+    } while (each != last);
+    return NULL;
+}
+
+/* Give a holder time to finish, without disturbing it. False if we are needed first. */
+static bool await_holder(skua_stream *stream, bool (*is_needed)(void *stream))
+{
+    for (struct spin spin = spin_begin(); !is_needed(stream); spin_turn(&spin))
+        if (spin_exceeds(&spin, STREAM_STEAL_AFTER_NS))
+            return true;
     return false;
 }
 
-static bool should_leave(skua_stream *stream, size_t participant_index)
+/* As window_work(). */
+static bool withdraw_and_watch(skua_stream *stream, struct stream_participant *own,
+                               bool (*is_needed)(void *stream))
 {
-    return team_is_called_away(stream->owned.team) ||
-           (participant_index == stream->members &&
-            sched_is_crowded(team_sched(stream->owned.team)));
+    withdraw(stream);
+    struct batch batch;
+    bool has_stolen = false;
+    for (struct stream_participant *victim = own; !has_stolen && !has_unclaimed(stream);) {
+        uint64_t range;
+        if (!(victim = find_victim(stream, victim, &range)))
+            return false;
+        if (!range_is_slow(range) && !await_holder(stream, is_needed))
+            break;
+        has_stolen = steal_half(stream, own, victim, range, &batch);
+    }
+    window_advertise(stream); /* as we stop watching */
+    if (has_stolen)
+        map_batch(stream, own, batch);
+    return true;
+}
+
+bool window_work(skua_stream *stream, struct stream_participant *participant,
+                 bool (*is_needed)(void *stream))
+{
+    struct batch batch;
+    if (!resume(stream, participant, &batch) && !claim(stream, participant, &batch))
+        return team_is_wanted(stream->owned.team) &&
+               withdraw_and_watch(stream, participant, is_needed);
+    map_batch(stream, participant, batch);
+    return true;
+}
+
+/* --- Helpers --- */
+
+static bool is_wanted(void *work)
+{
+    skua_stream *stream = work;
+    return team_is_wanted(stream->owned.team);
+}
+
+/* Those beyond the usual members stand in for one that blocks, and make way when it is back. */
+static bool should_leave(skua_stream *stream, const struct stream_participant *own)
+{
+    return (own->index >= stream->members && sched_is_crowded(team_sched(stream->owned.team))) ||
+           team_is_called_away(stream->owned.team);
 }
 
 void window_help(void *work)
 {
     skua_stream *stream = work;
-    /* There is a participant for each place in the team. acquire: pairs with its last holder's
-     * release. */
-    size_t index = 1;
-    while (EXCHANGE(participant_at(stream, index)->taken, true, ACQUIRE))
-        index = index + 1 < stream->participant_count ? index + 1 : 1;
-    struct stream_participant *participant = participant_at(stream, index);
-    while ((window_map_batch(stream, participant) || !window_withdraw(stream)) &&
-           !should_leave(stream, index))
+    struct stream_participant *own;
+    for (struct backoff backoff = {0};
+         !(own = stream_participant_take(stream->owners_participant, stream->config.scratch_size));
+         backoff_wait(&backoff))
+        if (!is_wanted(stream) || team_is_called_away(stream->owned.team))
+            return; /* to leave sooner would only be to join again */
+    while (window_work(stream, own, is_wanted) && !should_leave(stream, own))
         continue;
-    STORE(participant->taken, false, RELEASE);
+    stream_participant_give_up(own);
 }

@@ -125,3 +125,10 @@
 
 /* With fewer in a window, members would stand idle while the oldest batch is mapped. */
 #define STREAM_BATCHES_PER_PARTICIPANT 4
+
+/* A member with nothing to do gives the holder of a range this long, as most ranges end by then,
+ * and a steal would only move their items. */
+#define STREAM_STEAL_AFTER_NS (16 * MICROSECOND)
+
+/* Even the coarse clock takes several nanoseconds, and an item may take only a hundred. */
+#define STREAM_ITEMS_PER_TIME_CHECK 8

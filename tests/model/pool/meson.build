@@ -8,7 +8,7 @@ unmodelled = ['api', 'observe', 'algorithms', 'os']
 modelled_sources = []
 foreach source : skua_sources
   folder = fs.name(fs.parent(source))
-  if folder == 'parallel' ? fs.stem(source) in ['grain', 'group', 'loop', 'owned_team'] : folder not in unmodelled
+  if folder == 'parallel' ? fs.stem(source) != 'tiles' : folder not in unmodelled
     modelled_sources += source
   endif
 endforeach
@@ -36,7 +36,7 @@ modelled_pool = static_library(
   build_by_default: false,
 )
 
-foreach name : ['active_bits', 'future', 'jobs', 'restraint', 'tasks', 'teams', 'waits']
+foreach name : ['active_bits', 'future', 'jobs', 'restraint', 'streams', 'tasks', 'teams', 'waits']
   test(
     'model-' + name,
     executable(

@@ -38,6 +38,7 @@ executor_programs = {
     '../parallel/stream.c',
     '../parallel/stream_ends.c',
     '../parallel/stream_refusals.c',
+    '../parallel/stream_slow_items.c',
   ),
 }
 foreach name : executor_tests

@@ -1,0 +1,201 @@
+/* Streams: src/parallel/stream*.c, on the whole scheduler.
+ *
+ * Bounds and method: as in jobs.cpp, with up to three workers, ten items and two jobs.
+ */
+#include "pool.hpp"
+
+extern "C" {
+#include "parallel/stream.h"
+}
+
+namespace
+{
+
+constexpr unsigned max_items = 10;
+constexpr int failure = 7;
+
+/* Some maps queue a job, which calls a helper away. One may block until every other item that must
+ * be delivered has started, so that an item which is left in its range is a deadlock (M4). */
+struct stream_delivers_each_item_once : pool_scenario {
+    work items[max_items];
+    work jobs[2];
+    skua_stream_config stages = SKUA_STREAM_CONFIG_INIT;
+    skua_stream *stream = nullptr;
+    unsigned count = 3 + model::random(max_items - 2);
+    unsigned blocker = model::random(count + 2);
+    unsigned failing = model::random(4 * count);
+    unsigned jobs_queued = 0;
+    unsigned delivered = 0;
+    unsigned released = 0;
+    unsigned scratches = 0;
+
+    stream_delivers_each_item_once()
+    {
+        prestarted = 1 + model::random(3);
+        config.core_threads = config.max_threads = prestarted + 1;
+        threads = clients + prestarted;
+        stages.map = map;
+        stages.deliver = deliver;
+        stages.release = [](void *, void *) { own().released++; };
+        stages.release_scratch = [](void *scratch, void *) {
+            model::writes(scratch);
+            own().scratches++;
+        };
+        stages.scratch_size = 1;
+        stages.max_participants = model::random(2) == 0 ? 0 : 2 + model::random(2);
+        stages.window = 96; /* for batches of six or more */
+    }
+
+    static stream_delivers_each_item_once &own()
+    {
+        return static_cast<stream_delivers_each_item_once &>(self());
+    }
+
+    virtual void carry_on(unsigned index)
+    {
+        model::step();
+        if (jobs_queued < 2 && model::random(4) == 0)
+            MODEL_CHECK(enqueue(jobs[jobs_queued++]) == SKUA_OK);
+        if (index != blocker)
+            return;
+        for (unsigned i = 0; i < count && i <= failing; i++)
+            items[i].started.await();
+        if (index + 2 < count && items[index + 2].finished.happened &&
+            !items[index + 1].finished.happened)
+            MODEL_REACHED("later items overtake those behind a slow one");
+    }
+
+    static int map(void *item, void *scratch, void *)
+    {
+        unsigned index = static_cast<work *>(item) - own().items;
+        model::writes(scratch);
+        own().items[index].body = [index] { own().carry_on(index); };
+        own().items[index].run();
+        model::writes(scratch);
+        return index == own().failing ? failure : 0;
+    }
+
+    static int deliver(void *item, void *)
+    {
+        work &expected = own().items[own().delivered++];
+        MODEL_CHECK(item == &expected && expected.finished.happened && model::thread_index() == 0);
+        model::reads(&expected.result);
+        return 0;
+    }
+
+    /* True if it was accepted. */
+    virtual bool push(work &item)
+    {
+        model::writes(&item.argument);
+        return skua_stream_push(stream, &item) == SKUA_OK;
+    }
+
+    virtual void before_flush()
+    {
+    }
+
+    void use(unsigned) override
+    {
+        MODEL_CHECK((stream = stream_create(sched, &stages, {})));
+        unsigned pushed = 0;
+        while (pushed < count && push(items[pushed]))
+            pushed++;
+        before_flush();
+        int code;
+        MODEL_CHECK(skua_stream_flush(stream, &code) == (failing < count ? SKUA_FAILED : SKUA_OK));
+        MODEL_CHECK(delivered == (failing < count ? failing : count) && released == pushed);
+        skua_stream_destroy(stream);
+        MODEL_CHECK(scratches <= (stages.max_participants ? stages.max_participants : threads));
+        for (unsigned i = 0; i < jobs_queued; i++)
+            jobs[i].finished.await();
+    }
+};
+MODEL(stream_delivers_each_item_once, 5, 2500);
+
+/* The helpers must find every item without the creator. */
+struct stream_maps_while_its_creator_is_away : stream_delivers_each_item_once {
+    stream_maps_while_its_creator_is_away()
+    {
+        prestarted = 2 + model::random(2);
+        config.core_threads = config.max_threads = prestarted + 1;
+        threads = clients + prestarted;
+        stages.max_participants = model::random(2) == 0 ? 0 : 3;
+        failing = max_items;
+    }
+
+    void before_flush() override
+    {
+        for (unsigned i = 0; i < count; i++)
+            items[i].started.await();
+    }
+};
+MODEL(stream_maps_while_its_creator_is_away, 5, 2500);
+
+/* The only helper claims two items and blocks in the first, just as the creator runs out of work.
+ * The creator must find the second (M4). */
+struct claim_meets_a_withdrawal : stream_delivers_each_item_once {
+    event all_pushed;
+
+    claim_meets_a_withdrawal()
+    {
+        prestarted = 1;
+        config.core_threads = config.max_threads = 2;
+        threads = clients + prestarted;
+        count = 4;
+        failing = max_items;
+    }
+
+    void carry_on(unsigned index) override
+    {
+        if (index == 0)
+            all_pushed.await();
+        if (index == 1 && model::thread_index() != 0)
+            items[2].started.await();
+    }
+
+    void before_flush() override
+    {
+        items[0].started.await();
+        all_pushed.raise();
+        dally(24);
+    }
+};
+MODEL(claim_meets_a_withdrawal, 5, 4000);
+
+/* The only helper runs out of work just as the next item is pushed (T1). */
+struct push_meets_a_withdrawal : stream_delivers_each_item_once {
+    push_meets_a_withdrawal()
+    {
+        prestarted = 1;
+        config.core_threads = config.max_threads = 2;
+        threads = clients + prestarted;
+        model::allow_early_seq_cst_loads();
+        count = 4;
+        failing = max_items;
+    }
+
+    void carry_on(unsigned) override
+    {
+    }
+
+    bool push(work &item) override
+    {
+        dally(12);
+        MODEL_CHECK(stream_delivers_each_item_once::push(item));
+        item.started.await();
+        return true;
+    }
+};
+MODEL(push_meets_a_withdrawal, 5, 2000);
+
+/* Places and reports are used again (M3). */
+struct stream_goes_round_its_window : stream_delivers_each_item_once {
+    stream_goes_round_its_window()
+    {
+        stages.window = 1 + model::random(4);
+        blocker = max_items;
+    }
+};
+MODEL(stream_goes_round_its_window, 5, 1000);
+
+} // namespace
