@@ -64,6 +64,8 @@ static int map_item(void *arg, void *scratch, void *context)
     struct flow *flow = context;
     ++*(uint64_t *)scratch;
     atomic_fetch_add_explicit(&flow->maps, 1, memory_order_relaxed);
+    if (item[0] % 128 == flow->failing % 100)
+        skua_sleep(1000); /* so that the rest of its batch is stolen */
     item[1] = ~item[0];
     if (item[0] == flow->cancelling)
         skua_stream_cancel(flow->stream);
