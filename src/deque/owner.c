@@ -151,10 +151,10 @@ void deque_detach(struct deque *deque)
     STORE(deque->port, NULL, RELAXED);
 }
 
-/* release, here and in deque_relabel(): pairs with peek_in_run() (D6). */
 static void start_run(struct deque *deque, slot *first)
 {
-    STORE(deque->run_start, deque->own_split, RELEASE);
+    /* release: pairs with peek_in_run(), which must not see this chunk with the old start (D6). */
+    STORE(deque->run_start, deque->own_split, RELAXED);
     STORE(deque->run_chunk, first ? first - deque->own_split % CHUNK_SLOTS : NULL, RELEASE);
 }
 
@@ -423,8 +423,8 @@ void deque_relabel(struct deque *deque, void *label)
 {
     if (port_of(deque))
         offer_all(deque); /* so the first push under the new label is slow, and announced */
-    STORE(deque->run_chunk, NULL, RELEASE);
-    /* release: pairs with label_of_forced(). A thief that sees this label sees the offer above. */
+    STORE(deque->run_chunk, NULL, RELAXED); /* relaxed: the label publishes it (D6) */
+    /* release: pairs with label_of_forced() and peek_in_run(), which then see all of the above. */
     STORE(deque->label, deque->own_label = label, RELEASE);
 }
 

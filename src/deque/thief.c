@@ -17,13 +17,13 @@ static void *label_of_forced(struct deque *deque, const struct peek *oldest)
     return LOAD(oldest->task->label, ACQUIRE);
 }
 
-/* D6. acquire, all three: pair with start_run() and deque_relabel(). The caller has read `split`.
- */
+/* D6. The caller has read `split`. acquire, twice: pair with deque_relabel() and start_run(), so
+ * that each word is at least as new as the one before. */
 static bool peek_in_run(struct deque *deque, struct peek *oldest)
 {
     oldest->label = LOAD(deque->label, ACQUIRE);
     slot *chunk = LOAD(deque->run_chunk, ACQUIRE);
-    uint64_t start = LOAD(deque->run_start, ACQUIRE);
+    uint64_t start = LOAD(deque->run_start, RELAXED);
     oldest->is_first = oldest->index == start;
     if (!chunk || oldest->index - start >= CHUNK_SLOTS - start % CHUNK_SLOTS)
         return false;

@@ -6,6 +6,8 @@
  * release, which pairs with the acquiring loads here. */
 #include "sched/workers/roster.h"
 
+#define FULL_BLOCK (UINT64_MAX >> (ROSTER_WORD_BITS - ROSTER_BLOCK_SIZE))
+
 static uint64_t bit_of(const struct worker *worker)
 {
     return UINT64_C(1) << worker->number % ROSTER_BLOCK_SIZE;
@@ -16,7 +18,7 @@ bool roster_add(struct roster *roster, struct worker *worker)
     size_t first = 0;
     uint64_t taken;
     /* relaxed: only the lock's holder writes these. */
-    for (; (taken = LOAD(roster->taken, RELAXED)) == UINT64_MAX; first += ROSTER_BLOCK_SIZE) {
+    for (; (taken = LOAD(roster->taken, RELAXED)) == FULL_BLOCK; first += ROSTER_BLOCK_SIZE) {
         if (!LOAD(roster->next, RELAXED))
             STORE(roster->next, memory_lines(sizeof *roster), SEQ_CST);
         roster = LOAD(roster->next, RELAXED);

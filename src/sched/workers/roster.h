@@ -9,14 +9,17 @@
 
 #include "sched/workers/worker.h"
 
-#define ROSTER_BLOCK_SIZE 64
+#define ROSTER_WORD_BITS 64
+#ifndef ROSTER_BLOCK_SIZE
+#define ROSTER_BLOCK_SIZE ROSTER_WORD_BITS
+#endif
 
 /* The first block of a list that only grows. Empty when zeroed. */
 struct roster {
     CACHE_ALIGNED ATOMIC(uint64_t) asleep; /* a bit for each worker, as in the next */
     CACHE_ALIGNED ATOMIC(uint64_t) taken;
     ATOMIC(struct roster *) next;
-    ATOMIC(struct worker *) workers[ROSTER_BLOCK_SIZE];
+    ATOMIC(struct worker *) workers[ROSTER_WORD_BITS];
 };
 
 /* Give it a number. False if memory has run out. */

@@ -52,6 +52,7 @@ class owner
     void *labels[max_tasks] = {};
     unsigned label_count = 0;
     unsigned wakes_one_in = 1 + model::random(4);
+    bool ends_runs = one_in(2); /* or thieves would seldom have to look a slot up (D6) */
     slot scratch = {};
 
     static skua_port_ *new_port()
@@ -94,6 +95,8 @@ class owner
             STORE(port->cursor, nullptr, RELAXED);
             return;
         }
+        if (ends_runs)
+            STORE(deque->run_chunk, nullptr, RELAXED);
         MODEL_CHECK(w.task_count < max_tasks);
         model::note("pushes task", w.task_count);
         model::writes(place->payload);

@@ -24,8 +24,10 @@
 #define TREE_HEIGHT 2
 #define SCOPES_KEPT 2
 
-/* Each run draws this, so that a few contexts can share an active bit. */
+/* Each run draws this, so that a few contexts can share an active bit, and a few workers fill a
+ * block of the roster. */
 #define ACTIVE_BITS bridge_active_bits
+#define ROSTER_BLOCK_SIZE bridge_active_bits
 
 /* Other threads follow pointers to a port, so each needs an address of its own. This turns the
  * declaration of the variable into that of a function. */

@@ -424,7 +424,8 @@ struct parking_worker_meets_new_limits : pool_scenario {
         };
         config.core_threads = config.max_threads = prestarted = change == 0 ? 2 : 1;
         config.keep_alive_ns = change == 1 || change == 2 ? 0 : SKUA_FOREVER;
-        config.core_timeout = change == 3;
+        if (change == 3)
+            config.core_threads = prestarted = 0;
     }
 
     void use(unsigned) override
@@ -437,7 +438,7 @@ struct parking_worker_meets_new_limits : pool_scenario {
         else if (change == 1)
             MODEL_CHECK(resize_pool(sched, 0, 1));
         else
-            resize_keep_alive(sched, 0, true);
+            resize_keep_alive(sched, 0, change == 2);
         has_left.await();
     }
 };
