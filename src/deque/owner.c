@@ -7,7 +7,7 @@
 #include "os/barrier.h"
 #include "sync/tuning.h"
 
-#define TOP(deque, order) untagged(LOAD(deque->top, order), (deque)->own_split)
+#define TOP(deque, order) untagged(LOAD((deque)->top, order), (deque)->own_split)
 
 static skua_port_ *port_of(struct deque *deque)
 {
