@@ -1,5 +1,5 @@
 modules = {
-  'algorithms': 'blocks merge reduce scan sort',
+  'algorithms': 'merge reduce sort',
   'api': '''
     algorithms assembly bindings blocking config control fork inline loop observe pool
     status stream submit version''',
@@ -15,10 +15,11 @@ modules = {
     affinity backoff barrier cgroup clock cpu_count event_count event_fd guard hazard memory
     openmp_binding owned_file placement priority process process_cpus rcu read_counts stack
     thread thread_exit thread_key thread_settings usage''',
-  'parallel': 'grain group loop owned_team stream stream_participant stream_window tiles',
+  'parallel': '''
+    grain group loop owned_team series shared_loop stream stream_participant stream_window tiles''',
   'sched': 'park references sched span this_thread thread_context',
-  'sched/steal': 'fork frame invite join scope search table',
-  'sched/teams': 'team team_record team_tree',
+  'sched/steal': 'fork frame invite join loop_search scope search table',
+  'sched/teams': 'shares team team_record team_tree',
   'sched/visitors': 'visit',
   'sched/workers': '''
     blocking census default_size idle resize roster spares standby throttle wake worker_loop

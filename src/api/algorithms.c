@@ -1,6 +1,5 @@
 /* algorithms.c: reduce, scan and sort, which choose a pool and hand over. */
 #include "algorithms/reduce.h"
-#include "algorithms/scan.h"
 #include "algorithms/sort.h"
 #include "api/pool.h"
 #include "api/structs.h"
@@ -43,7 +42,7 @@ skua_status skua_scan(skua_pool *pool, size_t begin, size_t end, const skua_redu
     struct reduction reduction = {begin, end, reducer, write, arg, result, 0, 0};
     skua_status status = SKUA_INVALID;
     if (write && prepare(&reduction, options))
-        GUARDED(status = scan_run(pool_sched(pool), &reduction));
+        GUARDED(status = reduce_run(pool_sched(pool), &reduction));
     return status;
 }
 

@@ -44,7 +44,6 @@ int skua_for_with(skua_pool *pool, size_t begin, size_t end,
         .arg = arg,
         .identity = (uintptr_t)body,
         .options = read_options(options),
-        .progress_arg = arg,
     };
     int code;
     GUARDED(code = loop_run(pool_sched(pool), &spec));

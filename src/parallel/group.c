@@ -274,7 +274,7 @@ static void help(void *work)
 skua_group *group_create(struct sched *sched, void (*release)(void *arg), struct failure_sink sink)
 {
     skua_group *group = memory_lines(sizeof *group);
-    struct team *team = group ? team_open(sched, SKUA_MAX_THREADS, 0, help, group) : NULL;
+    struct team *team = group ? team_open(sched, SKUA_MAX_THREADS, help, group) : NULL;
     if (!team) {
         free(group);
         return NULL;

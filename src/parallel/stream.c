@@ -69,7 +69,7 @@ static void map_or_wait(skua_stream *stream)
     struct sealed_frame turn;
     team_begin_turn(stream->owned.team, &turn);
     if (!window_work(stream, stream->owners_participant, needs_owner))
-        join_team_until(stream->owned.team, needs_owner, stream->owned.stop_scope.deadline);
+        join_team_until(stream->owned.team, needs_owner, stream, stream->owned.stop_scope.deadline);
     team_end_turn(stream->owned.team, &turn);
 }
 
@@ -227,7 +227,7 @@ skua_stream *stream_create(struct sched *sched, const skua_stream_config *config
     struct team *team = NULL;
     size_t max_helpers = least(config->max_participants - 1, SKUA_MAX_THREADS); /* 0 wraps round */
     if (lay_out(stream, sched))
-        team = team_open(sched, max_helpers, 0, window_help, stream);
+        team = team_open(sched, max_helpers, window_help, stream);
     if (!team) {
         free_stream(stream);
         return NULL;

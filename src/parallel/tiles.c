@@ -55,9 +55,9 @@ int tiles_run(struct sched *sched, const struct tiles_spec *spec)
     struct loop_spec loop = {
         .body = run_tiles,
         .arg = &grid,
-        .identity = (uintptr_t)spec->body + grid.rows.length * grid.columns.length,
+        .identity = (uintptr_t)spec->body + cut_length(&grid.rows) * cut_length(&grid.columns),
         .options = spec->options,
-        .progress_arg = &grid,
+        .user_arg = spec->arg,
     };
     if (spec->options.progress)
         loop.options.progress = report_progress;

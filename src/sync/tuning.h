@@ -46,10 +46,53 @@
 #define OPEN_PUSHES 256
 #endif
 
+/* --- Loops --- */
+
+/* A spinning worker reaches its home well within this time. Others leave it alone for as long. */
+#define HOME_GRACE_NS 1000
+
+/* Equal shares still differ by one part in this many, which it does not pay to even out. */
+#define SHARE_JITTER 16
+
+/* A loop gets no more homes than can each have this much work, */
+#define SHORTEST_SHARE_NS HAND_OVER_NS
+/* and further threads join it only once it has taken several times that. */
+#define LIMITED_LOOP_NS (6 * SHORTEST_SHARE_NS)
+
+/* A pass probes this many of a loop's shares. */
+#define SHARES_PER_PASS 8
+
+/* A piece costs some tens of nanoseconds, which is one percent of this. */
+#define PIECE_NS (4 * MICROSECOND)
+
+/* In a long, even loop they grow to this part of a share, up to a length that bounds a job's wait
+ * for a helper. */
+#define PIECES_PER_SHARE 64
+#define LONG_PIECE_NS (16 * MICROSECOND)
+
+/* The first piece is such a part too, so that a wrong guess shows early. Below this, its time is
+ * mostly that of the clock and of cache misses, and proves nothing. */
+#define NEGLIGIBLE_PIECE_NS 400
+
+/* Loops below the first of these are never shared, and those above the second always are. Between
+ * them it depends on the machine and on where the data is, so series.h tries both. */
+#define NEVER_SHARED_NS 750
+#define ALWAYS_SHARED_NS (40 * MICROSECOND)
+
+/* Each way is timed over this many loops, which is a whole number of most solvers' steps. */
+#define LOOPS_PER_TRIAL 24
+
+/* Before that, the workers have this long to wake, and the data to move. */
+#define SETTLING_NS (200 * MICROSECOND)
+
+/* Each trial that changes nothing makes the rest before the next four times as long, up to this
+ * many times: 256 times the trial's own length. */
+#define MOST_REST_GROWTHS 4
+
 /* --- Waking --- */
 
 /* A worker that was woken and has found work wakes this many more. Each costs it a system call. */
-#define FAN_OUT 2
+#define FAN_OUT 4
 
 /* With a few, one of them can take work without having to wake a sleeper in its place. */
 #define COUNTED_SEARCHERS 4
@@ -103,7 +146,12 @@
 #define WORTHWHILE_STREAK 12
 #define IDLES_PER_TRIAL 64
 
-/* A pool that is told to spin this long does so even on a shared CPU. */
+/* A worker stops spinning after this many sleeps in a row, each as long as this many spins. Work
+ * that comes in bursts never has two such sleeps in a row. */
+#define LONG_SLEEPS 2
+#define SPINS_PER_LONG_SLEEP 4
+
+/* A pool that is told to spin this long does so even then, and on a shared CPU. */
 #define DELIBERATE_SPIN MILLISECOND
 
 /* A shorter nap would be mostly the kernel's timer slack. After a longer one, waking costs a

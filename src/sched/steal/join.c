@@ -74,15 +74,10 @@ void join_task(struct thread_context *context, slot *task, const struct scope *s
     help_until_over(context, &join);
 }
 
-static void help_team(struct team *team, bool (*is_over)(void *), void *arg, int64_t deadline)
+void join_team_until(struct team *team, bool (*is_over)(void *), void *arg, int64_t deadline)
 {
     struct join join = {{team, scope_depth(&team->scope)}, is_over, arg, deadline, NULL};
     help_until_over(context_of(team->scope.waiter), &join);
-}
-
-void join_team_until(struct team *team, bool (*is_over)(void *work), int64_t deadline)
-{
-    help_team(team, is_over, team->work, deadline);
 }
 
 /* seq_cst, here and below: pairs with team_advertise(), and with a helper's leaving, for its
@@ -102,6 +97,6 @@ bool join_team(struct team *team, int64_t deadline)
 {
     if (is_finished(team))
         return true;
-    help_team(team, needs_owner, team, deadline); /* the last helper to leave wakes us */
+    join_team_until(team, needs_owner, team, deadline); /* the last helper to leave wakes us */
     return is_finished(team);
 }

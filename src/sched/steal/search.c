@@ -3,37 +3,8 @@
 #include "os/guard.h"
 #include "sched/span.h"
 #include "sched/steal/frame.h"
+#include "sched/steal/loop_search.h"
 #include "sched/teams/team.h"
-
-static enum search_result best(enum search_result a, enum search_result b)
-{
-    return a > b ? a : b;
-}
-
-static bool is_too_young(struct search *search, struct age *age)
-{
-    bool is_young = !age_allows_sharing(age, search->spin.now);
-    search->sweep.has_seen_young |= is_young;
-    return is_young;
-}
-
-/* The losers of a race would only meet again, so they spread out. */
-static enum search_result lose_race(struct search *search)
-{
-    size_t crowd = idle_awake(idle_word(&search->context->sched->idle));
-    search->next_pass = search->spin.now + gap_after_race(&search->gap, crowd);
-    return SEARCH_PENDING;
-}
-
-/* False if a job needs this worker. Its producer may not have put it in the queue yet. */
-static bool recall_idle_permit(struct search *search)
-{
-    struct worker *worker = search->worker;
-    if (!worker || injector_recall_idle_permit(worker_sched(worker)->injector, &worker->consumer))
-        return true;
-    search->sweep.obstacle++;
-    return false;
-}
 
 /* Ask a hiding owner for tasks. If it has been silent for too long, force them into view, and with
  * the same barrier those of every other owner that has been asked. */
@@ -63,7 +34,7 @@ static bool must_wait(struct search *search, struct victim *victim)
 {
     if (search->is_between_jobs || search->invitation.workers > 0)
         return false;
-    if (is_too_young(search, &victim->age))
+    if (search_is_too_young(search, &victim->age))
         return true;
     if (search->worker && invite_keeps_off(victim, search->spin.now, &search->invitation)) {
         search->next_pass = search->spin.now + HAND_OVER_NS; /* our own invitation is on its way */
@@ -97,10 +68,10 @@ static enum search_result try_deque(struct search *search, struct victim *victim
 
     if (!context_reserve_scope(search->context))
         return SEARCH_NOTHING;
-    if (!recall_idle_permit(search))
+    if (!search_recall_idle_permit(search))
         return SEARCH_PENDING;
     if (view == DEQUE_CONTENDED || !deque_steal(&victim->deque, &oldest))
-        return lose_race(search);
+        return search_lose_race(search);
     *stolen = (struct stolen_work){
         .task = oldest.task, .scope = oldest.label, .is_first = oldest.is_first};
     if (search->invitation.workers > 0 &&
@@ -110,25 +81,33 @@ static enum search_result try_deque(struct search *search, struct victim *victim
     return SEARCH_FOUND;
 }
 
+static enum search_result try_team(struct search *search, struct team *team, uint64_t word,
+                                   struct stolen_work *stolen)
+{
+    if (!team_has_vacancy(team, word) || !context_reserve_scope(search->context))
+        return SEARCH_NOTHING;
+    if (search_is_too_young(search, &team->age) || !search_recall_idle_permit(search))
+        return SEARCH_PENDING;
+    if (!team_enter(team, word))
+        return search_lose_race(search);
+    *stolen = (struct stolen_work){.team = team};
+    return SEARCH_FOUND;
+}
+
 static enum search_result try_teams(struct search *search, struct victim *victim,
                                     struct stolen_work *stolen)
 {
     enum search_result result = SEARCH_NOTHING;
     struct team_list *teams = &victim->teams;
-    for (struct team *team = team_first(teams); team; team = team_next(teams, team)) {
-        uint64_t vacancy = team_vacancy(team);
-        if (!vacancy || !steal_filter_admits(search->filter, &team->scope))
+    for (struct team *team = team_first(teams); team && result != SEARCH_FOUND;
+         team = team_next(teams, team)) {
+        uint64_t word = team_word(team);
+        if (!(word & TEAM_WANTED) || !steal_filter_admits(search->filter, &team->scope))
             continue;
-        if (!context_reserve_scope(search->context))
-            break;
-        result = SEARCH_PENDING;
-        if (is_too_young(search, &team->age) || !recall_idle_permit(search))
-            continue;
-        if (team_enter(team, vacancy)) {
-            *stolen = (struct stolen_work){.team = team};
-            return SEARCH_FOUND;
-        }
-        lose_race(search);
+        struct shares shares = shares_view(team, word);
+        result =
+            search_best(result, word & TEAM_HAS_SHARES ? loop_search_try(search, &shares, stolen)
+                                                       : try_team(search, team, word, stolen));
     }
     return result;
 }
@@ -141,10 +120,11 @@ static enum search_result probe(struct search *search, struct victim *victim,
         return SEARCH_NOTHING;
     enum search_result result = try_teams(search, victim, stolen);
     if (result != SEARCH_FOUND)
-        result = best(result, try_deque(search, victim, stolen));
+        result = search_best(result, try_deque(search, victim, stolen));
     if (result == SEARCH_FOUND) {
         stolen->victim = victim;
-        stolen->is_visitors = LOAD(victim->worker_number, RELAXED) == NO_WORKER; /* a hint */
+        stolen->is_visitors = !stolen->participation.shares.team &&
+                              LOAD(victim->worker_number, RELAXED) == NO_WORKER; /* a hint */
     }
     return result;
 }
@@ -174,7 +154,7 @@ static enum search_result go_on_sweeping(struct search *search, struct stolen_wo
          (search->is_thorough || (probes < PROBES_PER_PASS && result == SEARCH_NOTHING));) {
         struct victim *victim = table_next(&sweep->scan);
         if (victim && victim != self && (!sweep->is_local || victim_is_near(victim, self))) {
-            result = best(result, probe(search, victim, stolen));
+            result = search_best(result, probe(search, victim, stolen));
             probes++;
         }
     }
@@ -187,8 +167,9 @@ static void end_sweep(struct search *search)
     if (!sweep->has_seen_work && !sweep->is_local)
         search->result = SEARCH_NOTHING;
     /* A sweep takes cache lines from owners whose work is too brief to share. */
-    int64_t due = search->spin.now +
-                  (sweep->has_seen_young ? gap_widen(&search->gap) : gap_keep(&search->gap));
+    int64_t due =
+        search->spin.now + (sweep->has_seen_young || sweep->has_disturbed ? gap_widen(&search->gap)
+                                                                          : gap_keep(&search->gap));
     if (search->next_pass < due)
         search->next_pass = due;
     bool is_held_up = sweep->has_seen_work && !sweep->has_seen_young && !search->is_between_jobs;
@@ -211,7 +192,7 @@ static enum search_result make_pass(struct search *search, struct stolen_work *s
                  search->passes++ % JOIN_PASSES_PER_SWEEP_STEP == JOIN_PASSES_PER_SWEEP_STEP - 1;
     }
     if (sweeps)
-        result = best(result, go_on_sweeping(search, stolen));
+        result = search_best(result, go_on_sweeping(search, stolen));
     rcu_leave();
 
     if (result != SEARCH_NOTHING) {
@@ -248,7 +229,7 @@ bool search_try(struct search *search, struct stolen_work *stolen)
     struct victim *victim = table_at(&search->context->sched->table, search->invitation.victim);
     enum search_result result = probe(search, victim, stolen);
     rcu_leave();
-    search->result = best(result, SEARCH_PENDING);
+    search->result = search_best(result, SEARCH_PENDING);
     return result == SEARCH_FOUND;
 }
 
@@ -290,5 +271,7 @@ static void run_stolen(struct thread_context *context, const struct stolen_work 
 
 void search_run(struct thread_context *context, const struct stolen_work *stolen)
 {
-    GUARDED(stolen->team ? team_help(context, stolen->team) : run_stolen(context, stolen));
+    GUARDED(stolen->participation.shares.team ? loop_search_run(context, stolen)
+            : stolen->team                    ? team_help(context, stolen->team)
+                                              : run_stolen(context, stolen));
 }

@@ -3,6 +3,8 @@
  * any thread that has since spawned without seeing that worker. */
 #include "sched/steal/table.h"
 
+#include "sched/teams/shares.h"
+
 #define FIRST_CAPACITY 8
 
 static void dispose(struct retired *retired)
@@ -136,9 +138,12 @@ struct victim *table_next(struct table_scan *scan)
 static bool shows_work(struct victim *victim)
 {
     struct team_list *teams = &victim->teams;
-    for (struct team *team = team_first(teams); team; team = team_next(teams, team))
-        if (team_vacancy(team))
+    for (struct team *team = team_first(teams); team; team = team_next(teams, team)) {
+        uint64_t word = team_word(team);
+        struct shares shares = shares_view(team, word);
+        if (word & TEAM_HAS_SHARES ? shares_show_work(&shares) : team_has_vacancy(team, word))
             return true;
+    }
     struct peek oldest;
     return deque_peek(&victim->deque, &oldest) != DEQUE_QUIET;
 }

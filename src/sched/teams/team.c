@@ -30,16 +30,15 @@ static void end_visit(struct thread_context *context, struct team *team)
     visit_drop(context);
 }
 
-struct team *team_open(struct sched *sched, size_t max_helpers, size_t storage_size,
-                       void (*help)(void *), void *work)
+/* All but the line of the word. */
+static struct team *open_record(struct sched *sched, uint32_t shares, void (*help)(void *))
 {
     struct thread_context *context = visit_hold(sched);
     if (!context)
         return NULL;
-    struct team *team =
-        team_take_record(&context->team_store, &context->victim.teams, storage_size);
-    struct scope *own =
-        team && team->storage_size >= storage_size ? frame_open_scope(context) : NULL;
+    struct team *team = team_take_record(&context->team_store, &context->victim.teams);
+    bool is_ready = team && (shares == 0 || shares_provide(team, shares, &sched->reaper));
+    struct scope *own = is_ready ? frame_open_scope(context) : NULL;
     if (!own) {
         end_visit(context, team);
         return NULL;
@@ -48,13 +47,27 @@ struct team *team_open(struct sched *sched, size_t max_helpers, size_t storage_s
     team->scope.env.fp = fp_mode_get();
     team->own_scope = own;
     team->has_own_stop = false;
-    team->help = help;
+    if (team->help != help)
+        team->help = help;
+    return team;
+}
+
+struct team *team_open(struct sched *sched, size_t max_helpers, void (*help)(void *), void *work)
+{
+    struct team *team = open_record(sched, 0, help);
+    if (!team)
+        return NULL;
     team->work = work;
     /* relaxed: nobody else changes a closed team's word, and team_advertise() publishes all. */
     STORE(team->max_helpers, (uint32_t)max_helpers, RELAXED);
     age_reset(&team->age, 0);
-    STORE(team->word, LOAD(team->word, RELAXED) + TEAM_USE, RELAXED);
+    STORE(team->word, team->last_use += TEAM_USE, RELAXED);
     return team;
+}
+
+struct team *team_open_with_shares(struct sched *sched, uint32_t count, void (*help)(void *))
+{
+    return open_record(sched, count, help);
 }
 
 void team_add_stop(struct team *team, struct stop_scope *stop_scope, int64_t deadline)
@@ -78,7 +91,7 @@ bool team_is_wanted(struct team *team)
     return LOAD(team->word, SEQ_CST) & TEAM_WANTED;
 }
 
-static void announce(struct team *team)
+void team_announce(struct team *team)
 {
     if (!team->is_listed)
         tree_flag(&team->leaf);
@@ -90,7 +103,7 @@ void team_advertise(struct team *team)
 {
     if (!team_is_wanted(team))
         FETCH_OR(team->word, TEAM_WANTED, SEQ_CST);
-    announce(team);
+    team_announce(team);
 }
 
 /* T4 */
@@ -99,7 +112,7 @@ static void unflag(struct team *team)
     if (tree_unflag(&team->leaf))
         announce_hidden_team(team->scope.waiter);
     if (team_is_wanted(team))
-        announce(team);
+        team_announce(team);
 }
 
 void team_withdraw(struct team *team)
@@ -133,6 +146,8 @@ void team_end_turn(struct team *team, struct sealed_frame *turn)
 void team_close(struct team *team)
 {
     struct thread_context *context = context_of(team->scope.waiter);
+    if (!team->is_listed)
+        team_withdraw(team); /* one with shares is still flagged */
     frame_close_scope(context, team->own_scope);
     end_visit(context, team);
 }
@@ -140,36 +155,41 @@ void team_close(struct team *team)
 bool team_is_called_away(struct team *team)
 {
     struct worker *worker = worker_of(this_thread.current);
-    return worker && worker->outermost_team == team &&
-           injector_has_jobs(worker_sched(worker)->injector);
+    if (!worker || worker->outermost_team != team)
+        return false;
+    struct injector *injector = worker_sched(worker)->injector;
+    if (!worker->next_job.fn && injector_has_jobs(injector) &&
+        !injector_take(injector, &worker->consumer, &worker->next_job))
+        worker->next_job.fn = NULL;
+    return worker->next_job.fn != NULL;
 }
 
-bool team_enter(struct team *team, uint64_t vacancy)
+bool team_enter(struct team *team, uint64_t word)
 {
     cache_fetch(&team->scope, CACHE_LINE);
-    if (!CAS(team->word, vacancy, vacancy + TEAM_HELPER, SEQ_CST))
-        return false;
-    /* All this is in the owner's cache, and would otherwise arrive one line at a time. */
-    cache_fetch(team->work, WORK_BYTES);
-    for (size_t offset = 0; offset < team->storage_size && offset < 2 * CACHE_LINE;
-         offset += CACHE_LINE)
-        cache_claim((char *)team->storage + offset);
-    return true;
+    return CAS(team->word, word, word + TEAM_HELPER, SEQ_CST);
 }
 
-void team_help(struct thread_context *context, struct team *team)
+static void help_in_scope(struct thread_context *context, struct team *team, void *arg)
 {
-    struct victim *owner = team->scope.waiter;
-    uint64_t active_bit = owner->active_bit;
     count_up(&context->counters.joins, 1);
     struct span span = span_begin(context->sched, ACTIVITY_TEAM, 0);
     struct scope *scope = context_take_scope(context);
     scope_init(scope, &team->scope, team->scope.env, NULL, NULL);
     struct sealed_frame frame;
     frame_enter_sealed(&frame, context, scope);
-    team->help(team->work);
+    team->help(arg);
     frame_leave_sealed(&frame);
     span_end(span);
+    context_return_scope(context, scope);
+}
+
+void team_help(struct thread_context *context, struct team *team)
+{
+    struct victim *owner = team->scope.waiter;
+    uint64_t active_bit = owner->active_bit;
+    cache_fetch(team->work, WORK_BYTES); /* which would otherwise come a line at a time */
+    help_in_scope(context, team, team->work);
 
     rcu_enter(); /* once we have left, the owner may too, and its context be retired */
     uint64_t word = FETCH_SUB(team->word, TEAM_HELPER, SEQ_CST) - TEAM_HELPER;
@@ -178,5 +198,10 @@ void team_help(struct thread_context *context, struct team *team)
     rcu_leave();
     if (word & TEAM_WANTED) /* our place may be the first vacancy */
         wake_for_tasks(context->sched, active_bit, NULL);
-    context_return_scope(context, scope);
+}
+
+void team_help_with_share(struct thread_context *context, struct participation *participation)
+{
+    help_in_scope(context, participation->shares.team, participation);
+    share_leave(participation);
 }

@@ -6,6 +6,8 @@
  * The owner opens a team and advertises it. It then takes turns, between team_begin_turn() and
  * team_end_turn(), until join_team() says that the team is finished; and closes it.
  *
+ * A loop's team has shares, whose own rules (shares.h) take the place of these two:
+ *
  * T1  TEAM_WANTED is set whenever there may be work that no member has begun. Whoever makes such
  *     work calls team_advertise(). Whoever finds none calls team_withdraw(), and looks once more.
  * T2  A thread can join only while TEAM_WANTED is set. So when it is clear and no helper is left,
@@ -14,20 +16,17 @@
 #pragma once
 
 #include "sched/steal/frame.h"
+#include "sched/teams/shares.h"
 
 /* --- The owner --- */
 
 /* A team under the caller's environment, which enters `sched` for as long as it is open. Helpers
- * will call help(work), but not before team_advertise(). NULL if memory has run out.
- *
- * It comes with `storage_size` bytes of storage, zeroed; the owner leaves them that way. */
-struct team *team_open(struct sched *sched, size_t max_helpers, size_t storage_size,
-                       void (*help)(void *), void *work);
+ * will call help(work), but not before team_advertise(). NULL if memory has run out. */
+struct team *team_open(struct sched *sched, size_t max_helpers, void (*help)(void *), void *work);
 
-static inline void *team_storage(const struct team *team)
-{
-    return team->storage;
-}
+/* The same with `count` shares, for shares_open(). Helpers will pass help() their participation,
+ * and leave their share when it returns. */
+struct team *team_open_with_shares(struct sched *sched, uint32_t count, void (*help)(void *));
 
 /* Give the team a stop request of its own, inside the caller's, before it is advertised. The
  * owner's turns then run in a sealed frame (N3). */
@@ -58,19 +57,25 @@ static inline struct sched *team_sched(const struct team *team)
 /* The work must have been stored with seq_cst. */
 void team_advertise(struct team *team);
 
+/* Wake a thread for work that is in sight already. */
+void team_announce(struct team *team);
+
 /* If not, there is nothing to look for, or another member is looking (T1). */
 bool team_is_wanted(struct team *team);
 
 /* To be followed by seq_cst loads of the work (T1). */
 void team_withdraw(struct team *team);
 
-/* Whether this helper should leave, between two pieces, because a job is waiting. */
+/* Whether this helper must leave, between two pieces, because it has taken a job that was waiting.
+ */
 bool team_is_called_away(struct team *team);
 
 /* --- A searcher, in a read section --- */
 
-bool team_enter(struct team *team, uint64_t vacancy);
+/* `word` is what team_has_vacancy() was given. */
+bool team_enter(struct team *team, uint64_t word);
 
-/* After a join, outside the read section: help, and leave. The context must have a scope
- * reserved. */
+/* After that or with a share, outside the read section: help, and leave. The context must have a
+ * scope reserved. */
 void team_help(struct thread_context *context, struct team *team);
+void team_help_with_share(struct thread_context *context, struct participation *participation);

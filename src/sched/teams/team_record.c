@@ -1,5 +1,6 @@
 #include "sched/teams/team_record.h"
 
+#include "sched/teams/shares.h"
 #include "sync/reaper.h"
 
 /* Teams on the list cost least to open, but every pass reads them all. */
@@ -10,7 +11,7 @@
 
 static void free_team(struct team *team)
 {
-    free(team->storage);
+    free(LOAD(team->share_array, RELAXED)); /* relaxed: no reader is left */
     free(team);
 }
 
@@ -42,7 +43,7 @@ static struct team *make_record(struct team_store *store, struct team_list *list
     return team;
 }
 
-struct team *team_take_record(struct team_store *store, struct team_list *list, size_t storage_size)
+struct team *team_take_record(struct team_store *store, struct team_list *list)
 {
     struct team **spares = store->listed_spares ? &store->listed_spares : &store->tree_spares;
     struct team *team = *spares;
@@ -51,11 +52,6 @@ struct team *team_take_record(struct team_store *store, struct team_list *list, 
         store->tree_spare_count -= !team->is_listed;
     } else {
         team = make_record(store, list);
-    }
-    if (team && storage_size > team->storage_size) {
-        free(team->storage);
-        team->storage = memory_lines(storage_size);
-        team->storage_size = team->storage ? storage_size : 0;
     }
     return team;
 }
@@ -71,7 +67,9 @@ bool team_return_record(struct team_store *store, struct team *team, struct reap
     }
     bool hid_another = tree_remove(&team->leaf, reaper);
     team->scope.retired.dispose = dispose;
-    reaper_add(reaper, &team->scope.retired, sizeof *team + team->storage_size);
+    struct share_array *array = LOAD(team->share_array, RELAXED); /* relaxed: our own */
+    reaper_add(reaper, &team->scope.retired,
+               sizeof *team + (array ? array->capacity * sizeof(struct share) : 0));
     return hid_another;
 }
 

@@ -13,24 +13,37 @@
 #include "sched/teams/team_tree.h"
 #include "sync/age.h"
 
-/* A team's word: whether help is wanted, the count of helpers, and the number of the use. */
+/* A team's word: whether help is wanted, the count of helpers, and the number of the use. In a team
+ * that has shares (shares.h) the count is that of its homes, and the word stays as it is. */
 #define TEAM_WANTED UINT64_C(1)
 #define TEAM_HELPER UINT64_C(2)
-#define TEAM_USE (UINT64_C(1) << 18)
+#define TEAM_HAS_SHARES (UINT64_C(1) << 18)
+#define TEAM_IS_LIMITED (UINT64_C(1) << 19) /* see struct share_plan */
+#define TEAM_USE (UINT64_C(1) << 20)
+
+#define SOON_READ 3
 
 struct team {
     ATOMIC(uint64_t) word;
     ATOMIC(uint32_t) max_helpers;
-    bool is_listed; /* constant (T4) */
+    ATOMIC(uint16_t) shares_in_use;
+    ATOMIC(uint32_t) first; /* of the range that the shares divide, as is the next */
+    ATOMIC(uint32_t) end;
     struct age age;
-    ATOMIC(struct team *) next; /* on the list */
-    void (*help)(void *work);
     void *work;
-    void *storage;
-    size_t storage_size;
+    ATOMIC(const void *) soon_read[SOON_READ]; /* see shares_prefetch() */
+
+    /* Seldom written */
+    CACHE_ALIGNED ATOMIC(struct team *) next; /* on the list */
+    bool is_listed;                           /* constant (T4) */
+    void (*help)(void *work);
+    ATOMIC(struct share_array *) share_array;
 
     CACHE_ALIGNED struct scope scope; /* around the helpers' work. Its `waiter` is the owner */
-    struct scope *own_scope;          /* of the owner's share */
+
+    /* The owner's, but for the leaf */
+    struct scope *own_scope; /* of the owner's share */
+    uint64_t last_use;
     bool has_own_stop;
     struct team *next_spare;
     struct tree_link leaf;
@@ -53,10 +66,8 @@ struct team_store {
 
 /* --- The owner --- */
 
-/* A record with at least `storage_size` bytes of storage, unless memory has run out: it is then
- * NULL, or has none. */
-struct team *team_take_record(struct team_store *store, struct team_list *list,
-                              size_t storage_size);
+/* NULL if memory has run out. */
+struct team *team_take_record(struct team_store *store, struct team_list *list);
 
 /* True if that hid another team for a moment (T4). */
 bool team_return_record(struct team_store *store, struct team *team, struct reaper *reaper);
@@ -83,13 +94,17 @@ static inline struct team *team_next(struct team_list *list, struct team *team)
 
 static inline size_t team_helpers(uint64_t word)
 {
-    return (size_t)(word % TEAM_USE / TEAM_HELPER);
+    return (size_t)(word % TEAM_HAS_SHARES / TEAM_HELPER);
 }
 
-/* What to pass to team_enter(), or 0 if no helper is wanted. */
-static inline uint64_t team_vacancy(struct team *team)
+static inline uint64_t team_word(struct team *team)
 {
-    uint64_t word = LOAD(team->word, SEQ_CST); /* seq_cst: pairs with team_advertise() */
+    return LOAD(team->word, SEQ_CST); /* seq_cst: pairs with team_advertise() and shares_open() */
+}
+
+/* Of a team that has no shares. */
+static inline bool team_has_vacancy(struct team *team, uint64_t word)
+{
     /* relaxed: published by TEAM_WANTED. If it belongs to a later use, the join fails. */
-    return (word & TEAM_WANTED) && team_helpers(word) < LOAD(team->max_helpers, RELAXED) ? word : 0;
+    return (word & TEAM_WANTED) && team_helpers(word) < LOAD(team->max_helpers, RELAXED);
 }

@@ -78,6 +78,8 @@ size_t default_size_answer(struct sched *sched, size_t cap)
     struct default_size *size = &sched->workers.default_size;
     default_size_follow(sched);
     size_t width = sched_width(sched);
+    if (!LOAD(size->has_answered, RELAXED))
+        STORE(size->has_answered, true, RELAXED);
     if (!applies(size))
         return least(width, cap);
     if (thread_is_inside(sched))

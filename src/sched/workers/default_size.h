@@ -26,6 +26,7 @@ struct default_size {
     ATOMIC(int64_t) next_count; /* NEVER if the size is the program's own */
     ATOMIC(size_t) least_answer;
     ATOMIC(size_t) widest;
+    ATOMIC(bool) has_answered;
     size_t stated_max; /* or SKUA_AUTO */
 };
 
@@ -43,3 +44,9 @@ size_t default_size_answer(struct sched *sched, size_t cap);
 
 /* How much of the width a loop may use (Z1). */
 size_t default_size_for_loop(struct sched *sched);
+
+/* Whether the program may have sized scratch space by the width. */
+static inline bool default_size_has_answered(struct default_size *size)
+{
+    return LOAD(size->has_answered, RELAXED);
+}

@@ -3,6 +3,7 @@
 
 #include "inject/injector.h"
 #include "os/thread_exit.h"
+#include "sched/steal/home.h"
 #include "sched/thread_context.h"
 
 struct worker {
@@ -15,8 +16,11 @@ struct worker {
     bool is_counted;             /* as a searcher: see wake.h */
     size_t streak;               /* jobs since it was last idle */
     unsigned until_pause;        /* see throttle.h */
+    unsigned long_sleeps;        /* in a row. See throttle.h */
     struct team *outermost_team; /* which it helps with nothing else on its stack */
-    size_t number;               /* constant, as is the next */
+    struct item next_job;        /* for which it is leaving that team, if it has a function */
+    struct home home;
+    size_t number; /* constant, as is the next */
     struct roster *roster_block;
     pthread_t thread;
     struct thread_exit exit;

@@ -4,6 +4,7 @@
 #include "os/guard.h"
 #include "os/hazard.h"
 #include "sched/span.h"
+#include "sched/steal/loop_search.h"
 #include "sched/steal/search.h"
 #include "sched/this_thread.h"
 #include "sched/workers/blocking.h"
@@ -76,6 +77,32 @@ static struct search search_anywhere(struct worker *worker)
     return search;
 }
 
+enum look {
+    HAS_WORK,
+    HAS_NONE,
+    IS_NOT_NEEDED /* more threads are running than the pool's width */
+};
+
+static enum look look_for_work(struct worker *worker, struct search *search, struct work *work)
+{
+    struct sched *sched = worker_sched(worker);
+    injector_hold_idle_permit(sched->injector, &worker->consumer);
+    if (try_job(worker, work) || (worker->home.team && loop_search_watch(search, &work->stolen)))
+        return HAS_WORK;
+
+    /* Visitors write the idle word twice for each loop, so it too is read only for a sweep. */
+    bool is_due = search_is_due(search) && search_is_between_sweeps(search);
+    bool is_crowded = is_due && sched_is_crowded(sched);
+    if (is_crowded || (is_due && !idle_forking(&sched->idle)))
+        search->result = SEARCH_NOTHING;
+    else if (search_try(search, &work->stolen))
+        return HAS_WORK;
+    if (is_due)
+        wake_count_searcher(worker,
+                            spin_exceeds(&search->spin, LONGEST_GAP) ? OUT_OF_WORK : OUT_OF_TASKS);
+    return is_crowded ? IS_NOT_NEEDED : HAS_NONE;
+}
+
 /* As a searcher: spin, then sleep, until there is work. If there is, the worker stays. */
 static enum release await_work(struct worker *worker, struct work *work)
 {
@@ -83,7 +110,8 @@ static enum release await_work(struct worker *worker, struct work *work)
     struct search search = search_anywhere(worker);
     int64_t idle_since = search.spin.now;
     counters_end_busy(worker_counters(worker), idle_since);
-    bool may_spin = throttle_pause(worker, &search.spin);
+    bool may_spin = throttle_pause(worker, &search.spin) && throttle_spin_pays(worker);
+    loop_search_begin(&search);
     bool has_slept = false;
     struct backoff backoff = {0};
     for (;;) {
@@ -91,20 +119,9 @@ static enum release await_work(struct worker *worker, struct work *work)
             sched_is_above_max(sched) ? workers_release(worker, idle_since) : WORKER_STAYS;
         if (release != WORKER_STAYS)
             return release;
-        injector_hold_idle_permit(sched->injector, &worker->consumer);
-        if (try_job(worker, work))
+        enum look look = look_for_work(worker, &search, work);
+        if (look == HAS_WORK)
             break;
-
-        /* Visitors write the idle word twice for each loop, so it too is read only for a sweep. */
-        bool is_due = search_is_due(&search) && search_is_between_sweeps(&search);
-        bool crowded = is_due && sched_is_crowded(sched);
-        if (crowded || (is_due && !idle_forking(&sched->idle)))
-            search.result = SEARCH_NOTHING;
-        else if (search_try(&search, &work->stolen))
-            break;
-        if (is_due)
-            wake_count_searcher(worker, spin_exceeds(&search.spin, LONGEST_GAP) ? OUT_OF_WORK
-                                                                                : OUT_OF_TASKS);
 
         if (search.result == SEARCH_NOTHING &&
             search.spin.now >= workers_deadline(sched, idle_since)) {
@@ -113,11 +130,14 @@ static enum release await_work(struct worker *worker, struct work *work)
                 return release;
             backoff_wait(&backoff); /* a job is on its way */
             search.spin.now = clock_now();
-        } else if (crowded || search_is_spent(&search) ||
+        } else if (look == IS_NOT_NEEDED || search_is_spent(&search) ||
                    (!may_spin && search.result == SEARCH_NOTHING)) {
             sleep_until_needed(worker, idle_since);
-            has_slept = may_spin = true;
+            int64_t asleep_since = search.spin.now;
             search = search_anywhere(worker);
+            throttle_note_sleep(worker, search.spin.now - asleep_since);
+            has_slept = true;
+            may_spin = throttle_spin_pays(worker);
         } else {
             spin_turn(&search.spin);
         }
@@ -125,6 +145,8 @@ static enum release await_work(struct worker *worker, struct work *work)
     counters_begin_busy(worker_counters(worker), search.spin.now);
     if (has_slept)
         wake_more(sched);
+    else
+        throttle_note_sleep(worker, 0);
     return WORKER_STAYS;
 }
 
@@ -170,6 +192,11 @@ static bool take_next(struct worker *worker, struct work *work)
 {
     if (worker->is_deputy)
         blocking_end_deputy(worker);
+    if (worker->next_job.fn) {
+        work->job = worker->next_job;
+        worker->next_job.fn = NULL;
+        return true;
+    }
     if (sched_is_above_max(worker_sched(worker)))
         return false;
     return (work->job.fn && try_stolen(worker, work)) || try_job(worker, work);

@@ -23,6 +23,7 @@
 #define TREE_FAN_OUT 2
 #define TREE_HEIGHT 2
 #define SCOPES_KEPT 2
+#define HOME_FAN_IN 1
 
 /* Each run draws this, so that a few contexts can share an active bit, and a few workers fill a
  * block of the roster. */

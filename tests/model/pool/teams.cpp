@@ -1,4 +1,5 @@
-/* Loops and groups: src/parallel/loop.c, grain.c and group.c, on the whole scheduler.
+/* Loops and groups: src/sched/teams, and the loops and groups of src/parallel, on the whole
+ * scheduler.
  *
  * Bounds and method: as in jobs.cpp, with up to three workers, eight items and two jobs.
  */
@@ -8,6 +9,7 @@ extern "C" {
 #include "parallel/grain.h"
 #include "parallel/group.h"
 #include "parallel/loop.h"
+#include "parallel/shared_loop.h"
 }
 
 namespace
@@ -93,9 +95,13 @@ struct loop_runs_each_index_once : team_scenario {
     {
         auto &self = *static_cast<loop_runs_each_index_once *>(arg);
         MODEL_CHECK(begin < end && end <= self.count);
-        MODEL_CHECK(index < loop_participants(self.sched, self.spec.options.max_participants));
+        size_t cap = self.spec.options.max_participants;
+        MODEL_CHECK(index < (cap > 0 ? cap : loop_participants(self.sched, 0)));
+        MODEL_CHECK(!stop_is_raised(thread_stop()) || self.failing < self.count);
         MODEL_CHECK((index == 0) == (model::thread_index() == 0));
         participant &participant = self.participants[index];
+        if (index > 0 && worker_of(this_thread.current)->home.adopted == index)
+            MODEL_REACHED("a worker adopts a home");
         MODEL_CHECK(!participant.is_held);
         if (participant.last_holder && participant.last_holder != 1 + model::thread_index())
             MODEL_REACHED("a participant index changes hands");
@@ -135,50 +141,74 @@ struct loop_runs_each_index_once : team_scenario {
 };
 MODEL(loop_runs_each_index_once, 5, 4000);
 
-/* The first loop may be brief, or end early. The second gets its team and its participants. */
+/* Loops follow each other in one team record, so searchers may be left over from the last, and its
+ * shares may be outgrown. Each but the last may end early, or be expected to take any time. */
 struct loops_share_their_participants : loop_runs_each_index_once {
     void use(unsigned) override
     {
-        unsigned second_blocker = blocker;
+        unsigned last_blocker = blocker;
+        unsigned last_count = count;
         blocker = max_items;
-        failing = model::random(2 * count);
-        if (model::random(2) == 0) {
-            struct auto_grain unknown = {};
-            grain_learn(&unknown, spec.identity, count, 1 + model::random(8 * HAND_OVER_NS));
+        for (unsigned loops = 1 + model::random(2); loops > 0; loops--) {
+            count = 2 + model::random(max_items - 1);
+            failing = model::random(3 * count);
+            struct estimate unknown = grain_estimate(++spec.identity, count);
+            if (model::random(4) != 0)
+                grain_correct(&unknown, 1 + model::random(8 * HAND_OVER_NS), false);
+            run_loop();
         }
-        run_loop();
 
-        blocker = second_blocker;
+        blocker = last_blocker;
+        count = last_count;
         failing = max_items;
         spec.identity++;
         run_loop();
         await_jobs();
     }
 };
-MODEL(loops_share_their_participants, 5, 1500);
+MODEL(loops_share_their_participants, 5, 2500);
 
-/* The only helper blocks in the first item of the half that it has stolen, just as the owner runs
- * out of work. The owner must find the rest of that half (T1). */
-struct steal_meets_a_withdrawal : loop_runs_each_index_once {
-    steal_meets_a_withdrawal()
+/* A loop has fewer homes than threads, and each item waits for the next. So every range must be
+ * found and split, also by a thread that has looked just before, or has gone to sleep (H4). */
+struct every_range_is_found : loop_runs_each_index_once {
+    every_range_is_found()
     {
-        prestarted = 1;
+        prestarted = 2 + model::random(2);
         threads = clients + prestarted;
-        config.core_threads = config.max_threads = 2;
+        config.core_threads = config.max_threads = threads;
         model::allow_early_seq_cst_loads();
-        spec.end = count = 4;
-        items[0].body = [this] {
-            while (!team_has_helper())
-                model::yield();
-            dally(12);
-        };
-        items[2].body = [this] { items[3].started.await(); };
+        spec.options.max_participants = 0;
+        spec.end = count = threads + model::random(3);
+        for (unsigned i = count - threads; i < count; i++)
+            items[i].body = [this] {
+                for (unsigned other = count - threads; other < count; other++)
+                    items[other].started.await();
+            };
     }
 
-    bool team_has_helper() const
+    void use(unsigned) override
     {
-        /* A look that orders no memory. */
-        return context_of(sched->table.array->victims[0])->counters.joins > 0;
+        struct loop loop = {sched, &spec, {1, count}, threads, threads};
+        loop.progress_due = NEVER;
+        struct estimate unknown = {};
+        MODEL_CHECK(shared_loop_run(&loop, 1 + model::random(threads), &unknown));
+        check_results(true);
+    }
+};
+MODEL(every_range_is_found, 5, 3000);
+
+/* A loop admits one helper, so it shows no work while that is there. The caller's first item waits
+ * for its second, which the helper must come back for (I5). */
+struct full_loop_is_found_again : loop_runs_each_index_once {
+    full_loop_is_found_again()
+    {
+        prestarted = 1 + model::random(2);
+        threads = clients + prestarted;
+        config.core_threads = config.max_threads = 3;
+        spec.options.max_participants = 2;
+        spec.end = count = 4;
+        items[0].body = [this] { items[1].started.await(); };
+        items[3].body = [this] { wake_recheck_active(sched, ALL_ACTIVE_BITS); };
     }
 
     void use(unsigned) override
@@ -187,7 +217,7 @@ struct steal_meets_a_withdrawal : loop_runs_each_index_once {
         check_results(true);
     }
 };
-MODEL(steal_meets_a_withdrawal, 5, 2000);
+MODEL(full_loop_is_found_again, 5, 1000);
 
 /* --- Groups --- */
 

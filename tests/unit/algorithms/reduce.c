@@ -5,6 +5,7 @@
 #include "support/sizes.h"
 
 #include <criterion/criterion.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -149,6 +150,34 @@ Test(reduce, overlaps_a_few_long_items)
     cr_assert_eq(skua_reduce(pool, 0, 8, &counter, &gate, &count, NULL), SKUA_OK);
     cr_assert_eq(count, 8);
     pool_end(pool);
+}
+
+static void count_block(size_t begin, size_t end, void *value, void *blocks)
+{
+    (void)value;
+    CHECK(begin < end);
+    ++*(atomic_size_t *)blocks;
+}
+
+static size_t blocks_of(size_t items, size_t value_size)
+{
+    atomic_size_t blocks = 0;
+    skua_reducer reducer = {value_size, zeroed(1, value_size), count_block, add_counts};
+    void *result = zeroed(1, value_size);
+    CHECK(skua_reduce(NULL, 0, items, &reducer, &blocks, result, NULL) == SKUA_OK);
+    free((void *)reducer.identity);
+    free(result);
+    return blocks;
+}
+
+Test(reduce, has_blocks_for_many_cores_unless_its_values_are_large)
+{
+    cr_assert_eq(blocks_of(5, 8), 5);
+    cr_assert_eq(blocks_of(1000, 8), 16);
+    cr_assert_eq(blocks_of(10000, 8), 64);
+    cr_assert_eq(blocks_of(1000000, 8), 512);
+    cr_assert_eq(blocks_of(1000000, 4096), 128);
+    cr_assert_eq(blocks_of(5000000, 2000000), 2);
 }
 
 Test(reduce, covers_the_widest_range_and_none_of_a_reversed_one)

@@ -148,22 +148,22 @@ static void block_around(size_t depth)
 struct piecework {
     unsigned *counters;
     size_t depth;
+    pthread_t caller;
 };
 
-static int count_items(size_t begin, size_t end, size_t participant, void *arg)
+static void count_items(size_t begin, size_t end, void *arg)
 {
     const struct piecework *work = arg;
-    if (participant == 0)
+    if (pthread_equal(pthread_self(), work->caller))
         improvise(begin == 0 ? work->depth : 0);
     for (size_t i = begin; i < end; i++)
         count_with_a_child(&work->counters[i]);
-    return 0;
 }
 
 static void loop_around(size_t depth)
 {
-    struct piecework work = {new_counters(ITEMS), depth};
-    CHECK(skua_for_with(any_pool(), 0, ITEMS, count_items, &work, NULL) == 0);
+    struct piecework work = {new_counters(ITEMS), depth, pthread_self()};
+    skua_for(any_pool(), 0, ITEMS, count_items, &work);
     check_counters(work.counters, ITEMS);
 }
 
@@ -200,7 +200,7 @@ static int deliver(void *counter, void *arg)
 
 static void stream_around(size_t depth)
 {
-    struct piecework work = {new_counters(ITEMS), depth};
+    struct piecework work = {new_counters(ITEMS), depth, pthread_self()};
     skua_stream_config config = SKUA_STREAM_CONFIG_INIT;
     config.map = map;
     config.deliver = deliver;

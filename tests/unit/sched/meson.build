@@ -43,6 +43,9 @@ sched_programs = {'symbols': ['../api/symbols.c', [skua_dep, dependency('dl')]]}
 foreach name : ['config', 'default_pool']
   sched_programs += {name: ['../api' / name + '.c', [rig_dep, skua_internal_dep]]}
 endforeach
+foreach name : ['homes', 'series']
+  sched_programs += {name: ['../parallel' / name + '.c', [rig_dep, skua_internal_dep]]}
+endforeach
 foreach name : ['parking_lot', 'stop_scopes']
   sched_programs += {name: ['../sync' / name + '.c', [rig_dep, skua_internal_dep]]}
 endforeach

@@ -1,0 +1,124 @@
+/* What a loop is expected to cost, and how many threads it gets. All times are made up. */
+#include "parallel/series.h"
+
+#include <criterion/criterion.h>
+
+enum {
+    BODY = 0x1000,
+    OTHER_BODY = 0x2000,
+    LENGTH = 1000,
+    WIDTH = 64
+};
+
+static int64_t expected_ns(size_t length)
+{
+    return grain_estimate(BODY, length).work_ns;
+}
+
+static void observe(size_t length, int64_t work_ns)
+{
+    struct estimate estimate = grain_estimate(BODY, length);
+    grain_learn(&estimate, work_ns, false);
+}
+
+static bool is_near(int64_t value, int64_t expected)
+{
+    return value > expected * 49 / 50 && value < expected * 51 / 50;
+}
+
+Test(grain, an_estimate_holds_for_one_body_and_ranges_of_about_one_length)
+{
+    observe(LENGTH, MILLISECOND);
+    cr_assert(is_near(expected_ns(LENGTH), MILLISECOND));
+    cr_assert(is_near(expected_ns(LENGTH * 3 / 4), MILLISECOND * 3 / 4));
+    cr_assert_eq(expected_ns(LENGTH / 4), 0);
+    cr_assert_eq(grain_estimate(OTHER_BODY, LENGTH).work_ns, 0);
+}
+
+Test(grain, an_estimate_rises_at_once_and_falls_slowly)
+{
+    observe(LENGTH, 200);
+    observe(LENGTH, 10 * MILLISECOND);
+    cr_assert(is_near(expected_ns(LENGTH), 10 * MILLISECOND));
+    for (int i = 0; i < 10; i++)
+        observe(LENGTH, 200);
+    cr_assert_gt(expected_ns(LENGTH), ALWAYS_SHARED_NS);
+    for (int i = 0; i < 40; i++)
+        observe(LENGTH, 200);
+    cr_assert_lt(expected_ns(LENGTH), 300);
+}
+
+Test(grain, an_interrupt_does_not_make_a_tiny_loop_look_long)
+{
+    observe(LENGTH, 200);
+    observe(LENGTH, 20 * MICROSECOND);
+    cr_assert_lt(expected_ns(LENGTH), NEVER_SHARED_NS);
+}
+
+Test(grain, a_clump_of_a_thousandth_of_the_items_is_cut_into_several_pieces)
+{
+    struct estimate estimate = {.work_ns = 20 * MILLISECOND, .is_clumped = true};
+    cr_assert_leq(grain_of(&estimate, 1000000, 2).longest, 250);
+}
+
+static struct estimate costing(int64_t work_ns)
+{
+    return (struct estimate){.length = magnitude_of(LENGTH), .work_ns = work_ns};
+}
+
+static uint32_t homes_for(int64_t work_ns)
+{
+    struct estimate estimate = costing(work_ns);
+    return series_choose(&estimate, WIDTH);
+}
+
+Test(series, a_tiny_loop_gets_no_helper_a_short_one_a_few_and_a_long_one_all)
+{
+    cr_assert_eq(homes_for(200), 0);
+    cr_assert_eq(homes_for(20 * MICROSECOND), 8);
+    cr_assert_eq(homes_for(MILLISECOND), WIDTH);
+    cr_assert_eq(homes_for(0), WIDTH, "and so does one that has never run");
+}
+
+Test(series, a_cheap_loop_is_divided_like_the_costly_one_before_it)
+{
+    for (int step = 0; step < 100; step++) {
+        cr_assert_eq(homes_for(45 * MICROSECOND + step % 7 * MICROSECOND), 16);
+        cr_assert_eq(homes_for(300), 16);
+        cr_assert_eq(homes_for(5 * MICROSECOND), 16);
+    }
+}
+
+Test(series, a_loop_that_nobody_came_to_is_followed_by_one_with_two_homes)
+{
+    struct estimate estimate = costing(MILLISECOND);
+    cr_assert_eq(series_choose(&estimate, WIDTH), WIDTH);
+    series_note(&estimate, MILLISECOND, true);
+    cr_assert_eq(series_choose(&estimate, WIDTH), 2);
+    series_note(&estimate, MILLISECOND / 2, false);
+    cr_assert_eq(series_choose(&estimate, WIDTH), WIDTH);
+}
+
+/* How many of a series' loops are shared, in percent, when each way takes that long. */
+static int percent_shared(int64_t alone_ns, int64_t shared_ns)
+{
+    enum {
+        LOOPS = 1000000
+    };
+    struct estimate estimate = costing(alone_ns);
+    int shared = 0;
+    for (int i = 0; i < LOOPS; i++) {
+        bool is_shared = series_choose(&estimate, 2) > 0;
+        series_note(&estimate, is_shared ? shared_ns : alone_ns, false);
+        shared += is_shared;
+    }
+    return shared / (LOOPS / 100);
+}
+
+Test(series, keeps_the_faster_way_and_notices_when_that_changes)
+{
+    cr_assert_geq(percent_shared(2000, 1500), 97);
+    cr_assert_leq(percent_shared(2000, 2500), 3);
+    cr_assert_geq(percent_shared(20000, 8000), 97);
+    cr_assert_leq(percent_shared(20000, 30000), 3);
+}
