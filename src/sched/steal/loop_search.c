@@ -89,12 +89,18 @@ static enum search_result probe_shares(struct search *search, const struct share
     return most == 0 ? SEARCH_NOTHING : try_share(search, shares, chosen, most, may_split, stolen);
 }
 
-enum search_result loop_search_try(struct search *search, const struct shares *shares,
-                                   struct stolen_work *stolen)
+enum search_result loop_search_try(struct search *search, const struct victim *owner,
+                                   const struct shares *shares, struct stolen_work *stolen)
 {
     struct worker *worker = search->worker;
     if (worker && home_has_served(&worker->home, shares))
         return SEARCH_NOTHING; /* see loop_search_watch() */
+    if (worker && !worker->home.team && home_in(&worker->home, worker->number, shares) != 0) {
+        /* Even if it has missed this one: otherwise whoever has adopted its home would keep it. */
+        worker->home.team = shares->team;
+        worker->home.word = shares->word - TEAM_USE;
+        worker->home.owner = owner->table_index;
+    }
     enum search_result result = worker ? try_home(search, shares, stolen) : SEARCH_NOTHING;
     if (result != SEARCH_NOTHING || shares_are_done(shares))
         return result;
@@ -107,9 +113,11 @@ enum search_result loop_search_try(struct search *search, const struct shares *s
     search->sweep.has_seen_young |= !may_split;
     if (!may_split && worker && !worker->is_counted)
         return SEARCH_NOTHING;
-    if (is_young)
-        return SEARCH_PENDING;
     bool wants_home = worker && home_in(&worker->home, worker->number, shares) == 0;
+    if (is_young) {
+        search->sweep.wants_second_look |= wants_home;
+        return SEARCH_PENDING;
+    }
     size_t probes = search->is_thorough || wants_home ? SIZE_MAX : SHARES_PER_PASS;
     return probe_shares(search, shares, probes, may_split, stolen);
 }

@@ -105,9 +105,9 @@ static enum search_result try_teams(struct search *search, struct victim *victim
         if (!(word & TEAM_WANTED) || !steal_filter_admits(search->filter, &team->scope))
             continue;
         struct shares shares = shares_view(team, word);
-        result =
-            search_best(result, word & TEAM_HAS_SHARES ? loop_search_try(search, &shares, stolen)
-                                                       : try_team(search, team, word, stolen));
+        result = search_best(result, word & TEAM_HAS_SHARES
+                                         ? loop_search_try(search, victim, &shares, stolen)
+                                         : try_team(search, team, word, stolen));
     }
     return result;
 }
@@ -135,6 +135,7 @@ static void begin_sweep(struct search *search)
     uint64_t active_bits = search->is_thorough ? ALL_ACTIVE_BITS : idle_forking(&sched->idle);
     search->sweep = (struct sweep){
         .scan = table_scan(&sched->table, active_bits, gap_random()),
+        .is_second_look = search->sweep.wants_second_look && !search->sweep.is_second_look,
         .is_local =
             table_spans_nodes(&sched->table) && !search->sweep.is_local && !search->is_thorough,
     };
@@ -170,6 +171,8 @@ static void end_sweep(struct search *search)
     int64_t due =
         search->spin.now + (sweep->has_seen_young || sweep->has_disturbed ? gap_widen(&search->gap)
                                                                           : gap_keep(&search->gap));
+    if (sweep->wants_second_look && !sweep->is_second_look)
+        due = search->spin.now + HOME_GRACE_NS;
     if (search->next_pass < due)
         search->next_pass = due;
     bool is_held_up = sweep->has_seen_work && !sweep->has_seen_young && !search->is_between_jobs;

@@ -30,9 +30,11 @@ struct sweep {
     struct table_scan scan;
     bool is_local;
     bool has_seen_work;
-    bool has_seen_young; /* work that time alone will let it take */
-    bool has_disturbed;  /* the holders of a loop's shares */
-    uint64_t obstacle;   /* the sum of what only another thread can clear: see stall_note() */
+    bool has_seen_young;    /* work that time alone will let it take */
+    bool has_disturbed;     /* the holders of a loop's shares */
+    bool wants_second_look; /* for a home to adopt, which a wide gap would always miss */
+    bool is_second_look;
+    uint64_t obstacle; /* the sum of what only another thread can clear: see stall_note() */
 };
 
 struct search {

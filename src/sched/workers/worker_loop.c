@@ -219,6 +219,8 @@ static void work_while_there_is_any(struct worker *worker, struct work *work)
     bool was_job;
     do {
         was_job = work->job.fn != NULL;
+        if (was_job || !work->stolen.participation.shares.team)
+            worker->home.team = NULL;
         if (was_job) {
             run_job(worker, work->job);
         } else {
