@@ -11,9 +11,10 @@ SKUA_BEGIN_
 /**
  * Call @p body on pieces that cover [@p begin, @p end) exactly once, and wait for them all.
  *
- * The caller starts at once, at the lowest index, and idle workers share what is left. Pieces may
- * run one after another, so they must not wait for each other. An empty or reversed range does
- * nothing. @p body must not be NULL.
+ * The caller starts at once, at the lowest index, and idle workers share what is left. As far as
+ * they keep pace, each gets the same part of a range in every loop. Pieces may run one after
+ * another, so they must not wait for each other. An empty or reversed range does nothing. @p body
+ * must not be NULL.
  *
  * Threads: any. Loops nest.
  * Ordering: the caller's earlier writes are visible to @p body, and its writes afterwards.
@@ -28,7 +29,9 @@ typedef struct skua_loop_options {
 
     /** No piece is shorter than this, unless the whole range is. Default: 1. */
     size_t grain;
-    /** At most this many threads take part, the caller among them. Default: no limit. */
+    /** At most this many threads take part, the caller among them. Default: the pool's width.
+     * More lets spare threads stand in for bodies that are in skua_blocking(), unless
+     * skua_loop_participants() has been called for the pool. */
     size_t max_participants;
     /** Called on the calling thread about ten times a second, between its pieces, with the count
      * of finished items and the loop's argument. Like a body, it returns 0 to go on. */
@@ -47,7 +50,7 @@ typedef struct skua_loop_options {
  *
  * `participant` is below skua_loop_participants(), and no two bodies of this loop that run at the
  * same time have the same one. The caller's is 0. A body returns 0 to go on. Any other code ends
- * the loop: pieces that are running finish, and no further one starts.
+ * the loop: no further piece starts, and skua_stop_requested() becomes true in those under way.
  *
  * Threads and ordering: as skua_for(). A body also sees the writes of earlier bodies that had its
  * participant index.

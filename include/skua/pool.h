@@ -30,7 +30,7 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_pool_create(skua_pool **pool, const sk
  * meanwhile, it passes that on with skua_shutdown_now(), and goes on waiting.
  *
  * Threads: any outside the pool. Only work that is already running in the pool may begin a call
- * on it once this one has begun.
+ * on it once this one has begun. A submit from outside must have returned, or its job have started.
  * Ordering: the writes of every job are visible afterwards.
  *
  * @retval SKUA_OK       The pool is gone.

@@ -33,8 +33,9 @@ typedef struct skua_reducer {
 typedef struct skua_reduce_options {
     size_t size_;
 
-    /** Items in each block but the last. One thread folds a block. Default: a length that grows
-     * with the square root of the range's. */
+    /** Items in each block but the last. One thread folds a block. Default: blocks of nearly
+     * equal length, about half as many as the square root of the items, or fewer for large values.
+     */
     size_t block;
     /** At most this many threads take part, the caller among them. Default: no limit. */
     size_t max_participants;

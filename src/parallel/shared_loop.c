@@ -132,7 +132,7 @@ static void run_own_share(struct owner *owner, struct cursor cursor)
         team_end_turn(team, &turn);
         report_team_progress(owner);
     }
-    share_leave(&owner->participation);
+    share_release(&owner->participation.shares, 0);
     owner->busy_ns += owner->participation.busy_ns;
 }
 
@@ -173,8 +173,12 @@ static void work_until_done(struct owner *owner, struct range opening)
     await_even_end(owner);
     while (!shares_are_done(&shares)) {
         join_team_until(shares.team, needs_owner, owner, owner->loop->progress_due);
-        if (share_peek(&shares, owner->victim) != 0 && shares_rejoin(participation, owner->victim))
-            run_own_share(owner, begin_share(owner->shared, participation));
+        if (share_peek(&shares, owner->victim) != 0) {
+            bool has_work = shares_rejoin(participation, owner->victim);
+            team_note_free_share(&shares);
+            if (has_work)
+                run_own_share(owner, begin_share(owner->shared, participation));
+        }
         report_team_progress(owner);
     }
 }

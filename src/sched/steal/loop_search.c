@@ -15,10 +15,9 @@ static enum search_result found_share(struct search *search, const struct partic
     if (!taken->has_stolen && !home_has_served(home, shares))
         home->adopted =
             search->worker->number + 1 < shares_homes(shares) ? home->adopted : taken->index;
-    const struct victim *owner = shares->team->scope.waiter;
     home->team = shares->team;
     home->word = shares->word;
-    home->owner = owner->table_index;
+    home->owner = shares->owner->table_index;
     home->share = taken->index;
     home->has_just_left = true;
     return SEARCH_FOUND;
@@ -66,7 +65,10 @@ static enum search_result try_share(struct search *search, const struct shares *
     struct participation taken;
     bool has_it = view == SHARE_VACANT ? share_take(shares, index, &taken)
                                        : share_split(shares, index, own, &taken);
-    return has_it ? found_share(search, &taken, false, stolen) : SEARCH_PENDING;
+    if (has_it)
+        return found_share(search, &taken, false, stolen);
+    team_note_free_share(shares); /* it may have held one for a moment */
+    return SEARCH_PENDING;
 }
 
 /* Try the most promising of `probes` shares. They are taken in steps of a large prime, which reach
@@ -89,8 +91,7 @@ static enum search_result probe_shares(struct search *search, const struct share
     return most == 0 ? SEARCH_NOTHING : try_share(search, shares, chosen, most, may_split, stolen);
 }
 
-enum search_result loop_search_try(struct search *search, const struct victim *owner,
-                                   const struct shares *shares, struct stolen_work *stolen)
+enum search_result loop_search_try(struct search *search, const struct shares *shares, struct stolen_work *stolen)
 {
     struct worker *worker = search->worker;
     if (worker && home_has_served(&worker->home, shares))
@@ -99,7 +100,7 @@ enum search_result loop_search_try(struct search *search, const struct victim *o
         /* Even if it has missed this one: otherwise whoever has adopted its home would keep it. */
         worker->home.team = shares->team;
         worker->home.word = shares->word - TEAM_USE;
-        worker->home.owner = owner->table_index;
+        worker->home.owner = shares->owner->table_index;
     }
     enum search_result result = worker ? try_home(search, shares, stolen) : SEARCH_NOTHING;
     if (result != SEARCH_NOTHING || shares_are_done(shares))
@@ -159,10 +160,10 @@ bool loop_search_watch(struct search *search, struct stolen_work *stolen)
     uint64_t word = team == home->team ? team_word(team) : 0;
     enum search_result result = SEARCH_NOTHING;
     if (word == home->word) {
-        struct shares shares = shares_view(team, word);
+        struct shares shares = shares_view(owner, team, word);
         result = steal_in_served(search, &shares, stolen);
     } else if (word & TEAM_HAS_SHARES) {
-        struct shares shares = shares_view(team, word);
+        struct shares shares = shares_view(owner, team, word);
         result = try_home(search, &shares, stolen);
     } else {
         home->team = NULL;

@@ -102,11 +102,14 @@ static enum search_result try_teams(struct search *search, struct victim *victim
     for (struct team *team = team_first(teams); team && result != SEARCH_FOUND;
          team = team_next(teams, team)) {
         uint64_t word = team_word(team);
-        if (!(word & TEAM_WANTED) || !steal_filter_admits(search->filter, &team->scope))
+        struct shares shares = shares_view(victim, team, word);
+        /* The word of a finished loop stays, but the scopes above it may be long gone (S2). */
+        if (!(word & TEAM_WANTED) ||
+            (search->filter.key && (word & TEAM_HAS_SHARES) && shares_are_done(&shares)) ||
+            !steal_filter_admits(search->filter, &team->scope))
             continue;
-        struct shares shares = shares_view(team, word);
         result = search_best(result, word & TEAM_HAS_SHARES
-                                         ? loop_search_try(search, victim, &shares, stolen)
+                                         ? loop_search_try(search, &shares, stolen)
                                          : try_team(search, team, word, stolen));
     }
     return result;

@@ -140,7 +140,7 @@ static bool shows_work(struct victim *victim)
     struct team_list *teams = &victim->teams;
     for (struct team *team = team_first(teams); team; team = team_next(teams, team)) {
         uint64_t word = team_word(team);
-        struct shares shares = shares_view(team, word);
+        struct shares shares = shares_view(victim, team, word);
         if (word & TEAM_HAS_SHARES ? shares_show_work(&shares) : team_has_vacancy(team, word))
             return true;
     }

@@ -6,8 +6,6 @@
 
 #include "os/cache.h"
 #include "sched/steal/victim.h"
-#include "sched/teams/team.h"
-#include "sched/workers/wake.h"
 #include "sync/reaper.h"
 
 /* A state: one of these, the count of open children, and the number of the use. */
@@ -74,6 +72,11 @@ uint32_t shares_in_use(const struct shares *shares)
     return (uint32_t)least(LOAD(shares->team->shares_in_use, SEQ_CST), shares->array->capacity);
 }
 
+bool shares_may_be_full(const struct shares *shares)
+{
+    return shares_in_use(shares) == most_participants(shares);
+}
+
 /* It doubles, so that a crowd of latecomers writes it only a few times. */
 static void note_in_use(const struct shares *shares, uint32_t index)
 {
@@ -130,7 +133,7 @@ struct participation shares_open(struct team *team, void *work, const struct sha
     uint64_t word = team->last_use + TEAM_WANTED + TEAM_HAS_SHARES + plan->homes * TEAM_HELPER +
                     (plan->is_limited ? TEAM_IS_LIMITED : 0);
     /* relaxed, up to the word: that publishes them. */
-    struct shares shares = {team, LOAD(team->share_array, RELAXED), word};
+    struct shares shares = {team->scope.waiter, team, LOAD(team->share_array, RELAXED), word};
     struct share *root = share_at(&shares, 0);
     STORE(root->state, state_of(&shares, 0, team->last_use - TEAM_USE) - FRESH + HELD, RELAXED);
     struct range rest = *piece = range_part(plan->range, 0, plan->homes);
@@ -151,9 +154,9 @@ struct participation shares_open(struct team *team, void *work, const struct sha
     return (struct participation){shares, .index = 0};
 }
 
-struct shares shares_view(struct team *team, uint64_t word)
+struct shares shares_view(struct victim *owner, struct team *team, uint64_t word)
 {
-    return (struct shares){team, LOAD(team->share_array, ACQUIRE), word};
+    return (struct shares){owner, team, LOAD(team->share_array, ACQUIRE), word};
 }
 
 bool shares_are_done(const struct shares *shares)
@@ -235,43 +238,27 @@ static bool report(const struct shares *shares, uint32_t index, uint64_t change)
     return !is_open(FETCH_ADD(share_at(shares, 0)->state, change, SEQ_CST) + change);
 }
 
-/* Undo attach(). The owner may leave as soon as the root has closed, so this and the next need a
- * read section. */
-static void detach(const struct shares *shares, uint32_t index)
+static bool report_and_wake(const struct shares *shares, uint32_t index, uint64_t change)
 {
-    struct victim *owner = shares->team->scope.waiter;
-    if (report(shares, index, 0 - CHILD))
-        victim_wake(owner, shares->team);
+    bool is_done = report(shares, index, change);
+    if (is_done)
+        victim_wake(shares->owner, shares->team);
+    return is_done;
 }
 
-/* Let go of an empty share other than the root. A loop whose shares are all held shows no work, so
- * searchers may have given up on it (I5). */
-static void release(const struct shares *shares, uint32_t index)
+bool share_release(const struct shares *shares, uint32_t index)
 {
-    struct victim *owner = shares->team->scope.waiter;
-    bool may_be_full = shares_in_use(shares) == most_participants(shares);
-    if (report(shares, index, (uint64_t)FREE - HELD))
-        victim_wake(owner, shares->team);
-    else if (may_be_full && (owner->active_bit & ~idle_forking(&owner->sched->idle)))
-        wake_for_tasks(owner->sched, owner->active_bit, NULL);
+    return report_and_wake(shares, index, (uint64_t)FREE - HELD);
 }
 
-void share_leave(const struct participation *holder)
+void share_vacate(const struct shares *shares, uint32_t index)
 {
-    const struct shares *shares = &holder->shares;
-    if (holder->index == 0) { /* the owner finishes what it begins, and has nobody to wake */
-        report(shares, 0, (uint64_t)FREE - HELD);
-        return;
-    }
-    rcu_enter();
-    if (range_length(load_range(shares, holder->index)) == 0) {
-        release(shares, holder->index);
-    } else {
-        report(shares, holder->index, LEFT - HELD + CHILD);
-        team_announce(shares->team); /* for which that child keeps the loop from ending */
-        detach(shares, holder->index);
-    }
-    rcu_leave();
+    report(shares, index, LEFT - HELD + CHILD);
+}
+
+void share_detach(const struct shares *shares, uint32_t index)
+{
+    report_and_wake(shares, index, 0 - CHILD);
 }
 
 void shares_prefetch(const struct shares *shares)
@@ -348,7 +335,7 @@ bool share_split(const struct shares *shares, uint32_t victim, uint32_t index,
     note_in_use(shares, index);
     uint64_t state = hold(shares, index, true);
     if (is_open(state)) /* it has a parent already, or is not ours */
-        detach(shares, victim);
+        share_detach(shares, victim);
     else /* relaxed: our leaving publishes it */
         STORE(share_at(shares, index)->parent, victim, RELAXED);
     if (tenure_of(state) != FREE)
@@ -357,7 +344,7 @@ bool share_split(const struct shares *shares, uint32_t victim, uint32_t index,
     *taken = (struct participation){*shares, index, .has_stolen = true};
     if (steal(shares, victim, index, false))
         return true;
-    release(shares, index);
+    share_release(shares, index);
     return false;
 }
 
@@ -369,8 +356,8 @@ bool shares_rejoin(struct participation *owner, uint32_t victim)
     bool is_vacant = share_take(&shares, victim, owner);
     *owner = (struct participation){shares, .has_stolen = steal(&shares, victim, 0, is_vacant)};
     if (is_vacant)
-        release(&shares, victim);
+        share_release(&shares, victim);
     if (!owner->has_stolen)
-        report(&shares, 0, (uint64_t)FREE - HELD);
+        share_release(&shares, 0);
     return owner->has_stolen;
 }

@@ -14,8 +14,8 @@
  *     share tells its parent, so the loop is done when the owner's share, the root, closes.
  * H3  Only a thread that keeps a share open changes a range or reads the team's work. Others just
  *     peek, in a read section, and what they decide for a use that has ended fails.
- * H4  Whoever moves work from one share to another, or leaves a share vacant, calls
- * team_announce().
+ * H4  Whoever moves work to another share, or leaves one vacant, calls team_announce(). Whoever
+ *     frees a share calls team_note_free_share().
  *
  * This is the termination detection of Dijkstra and Scholten (1980). Nothing here waits.
  */
@@ -42,6 +42,7 @@ struct share_array {
 
 /* One use of a team's shares. */
 struct shares {
+    struct victim *owner;
     struct team *team;
     struct share_array *array;
     uint64_t word; /* the team's */
@@ -62,6 +63,9 @@ static inline uint32_t shares_homes(const struct shares *shares)
 
 /* No share beyond these has been held. */
 uint32_t shares_in_use(const struct shares *shares);
+
+/* Whether they may all be held. The loop then shows no work. */
+bool shares_may_be_full(const struct shares *shares);
 
 /* --- The owner --- */
 
@@ -92,7 +96,7 @@ bool shares_rejoin(struct participation *owner, uint32_t victim);
 /* --- Anyone, in a read section --- */
 
 /* `word` has TEAM_HAS_SHARES. */
-struct shares shares_view(struct team *team, uint64_t word);
+struct shares shares_view(struct victim *owner, struct team *team, uint64_t word);
 
 /* What a share has for a newcomer: the length of its range, or else this. */
 #define SHARE_VACANT UINT64_MAX
@@ -158,6 +162,12 @@ static inline struct range share_take_piece(const struct participation *holder,
     }
 }
 
-/* Give the share up, with any range that it still has. Outside a read section. Unless the caller
- * is the owner, the loop may be over on return. */
-void share_leave(const struct participation *holder);
+/* The owner may leave as soon as the root has closed, so a helper needs a read section for these.
+ */
+
+/* Give up a share that is empty. True if the loop is done. */
+bool share_release(const struct shares *shares, uint32_t index);
+
+/* Give up one that is not, but keep it open until share_detach(). */
+void share_vacate(const struct shares *shares, uint32_t index);
+void share_detach(const struct shares *shares, uint32_t index);

@@ -200,8 +200,25 @@ void team_help(struct thread_context *context, struct team *team)
         wake_for_tasks(context->sched, active_bit, NULL);
 }
 
+void team_note_free_share(const struct shares *shares)
+{
+    const struct victim *owner = shares->owner;
+    if (shares_may_be_full(shares) && (owner->active_bit & ~idle_forking(&owner->sched->idle)))
+        wake_for_tasks(owner->sched, owner->active_bit, NULL);
+}
+
 void team_help_with_share(struct thread_context *context, struct participation *participation)
 {
     help_in_scope(context, participation->shares.team, participation);
-    share_leave(participation);
+
+    const struct shares *shares = &participation->shares;
+    rcu_enter();
+    if (share_peek(shares, participation->index) != 0) {
+        share_vacate(shares, participation->index);
+        team_announce(shares->team);
+        share_detach(shares, participation->index);
+    } else if (!share_release(shares, participation->index)) {
+        team_note_free_share(shares);
+    }
+    rcu_leave();
 }

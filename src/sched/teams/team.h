@@ -75,7 +75,10 @@ bool team_is_called_away(struct team *team);
 /* `word` is what team_has_vacancy() was given. */
 bool team_enter(struct team *team, uint64_t word);
 
-/* After that or with a share, outside the read section: help, and leave. The context must have a
- * scope reserved. */
+/* Searchers may have given up on a loop whose shares were all held (I5). */
+void team_note_free_share(const struct shares *shares);
+
+/* After team_enter() or with a share, outside the read section: help, and leave. The context must
+ * have a scope reserved. */
 void team_help(struct thread_context *context, struct team *team);
 void team_help_with_share(struct thread_context *context, struct participation *participation);

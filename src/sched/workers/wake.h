@@ -21,7 +21,7 @@
  * spare a sleeper (P16).
  *
  * By I1 and I2 alone, workers would wake one after another. So one that was woken and has found
- * work wakes two more, while there is work left and a CPU for them.
+ * work wakes a few more, while there is work left and a CPU for them.
  */
 #pragma once
 
