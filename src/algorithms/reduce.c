@@ -3,6 +3,7 @@
 #include "os/cache.h"
 #include "parallel/cuts.h"
 #include "parallel/loop.h"
+#include "sched/this_thread.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,24 +21,29 @@ _Static_assert(2 * SKUA_SMALL_VALUE_BYTES <= STACK_BYTES, "a scan's two slots mu
 /* A short range still gets this many blocks, because its items may be costly. */
 #define FEWEST_BLOCKS_SHIFT 4
 
-/* Slots come from other cores. Asking for this many lines at once lets their trips overlap. */
-#define LINES_AHEAD 16
+/* Slots come from other cores. Asking for this much at once lets their trips overlap. */
+#define BYTES_AHEAD (32 * CACHE_LINE)
 
 /* Values up to this size lie side by side in their slots, so that few cache lines move. The
  * program's functions then work on a copy, as their threads would fight over those lines. */
 #define PACKED_VALUE_BYTES CACHE_LINE
 
-/* Indices count from the stripe's first block. Helpers need only the first three cache lines. */
+/* Indices count from the stripe's first block. Helpers read only the first two cache lines. */
 struct stripe {
     CACHE_ALIGNED struct cuts blocks;
     size_t first;
-    size_t count;
     char *slots; /* not initialised. A scan has one more, before them */
     size_t stride;
-    skua_reducer reducer;
+    size_t value_size;
+    const void *identity;
+    void (*fold)(size_t begin, size_t end, void *value, void *arg);
     void (*write)(size_t begin, size_t end, void *prefix, void *arg);
     void *arg;
+    const void *caller;
 
+    CACHE_ALIGNED size_t count;
+    size_t combined; /* the blocks before this are in the result */
+    void (*combine)(void *value, const void *next, void *arg);
     void *result;
     struct sched *sched; /* may be NULL */
     size_t max_participants;
@@ -63,7 +69,7 @@ static struct cuts default_blocks(size_t begin, size_t end, size_t value_size)
     size_t items = end - begin;
     if (items <= 1 << FEWEST_BLOCKS_SHIFT && value_size <= STRIPE_BYTES >> FEWEST_BLOCKS_SHIFT)
         return cuts_of(begin, end, 1);
-    unsigned shift = (unsigned)(64 - __builtin_clzll((items - 1) | 1) - 1) / 2;
+    unsigned shift = (unsigned)(62 - __builtin_clzll(items | 2)) / 2;
     shift = shift > FEWEST_BLOCKS_SHIFT ? shift : FEWEST_BLOCKS_SHIFT;
     size_t budget = items > STRIPE_BYTES ? items : STRIPE_BYTES;
     while (items >> shift == 0 || (shift > 1 && budget >> shift < value_size))
@@ -117,57 +123,73 @@ static void stripe_loop(struct stripe *stripe, void (*body)(size_t begin, size_t
     loop_run(stripe->sched, &spec);
 }
 
-static void fold_blocks(size_t begin, size_t end, void *arg)
+/* Extend the result with the next block. For a scan, its prefix goes into the slot before its own.
+ */
+static inline void combine_next(struct stripe *stripe, const void *value, size_t size)
 {
-    const struct stripe stripe = *(const struct stripe *)arg;
-    size_t size = stripe.reducer.value_size;
+    size_t index = stripe->combined++;
+    bool is_first = stripe->first + index == 0;
+    if (stripe->write)
+        value_copy(stripe_slot(stripe, index) - stripe->stride,
+                   is_first ? stripe->identity : stripe->result, size);
+    if (is_first)
+        value_copy(stripe->result, value, size);
+    else
+        stripe->combine(stripe->result, value, stripe->arg);
+}
+
+/* The caller combines its first blocks as it goes, which overlaps with the folds. */
+static inline __attribute__((always_inline)) void fold_sized(size_t begin, size_t end,
+                                                             struct stripe *stripe, size_t size)
+{
     CACHE_ALIGNED char copy[PACKED_VALUE_BYTES];
-    size_t item = cut_begin(&stripe.blocks, stripe.first + begin);
+    bool combines = stripe->caller == &this_thread && stripe->combined == begin;
+    size_t bytes = combines ? 0 : least((end - begin) * stripe->stride, BYTES_AHEAD);
+    for (size_t offset = 0; offset < bytes; offset += CACHE_LINE)
+        cache_claim(stripe_slot(stripe, begin) + offset);
+    size_t next = cut_begin(&stripe->blocks, stripe->first + begin);
     for (size_t index = begin; index < end; index++) {
-        char *place = stripe_slot(&stripe, index);
-        void *value = value_copy(size <= sizeof copy ? copy : place, stripe.reducer.identity, size);
-        size_t next = cut_end(&stripe.blocks, stripe.first + index);
-        stripe.reducer.fold(item, next, value, stripe.arg);
-        if (value != place)
+        char *place = stripe_slot(stripe, index);
+        void *value = value_copy(size <= sizeof copy ? copy : place, stripe->identity, size);
+        size_t item = next;
+        next = cut_end(&stripe->blocks, stripe->first + index);
+        stripe->fold(item, next, value, stripe->arg);
+        if (combines)
+            combine_next(stripe, value, size);
+        else if (value != place)
             value_copy(place, value, size);
-        item = next;
     }
 }
 
-/* For a scan, each block's prefix goes into the slot before its own. */
-static void combine_blocks(const struct stripe *stripe)
+static void fold_blocks(size_t begin, size_t end, void *stripe)
 {
-    bool keeps_prefixes = stripe->write != NULL;
-    size_t size = stripe->reducer.value_size;
-    size_t bytes = stripe->count * stripe->stride;
-    size_t index = stripe->first == 0;
-    if (index > 0)
-        value_copy(stripe->result, stripe->slots, size);
-    if (index > 0 && keeps_prefixes)
-        value_copy(stripe->slots - stripe->stride, stripe->reducer.identity, size);
-    for (size_t asked = 0; index < stripe->count; index++) {
-        char *place = stripe_slot(stripe, index);
-        for (; asked < least(bytes, index * stripe->stride + LINES_AHEAD * CACHE_LINE);
-             asked += CACHE_LINE)
-            cache_fetch(stripe->slots + asked, 1);
-        if (keeps_prefixes)
-            value_copy(place - stripe->stride, stripe->result, size);
-        stripe->reducer.combine(stripe->result, place, stripe->arg);
-    }
+    size_t size = ((struct stripe *)stripe)->value_size;
+    if (size == sizeof(double))
+        fold_sized(begin, end, stripe, sizeof(double));
+    else
+        fold_sized(begin, end, stripe, size);
+}
+
+static void combine_the_rest(struct stripe *stripe)
+{
+    size_t left = (stripe->count - stripe->combined) * stripe->stride;
+    cache_fetch(stripe_slot(stripe, stripe->combined), least(left, BYTES_AHEAD));
+    while (stripe->combined < stripe->count)
+        combine_next(stripe, stripe_slot(stripe, stripe->combined), stripe->value_size);
 }
 
 static void write_blocks(size_t begin, size_t end, void *arg)
 {
-    const struct stripe stripe = *(const struct stripe *)arg;
-    size_t size = stripe.reducer.value_size;
+    const struct stripe *stripe = arg;
+    size_t size = stripe->value_size;
     CACHE_ALIGNED char copy[PACKED_VALUE_BYTES];
-    size_t item = cut_begin(&stripe.blocks, stripe.first + begin);
+    size_t next = cut_begin(&stripe->blocks, stripe->first + begin);
     for (size_t index = begin; index < end; index++) {
-        char *prefix = stripe_slot(&stripe, index) - stripe.stride;
-        size_t next = cut_end(&stripe.blocks, stripe.first + index);
-        stripe.write(item, next, size <= sizeof copy ? value_copy(copy, prefix, size) : prefix,
-                     stripe.arg);
-        item = next;
+        char *prefix = stripe_slot(stripe, index) - stripe->stride;
+        size_t item = next;
+        next = cut_end(&stripe->blocks, stripe->first + index);
+        stripe->write(item, next, size <= sizeof copy ? value_copy(copy, prefix, size) : prefix,
+                      stripe->arg);
     }
 }
 
@@ -176,7 +198,7 @@ static size_t cached_blocks(const struct stripe *stripe)
 {
     if (stripe->blocks.end - stripe->blocks.begin <= CACHED_ITEMS)
         return SIZE_MAX;
-    size_t each = CACHED_ITEMS / cut_length(&stripe->blocks);
+    size_t each = CACHED_ITEMS / stripe->blocks.length;
     return loop_participants(stripe->sched, stripe->max_participants) *
            (each > SLOTS_PER_PARTICIPANT ? each : SLOTS_PER_PARTICIPANT);
 }
@@ -188,15 +210,20 @@ skua_status reduce_run(struct sched *sched, const struct reduction *reduction)
         memcpy(reduction->result, reducer->identity, reducer->value_size);
         return SKUA_OK;
     }
+    CACHE_ALIGNED char total[PACKED_VALUE_BYTES]; /* helpers may be reading beside the result */
     struct stripe stripe = {
         .blocks = reduction->block > 0
                       ? cuts_of(reduction->begin, reduction->end, reduction->block)
                       : default_blocks(reduction->begin, reduction->end, reducer->value_size),
         .stride = stride_for(reducer->value_size),
-        .reducer = *reducer,
+        .value_size = reducer->value_size,
+        .identity = reducer->identity,
+        .fold = reducer->fold,
+        .combine = reducer->combine,
+        .caller = &this_thread,
         .write = reduction->write,
         .arg = reduction->arg,
-        .result = reduction->result,
+        .result = reducer->value_size <= sizeof total ? total : reduction->result,
         .sched = sched,
         .max_participants = reduction->max_participants,
     };
@@ -214,11 +241,15 @@ skua_status reduce_run(struct sched *sched, const struct reduction *reduction)
 
     for (; stripe.first < stripe.blocks.count; stripe.first += stripe.count) {
         stripe.count = least(stripe.blocks.count - stripe.first, least(slots - extra, most));
+        stripe.combined = 0;
         stripe_loop(&stripe, fold_blocks, (uintptr_t)reducer->fold);
-        combine_blocks(&stripe);
+        combine_the_rest(&stripe);
         if (stripe.write)
             stripe_loop(&stripe, write_blocks, (uintptr_t)stripe.write);
     }
-    free(heap);
+    if (stripe.result == total)
+        value_copy(reduction->result, total, stripe.value_size);
+    if (heap)
+        free(heap);
     return SKUA_OK;
 }

@@ -3,14 +3,15 @@
 
 #include "sched/teams/range.h"
 
-/* Part i begins at `begin` + (i * `step` >> `shift` & `mask`). */
+/* Part i begins at `begin` + (i * (`length` + `fraction` / 2^`shift`) & `mask`). */
 struct cuts {
     size_t begin;
     size_t end;
     size_t count;
-    size_t step;
+    size_t length;
     size_t mask;
-    unsigned shift;
+    uint32_t fraction;
+    uint32_t shift;
 };
 
 /* Parts of one length, the last perhaps shorter. The range must not be empty. A length of 0 leaves
@@ -19,26 +20,27 @@ static inline struct cuts cuts_of(size_t begin, size_t end, size_t length)
 {
     if (length == 0 || length > end - begin)
         length = end - begin;
-    return (struct cuts){begin, end, (end - begin - 1) / length + 1, length, SIZE_MAX, 0};
+    return (struct cuts){begin, end, (end - begin - 1) / length + 1, length, SIZE_MAX, 0, 0};
 }
 
-/* 2^`shift` parts, which must be no more than the items. They end where range_part()'s do. */
+/* 2^`shift` parts: under 2^32, and no more than the items. They end where range_part()'s do. */
 static inline struct cuts even_cuts(size_t begin, size_t end, unsigned shift)
 {
-    size_t mask = 0 - part_alignment((end - begin) >> shift);
-    return (struct cuts){begin, end, (size_t)1 << shift, end - begin, mask, shift};
-}
-
-static inline size_t cut_length(const struct cuts *cuts)
-{
-    return cuts->step >> cuts->shift;
+    size_t count = (size_t)1 << shift;
+    size_t length = (end - begin) >> shift;
+    return (struct cuts){begin,
+                         end,
+                         count,
+                         length,
+                         0 - part_alignment(length),
+                         (uint32_t)((end - begin) & (count - 1)),
+                         shift};
 }
 
 static inline size_t cut_begin(const struct cuts *cuts, size_t index)
 {
-    size_t fraction = cuts->step - (cut_length(cuts) << cuts->shift);
     return cuts->begin +
-           ((index * cut_length(cuts) + (index * fraction >> cuts->shift)) & cuts->mask);
+           ((index * cuts->length + (index * cuts->fraction >> cuts->shift)) & cuts->mask);
 }
 
 static inline size_t cut_end(const struct cuts *cuts, size_t index)

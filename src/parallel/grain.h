@@ -7,11 +7,9 @@
  */
 #pragma once
 
+#include "os/atomics.h"
+#include "os/memory.h"
 #include "sync/tuning.h"
-
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 /* A range's length, as `mantissa` / 256 * 2^`exponent`. */
 struct magnitude {
@@ -32,7 +30,21 @@ struct estimate {
     bool is_clumped; /* a piece took many times as long as it was meant to */
 };
 
-struct estimate grain_estimate(uintptr_t body, size_t length);
+/* Each entry holds a key, and the work of a loop whose length is the key's power of two. The lowest
+ * bit of that is `is_clumped`. Keys that collide forget each other. relaxed throughout: any value
+ * is a valid guess. */
+#define GRAIN_MEMORY_BITS 10
+extern ATOMIC(uint64_t) grain_memory[1 << GRAIN_MEMORY_BITS];
+#define GRAIN_ENTRY(key) grain_memory[(key) >> (32 - GRAIN_MEMORY_BITS)]
+
+static inline struct estimate grain_estimate(uintptr_t body, size_t length)
+{
+    struct magnitude magnitude = magnitude_of(length);
+    uint32_t key = (uint32_t)(hash_address(body * 64 + magnitude.exponent) >> 32);
+    uint64_t entry = LOAD(GRAIN_ENTRY(key), RELAXED);
+    uint64_t cost = entry >> 32 == key ? (uint32_t)entry : 0;
+    return (struct estimate){key, magnitude, (int64_t)(cost * magnitude.mantissa / 256), cost & 1};
+}
 
 void grain_correct(const struct estimate *estimate, int64_t work_ns, bool is_clumped);
 

@@ -55,7 +55,7 @@ int tiles_run(struct sched *sched, const struct tiles_spec *spec)
     struct loop_spec loop = {
         .body = run_tiles,
         .arg = &grid,
-        .identity = (uintptr_t)spec->body + cut_length(&grid.rows) * cut_length(&grid.columns),
+        .identity = (uintptr_t)spec->body + grid.rows.length * grid.columns.length,
         .options = spec->options,
         .user_arg = spec->arg,
     };

@@ -50,6 +50,8 @@ bool table_add(struct table *table, struct victim *victim, struct reaper *reaper
     table->first_gap = index + 1;
     victim->table_index = (uint32_t)index;
     victim->active_bit = UINT64_C(1) << index % ACTIVE_BITS;
+    if (index >= LOAD(table->most_used, RELAXED))
+        STORE(table->most_used, index + 1, SEQ_CST);
     STORE(array->victims[index], victim, SEQ_CST);
     if (index == used)
         STORE(array->used, used + 1, SEQ_CST);

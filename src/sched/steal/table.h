@@ -19,7 +19,8 @@ struct table_array {
 struct table {
     ATOMIC(struct table_array *) array;
     ATOMIC(uint64_t) nodes; /* a bit for each that a victim has run on. relaxed: a hint */
-    size_t first_gap;       /* every place before this is taken */
+    ATOMIC(size_t) most_used;
+    size_t first_gap; /* every place before this is taken */
 };
 
 /* False if memory has run out. */
@@ -43,6 +44,11 @@ void table_destroy(struct table *table);
 #define ACTIVE_BITS 64 /* a power of two */
 #endif
 #define ALL_ACTIVE_BITS (UINT64_MAX >> (64 - ACTIVE_BITS))
+
+static inline bool table_shares_active_bits(struct table *table)
+{
+    return LOAD(table->most_used, SEQ_CST) > ACTIVE_BITS; /* seq_cst: pairs with table_add() */
+}
 
 /* One pass over some of the table, in a read section. */
 struct table_scan {

@@ -97,7 +97,7 @@ void visit_drop(struct thread_context *context)
     context_remove_held(context);
 
     struct sched *sched = context->sched;
-    wake_step_out(context);
+    wake_end_visit(context);
     context->regions = 0;
     give_context_back(context);
     references_drop(sched);

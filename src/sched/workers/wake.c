@@ -153,6 +153,20 @@ void wake_step_out(struct thread_context *context)
     wake_if_needed(context->sched);
 }
 
+void wake_end_visit(struct thread_context *context)
+{
+    struct sched *sched = context->sched;
+    if (context->regions > 0)
+        return;
+    FETCH_SUB(sched->idle.visitors, 1, SEQ_CST);
+    /* It has no work itself, and takes no job's place. Its bit may stay for its next visit. */
+    uint64_t others = idle_forking(&sched->idle);
+    if (others == context->victim.active_bit && !table_shares_active_bits(&sched->table))
+        others = 0;
+    if (others)
+        wake_if_needed(sched);
+}
+
 void wake_count_searcher(struct worker *worker, enum search_reason reason)
 {
     struct sched *sched = worker_sched(worker);

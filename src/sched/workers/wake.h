@@ -47,6 +47,9 @@ void wake_after_resize(struct sched *sched, size_t old_core);
 void wake_step_in(struct thread_context *context);
 void wake_step_out(struct thread_context *context);
 
+/* wake_step_out() for a visitor that is leaving the pool. */
+void wake_end_visit(struct thread_context *context);
+
 /* Why a searcher would count itself. */
 enum search_reason {
     OUT_OF_TASKS,   /* only if the next task would otherwise wake a worker */
