@@ -9,7 +9,7 @@
 #include <string.h>
 
 #define STACK_BYTES 4096
-_Static_assert(2 * SKUA_SMALL_VALUE_BYTES <= STACK_BYTES, "a scan's two slots must fit");
+_Static_assert(2 * SKUA_SMALL_VALUE_BYTES <= STACK_BYTES, "a scan's slot must fit");
 
 /* A stripe takes this much memory, or more if that gives too few slots to share out. */
 #define STRIPE_BYTES ((size_t)256 << 10)
@@ -28,11 +28,13 @@ _Static_assert(2 * SKUA_SMALL_VALUE_BYTES <= STACK_BYTES, "a scan's two slots mu
  * program's functions then work on a copy, as their threads would fight over those lines. */
 #define PACKED_VALUE_BYTES CACHE_LINE
 
-/* Indices count from the stripe's first block. Helpers read only the first two cache lines. */
+/* Indices count from the stripe's first block. Helpers read only the part that does not
+ * change meanwhile. */
 struct stripe {
     CACHE_ALIGNED struct cuts blocks;
     size_t first;
-    char *slots; /* not initialised. A scan has one more, before them */
+    size_t span; /* the blocks in each stripe but the last */
+    char *slots; /* not initialised. In a scan, each holds a value and then a prefix */
     size_t stride;
     size_t value_size;
     const void *identity;
@@ -52,6 +54,11 @@ struct stripe {
 static char *stripe_slot(const struct stripe *stripe, size_t index)
 {
     return stripe->slots + index * stripe->stride;
+}
+
+static char *stripe_prefix(const struct stripe *stripe, size_t index)
+{
+    return stripe_slot(stripe, index) + stripe->stride / 2;
 }
 
 /* The commonest sizes need no call. */
@@ -107,31 +114,31 @@ static char *allocate_slots(const struct stripe *stripe, size_t needed, size_t *
 }
 
 /* `function` is the program's. */
-static void stripe_loop(struct stripe *stripe, void (*body)(size_t begin, size_t end, void *stripe),
-                        uintptr_t function)
+static void stripe_loop(struct stripe *stripe, size_t count,
+                        void (*body)(size_t begin, size_t end, void *stripe), uintptr_t function)
 {
     struct loop_spec spec = {
-        .end = stripe->count,
+        .end = count,
         .plain_body = body,
         .arg = stripe,
         .user_arg = stripe->arg,
         .identity = function,
-        .length = cut_end(&stripe->blocks, stripe->first + stripe->count - 1) -
-                  cut_begin(&stripe->blocks, stripe->first),
+        .length = count == stripe->blocks.count ? stripe->blocks.end - stripe->blocks.begin
+                                                : count * stripe->blocks.length,
         .options = {.max_participants = stripe->max_participants},
     };
     loop_run(stripe->sched, &spec);
 }
 
-/* Extend the result with the next block. For a scan, its prefix goes into the slot before its own.
+/* Extend the result with the next block. A scan keeps what it was before.
  */
 static inline void combine_next(struct stripe *stripe, const void *value, size_t size)
 {
     size_t index = stripe->combined++;
     bool is_first = stripe->first + index == 0;
     if (stripe->write)
-        value_copy(stripe_slot(stripe, index) - stripe->stride,
-                   is_first ? stripe->identity : stripe->result, size);
+        value_copy(stripe_prefix(stripe, index), is_first ? stripe->identity : stripe->result,
+                   size);
     if (is_first)
         value_copy(stripe->result, value, size);
     else
@@ -178,18 +185,34 @@ static void combine_the_rest(struct stripe *stripe)
         combine_next(stripe, stripe_slot(stripe, stripe->combined), stripe->value_size);
 }
 
-static void write_blocks(size_t begin, size_t end, void *arg)
+/* `first` is the first block of the stripe that they belong to. */
+static void write_from(const struct stripe *stripe, size_t first, size_t begin, size_t end)
 {
-    const struct stripe *stripe = arg;
     size_t size = stripe->value_size;
     CACHE_ALIGNED char copy[PACKED_VALUE_BYTES];
-    size_t next = cut_begin(&stripe->blocks, stripe->first + begin);
+    size_t next = cut_begin(&stripe->blocks, first + begin);
     for (size_t index = begin; index < end; index++) {
-        char *prefix = stripe_slot(stripe, index) - stripe->stride;
+        char *prefix = stripe_prefix(stripe, index);
         size_t item = next;
-        next = cut_end(&stripe->blocks, stripe->first + index);
+        next = cut_end(&stripe->blocks, first + index);
         stripe->write(item, next, size <= sizeof copy ? value_copy(copy, prefix, size) : prefix,
                       stripe->arg);
+    }
+}
+
+static void write_blocks(size_t begin, size_t end, void *stripe)
+{
+    write_from(stripe, ((const struct stripe *)stripe)->first, begin, end);
+}
+
+/* Folding waits for memory and writing mostly does not, so they take turns. */
+static void write_last_and_fold(size_t begin, size_t end, void *arg)
+{
+    struct stripe *stripe = arg;
+    for (size_t index = begin; index < end; index++) {
+        write_from(stripe, stripe->first - stripe->span, index, index + 1);
+        if (stripe->first + index < stripe->blocks.count)
+            fold_blocks(index, index + 1, stripe);
     }
 }
 
@@ -201,6 +224,24 @@ static size_t cached_blocks(const struct stripe *stripe)
     size_t each = CACHED_ITEMS / stripe->blocks.length;
     return loop_participants(stripe->sched, stripe->max_participants) *
            (each > SLOTS_PER_PARTICIPANT ? each : SLOTS_PER_PARTICIPANT);
+}
+
+static void run_stripes(struct stripe *stripe)
+{
+    for (;; stripe->first += stripe->span) {
+        size_t left = stripe->blocks.count - stripe->first;
+        stripe->count = least(left, stripe->span);
+        stripe->combined = 0;
+        if (stripe->write && stripe->first > 0)
+            stripe_loop(stripe, stripe->span, write_last_and_fold, ~(uintptr_t)stripe->write);
+        else
+            stripe_loop(stripe, stripe->count, fold_blocks, (uintptr_t)stripe->fold);
+        combine_the_rest(stripe);
+        if (left <= stripe->span)
+            break;
+    }
+    if (stripe->write)
+        stripe_loop(stripe, stripe->count, write_blocks, (uintptr_t)stripe->write);
 }
 
 skua_status reduce_run(struct sched *sched, const struct reduction *reduction)
@@ -215,7 +256,7 @@ skua_status reduce_run(struct sched *sched, const struct reduction *reduction)
         .blocks = reduction->block > 0
                       ? cuts_of(reduction->begin, reduction->end, reduction->block)
                       : default_blocks(reduction->begin, reduction->end, reducer->value_size),
-        .stride = stride_for(reducer->value_size),
+        .stride = stride_for(reducer->value_size) * (reduction->write ? 2 : 1),
         .value_size = reducer->value_size,
         .identity = reducer->identity,
         .fold = reducer->fold,
@@ -228,25 +269,15 @@ skua_status reduce_run(struct sched *sched, const struct reduction *reduction)
         .max_participants = reduction->max_participants,
     };
     size_t most = least(stripe.write ? cached_blocks(&stripe) : SIZE_MAX, stripe.blocks.count);
-    size_t extra = stripe.write != NULL;
 
     CACHE_ALIGNED char stack[STACK_BYTES];
     size_t slots = sizeof stack / stripe.stride;
-    char *heap = slots < most + extra ? allocate_slots(&stripe, most + extra, &slots) : NULL;
-    if (slots <= extra) {
-        free(heap);
+    char *heap = slots < most ? allocate_slots(&stripe, most, &slots) : NULL;
+    if (slots == 0)
         return SKUA_NO_RESOURCES;
-    }
-    stripe.slots = (heap ? heap : stack) + extra * stripe.stride;
-
-    for (; stripe.first < stripe.blocks.count; stripe.first += stripe.count) {
-        stripe.count = least(stripe.blocks.count - stripe.first, least(slots - extra, most));
-        stripe.combined = 0;
-        stripe_loop(&stripe, fold_blocks, (uintptr_t)reducer->fold);
-        combine_the_rest(&stripe);
-        if (stripe.write)
-            stripe_loop(&stripe, write_blocks, (uintptr_t)stripe.write);
-    }
+    stripe.slots = heap ? heap : stack;
+    stripe.span = least(slots, most);
+    run_stripes(&stripe);
     if (stripe.result == total)
         value_copy(reduction->result, total, stripe.value_size);
     if (heap)

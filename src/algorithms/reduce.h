@@ -1,8 +1,8 @@
 /* reduce.h: reductions and prefix scans, over fixed blocks.
  *
  * A loop folds each block into a slot, and the caller combines the slots. For a scan it leaves each
- * block's prefix in a slot as it goes, and a second loop writes the blocks. That loop divides them
- * as the first did, so each thread finds its blocks in its own cache.
+ * block's prefix in the slot as it goes, and the next loop writes the blocks. That loop divides
+ * them as the first did, so each thread finds its blocks in its own cache.
  *
  * B1  The blocks follow from the range, the size of a value and the `block` option alone. Each is
  *     folded from the identity, and they are combined from left to right.
@@ -26,5 +26,5 @@ struct reduction {
     size_t max_participants;
 };
 
-/* SKUA_OK, or SKUA_NO_RESOURCES if there is no room for one block's slots. `sched` may be NULL. */
+/* SKUA_OK, or SKUA_NO_RESOURCES if there is no room for one block's slot. `sched` may be NULL. */
 skua_status reduce_run(struct sched *sched, const struct reduction *reduction);
