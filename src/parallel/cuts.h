@@ -18,8 +18,8 @@ struct cuts {
  * it whole. */
 static inline struct cuts cuts_of(size_t begin, size_t end, size_t length)
 {
-    if (length == 0 || length > end - begin)
-        length = end - begin;
+    if (length == 0 || length >= end - begin)
+        return (struct cuts){begin, end, 1, end - begin, SIZE_MAX, 0, 0};
     return (struct cuts){begin, end, (end - begin - 1) / length + 1, length, SIZE_MAX, 0, 0};
 }
 

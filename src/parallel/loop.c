@@ -57,7 +57,7 @@ size_t loop_participants(struct sched *sched, size_t max_participants)
 size_t loop_with_stand_ins(struct sched *sched, size_t width)
 {
     /* A visitor that blocks needs no spare: a worker takes its place. */
-    return width + 1 + least(spares_cap(&sched->workers.spares), MOST_SPARE_SHARES);
+    return width + 1 + least(sched_spare_cap(sched), MOST_SPARE_SHARES);
 }
 
 static struct units units_of(const struct loop_spec *spec)
@@ -74,8 +74,7 @@ static struct units units_of(const struct loop_spec *spec)
 static size_t most_participants(struct sched *sched, const struct loop_spec *spec, size_t width)
 {
     size_t cap = spec->options.max_participants;
-    if (!sched ||
-        (spec->body && (cap == 0 || default_size_has_answered(&sched->workers.default_size))))
+    if (!sched || (spec->body && (cap == 0 || default_size_has_answered(sched))))
         return width;
     return least(loop_with_stand_ins(sched, width), cap > 0 ? cap : SIZE_MAX);
 }

@@ -84,7 +84,7 @@ static void help(void *arg)
 {
     struct participation *participation = arg;
     struct team *team = participation->shares.team;
-    struct cursor cursor = begin_share(team->work, participation);
+    struct cursor cursor = begin_share(team_work(team), participation);
     for (; range_length(cursor.piece) > 0; advance(&cursor)) {
         run_piece(&cursor);
         if (team_is_called_away(team))
@@ -157,8 +157,8 @@ static void await_even_end(const struct owner *owner)
     if (shares_are_done(shares))
         return;
     int64_t patience_ns = home_patience(&owner->participation);
-    if (patience_ns > owner->loop->sched->spin_ns)
-        patience_ns = owner->loop->sched->spin_ns;
+    if (patience_ns > sched_spin_ns(owner->loop->sched))
+        patience_ns = sched_spin_ns(owner->loop->sched);
     for (struct spin spin = spin_begin();
          !shares_are_done(shares) && !spin_exceeds(&spin, patience_ns);)
         spin_turn(&spin);
@@ -187,7 +187,7 @@ static void work_until_done(struct owner *owner, struct range opening)
  * as the caller, unless it came late or a piece overran. */
 static int64_t work_of_all(const struct owner *owner, uint32_t units, int64_t overrun_ns)
 {
-    uint64_t threads = least((uint64_t)units * 16 / owner->units_done,
+    uint64_t threads = least((uint64_t)units * 16 / (owner->units_done > 0 ? owner->units_done : 1),
                              16 * (size_t)shares_in_use(&owner->participation.shares));
     int64_t work_ns = owner->busy_ns * (int64_t)threads / 16;
     return work_ns > overrun_ns ? work_ns : overrun_ns;
@@ -222,8 +222,7 @@ bool shared_loop_run(struct loop *loop, uint32_t homes, const struct estimate *e
     struct owner owner = {loop, &shared,
                           .participation = shares_open(team, &shared, &plan, &opening)};
     team_announce(team);
-    if (plan.homes > FAN_OUT && idle_running(idle_word(&loop->sched->idle)) < plan.homes)
-        wake_more(loop->sched);
+    wake_for_crowd(loop->sched, plan.homes);
     struct span span = span_begin(loop->sched, ACTIVITY_TEAM, 0);
     work_until_done(&owner, opening);
     span_end(span);

@@ -74,6 +74,16 @@ static inline void *sched_client_arg(const struct sched *sched)
     return sched->client.arg;
 }
 
+static inline int64_t sched_spin_ns(const struct sched *sched)
+{
+    return sched->spin_ns;
+}
+
+static inline size_t sched_spare_cap(const struct sched *sched)
+{
+    return sched->workers.spares.cap;
+}
+
 /* Whether it came from the parent of this forked process. */
 static inline bool sched_is_inherited(const struct sched *sched)
 {

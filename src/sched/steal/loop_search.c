@@ -44,12 +44,12 @@ static enum search_result try_home(struct search *search, const struct shares *s
                                              : SEARCH_NOTHING;
 }
 
-/* `view` is of the share `index`, and not empty. */
+/* `view` is of the share `victim`, and not empty. */
 static enum search_result try_share(struct search *search, const struct shares *shares,
-                                    uint32_t index, uint64_t view, bool may_split,
+                                    uint32_t victim, uint64_t view, bool may_split,
                                     struct stolen_work *stolen)
 {
-    uint32_t own = index;
+    uint32_t own = victim;
     if (view != SHARE_VACANT) {
         struct worker *worker = search->worker;
         own = shares_find_free(shares, !worker ? 0
@@ -63,8 +63,8 @@ static enum search_result try_share(struct search *search, const struct shares *
         return SEARCH_PENDING;
     shares_prefetch(shares);
     struct participation taken;
-    bool has_it = view == SHARE_VACANT ? share_take(shares, index, &taken)
-                                       : share_split(shares, index, own, &taken);
+    bool has_it = view == SHARE_VACANT ? share_take(shares, victim, &taken)
+                                       : share_split(shares, victim, own, &taken);
     if (has_it)
         return found_share(search, &taken, false, stolen);
     team_note_free_share(shares); /* it may have held one for a moment */
@@ -91,7 +91,8 @@ static enum search_result probe_shares(struct search *search, const struct share
     return most == 0 ? SEARCH_NOTHING : try_share(search, shares, chosen, most, may_split, stolen);
 }
 
-enum search_result loop_search_try(struct search *search, const struct shares *shares, struct stolen_work *stolen)
+enum search_result loop_search_try(struct search *search, const struct shares *shares,
+                                   struct stolen_work *stolen)
 {
     struct worker *worker = search->worker;
     if (worker && home_has_served(&worker->home, shares))

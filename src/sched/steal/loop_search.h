@@ -8,7 +8,8 @@
 #include "sched/steal/searcher.h"
 
 /* In a loop that a sweep has come upon. In a read section. */
-enum search_result loop_search_try(struct search *search, const struct shares *shares, struct stolen_work *stolen);
+enum search_result loop_search_try(struct search *search, const struct shares *shares,
+                                   struct stolen_work *stolen);
 
 /* For a worker that has run out of work. If that was a loop, the next is likely to follow, and a
  * sweep would only take cache lines from its owner. */

@@ -108,9 +108,9 @@ static enum search_result try_teams(struct search *search, struct victim *victim
             (search->filter.key && (word & TEAM_HAS_SHARES) && shares_are_done(&shares)) ||
             !steal_filter_admits(search->filter, &team->scope))
             continue;
-        result = search_best(result, word & TEAM_HAS_SHARES
-                                         ? loop_search_try(search, &shares, stolen)
-                                         : try_team(search, team, word, stolen));
+        result =
+            search_best(result, word & TEAM_HAS_SHARES ? loop_search_try(search, &shares, stolen)
+                                                       : try_team(search, team, word, stolen));
     }
     return result;
 }

@@ -81,9 +81,8 @@ bool shares_may_be_full(const struct shares *shares)
 static void note_in_use(const struct shares *shares, uint32_t index)
 {
     uint16_t count = LOAD(shares->team->shares_in_use, SEQ_CST);
-    uint16_t enough = (uint16_t)least(2 * (size_t)index, most_participants(shares));
-    while (count <= index &&
-           !CAS(shares->team->shares_in_use, count, enough > index ? enough : index + 1, SEQ_CST))
+    uint16_t enough = (uint16_t)least(2 * (size_t)index + 1, most_participants(shares));
+    while (count <= index && !CAS(shares->team->shares_in_use, count, enough, SEQ_CST))
         continue;
 }
 

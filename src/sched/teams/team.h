@@ -49,6 +49,11 @@ static inline struct environment team_environment(const struct team *team)
     return team->scope.env;
 }
 
+static inline void *team_work(const struct team *team)
+{
+    return team->work;
+}
+
 static inline struct sched *team_sched(const struct team *team)
 {
     return team->scope.waiter->sched;

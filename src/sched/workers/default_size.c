@@ -95,3 +95,8 @@ size_t default_size_answer(struct sched *sched, size_t cap)
     }
     return width;
 }
+
+bool default_size_has_answered(struct sched *sched)
+{
+    return LOAD(sched->workers.default_size.has_answered, RELAXED);
+}

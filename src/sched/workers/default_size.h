@@ -46,7 +46,4 @@ size_t default_size_answer(struct sched *sched, size_t cap);
 size_t default_size_for_loop(struct sched *sched);
 
 /* Whether the program may have sized scratch space by the width. */
-static inline bool default_size_has_answered(struct default_size *size)
-{
-    return LOAD(size->has_answered, RELAXED);
-}
+bool default_size_has_answered(struct sched *sched);

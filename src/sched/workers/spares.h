@@ -50,11 +50,6 @@ void spares_init(struct spares *spares, const skua_config *config);
 
 /* --- Any thread --- */
 
-static inline size_t spares_cap(const struct spares *spares)
-{
-    return spares->cap; /* constant */
-}
-
 /* An absence begins or ends. A thread that was running must then step out, and so look for work. */
 void spares_count_absent(struct sched *sched, enum absence absence, bool begins);
 

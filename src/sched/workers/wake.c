@@ -132,6 +132,12 @@ void wake_more(struct sched *sched)
             look_again(sched, BUT_SEARCHERS, NULL);
 }
 
+void wake_for_crowd(struct sched *sched, size_t threads)
+{
+    if (threads > FAN_OUT && idle_running(idle_word(&sched->idle)) < threads)
+        wake_more(sched);
+}
+
 void wake_step_in(struct thread_context *context)
 {
     if (context->regions > 0)

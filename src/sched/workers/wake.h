@@ -35,6 +35,9 @@ void wake_for_job(struct sched *sched);
  * The scope may be NULL. */
 void wake_for_tasks(struct sched *sched, uint64_t active_bit, const struct scope *scope);
 
+/* After that, for work that has a part ready for each of `threads`: wake a few more. */
+void wake_for_crowd(struct sched *sched, size_t threads);
+
 /* Wake a worker if there is work and nobody is searching. */
 void wake_if_needed(struct sched *sched);
 

@@ -35,12 +35,12 @@ static void spawn_batches_and_fall_silent(void *last_length)
     skua_task tasks[20];
     size_t spawned = 0;
     for (size_t batch = 1; batch <= LENGTH(tasks); batch++) {
-        STORE(self->last_stolen, *(uint8_t *)last_length, RELAXED);
+        STORE(self->last_stolen, (uint8_t) * (int *)last_length, RELAXED);
         for (size_t i = 0; i < batch; i++, spawned++)
             skua_spawn(&tasks[i], count_theft, &thefts);
-        POLL_UNTIL(thefts == spawned);
+        POLL_UNTIL(atomic_load(&thefts) == spawned);
         bool has_aged = LOAD(self->age.shared_from, RELAXED) > 0;
-        CHECK(has_aged == (*(uint8_t *)last_length == TASK_BRIEF));
+        CHECK(has_aged == (*(int *)last_length == TASK_BRIEF));
         for (size_t i = 0; i < batch; i++)
             skua_sync(&tasks[i]);
     }
@@ -54,7 +54,7 @@ Test(sharing, thieves_take_every_task_of_a_silent_owner_whatever_they_remember)
             skua_config config = fixed_size(workers);
             config.spin_ns = spins[i];
             skua_pool *pool = open_pool_with(config);
-            for (uint8_t length = TASK_UNKNOWN; length <= TASK_WORTH_SHARING; length++)
+            for (int length = TASK_UNKNOWN; length <= TASK_WORTH_SHARING; length++)
                 skua_run(pool, spawn_batches_and_fall_silent, &length);
             close_pool(pool);
         }
