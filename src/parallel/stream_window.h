@@ -24,10 +24,6 @@
 
 #include <skua/stream.h>
 
-struct auto_grain {
-    uint32_t longest;
-};
-#define grain_next(g, s, e) ((s)*2 < (g)->longest && (e) < 16000 ? (s)*2 : (s))
 struct report {
     ATOMIC(uint64_t) end; /* of the items that were mapped */
     int code;             /* of the last of them */
