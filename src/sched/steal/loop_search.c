@@ -44,19 +44,27 @@ static enum search_result try_home(struct search *search, const struct shares *s
                                              : SEARCH_NOTHING;
 }
 
+/* Those beyond the pool's width are for stand-ins, so a worker takes one only while another thread
+ * is not running. If one stops later, it looks for work again (I3). */
+static uint32_t find_free_share(const struct search *search, const struct shares *shares)
+{
+    struct worker *worker = search->worker;
+    if (!worker)
+        return shares_find_free(shares, 0, MOST_SHARES);
+    uint32_t preferred =
+        home_has_served(&worker->home, shares) ? worker->home.share : (uint32_t)worker->number + 1;
+    uint32_t index = shares_find_free(shares, preferred, MOST_SHARES);
+    struct sched *sched = worker_sched(worker);
+    size_t width = sched_width(sched);
+    return index >= width && sched_is_crowded(sched) ? shares_find_free(shares, 0, width) : index;
+}
+
 /* `view` is of the share `victim`, and not empty. */
 static enum search_result try_share(struct search *search, const struct shares *shares,
                                     uint32_t victim, uint64_t view, bool may_split,
                                     struct stolen_work *stolen)
 {
-    uint32_t own = victim;
-    if (view != SHARE_VACANT) {
-        struct worker *worker = search->worker;
-        own = shares_find_free(shares, !worker ? 0
-                                       : home_has_served(&worker->home, shares)
-                                           ? worker->home.share
-                                           : (uint32_t)worker->number + 1);
-    }
+    uint32_t own = view == SHARE_VACANT ? victim : find_free_share(search, shares);
     if (own == 0 || !context_reserve_scope(search->context))
         return SEARCH_NOTHING;
     if ((view != SHARE_VACANT && !may_split) || !search_recall_idle_permit(search))

@@ -98,8 +98,9 @@ bool shares_provide(struct team *team, uint32_t count, struct reaper *reaper)
     uint64_t use = team->last_use;
     if (old && old->capacity >= count && use - old->first_use < MOST_USES)
         return true;
-    if (old && old->capacity < count &&
-        count < 2 * old->capacity) /* so that all the old ones are smaller than this */
+    if (old && count <= old->capacity) /* a searcher may pair the last word with this array */
+        count = old->capacity;
+    else if (old && count < 2 * old->capacity) /* so that all the old ones are smaller than this */
         count = (uint32_t)least(2 * (size_t)old->capacity, MOST_SHARES);
     struct share_array *array = memory_lines(sizeof *array + count * sizeof(struct share));
     if (!array)
@@ -183,9 +184,9 @@ uint64_t share_peek(const struct shares *shares, uint32_t index)
     return tenure == FREE ? 0 : SHARE_VACANT;
 }
 
-uint32_t shares_find_free(const struct shares *shares, uint32_t preferred)
+uint32_t shares_find_free(const struct shares *shares, uint32_t preferred, size_t limit)
 {
-    uint32_t most = most_participants(shares);
+    uint32_t most = (uint32_t)least(most_participants(shares), limit);
     if (preferred > 0 && preferred < most && tenure_of(load_state(shares, preferred)) == FREE)
         return preferred;
     /* Those beyond the homes are the likeliest, and no other thread is using their lines. */
@@ -207,7 +208,7 @@ bool shares_show_work(const struct shares *shares)
         if (view == SHARE_VACANT)
             return true;
         if (view != 0 && !is_full) {
-            if (shares_find_free(shares, 0) != 0)
+            if (shares_find_free(shares, 0, MOST_SHARES) != 0)
                 return true;
             is_full = true;
         }

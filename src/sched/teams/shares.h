@@ -103,8 +103,9 @@ struct shares shares_view(struct victim *owner, struct team *team, uint64_t word
 
 uint64_t share_peek(const struct shares *shares, uint32_t index);
 
-/* A share that a thief could hold, `preferred` if that is one; or 0. */
-uint32_t shares_find_free(const struct shares *shares, uint32_t preferred);
+/* A share that a thief could hold, `preferred` if that is one; or 0. It is below `limit`, which is
+ * not 0. */
+uint32_t shares_find_free(const struct shares *shares, uint32_t preferred, size_t limit);
 
 /* Whether a newcomer would find work. */
 bool shares_show_work(const struct shares *shares);

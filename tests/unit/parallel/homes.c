@@ -1,5 +1,7 @@
 /* Who runs which part of a loop, and what becomes of a loop that meets a surprise. */
 #include "parallel/grain.h"
+#include "sched/teams/shares.h"
+#include "sync/reaper.h"
 #include "unit/sched/rig.h"
 #include "unit/sched/shims.h"
 
@@ -90,6 +92,22 @@ Test(homes, those_of_busy_workers_are_taken_by_the_others)
     check_loop(pool, ITEMS);
     gate_open(&gate);
     close_pool(pool);
+}
+
+/* A searcher may pair the word of the last loop with the array of the next. */
+Test(homes, shares_that_are_renewed_are_no_fewer)
+{
+    static struct team team;
+    static struct reaper reaper;
+    reaper_init(&reaper, NULL);
+    cr_assert(shares_provide(&team, THREADS, &reaper));
+    team.last_use += TEAM_USE << 31;
+    cr_assert(shares_provide(&team, 1, &reaper));
+    struct share_array *array = shares_view(NULL, &team, 0).array;
+    cr_assert_eq(array->first_use, team.last_use);
+    cr_assert_geq(array->capacity, THREADS);
+    free(array);
+    reaper_destroy(&reaper);
 }
 
 /* --- Wrong guesses --- */
@@ -265,6 +283,36 @@ Test(homes, spares_never_outgrow_scratch_space)
     skua_loop_options generous = {.max_participants = BLOCKERS};
     limit = skua_loop_participants(pool, &generous);
     skua_for_with(pool, 0, 32, nap_below, &limit, &generous);
+    close_pool(pool);
+}
+
+static atomic_uint jobs_run;
+static atomic_bool loop_has_ended;
+
+static int keep_busy(void *pool)
+{
+    compute_for(2 * LONGEST_GAP); /* so that a search is due after each */
+    jobs_run++;
+    if (!loop_has_ended)
+        give_job(pool, keep_busy, pool);
+    return 0;
+}
+
+static void outlast_jobs(size_t begin, size_t end, void *caller)
+{
+    (void)end;
+    CHECK(pthread_equal(*(pthread_t *)caller, pthread_self()));
+    unsigned enough = jobs_run + 20;
+    POLL_UNTIL(begin > 0 || jobs_run >= enough);
+}
+
+Test(homes, the_shares_of_stand_ins_stay_free_while_nothing_blocks)
+{
+    skua_pool *pool = open_pool(1);
+    give_job(pool, keep_busy, pool);
+    skua_for(pool, 0, ITEMS, outlast_jobs, &(pthread_t){pthread_self()});
+    loop_has_ended = true;
+    cr_assert_eq(skua_await_idle(pool, SKUA_FOREVER), SKUA_OK);
     close_pool(pool);
 }
 
