@@ -121,6 +121,11 @@ uint64_t deque_unsynced(struct deque *deque);
  * detached. */
 void deque_relabel(struct deque *deque, void *label);
 
+static inline size_t deque_bytes(const struct deque *deque)
+{
+    return deque->chunks.bytes;
+}
+
 /* Give up the storage of a detached deque that has no unsynced task. NULL if it has none. */
 struct retired *deque_shed(struct deque *deque);
 

@@ -10,6 +10,9 @@
 
 #define COPIED_BYTES 32
 
+/* A participant whose deque has grown beyond this is not kept for the next group. */
+#define KEPT_DEQUE_BYTES ((size_t)64 << 10)
+
 /* The payload of a slot. The task's function takes the place of the slot's `run`. */
 struct argument {
     union {
@@ -35,11 +38,16 @@ struct participant {
     struct participant *place; /* that its sweeps have got to; NULL at first */
     CACHE_ALIGNED ATOMIC(bool) taken;
     ATOMIC(struct participant *) next;
+    struct retired kept; /* for the list that it begins, between two groups */
 };
 
 struct skua_group {
     struct participant owners_participant;  /* the first, and always taken */
     CACHE_ALIGNED ATOMIC(size_t) vacancies; /* participants given up. relaxed: it saves a walk */
+    /* Of the owner's last group. Freeing them would keep it busy while the workers fall asleep.
+     * They are only ever taken, so there is no ABA. relaxed: the team publishes them. */
+    ATOMIC(struct participant *) inherited;
+    ATOMIC(bool) has_grown; /* a deque has. relaxed: as for the results */
     CACHE_ALIGNED struct owned_team owned;
     void (*release)(void *arg);
     skua_job failed_task; /* written by whoever makes the outcome SKUA_FAILED */
@@ -69,10 +77,15 @@ static struct participant *take_vacant(skua_group *group)
 
 static struct participant *add_participant(skua_group *group)
 {
-    struct participant *made = memory_lines(sizeof *made);
+    struct participant *made = LOAD(group->inherited, RELAXED);
+    while (made && !CAS(group->inherited, made, LOAD(made->next, RELAXED), RELAXED))
+        continue;
+    if (!made)
+        made = memory_lines(sizeof *made);
     if (!made)
         return NULL;
     made->group = group;
+    made->place = NULL;
     STORE(made->taken, true, RELAXED); /* relaxed, twice: the exchange publishes them */
     struct participant *first = next_participant(&group->owners_participant);
     do
@@ -95,6 +108,8 @@ static struct participant *take_participant(skua_group *group)
 static void give_participant_up(struct participant *participant)
 {
     deque_detach(&participant->deque);
+    if (deque_bytes(&participant->deque) > KEPT_DEQUE_BYTES)
+        STORE(participant->group->has_grown, true, RELAXED);
     FETCH_ADD(participant->group->vacancies, 1, RELAXED);
     STORE(participant->taken, false, RELEASE);
 }
@@ -271,6 +286,20 @@ static void help(void *work)
     give_participant_up(participant);
 }
 
+static void free_participants(struct participant *participant)
+{
+    for (struct participant *next; participant; participant = next) {
+        next = next_participant(participant);
+        deque_destroy(&participant->deque);
+        free(participant);
+    }
+}
+
+static void free_kept(struct retired *kept)
+{
+    free_participants(CONTAINER_OF(kept, struct participant, kept));
+}
+
 skua_group *group_create(struct sched *sched, void (*release)(void *arg), struct failure_sink sink)
 {
     skua_group *group = memory_lines(sizeof *group);
@@ -282,6 +311,8 @@ skua_group *group_create(struct sched *sched, void (*release)(void *arg), struct
     team_delay(team, HAND_OVER_NS);
     owned_team_init(&group->owned, team, NEVER, sink);
     group->release = release;
+    struct retired *kept = team_take_kept(team);
+    STORE(group->inherited, kept ? CONTAINER_OF(kept, struct participant, kept) : NULL, RELAXED);
     group->owners_participant.group = group;
     STORE(group->owners_participant.taken, true, RELAXED); /* relaxed: not shared yet */
     deque_attach(&group->owners_participant.deque, &group->owners_participant.port);
@@ -385,14 +416,14 @@ static void destroy(skua_group *group)
     assert(status == SKUA_OK &&
            "skua_group_destroy: only the creator may, and not from inside the group");
     (void)status;
+    struct participant *used = next_participant(&group->owners_participant);
+    if (used)
+        used->kept.dispose = free_kept;
+    if (used && (LOAD(group->has_grown, RELAXED) || !team_keep(group->owned.team, &used->kept)))
+        free_participants(used);
     owned_team_close(&group->owned, &group->failed_task);
+    free_participants(LOAD(group->inherited, RELAXED));
     deque_destroy(&group->owners_participant.deque);
-    for (struct participant *participant = next_participant(&group->owners_participant), *next;
-         participant; participant = next) {
-        next = next_participant(participant);
-        deque_destroy(&participant->deque);
-        free(participant);
-    }
     free(group);
 }
 

@@ -57,7 +57,7 @@ void context_free(struct thread_context *context)
 
 void context_trim(struct thread_context *context)
 {
-    size_t bytes = context->victim.deque.chunks.bytes;
+    size_t bytes = deque_bytes(&context->victim.deque);
     if (bytes > DEQUE_BYTES_KEPT)
         reaper_add(&context->sched->reaper, deque_shed(&context->victim.deque), bytes);
 }

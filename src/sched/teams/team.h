@@ -40,6 +40,23 @@ void team_delay(struct team *team, int64_t delay_ns);
 void team_begin_turn(struct team *team, struct sealed_frame *turn);
 void team_end_turn(struct team *team, struct sealed_frame *turn);
 
+/* Leave memory for the next team that gets this record, which must have taken what was left before.
+ * False if this team is nested in stolen work or among many: there are too many of those. */
+static inline bool team_keep(struct team *team, struct retired *memory)
+{
+    if (team->is_listed && scope_depth(&team->scope) == 1)
+        team->kept = memory;
+    return team->kept != NULL;
+}
+
+/* It may be NULL. */
+static inline struct retired *team_take_kept(struct team *team)
+{
+    struct retired *memory = team->kept;
+    team->kept = NULL;
+    return memory;
+}
+
 void team_close(struct team *team);
 
 /* --- Any member --- */

@@ -11,6 +11,8 @@
 
 static void free_team(struct team *team)
 {
+    if (team->kept)
+        team->kept->dispose(team->kept);
     free(LOAD(team->share_array, RELAXED)); /* relaxed: no reader is left */
     free(team);
 }

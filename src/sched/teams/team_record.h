@@ -44,6 +44,7 @@ struct team {
     /* The owner's, but for the leaf */
     struct scope *own_scope; /* of the owner's share */
     uint64_t last_use;
+    struct retired *kept; /* see team_keep() */
     bool has_own_stop;
     struct team *next_spare;
     struct tree_link leaf;

@@ -61,7 +61,7 @@ static void give_context_back(struct thread_context *context)
     context_remove(context);
     pthread_mutex_unlock(&sched->lock);
     reaper_add(&sched->reaper, &context->retired,
-               sizeof *visitor + context->victim.deque.chunks.bytes);
+               sizeof *visitor + deque_bytes(&context->victim.deque));
 }
 
 static void await_thieves_of_port(void)
