@@ -210,12 +210,14 @@ struct obstacles {
     uint64_t in_last_circle;
 };
 
-/* Probe the owner, and then the others from its `place` on, until a few have had tasks that could
- * not be had. ALL_QUIET only after a whole circle. */
+/* Probe the owner as a rule, and then the others from its `place` on, until a few have had tasks
+ * that could not be had. ALL_QUIET only after a whole circle. */
 static enum sweep_result sweep(struct participant *own, slot *copy, struct obstacles *obstacles)
 {
     skua_group *group = own->group;
-    enum sweep_result result = probe(own, &group->owners_participant, copy, &(uint64_t){0});
+    enum sweep_result result = ALL_QUIET;
+    if (gap_random() % sched_width(team_sched(group->owned.team)) < OWNERS_CROWD)
+        result = probe(own, &group->owners_participant, copy, &(uint64_t){0});
     struct participant *start = own->place ? own->place : own;
     own->place = start;
     for (unsigned probes = 0;

@@ -37,6 +37,9 @@
 #define STEAL_BATCH 32
 #endif
 
+/* About this many of a group's helpers try its owner first. More would keep it from spawning. */
+#define OWNERS_CROWD 48
+
 /* How long an owner has to answer before a thief pays for a membarrier: a few times its cost. */
 #define OWNER_TIMEOUT (10 * MICROSECOND)
 
