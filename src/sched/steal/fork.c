@@ -101,11 +101,12 @@ slot *fork_find_slot(struct sched *fallback)
 #define SAME_STACK_BYTES 2048
 
 /* A task that is left when its frame ends may be another fiber's. But one that was spawned just
- * below the frame is the frame's own, and the sync of a task that was announced is slow. */
+ * below the frame is the frame's own, and the sync of a task that was offered is slow. */
 static void note_own_spawn(struct thread_context *context)
 {
     uintptr_t distance = (uintptr_t)this_thread.frame - (uintptr_t)__builtin_frame_address(0);
-    if (distance < SAME_STACK_BYTES)
+    struct deque *deque = &context->victim.deque;
+    if (distance < SAME_STACK_BYTES && deque->own_split == deque->settled + deque_unsynced(deque))
         context->surely_own = context_scope(context);
 }
 #else
@@ -120,8 +121,8 @@ slot *skua_finish_spawn_(slot *after)
         return after;
     }
     struct thread_context *context = this_thread.current;
-    note_own_spawn(context);
     deque_finish_push(&context->victim.deque);
+    note_own_spawn(context);
     wake_for_tasks(context->sched, context->victim.active_bit, context_scope(context));
     return after;
 }

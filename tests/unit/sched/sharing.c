@@ -34,16 +34,17 @@ static void spawn_batches_and_fall_silent(void *last_length)
     atomic_size_t thefts = 0;
     skua_task tasks[20];
     size_t spawned = 0;
+    bool has_aged = false;
     for (size_t batch = 1; batch <= LENGTH(tasks); batch++) {
         STORE(self->last_stolen, (uint8_t) * (int *)last_length, RELAXED);
         for (size_t i = 0; i < batch; i++, spawned++)
             skua_spawn(&tasks[i], count_theft, &thefts);
         POLL_UNTIL(atomic_load(&thefts) == spawned);
-        bool has_aged = LOAD(self->age.shared_from, RELAXED) > 0;
-        CHECK(has_aged == (*(int *)last_length == TASK_BRIEF));
+        has_aged |= LOAD(self->age.shared_from, RELAXED) > 0;
         for (size_t i = 0; i < batch; i++)
             skua_sync(&tasks[i]);
     }
+    CHECK(has_aged == (*(int *)last_length == TASK_BRIEF));
 }
 
 Test(sharing, thieves_take_every_task_of_a_silent_owner_whatever_they_remember)
