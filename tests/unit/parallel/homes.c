@@ -72,6 +72,8 @@ Test(homes, each_thread_gets_the_same_part_of_every_kind_of_loop)
 {
     skua_pool *pool = open_pool(THREADS);
     cr_assert_eq(skua_pool_prestart(pool, THREADS - 1), THREADS - 1);
+    /* A worker that started while the caller slept could adopt a home. */
+    supply_limit(&thread_supply, 0);
     skua_for(pool, 0, ITEMS, plain_body, &(struct gate)GATE_INIT);
     skua_for_with(pool, 0, ITEMS, indexed_body, &(struct gate)GATE_INIT, NULL);
     skua_for_tiles(pool, (skua_tile){0, ITEMS, 0, 8}, 16, 8, tile_body, &(struct gate)GATE_INIT,
@@ -160,7 +162,7 @@ static void clump_at_the_end(size_t begin, size_t end, void *meeting)
     if (end < ITEMS - 1)
         return;
     if (!meeting) {
-        compute_for(20 * MS);
+        compute_for(40 * MS); /* over a piece for each item, however slow the rough clock is */
         return;
     }
     CHECK(end - begin == 1);
