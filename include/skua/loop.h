@@ -63,6 +63,7 @@ SKUA_API int skua_for_with(skua_pool *pool, size_t begin, size_t end,
 
 /**
  * The most threads that would take part in a loop on @p pool under @p options, which may be NULL.
+ * Only in a loop that has no participant index may spares for blocked bodies come on top.
  *
  * If the pool can be resized before the loop, pass the answer on as `max_participants`. A pool that
  * grows with its CPUs keeps participants below every answer given since it was last resized.
