@@ -1,6 +1,7 @@
 #include "executor/future.h"
 
 #include "executor/failures.h"
+#include "os/cache.h"
 #include "os/process.h"
 #include "os/thread.h"
 
@@ -87,6 +88,9 @@ static void free_if_unused(skua_future *future, uint64_t word)
             failures_report(failures, &FUTURE_JOB(future), future->code);
         failures_release(failures);
     }
+    /* This thread's next record is likely to lie here, and a worker has had these lines. */
+    cache_claim((char *)future + CACHE_LINE);
+    cache_claim((char *)(future + 1) - 1);
     free(future);
 }
 
