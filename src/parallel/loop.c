@@ -96,6 +96,7 @@ int loop_run(struct sched *sched, const struct loop_spec *spec)
     loop.estimate =
         grain_estimate(spec->identity, spec->length > 0 ? spec->length : spec->end - spec->begin);
     uint32_t homes = loop.most_participants > 1 ? series_choose(&loop.estimate, width) : 0;
+    loop.was_deserted = homes > 0 && series_was_deserted(&loop.estimate);
     int64_t start = homes > 0 ? rough_clock_now() : 0;
     if (homes > 0 && shared_loop_run(&loop, homes, &loop.estimate)) {
         series_note(&loop.estimate, rough_clock_since(&start), loop.was_deserted);

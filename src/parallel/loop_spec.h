@@ -45,7 +45,7 @@ struct loop {
     uint32_t done_alone;
     int64_t work_ns;
     bool is_clumped;
-    bool was_deserted; /* it was shared, but nobody came */
+    bool was_deserted; /* nobody came to help: with this one once it is over, until then the last */
     int64_t progress_due;
     int code;
 };

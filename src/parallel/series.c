@@ -73,6 +73,11 @@ uint32_t series_choose(const struct estimate *estimate, size_t width)
     return series->was_deserted && series->homes > 2 ? 2 : series->homes;
 }
 
+bool series_was_deserted(const struct estimate *estimate)
+{
+    return is_in(place_of(estimate), estimate) && place_of(estimate)->was_deserted;
+}
+
 static void begin_phase(struct series *series, enum phase phase)
 {
     series->phase = (uint8_t)phase;

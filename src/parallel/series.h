@@ -16,5 +16,8 @@ uint32_t series_homes_for(int64_t work_ns, size_t width);
 /* The same for this thread's next loop; or 0 if the caller should begin it alone. */
 uint32_t series_choose(const struct estimate *estimate, size_t width);
 
+/* Whether nobody came to its last shared loop. */
+bool series_was_deserted(const struct estimate *estimate);
+
 /* That loop took `elapsed_ns`. `was_deserted` if it was shared, but nobody came. */
 void series_note(const struct estimate *estimate, int64_t elapsed_ns, bool was_deserted);

@@ -170,7 +170,8 @@ static void work_until_done(struct owner *owner, struct range opening)
     struct shares shares = participation->shares;
     run_own_share(
         owner, (struct cursor){owner->shared, participation, opening, .start = rough_clock_now()});
-    await_even_end(owner);
+    if (!owner->loop->was_deserted)
+        await_even_end(owner);
     while (!shares_are_done(&shares)) {
         join_team_until(shares.team, needs_owner, owner, owner->loop->progress_due);
         if (share_peek(&shares, owner->victim) != 0) {
