@@ -40,11 +40,27 @@ static void put_thread_name(const struct identity *thread)
     TEXT_PUT(timeline.file, "}}");
 }
 
-static void put_event(const struct identity *thread, const struct event *event)
+/* One end of an arrow, which a viewer binds to the span around it. */
+static void put_arrow_end(const struct identity *thread, const struct event *event, uint32_t index)
+{
+    /* The golden ratio keeps the arrows of different tasks furthest apart. */
+    uint64_t id = event->subject * UINT64_C(0x9e3779b97f4a7c15) + index;
+    put_thread(thread);
+    TEXT_PUT(timeline.file,
+             "\"name\":\"after\",\"cat\":\"order\",\"id\":\"0x%" PRIx64 "\",%s,\"ts\":", id,
+             event->activity == ACTIVITY_ARROW_FROM ? "\"ph\":\"s\"" : "\"ph\":\"f\",\"bp\":\"e\"");
+    text_put_fixed(timeline.file, event->end > timeline.origin ? event->end - timeline.origin : 0,
+                   MICROSECONDS_DECIMALS);
+    TEXT_PUT(timeline.file, "}");
+}
+
+static void put_span(const struct identity *thread, const struct event *event)
 {
     static const char *const names[] = {
-        [ACTIVITY_JOB] = "job",   [ACTIVITY_STEAL] = "steal", [ACTIVITY_TASK] = "task",
-        [ACTIVITY_TEAM] = "loop", [ACTIVITY_PARK] = "park",   [ACTIVITY_BLOCKING] = "blocking",
+        [ACTIVITY_JOB] = "job",         [ACTIVITY_STEAL] = "steal",
+        [ACTIVITY_TASK] = "task",       [ACTIVITY_TEAM] = "loop",
+        [ACTIVITY_PARK] = "park",       [ACTIVITY_BLOCKING] = "blocking",
+        [ACTIVITY_GROUP_TASK] = "task",
     };
     FILE *out = timeline.file;
     /* It may have begun during an earlier timeline. */
@@ -61,8 +77,19 @@ static void put_event(const struct identity *thread, const struct event *event)
     TEXT_PUT(out, ",\"args\":{\"pool\":");
     text_put_quoted(out, event->pool);
     if (event->subject)
-        TEXT_PUT(out, ",\"function\":\"0x%" PRIxPTR "\"", event->subject);
+        TEXT_PUT(out, ",\"function\":\"0x%" PRIx64 "\"", event->subject);
     TEXT_PUT(out, "}}");
+}
+
+static void put_event(const struct identity *thread, const struct event *event)
+{
+    if (event->activity == ACTIVITY_ARROW_FROM)
+        put_arrow_end(thread, event, event->number);
+    else if (event->activity == ACTIVITY_ARROWS_TO)
+        for (uint32_t index = 0; index < event->number; index++)
+            put_arrow_end(thread, event, index);
+    else
+        put_span(thread, event);
 }
 
 static void note_failure(bool failed)

@@ -103,10 +103,11 @@ static void append(struct trace_buffer *buffer, struct event event)
     STORE(buffer->written, written + 1, RELEASE);
 }
 
-static void record(struct span span)
+static void record(const struct span_report *span)
 {
-    const struct observer *observer = sched_client_arg(span.sched);
-    struct event event = {span.start, clock_now(), observer->name, span.subject, span.activity};
+    const struct observer *observer = sched_client_arg(span->sched);
+    struct event event = {span->start,   clock_now(),    observer->name,
+                          span->subject, span->activity, span->number};
     /* acquire: pairs with trace_buffers_start(), for the key. */
     if (LOAD(buffer_capacity, ACQUIRE) == 0)
         return;

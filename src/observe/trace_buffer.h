@@ -15,8 +15,9 @@ struct event {
     int64_t start;
     int64_t end;
     const char *pool; /* its name, which lasts until the event has been read */
-    uintptr_t subject;
+    uint64_t subject;
     enum activity activity;
+    uint32_t number;
 };
 
 struct trace_buffer_reader {

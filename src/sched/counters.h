@@ -7,6 +7,7 @@ struct counters {
     ATOMIC(uint64_t) completed;
     ATOMIC(uint64_t) done;
     ATOMIC(uint64_t) failed;
+    ATOMIC(uint64_t) tasks; /* of groups and graphs */
     ATOMIC(uint64_t) steals;
     ATOMIC(uint64_t) joins; /* of teams */
     ATOMIC(uint64_t) parks;
@@ -46,6 +47,7 @@ static inline void counters_add(struct counters *sum, struct counters *part, int
     count_up(&sum->completed, LOAD(part->completed, RELAXED));
     count_up(&sum->done, LOAD(part->done, RELAXED));
     count_up(&sum->failed, LOAD(part->failed, RELAXED));
+    count_up(&sum->tasks, LOAD(part->tasks, RELAXED));
     count_up(&sum->steals, LOAD(part->steals, RELAXED));
     count_up(&sum->joins, LOAD(part->joins, RELAXED));
     count_up(&sum->parks, LOAD(part->parks, RELAXED));

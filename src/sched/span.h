@@ -15,7 +15,12 @@ enum activity {
     ACTIVITY_TASK,
     ACTIVITY_TEAM,
     ACTIVITY_PARK,
-    ACTIVITY_BLOCKING
+    ACTIVITY_BLOCKING,
+    ACTIVITY_GROUP_TASK, /* or a graph's node */
+
+    /* Moments that only a timeline sees */
+    ACTIVITY_ARROW_FROM,
+    ACTIVITY_ARROWS_TO
 };
 
 struct span {
@@ -25,27 +30,62 @@ struct span {
     int64_t start;     /* 0 if nobody was recording */
 };
 
-/* Called on the span's own thread, as it ends. */
-typedef void (*span_recorder_fn)(struct span span);
+/* A span that ends now, or a moment. */
+struct span_report {
+    struct sched *sched;
+    enum activity activity;
+    uint32_t number;  /* of an arrow, or of arrows */
+    uint64_t subject; /* the function, or the task that arrows point to */
+    int64_t start;
+    const char *name; /* or NULL. It lasts only for the call. */
+};
+
+/* Called on the span's own thread. */
+typedef void (*span_recorder_fn)(const struct span_report *report);
 
 /* NULL while nobody records. relaxed throughout: the recorder orders its own data. */
 extern ATOMIC(span_recorder_fn) span_recorder;
 
-void span_record(struct sched *sched, enum activity activity, uintptr_t subject, int64_t start);
+void span_record(struct sched *sched, enum activity activity, uintptr_t subject, int64_t start,
+                 const char *name);
+
+static inline __attribute__((always_inline)) bool span_is_recording(void)
+{
+    return __builtin_expect(LOAD(span_recorder, RELAXED) != NULL, 0);
+}
 
 static inline __attribute__((always_inline)) struct span
 span_begin(struct sched *sched, enum activity activity, uintptr_t subject)
 {
     PROBE(begin, (int)activity, (uintptr_t)sched->workers.settings.name, subject);
     struct span span = {sched, activity, subject, 0};
-    if (__builtin_expect(LOAD(span_recorder, RELAXED) != NULL, 0))
+    if (span_is_recording())
         span.start = clock_now();
     return span;
 }
 
-static inline __attribute__((always_inline)) void span_end(struct span span)
+/* `name` is copied. If it is NULL, the span goes by its function's name, or else its activity's. */
+static inline __attribute__((always_inline)) void span_end_named(struct span span, const char *name)
 {
     PROBE(end, (int)span.activity, (uintptr_t)span.sched->workers.settings.name, span.subject);
     if (__builtin_expect(span.start != 0, 0))
-        span_record(span.sched, span.activity, span.subject, span.start);
+        span_record(span.sched, span.activity, span.subject, span.start, name);
 }
+
+static inline __attribute__((always_inline)) void span_end(struct span span)
+{
+    span_end_named(span, NULL);
+}
+
+/* --- Dependencies, while span_is_recording() ---
+ *
+ * `task` stands for one run of the successor, and for nothing else in the process. Its arrows are
+ * numbered from 0.
+ */
+
+/* In a predecessor's span, before it releases the successor: an arrow that ends before it starts
+ * is not drawn. */
+void span_arrow_from(struct sched *sched, uint64_t task, uint32_t index);
+
+/* In the successor's span, as it begins. */
+void span_arrows_to(struct sched *sched, uint64_t task, uint32_t count);
