@@ -7,7 +7,7 @@ peer_packages=(g++ libtbb-dev libomp-dev libpthreadpool-dev libglib2.0-dev libuv
     default-jdk-headless cargo librust-rayon-dev)
 page_packages=(python3 python3-matplotlib)
 adapter_packages=(libfftw3-dev libjxl-dev libmpich-dev mpich iproute2 python3)
-example_packages=(zlib1g-dev libssl-dev libuv1-dev pigz time)
+example_packages=(zlib1g-dev libssl-dev libuv1-dev libopenblas-serial-dev pigz time)
 packaging_packages=(abigail-tools build-essential cmake debhelper doxygen git man-db musl-tools
     xz-utils)
 observe_packages=(systemtap-sdt-dev)
