@@ -22,10 +22,21 @@ solver_kernels = static_library(
 )
 same_level = ['optimization=2']
 
-harness_needs = [crypto, dependency('threads'), cc.find_library('m', required: false)]
+# Debian keeps each build of OpenBLAS in a folder of its own, and pkg-config prefers a threaded one.
+multiarch = run_command(cc.cmd_array(), '-print-multiarch', check: false).stdout().strip()
+openblas = '/usr/lib' / multiarch / 'openblas-serial/libopenblas.so.0'
+if not import('fs').exists(openblas)
+  assert(not wanted.enabled(), 'The benchmarks need libopenblas-serial-dev')
+  message('Skipping the Cholesky benchmarks, which need libopenblas-serial-dev')
+  openblas = ''
+endif
+
+harness_needs = [crypto, dependency('threads'), dependency('dl'), cc.find_library('m', required: false)]
 harness = declare_dependency(
   include_directories: bench_includes,
   dependencies: harness_needs,
+  # The library must see the program's versions of these. examples/serial_openblas.h says why.
+  link_args: openblas == '' ? [] : ['-Wl,--export-dynamic-symbol=blas_memory_*'],
   link_with: static_library(
     'harness',
     'harness/support.c',
@@ -34,6 +45,9 @@ harness = declare_dependency(
     'uts.c',
     'workloads/arrays.c',
     'workloads/checked_loop.c',
+    'workloads/cholesky.c',
+    'workloads/dag.c',
+    'workloads/dependencies.c',
     'workloads/fork_join.c',
     'workloads/grain.c',
     'workloads/group.c',
@@ -41,7 +55,9 @@ harness = declare_dependency(
     'workloads/latency.c',
     'workloads/matmul.c',
     'workloads/mergesort.c',
+    'workloads/openblas.c',
     'workloads/rows.c',
+    'workloads/run_ahead.c',
     'workloads/sharing.c',
     'workloads/solvers.c',
     'workloads/sorting.c',
@@ -50,6 +66,7 @@ harness = declare_dependency(
     'workloads/sums.c',
     'workloads/throughput.c',
     'workloads/uneven.c',
+    c_args: '-DOPENBLAS_PATH="@0@"'.format(openblas),
     dependencies: harness_needs,
     link_with: [kernels, solver_kernels],
     override_options: same_level,
@@ -108,11 +125,12 @@ checked = get_option('b_sanitize') == 'none' ? '*' : 'serial,mutex,skua*'
 # ThreadSanitizer would otherwise sleep for a second at the end of each measurement.
 quick_env = environment()
 quick_env.append('TSAN_OPTIONS', 'atexit_sleep_ms=0', separator: ':')
+# At tiny sizes, one row of each solver is much like another, and so are the sizes of the rest.
+quick_workloads = ['*,!cg-*,!jacobi-*,!search-*,*-40k', '!cholesky-*,cholesky-16,!ordered-1e7']
 test(
   'bench-quick',
   skua_bench,
-  # At tiny sizes, one row of each solver is much like another.
-  args: ['--quick', '--contestant', checked, '--workload', '*,!cg-*,!jacobi-*,!search-*,*-40k'],
+  args: ['--quick', '--contestant', checked, '--workload', ','.join(quick_workloads)],
   depends: programs + get_variable('commands_run', []),
   env: quick_env,
   suite: 'bench',

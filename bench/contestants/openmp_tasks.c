@@ -1,4 +1,4 @@
-/* openmp_tasks.c: fork/join with OpenMP tasks, on whichever runtime is linked. */
+/* openmp_tasks.c: fork/join and dataflow with OpenMP tasks, on whichever runtime is linked. */
 #include "contestants/recursions.h"
 
 static unsigned threads;
@@ -43,7 +43,27 @@ FORK_INLINE void fork_all(task_fn *fn, char *args, size_t size, size_t count)
     call_and_wait(fn, args + (count - 1) * size);
 }
 
+static void spawn_nodes(void *arg)
+{
+    const struct dag *dag = arg;
+    for (size_t i = 0; i < dag->count; i++) {
+        struct dag_node *node = &dag->nodes[i];
+        /* clang-format off */
+#pragma omp task default(none) firstprivate(dag, node) \
+    depend(iterator(uint32_t r = 0 : node->read_count), in : *dag_item(dag, node->reads[r])) \
+    depend(inout : *dag_item(dag, node->written))
+        dag->visit(node);
+        /* clang-format on */
+    }
+}
+
+static void dataflow(const struct dag *dag)
+{
+    enter(spawn_nodes, (void *)dag);
+}
+
 struct contestant this_contestant(void)
 {
-    return with_recursions((struct contestant){.start = start, .enter = enter});
+    return with_recursions(
+        (struct contestant){.start = start, .enter = enter, .dataflow = dataflow});
 }

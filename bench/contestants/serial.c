@@ -94,6 +94,11 @@ static void group(job_fn *task, uint32_t *items, size_t count)
         task(&items[i]);
 }
 
+static void run_graph(void *dag)
+{
+    dag_visit_serially(dag);
+}
+
 struct contestant this_contestant(void)
 {
     return (struct contestant){
@@ -111,6 +116,8 @@ struct contestant this_contestant(void)
         .scan = scan,
         .sort = qsort_r,
         .group = group,
+        .run_graph = run_graph,
+        .dataflow = dag_visit_serially,
         .stream = flow_serially,
     };
 }

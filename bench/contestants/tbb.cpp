@@ -1,8 +1,9 @@
-/* tbb.cpp: oneTBB, with its parallel algorithms, task_group and task_arena::enqueue. */
+/* tbb.cpp: oneTBB, with its parallel algorithms, flow graph, task_group and task_arena::enqueue. */
 #include "contestants/recursions.h"
 #include "workloads/kernels.h"
 
 #include <functional>
+#include <oneapi/tbb/flow_graph.h>
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
@@ -128,6 +129,49 @@ static void group(job_fn *task, uint32_t *items, size_t count)
     });
 }
 
+/* A dependence graph, as oneTBB's guide builds one. It runs in the arena that it was made in. */
+struct dependence_graph {
+    using message = tbb::flow::continue_msg;
+    tbb::flow::graph graph;
+    std::vector<tbb::flow::continue_node<message>> nodes;
+    std::vector<size_t> roots;
+
+    explicit dependence_graph(const dag *dag)
+    {
+        nodes.reserve(dag->count);
+        for (size_t i = 0; i < dag->count; i++) {
+            dag_node *node = &dag->nodes[i];
+            nodes.emplace_back(graph, [visit = dag->visit, node](const message &) { visit(node); });
+            for (uint32_t edge = 0; edge < node->predecessor_count; edge++)
+                tbb::flow::make_edge(nodes[node->predecessors[edge]], nodes[i]);
+            if (node->predecessor_count == 0)
+                roots.push_back(i);
+        }
+    }
+};
+
+static void *build_graph(const dag *dag)
+{
+    dependence_graph *built = nullptr;
+    in_arena([&] { built = new dependence_graph(dag); });
+    return built;
+}
+
+static void run_graph(void *graph)
+{
+    auto *built = static_cast<dependence_graph *>(graph);
+    in_arena([=] {
+        for (const size_t root : built->roots)
+            built->nodes[root].try_put({});
+        built->graph.wait_for_all();
+    });
+}
+
+static void destroy_graph(void *graph)
+{
+    delete static_cast<dependence_graph *>(graph);
+}
+
 /* Tokens point into a ring, so none is copied. Neighbours go to different threads. */
 static uint64_t stream(const flow *flow)
 {
@@ -180,6 +224,9 @@ contestant this_contestant()
     self.scan = scan;
     self.sort = sort;
     self.group = group;
+    self.build_graph = build_graph;
+    self.run_graph = run_graph;
+    self.destroy_graph = destroy_graph;
     self.stream = stream;
     self.execute = execute;
     self.jobs_can_fork = true;

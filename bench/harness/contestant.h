@@ -7,6 +7,7 @@
 #define BENCH_CONTESTANT_H
 
 #include "uts.h"
+#include "workloads/dag.h"
 #include "workloads/flow.h"
 #include "workloads/queens.h"
 #include "workloads/recursive.h"
@@ -93,6 +94,16 @@ struct contestant {
 
     /* Spawn task(&items[i]) for each item, and wait for them all. */
     void (*group)(job_fn *task, uint32_t *items, size_t count);
+
+    /* A graph that visits each node after its predecessors. Serial code builds nothing, and its
+     * `run_graph` is given the dag. */
+    void *(*build_graph)(const struct dag *dag);
+    void (*run_graph)(void *graph);
+    void (*destroy_graph)(void *graph);
+    /* Spawn a task for each node in turn, ordered only by its accesses, and wait for them all. */
+    void (*dataflow)(const struct dag *dag);
+    /* The same for task(i), which writes key i + distance and reads key i, for i in [0, count). */
+    void (*run_ahead)(job_fn *task, size_t count, size_t distance);
 
     /* As flow_serially(). */
     uint64_t (*stream)(const struct flow *flow);

@@ -12,6 +12,9 @@
 #define FAMILY_MEMORY_LOOP "loop-memory"
 #define FAMILY_SOLVER "solver" /* many short loops over the same data */
 #define FAMILY_ALGORITHM "algorithm"
+#define FAMILY_GRAPH "graph"
+#define FAMILY_DATAFLOW "dataflow"
+#define FAMILY_RUN_AHEAD "run-ahead" /* judged by its peak memory */
 #define FAMILY_JOBS "jobs"
 #define FAMILY_LATENCY "latency"
 #define FAMILY_SWEEP "sweep" /* one shape of work at many task sizes */
@@ -56,6 +59,11 @@ static inline bool joins(const struct contestant *contestant)
     return contestant->join != NULL;
 }
 
+static inline bool has_dataflow(const struct contestant *contestant)
+{
+    return contestant->dataflow != NULL;
+}
+
 /* A call that forks, and so must be made inside the contestant's `enter`. */
 struct forks {
     const struct contestant *contestant;
@@ -76,7 +84,7 @@ extern const struct workload fork_join_workloads[], matmul_workloads[], mergesor
     array_workloads[], uneven_workloads[], stencil_workloads[], row_workloads[], sum_workloads[],
     sort_workloads[], group_workloads[], throughput_workloads[], latency_workloads[],
     sharing_workloads[], grain_workloads[], idle_workloads[], stream_workloads[],
-    solver_workloads[];
+    solver_workloads[], dependency_workloads[], cholesky_workloads[], run_ahead_workloads[];
 
 /* The common workloads, and then the contestant's own. NULL past the last one. */
 const struct workload *workload_at(const struct contestant *contestant, size_t index);

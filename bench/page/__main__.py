@@ -1,7 +1,6 @@
 """The command line of scripts/bench."""
 
 import argparse
-import dataclasses
 import math
 import os
 import subprocess
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from .arguments import count, counts, names
 from .compare import compare
-from .results import BenchError, load
+from .results import BenchError, load, merge
 from .sections import SECTIONS, Request, run_sections
 from .summary import summarize
 
@@ -55,18 +54,17 @@ def run_command(args: argparse.Namespace) -> int:
 
 
 def summary_command(args: argparse.Namespace) -> int:
-    runs = [load(path) for path in args.runs]
-    if len({run.quick for run in runs}) > 1:
-        raise BenchError("only some of the runs used --quick, so their sizes differ")
-    latest = {(row.heat, row.contestant): row for run in runs for row in run.rows}
-    print(*summarize(dataclasses.replace(runs[-1], rows=[*latest.values()]), args.all), sep="\n")
+    print(*summarize(merge([load(path) for path in args.runs]), args.all), sep="\n")
     return 0
 
 
 def page_command(args: argparse.Namespace) -> int:
     from .document import write_page  # only this command needs matplotlib
 
-    write_page(load(args.run), args.docs)
+    runs = [load(path) for path in args.runs]
+    if len({(run.machine.cpu, run.machine.usable_cpus) for run in runs}) > 1:
+        raise BenchError("the runs are from different machines, and the page names only one")
+    write_page(merge(runs), args.docs)
     return 0
 
 
@@ -113,7 +111,7 @@ def parser() -> argparse.ArgumentParser:
 
     page = commands.add_parser("page", help="write benchmarks.md and its charts")
     page.set_defaults(command=page_command)
-    page.add_argument("run", type=Path, metavar="RUN.json")
+    page.add_argument("runs", type=Path, nargs="+", metavar="RUN.json", help="later rows win")
     page.add_argument("--docs", type=Path, default=ROOT / "docs", metavar="FOLDER")
 
     changes = commands.add_parser("compare", help="flag Skua's regressions, with exit status 1")

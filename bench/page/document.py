@@ -31,6 +31,18 @@ FAMILIES = {
         "`skew`, `triangular`, `spmv` and `mandelbrot` test how uneven work is balanced.",
     ),
     "Algorithms": (("algorithm",), "The number in each name is the count of elements or tasks."),
+    "Graphs": (
+        ("graph",),
+        "The nodes are nearly empty, except in `1us`, so these rows show what a node and its edges "
+        "cost. The `build` rows include whatever the first run takes beyond the second. `small` "
+        "runs a graph of 64 nodes over and over. oneTBB uses its flow graph.",
+    ),
+    "Dataflow tasks": (
+        ("dataflow",),
+        "One thread spawns the same shapes as tasks that name what they read and write, which in "
+        "OpenMP is `depend`. `cholesky` factorises a matrix of order 2,048 with a task for each "
+        "call of OpenBLAS, and its number is the side of a tile.",
+    ),
     "Streams": (
         ("stream",),
         "Each figure is the time for one item. A name gives the work in an item, and how many "
@@ -119,14 +131,17 @@ def conditions(run: Run) -> Iterator[str]:
         for name, version in peers.items()
         if not name.startswith("Skua,") and name not in UNVERSIONED
     }
-    command = [Path(word).name if word.startswith("/") else word for word in run.command]
+    commands = (
+        shlex.join(Path(word).name if word.startswith("/") else word for word in command)
+        for command in run.commands
+    )
     facts = {
         "Machine": f"{machine.usable_cpus} CPUs of {machine.cpu}, "
         f"{machine.memory_bytes / 2**30:.0f} GiB, Linux {machine.kernel}",
         "Compilers": ", ".join(run.compilers),
         "Versions": ", ".join(f"{name} {peers[name]}" for name in in_order(peers) if peers[name]),
-        "Command": shlex.join(command),
-        "Date": run.date[:10],
+        "Command": "; ".join(commands),
+        "Date": ", ".join(dict.fromkeys(date[:10] for date in run.dates)),
     }
     yield "## Figures"
     yield table(["", ""], ([name, plain(fact)] for name, fact in facts.items() if fact), 2)
@@ -163,6 +178,20 @@ def families(run: Run) -> Iterator[str]:
             yield f"## {title}"
             yield prose(explanation)
             yield race_table(rows)
+
+
+def run_ahead(run: Run) -> Iterator[str]:
+    if rows := [row for row in run.section("field") if row.heat.workload.family == "run-ahead"]:
+        yield "## A spawner that runs ahead"
+        yield prose(
+            "One loop spawns dataflow tasks of about 500 ns, each of which writes a new key. It "
+            "could spawn them faster than they run, so the peak memory shows whether they pile up."
+        )
+        lines = (
+            [measure(row.heat), plain(row.heat.setting), cell(row), number(row.peak_kib / 1024)]
+            for row in rows
+        )
+        yield table(["Workload", "On", "Skua", "Peak MiB"], lines, 2)
 
 
 def time_over(skua: Row, other: Row, limit: float) -> str:
@@ -363,7 +392,7 @@ def write_page(run: Run, docs: Path) -> None:
     blocks = list(introduction(run))
     if "headline" in write_charts(run, docs / "images"):
         blocks.append("![Skua and the best peers on six workloads](images/bench-headline.svg)")
-    parts = conditions, targets, families, solvers, programs, task_sizes, ways_in, bad_weather
-    for part in (*parts, memory, sizing, counts, measured_separately, lost_rows):
+    parts = conditions, targets, families, run_ahead, solvers, programs, task_sizes, ways_in
+    for part in (*parts, bad_weather, memory, sizing, counts, measured_separately, lost_rows):
         blocks += part(run)
     (docs / "benchmarks.md").write_text("\n\n".join(blocks) + "\n", encoding="utf-8")

@@ -109,8 +109,8 @@ class Machine:
 
 @dataclass(frozen=True)
 class Run:
-    date: str
-    command: list[str]
+    dates: list[str]  # one for each file that it was merged from, as are the commands
+    commands: list[list[str]]
     machine: Machine
     quick: bool
     rounds: int
@@ -198,8 +198,8 @@ def _run(document: Json) -> Run:
     races = document.get("races", [document])  # skua-bench's own file is a run of one race
     hardware = document["hardware"]
     return Run(
-        date=str(document["date"]),
-        command=[str(word) for word in document["command"]],
+        dates=[str(document["date"])],
+        commands=[[str(word) for word in document["command"]]],
         machine=Machine(
             hardware["cpu"] or hardware["architecture"],
             int(hardware["usable_cpus"]),
@@ -234,3 +234,20 @@ def load(path: Path) -> Run:
     if not run.rows:
         raise BenchError(f"{path} holds no results")
     return run
+
+
+def merge(runs: list[Run]) -> Run:
+    """Later rows replace earlier ones."""
+    if len({run.quick for run in runs}) > 1:
+        raise BenchError("only some of the runs used --quick, so their sizes differ")
+    return Run(
+        dates=[date for run in runs for date in run.dates],
+        commands=[command for run in runs for command in run.commands],
+        machine=runs[-1].machine,
+        quick=runs[-1].quick,
+        rounds=max(run.rounds for run in runs),
+        compilers=list(dict.fromkeys(name for run in runs for name in run.compilers)),
+        versions={name: version for run in runs for name, version in run.versions.items()},
+        rows=[*{(row.heat, row.contestant): row for run in runs for row in run.rows}.values()],
+        timeline=next((run.timeline for run in reversed(runs) if run.timeline), []),
+    )

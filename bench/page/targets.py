@@ -1,5 +1,6 @@
 """Skua's speed targets, and the ratios by which a run meets or misses them."""
 
+import math
 import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -122,6 +123,40 @@ def _solvers(rival: Rival, run: Run) -> Iterator[Finding]:
         yield _at_most(rival.limit, skua, other, other.contestant)
 
 
+def _named(run: Run, *names: str) -> list[Row]:
+    return [row for row in run.section("field") if row.heat.workload.name in names]
+
+
+def _large_shapes(run: Run, prefix: str) -> list[Row]:
+    return _named(run, *(f"{prefix}-{shape}" for shape in ("wavefront", "chain", "fan", "random")))
+
+
+def _other_dependencies(run: Run) -> list[Row]:
+    names = (f"{form}-{shape}" for form in ("graph-run", "dataflow") for shape in ("small", "1us"))
+    return _named(run, *names)
+
+
+def _larger_tiles(run: Run) -> list[Row]:
+    return _named(run, *(f"cholesky-{side}" for side in (32, 64, 128, 256)))
+
+
+def _times_as_fast(times: float, rows: list[Row]) -> Iterator[Finding]:
+    for duel in duels(rows):
+        lead = f"{number(ratio(1, duel.behind))} times as fast as {duel.peer.contestant}"
+        figures = f"{figure(duel.skua)} against {figure(duel.peer)}"
+        yield Finding(duel.case, f"{lead} ({figures})", times * duel.behind)
+
+
+def _flat_memory(run: Run) -> Iterator[Finding]:
+    for rows in group(_field(run, "run-ahead"), lambda row: row.heat.threads).values():
+        by_name = {row.heat.workload.name: row for row in rows if row.is_skua}
+        few, many = by_name.get("ordered-1e5"), by_name.get("ordered-1e7")
+        if few and many:
+            times = ratio(many.peak_kib, few.peak_kib) if many.values else math.inf
+            sizes = f"{number(many.peak_kib / 1024)} MiB against {number(few.peak_kib / 1024)}"
+            yield Finding(case(many), f"{number(times)} of 100,000 tasks ({sizes})", times / 1.1)
+
+
 def _ways_in(run: Run) -> Iterator[Finding]:
     for ways in group(run.section("ways"), lambda row: (row.heat, row.form)).values():
         first, *others = sorted(ways, key=lambda row: row.cost)
@@ -216,6 +251,25 @@ TARGETS: dict[str, Callable[[Run], Iterator[Finding]]] = {
         1.03, _field(run, "fork-coarse", "loop-memory")
     ),
     **{f"Solvers: {r.limit} of {r.title}": partial(_solvers, r) for r in RIVALS},
+    "Building a graph: 3 times as fast as oneTBB": lambda run: _times_as_fast(
+        3, _large_shapes(run, "graph-build")
+    ),
+    "Running a graph: 3 times as fast as oneTBB": lambda run: _times_as_fast(
+        3, _large_shapes(run, "graph-run")
+    ),
+    "Dataflow tasks: 8 times as fast as the better OpenMP": lambda run: _times_as_fast(
+        8, _large_shapes(run, "dataflow")
+    ),
+    "A small graph, and nodes of 1 µs: level with the best peer": lambda run: _near_best_peer(
+        LOSS, _other_dependencies(run)
+    ),
+    "Cholesky, tiles of 16: twice as fast as the better OpenMP": lambda run: _times_as_fast(
+        2, _named(run, "cholesky-16")
+    ),
+    "Cholesky, larger tiles: level with the better OpenMP": lambda run: _near_best_peer(
+        LOSS, _larger_tiles(run)
+    ),
+    "Ten million ordered tasks: 1.1 of the peak memory of 100,000": _flat_memory,
     "Each way in: 1.25 of the best for its form and compiler": _ways_in,
     "Bad weather: 1.1 of the best peer": lambda run: _near_best_peer(1.1, _bad_weather(run)),
     "Fork/join on 512 threads: 1.25 of the time on 2": _many_workers,
