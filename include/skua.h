@@ -11,6 +11,7 @@
 #include <skua/config.h>
 #include <skua/fork.h>
 #include <skua/future.h>
+#include <skua/graph.h>
 #include <skua/group.h>
 #include <skua/later.h>
 #include <skua/lifecycle.h>

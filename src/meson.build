@@ -9,14 +9,16 @@ modules = {
     heap job later remedy termination timers wait''',
   'inject': 'backpressure erase index injector permits priorities queue ring ring_push ring_take',
   'observe': '''
-    governor histogram meter observer prometheus readout sizing stats text trace trace_buffer
+    dot governor histogram meter observer prometheus readout sizing stats text trace trace_buffer
     trace_env''',
   'os': '''
     affinity backoff barrier cgroup clock cpu_count event_count event_fd guard hazard memory
     openmp_binding owned_file placement priority process process_cpus rcu read_counts stack
     thread thread_exit thread_key thread_settings usage''',
   'parallel': '''
-    grain group loop owned_team series shared_loop stream stream_participant stream_window tiles''',
+    arena dataflow grain graph graph_check graph_run group group_runner keys loop owned_team
+    series shared_loop task_records task_set tiles
+    stream stream_participant stream_window''',
   'sched': 'park references sched span this_thread thread_context',
   'sched/steal': 'fork frame invite join loop_search scope search table',
   'sched/teams': 'shares team team_record team_tree',

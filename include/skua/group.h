@@ -40,6 +40,53 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_group_create(skua_group **group, skua_
  */
 SKUA_API void skua_group_spawn(skua_group *group, int (*fn)(void *arg), void *arg, size_t size);
 
+/** What a task does with the data that a key stands for. */
+typedef enum skua_access_mode {
+    SKUA_READS,  /**< It may run beside others that read. */
+    SKUA_WRITES, /**< It may read too. It runs alone, after all earlier ones. */
+    SKUA_UPDATES /**< It runs alone, but in any order with the updates spawned next to it. */
+} skua_access_mode;
+
+/** A key is compared and never read, so any address can stand for any data. */
+typedef struct skua_access {
+    const void *key;
+    skua_access_mode mode;
+} skua_access;
+
+/**
+ * Add a task to @p group that runs after the earlier ones whose accesses conflict with its own.
+ *
+ * It is skua_group_spawn(), with the result of running such tasks in the order of their spawns. Two
+ * accesses conflict if they have the same key, unless both read or both update. A task that lists
+ * a key with two modes writes it. The @p count accesses are copied.
+ *
+ * The call may run tasks of the group, this one included: it does so when it is thousands of tasks
+ * ahead, and while they have been too brief to hand over. So the caller must hold no lock that a
+ * task takes, and no task may wait for the caller.
+ *
+ * If memory has run out, it waits for the earlier tasks and then runs this one. Inside an ordered
+ * task it cannot wait, and ends the group with SKUA_NO_RESOURCES instead.
+ *
+ * Threads: as skua_group_spawn(). Spawns that overlap in time take effect in either order.
+ * Ordering: the writes of the caller and of the tasks that it follows are visible to @p fn.
+ */
+SKUA_API void skua_group_spawn_ordered(skua_group *group, int (*fn)(void *arg), void *arg,
+                                       size_t size, const skua_access *accesses, size_t count);
+
+/**
+ * Call skua_group_spawn_ordered() on a copy of @p value, with the accesses that follow it.
+ *
+ *     SKUA_SPAWN_ORDERED(group, add, pair, {pair.from, SKUA_READS}, {pair.to, SKUA_WRITES});
+ *
+ * @p value is a variable, or in C a compound literal in parentheses.
+ */
+#define SKUA_SPAWN_ORDERED(group, fn, value, ...)                                    \
+    do {                                                                             \
+        const skua_access skua_accesses_[] = {__VA_ARGS__};                          \
+        skua_group_spawn_ordered(group, fn, &(value), sizeof(value), skua_accesses_, \
+                                 sizeof skua_accesses_ / sizeof *skua_accesses_);    \
+    } while (0)
+
 /**
  * Skip every task of @p group that has not started, now or later, and make skua_stop_requested()
  * true in those that are running. Does nothing if it is NULL.
@@ -59,6 +106,7 @@ SKUA_API void skua_group_cancel(skua_group *group);
  * @retval SKUA_OK        Every task ran and returned 0.
  * @retval SKUA_FAILED    A task failed, before any other did and before any cancel.
  * @retval SKUA_CANCELLED skua_group_cancel() came first.
+ * @retval SKUA_NO_RESOURCES See skua_group_spawn_ordered().
  * @retval SKUA_SHUTDOWN  The group belongs to the parent of this forked process. Here a spawn only
  *                        releases its argument, and a cancel or a destroy does nothing.
  * @retval SKUA_INVALID   @p group is NULL, or another thread created it.

@@ -3,6 +3,7 @@
 
 #include "api/pool.h"
 #include "os/guard.h"
+#include "parallel/graph_run.h"
 #include "parallel/group.h"
 
 #include <assert.h>
@@ -34,4 +35,19 @@ skua_status skua_group_create(skua_group **group, skua_pool *pool, void (*releas
         return SKUA_INVALID;
     GUARDED(*group = create_group(pool_sched(pool), release));
     return *group ? SKUA_OK : SKUA_NO_RESOURCES;
+}
+
+static skua_status run_graph(skua_graph *graph, struct sched *sched, int *code)
+{
+    return sched ? graph_run(graph, sched, code) : SKUA_NO_RESOURCES;
+}
+
+skua_status skua_graph_run(skua_graph *graph, skua_pool *pool, int *code)
+{
+    if (code)
+        *code = 0;
+    skua_status status = SKUA_INVALID;
+    if (graph)
+        GUARDED(status = run_graph(graph, pool_sched(pool), code));
+    return status;
 }

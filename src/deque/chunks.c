@@ -74,7 +74,7 @@ static struct directory *grow(struct chunks *chunks, struct directory *old, uint
 {
     uint64_t size = old ? old->size * 2 : FIRST_DIRECTORY_SIZE;
     size_t bytes = sizeof(struct directory) + size * sizeof(ATOMIC(struct chunk *));
-    struct directory *grown = (struct directory *)memory_lines(bytes);
+    struct directory *grown = chunks->is_fixed ? NULL : (struct directory *)memory_lines(bytes);
     if (!grown)
         return NULL;
     chunks->bytes += bytes;
@@ -93,16 +93,9 @@ static struct directory *grow(struct chunks *chunks, struct directory *old, uint
     return grown;
 }
 
-static struct chunk *obtain(struct chunks *chunks, struct directory *directory)
+static struct chunk *make_chunk(struct chunks *chunks, struct directory *directory)
 {
-    /* acquire: pairs with the push in recycle(). With one popper there is no ABA. */
-    struct chunk *chunk = LOAD(chunks->unused, ACQUIRE);
-    while (chunk && !CAS(chunks->unused, chunk, chunk->next_unused, ACQUIRE))
-        continue;
-    if (chunk)
-        return chunk;
-
-    chunk = (struct chunk *)memory_lines(sizeof *chunk);
+    struct chunk *chunk = chunks->is_fixed ? NULL : (struct chunk *)memory_lines(sizeof *chunk);
     if (chunk) {
         chunk->home = chunks;
         chunk->next_owned = directory->owned;
@@ -110,6 +103,15 @@ static struct chunk *obtain(struct chunks *chunks, struct directory *directory)
         chunks->bytes += sizeof *chunk;
     }
     return chunk;
+}
+
+static struct chunk *obtain(struct chunks *chunks, struct directory *directory)
+{
+    /* acquire: pairs with the push in recycle(). With one popper there is no ABA. */
+    struct chunk *chunk = LOAD(chunks->unused, ACQUIRE);
+    while (chunk && !CAS(chunks->unused, chunk, chunk->next_unused, ACQUIRE))
+        continue;
+    return chunk ? chunk : make_chunk(chunks, directory);
 }
 
 slot *chunks_provide(struct chunks *chunks, uint64_t top, uint64_t bottom)
@@ -173,6 +175,18 @@ void chunks_revive(struct chunks *chunks, uint64_t index)
         return; /* waiting to be reused (C2) */
     FETCH_SUB(chunk->spent, 1, RELAXED);
     STORE(done->state, tagged(index, SLOT_QUEUED), RELAXED);
+}
+
+void chunks_fix(struct chunks *chunks, size_t count)
+{
+    /* relaxed: only the owner writes it. */
+    struct directory *directory = LOAD(chunks->directory, RELAXED);
+    if (!directory && count > 0)
+        directory = grow(chunks, NULL, 0);
+    for (struct chunk *made; directory && chunks->bytes < count * sizeof *made &&
+                             (made = make_chunk(chunks, directory));)
+        recycle(chunks, made);
+    chunks->is_fixed = true;
 }
 
 struct retired *chunks_shed(struct chunks *chunks)

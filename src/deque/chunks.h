@@ -51,6 +51,12 @@ static inline void slot_copy_task(slot *to, const slot *from)
     to->run = from->run;
 }
 
+/* From a free slot to the end of its chunk. relaxed: only the owner changes its index. */
+static inline size_t slots_left_in_chunk(const slot *first)
+{
+    return CHUNK_SLOTS - (LOAD(first->state, RELAXED) >> TAG_BITS) % CHUNK_SLOTS;
+}
+
 struct chunk;
 struct directory;
 
@@ -59,6 +65,7 @@ struct chunks {
     ATOMIC(struct directory *) directory;
     ATOMIC(struct chunk *) unused; /* any thread pushes; the owner pops */
     size_t bytes;
+    bool is_fixed;
 };
 
 /* The storage that holds a slot which has not been spent. */
@@ -67,7 +74,7 @@ struct chunks *chunks_of(slot *member);
 /* The slot of `index` if it is in `phase`, or else NULL. Any thread, in a read section. */
 slot *chunks_find(struct chunks *chunks, uint64_t index, enum slot_phase phase);
 
-/* The free slot of `bottom`, growing if need be. NULL if memory has run out. */
+/* The free slot of `bottom`, growing if need be. NULL if it cannot. */
 slot *chunks_provide(struct chunks *chunks, uint64_t top, uint64_t bottom);
 
 /* Note that `count` slots from `first` on, all in one chunk, are no longer needed. Any thread. */
@@ -78,6 +85,9 @@ void chunks_spend_alone(struct chunks *chunks, slot *member);
 
 /* Make the slot of `index`, which is SLOT_DONE or missing, free again. */
 void chunks_revive(struct chunks *chunks, uint64_t index);
+
+/* See deque_fix(). */
+void chunks_fix(struct chunks *chunks, size_t count);
 
 /* Give up all storage, if there is any. */
 struct retired *chunks_shed(struct chunks *chunks);

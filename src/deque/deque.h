@@ -126,6 +126,12 @@ static inline size_t deque_bytes(const struct deque *deque)
     return deque->chunks.bytes;
 }
 
+/* Grow to this many chunks, as far as memory allows, and never again. */
+static inline void deque_fix(struct deque *deque, size_t chunks)
+{
+    chunks_fix(&deque->chunks, chunks);
+}
+
 /* Give up the storage of a detached deque that has no unsynced task. NULL if it has none. */
 struct retired *deque_shed(struct deque *deque);
 
@@ -157,8 +163,9 @@ enum deque_view deque_peek(struct deque *deque, struct peek *oldest);
 bool deque_steal(struct deque *deque, const struct peek *oldest);
 
 /* The same in a deque whose tasks nobody syncs, and by value. Where the owner allows it, it takes
- * up to half of those on offer. Returns how many it has copied. */
-size_t deque_steal_copies(struct deque *deque, const struct peek *oldest, slot copies[STEAL_BATCH]);
+ * up to half of those on offer, and `most`, which is from 1 to STEAL_BATCH. Returns how many. */
+size_t deque_steal_copies(struct deque *deque, const struct peek *oldest, slot *copies,
+                          size_t most);
 
 #define MOST_SILENT_OWNERS 64
 

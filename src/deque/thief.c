@@ -82,13 +82,13 @@ bool deque_steal(struct deque *deque, const struct peek *oldest)
     return move_top(deque, oldest, 1) && claim(oldest->task, oldest->index);
 }
 
-size_t deque_steal_copies(struct deque *deque, const struct peek *oldest, slot copies[STEAL_BATCH])
+size_t deque_steal_copies(struct deque *deque, const struct peek *oldest, slot *copies, size_t most)
 {
     uint64_t first = oldest->index;
     size_t passed = 1;
     if ((oldest->top & TOP_BATCHES) && oldest->is_offered && oldest->task)
-        passed = least(least(STEAL_BATCH, (oldest->end - first + 1) / 2),
-                       CHUNK_SLOTS - first % CHUNK_SLOTS);
+        passed =
+            least(least(most, (oldest->end - first + 1) / 2), CHUNK_SLOTS - first % CHUNK_SLOTS);
     if (!move_top(deque, oldest, passed) || !oldest->task)
         return 0;
 

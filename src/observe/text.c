@@ -44,14 +44,24 @@ static struct piece next_piece(const char **text)
     return piece;
 }
 
-void text_put_quoted(FILE *out, const char *text)
+static void put_quoted(FILE *out, const char *text, const char *ampersand)
 {
     (void)putc('"', out);
     while (*text) {
         struct piece piece = next_piece(&text);
-        (void)fputs(piece.bytes, out);
+        (void)fputs(piece.bytes[0] == '&' ? ampersand : piece.bytes, out);
     }
     (void)putc('"', out);
+}
+
+void text_put_quoted(FILE *out, const char *text)
+{
+    put_quoted(out, text, "&");
+}
+
+void text_put_label(FILE *out, const char *text)
+{
+    put_quoted(out, text, "&amp;");
 }
 
 int text_compare_quoted(const char *a, const char *b)

@@ -11,6 +11,9 @@
  * byte that is not UTF-8, and each control character but the newline, becomes U+FFFD. */
 void text_put_quoted(FILE *out, const char *text);
 
+/* The same for Graphviz, which reads HTML entities even in a plain label. */
+void text_put_label(FILE *out, const char *text);
+
 /* An order as strcmp() gives, which is 0 if text_put_quoted() writes the same for both. */
 int text_compare_quoted(const char *a, const char *b);
 

@@ -1,7 +1,4 @@
-/* group.h: a team whose work is tasks that nobody syncs.
- *
- * They cannot lie in a context's deque, among tasks that come and go in the order of a call stack.
- * So each participant has a deque of its own, which holds only this group's tasks.
+/* group.h: the calls on a group, which is a task_set.h whose tasks may be ordered by dataflow.h.
  */
 #pragma once
 

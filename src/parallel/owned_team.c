@@ -10,6 +10,20 @@ void owned_team_init(struct owned_team *owned, struct team *team, int64_t deadli
     team_add_stop(team, &owned->stop_scope, deadline);
 }
 
+void owned_team_call(struct owned_team *owned, void (*fn)(void *), void *arg)
+{
+    if (!owned_team_is_callers(owned) || owned->is_in_call) {
+        team_visit(owned->team, fn, arg);
+        return;
+    }
+    struct sealed_frame turn;
+    owned->is_in_call = true;
+    team_begin_turn(owned->team, &turn);
+    fn(arg);
+    team_end_turn(owned->team, &turn);
+    owned->is_in_call = false;
+}
+
 bool owned_team_end(struct owned_team *owned, skua_status status, int code)
 {
     /* relaxed: it only picks the first. The stop request or the team's end publishes it. */

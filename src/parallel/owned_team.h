@@ -53,6 +53,9 @@ static inline skua_status owned_team_begin_call(struct owned_team *owned)
     return SKUA_OK;
 }
 
+/* Call fn(arg) as a member would, from any thread that may add work to the team. */
+void owned_team_call(struct owned_team *owned, void (*fn)(void *), void *arg);
+
 /* Raise its stop request. True if this call, as the first, has decided the outcome. */
 bool owned_team_end(struct owned_team *owned, skua_status status, int code);
 

@@ -92,6 +92,33 @@
  * many times: 256 times the trial's own length. */
 #define MOST_REST_GROWTHS 4
 
+/* --- Ordered tasks (dataflow.h) --- */
+
+/* A spawner may be this far ahead, for each thread. The tasks that can run at once may be spread
+ * thinly over those that were spawned, as the cells of a grid's diagonal are over its rows. */
+#ifndef WINDOW_PER_THREAD
+#define WINDOW_PER_THREAD 4096
+#endif
+
+/* Runners and spawners compare notes after this many tasks, which moves one cache line. */
+#ifndef TASKS_PER_REPORT
+#define TASKS_PER_REPORT 32
+#endif
+
+/* About what it costs a spawner to record a task and hand it over, however many threads help. */
+#ifndef DEFERRING_NS
+#define DEFERRING_NS 125
+#endif
+
+/* Tasks run at once only after they would have saved this much, and twice this is remembered. So
+ * a few brief ones prove nothing, an interrupt changes nothing, and one long task ends it. */
+#ifndef PROVEN_SAVING_NS
+#define PROVEN_SAVING_NS (16 * MICROSECOND)
+#endif
+
+/* A group whose tasks have more functions than this defers them all. */
+#define MOST_BRIEF_FUNCTIONS 8
+
 /* --- Waking --- */
 
 /* A worker that was woken and has found work wakes this many more. Each costs it a system call. */

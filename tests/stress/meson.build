@@ -42,6 +42,18 @@ test(
 )
 
 test(
+  'stress-dependencies',
+  executable(
+    'stress-dependencies',
+    'dependencies.c',
+    link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=clock_now',
+    dependencies: [skua_static_dep, support_dep],
+  ),
+  suite: 'stress',
+  timeout: 1800,
+)
+
+test(
   'stress-waits',
   executable(
     'stress-waits',

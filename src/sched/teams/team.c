@@ -143,6 +143,34 @@ void team_end_turn(struct team *team, struct sealed_frame *turn)
         frame_leave(&turn->frame);
 }
 
+void team_visit(struct team *team, void (*fn)(void *), void *arg)
+{
+    struct thread_context *context = visit_hold(team_sched(team));
+    struct scope *scope = context ? frame_open_scope(context) : NULL;
+    if (scope) {
+        scope->env = team->scope.env;
+        scope->lacks_fp = false;
+        struct sealed_frame frame;
+        frame_enter_sealed(&frame, context, scope);
+        fn(arg);
+        frame_leave_sealed(&frame);
+        frame_close_scope(context, scope);
+    } else {
+        struct environment own = env_swap(team->scope.env);
+        fn(arg);
+        env_swap(own);
+    }
+    if (context)
+        visit_drop(context);
+}
+
+void team_count_tasks(const struct team *team, uint64_t tasks)
+{
+    struct thread_context *context = context_held_in(team_sched(team));
+    if (context)
+        count_up(&context->counters.tasks, tasks);
+}
+
 void team_close(struct team *team)
 {
     struct thread_context *context = context_of(team->scope.waiter);

@@ -76,6 +76,13 @@ static inline struct sched *team_sched(const struct team *team)
     return team->scope.waiter->sched;
 }
 
+/* Call fn(arg) in the team's pool and under its environment, without joining it. The team must be
+ * unable to finish meanwhile. */
+void team_visit(struct team *team, void (*fn)(void *), void *arg);
+
+/* For the statistics: the caller has run this many of the team's tasks. */
+void team_count_tasks(const struct team *team, uint64_t tasks);
+
 /* The work must have been stored with seq_cst. */
 void team_advertise(struct team *team);
 

@@ -67,7 +67,7 @@ class thief
     slot *steal(const peek &oldest)
     {
         slot copies[STEAL_BATCH];
-        size_t count = w.has(NO_SYNCS) ? deque_steal_copies(&w.deque, &oldest, copies)
+        size_t count = w.has(NO_SYNCS) ? deque_steal_copies(&w.deque, &oldest, copies, STEAL_BATCH)
                                        : deque_steal(&w.deque, &oldest);
         if (count > 0 && !oldest.is_offered)
             MODEL_REACHED("a forced steal");

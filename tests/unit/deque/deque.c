@@ -80,8 +80,8 @@ static size_t steal(struct peek *oldest, slot *copies, int64_t timeout)
         if (view == DEQUE_HIDING)
             deque_demand(&deque, clock_now(), timeout);
         else if (view == DEQUE_OFFERS)
-            count =
-                copies ? deque_steal_copies(&deque, oldest, copies) : deque_steal(&deque, oldest);
+            count = copies ? deque_steal_copies(&deque, oldest, copies, STEAL_BATCH)
+                           : deque_steal(&deque, oldest);
     return count;
 }
 

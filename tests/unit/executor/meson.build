@@ -32,7 +32,7 @@ probe_dep = declare_dependency(
 
 # Groups and streams are tested with the same probes.
 executor_programs = {
-  'parallel-group': files('../parallel/group.c'),
+  'parallel-group': files('../parallel/dataflow.c', '../parallel/graph.c', '../parallel/group.c'),
   'parallel-stream': files(
     '../parallel/squares.c',
     '../parallel/stream.c',

@@ -1,0 +1,258 @@
+#include "parallel/dataflow.h"
+
+#include "os/backoff.h"
+
+/* Tasks that help inside their spawns nest this deep on one stack. */
+#define MOST_NESTED_HELPERS 16
+
+struct spawn {
+    struct dataflow *flow;
+    struct spawned task;
+    const skua_access *accesses;
+    size_t count;
+};
+
+static void lock(struct dataflow *flow)
+{
+    /* acquire: pairs with unlock(). */
+    for (struct backoff backoff = {0}; EXCHANGE(flow->is_locked, true, ACQUIRE);)
+        backoff_wait(&backoff);
+}
+
+static void unlock(struct dataflow *flow)
+{
+    STORE(flow->is_locked, false, RELEASE);
+}
+
+static uint64_t count_finished(struct dataflow *flow)
+{
+    return LOAD(flow->group.finished.count, SEQ_CST); /* seq_cst: pairs with runner_report() */
+}
+
+/* --- Helping --- */
+
+struct goal {
+    struct dataflow *flow;
+    uint64_t finished;
+    bool is_required; /* and so worth more than a moment's wait */
+    bool includes_running_at_once;
+    bool may_wait;
+    bool was_reached;
+};
+
+static bool is_reached(void *arg)
+{
+    struct goal *goal = arg;
+    return count_finished(goal->flow) >= goal->finished &&
+           (!goal->includes_running_at_once || node_is_closed(&goal->flow->running_at_once));
+}
+
+static void help_towards(struct runner *runner, void *arg)
+{
+    struct goal *goal = arg;
+    struct task_set *set = &goal->flow->group.set;
+    for (uint64_t seen = UINT64_MAX; !(goal->was_reached = is_reached(goal));) {
+        if (runner_step(runner))
+            continue;
+        runner_report(runner);
+        uint64_t finished = count_finished(goal->flow);
+        if (goal->is_required ? !goal->may_wait : finished == seen)
+            return;
+        seen = finished;
+        task_set_park(set, is_reached, goal,
+                      goal->is_required ? NEVER : deadline_after(LONGEST_GAP));
+    }
+}
+
+/* False if the goal has not been reached. */
+static bool help(struct participant *participant, struct goal goal)
+{
+    struct task_group *group = &goal.flow->group;
+    struct stop *stop = &group->set.owned.stop_scope.stop;
+    unsigned depth = 0;
+    goal.may_wait = !stop_is_within(thread_stop(), stop) ||
+                    (innermost_runner && innermost_runner->group == group); /* X2 */
+    for (const struct runner *each = innermost_runner; each; each = each->outer) {
+        depth += each->group == group;
+        goal.may_wait &= each->group != group || !each->is_in_ordered_task;
+    }
+    if (depth < MOST_NESTED_HELPERS)
+        runner_enter(participant, help_towards, &goal);
+    return goal.was_reached;
+}
+
+/* --- Under the lock --- */
+
+static void note_saving(struct dataflow *flow, uint64_t tasks, int64_t work_ns)
+{
+    flow->saving_ns += (int64_t)tasks * DEFERRING_NS - work_ns;
+    if (flow->saving_ns > 2 * PROVEN_SAVING_NS)
+        flow->saving_ns = 2 * PROVEN_SAVING_NS;
+}
+
+static void review(struct dataflow *flow)
+{
+    uint64_t finished = count_finished(flow);
+    int64_t work_ns = LOAD(flow->group.finished.work_ns, RELAXED); /* relaxed: a hint */
+    note_saving(flow, finished - flow->finished, work_ns - flow->work_ns);
+    flow->finished = finished;
+    flow->work_ns = work_ns;
+    flow->next_review = flow->records.added + TASKS_PER_REPORT;
+    records_collect(&flow->records, &flow->group.finished);
+}
+
+/* The past says nothing of a function that is new. */
+static void note_function(struct dataflow *flow, job_fn fn)
+{
+    size_t i = 0;
+    while (i < MOST_BRIEF_FUNCTIONS - 1 && flow->known[i] && flow->known[i] != fn)
+        i++;
+    if (flow->known[i] != fn && flow->saving_ns > 0)
+        flow->saving_ns = 0;
+    flow->known[i] = fn;
+}
+
+static bool are_brief(const struct dataflow *flow)
+{
+    /* A timeline can show only the dependencies of tasks that have records. */
+    return flow->saving_ns >= PROVEN_SAVING_NS && !span_is_recording();
+}
+
+/* Whether nothing is in flight, as far as the last review knows. */
+static bool is_idle(struct dataflow *flow)
+{
+    if (flow->finished != flow->records.added || !node_is_closed(&flow->running_at_once))
+        return false;
+    if (flow->last_run_ns >= 0)
+        note_saving(flow, 1, flow->last_run_ns);
+    flow->last_run_ns = -1;
+    return true;
+}
+
+/* It lets go of the lock meanwhile. */
+static bool help_unlocked(struct participant *participant, struct goal goal)
+{
+    unlock(goal.flow);
+    bool has_reached = help(participant, goal);
+    lock(goal.flow);
+    review(goal.flow);
+    return has_reached;
+}
+
+static void keep_pace(struct dataflow *flow, struct participant *participant)
+{
+    review(flow);
+    uint64_t added = flow->records.added;
+    uint64_t window = WINDOW_PER_THREAD * sched_width(task_set_sched(&flow->group.set));
+    if (added - flow->finished >= window)
+        help_unlocked(participant, (struct goal){flow, added - window / 2, .is_required = true});
+    if (are_brief(flow) && flow->finished != flow->records.added &&
+        !help_unlocked(participant, (struct goal){flow, .finished = flow->records.added}))
+        flow->saving_ns = -2 * PROVEN_SAVING_NS; /* one of them is not */
+}
+
+/* --- Spawning --- */
+
+static void run_with_runner(struct runner *runner, void *arg)
+{
+    struct spawn *spawn = arg;
+    runner->is_in_ordered_task = true;
+    int64_t start = rough_clock_now();
+    runner_run_now(runner, spawn->task);
+    spawn->flow->last_run_ns = rough_clock_since(&start);
+    node_release(&runner->ready, node_close(&spawn->flow->running_at_once), ordered_task_id);
+    task_set_unpark(&runner->group->set);
+}
+
+/* It lets go of the lock. */
+static void run_at_once(struct spawn *spawn, struct participant *participant)
+{
+    STORE(spawn->flow->running_at_once.successors, NULL, RELAXED); /* relaxed: under the lock */
+    unlock(spawn->flow);
+    runner_enter(participant, run_with_runner, spawn);
+}
+
+/* It lets go of the lock, unless memory has run out. */
+static bool defer(struct spawn *spawn, struct participant *participant)
+{
+    struct dataflow *flow = spawn->flow;
+    struct node *earlier = node_is_closed(&flow->running_at_once) ? NULL : &flow->running_at_once;
+    struct added_task added = records_add(&flow->records, participant, spawn->task, spawn->accesses,
+                                          spawn->count, earlier);
+    if (!added.task)
+        return false;
+    unlock(flow);
+    added_task_launch(added, participant);
+    return true;
+}
+
+static void skip(struct runner *runner, void *arg)
+{
+    runner->is_in_ordered_task = true;
+    runner_run_now(runner, ((struct spawn *)arg)->task);
+}
+
+/* The task can do without a record once all that came before have finished. */
+static void spawn_without_memory(struct spawn *spawn, struct participant *participant)
+{
+    struct dataflow *flow = spawn->flow;
+    for (bool may_wait = true; may_wait;) {
+        struct goal all = {flow, flow->records.added, true, .includes_running_at_once = true};
+        may_wait = help_unlocked(participant, all);
+        records_retire_all(&flow->records, &flow->group.finished);
+        if (is_idle(flow)) {
+            run_at_once(spawn, participant);
+            return;
+        }
+        if (defer(spawn, participant))
+            return;
+    }
+    unlock(flow);
+    owned_team_end(&flow->group.set.owned, SKUA_NO_RESOURCES, 0);
+    runner_enter(participant, skip, spawn);
+}
+
+static void spawn_with(struct participant *participant, void *arg)
+{
+    struct spawn *spawn = arg;
+    struct dataflow *flow = spawn->flow;
+    lock(flow);
+    if (flow->records.added >= flow->next_review)
+        keep_pace(flow, participant);
+    note_function(flow, spawn->task.fn);
+    if (is_idle(flow) && are_brief(flow))
+        run_at_once(spawn, participant);
+    else if (!defer(spawn, participant))
+        spawn_without_memory(spawn, participant);
+}
+
+void dataflow_spawn(struct dataflow *flow, struct spawned spawned, const skua_access *accesses,
+                    size_t count)
+{
+    struct spawn spawn = {flow, spawned, accesses, count};
+    struct participant *participant = runner_participant_in(&flow->group);
+    if (participant)
+        spawn_with(participant, &spawn);
+    else
+        task_set_borrow(&flow->group.set, spawn_with, &spawn);
+}
+
+void dataflow_init(struct dataflow *flow)
+{
+    /* relaxed: not shared yet */
+    STORE(flow->running_at_once.successors, closed_list(&flow->running_at_once), RELAXED);
+    flow->last_run_ns = -1;
+}
+
+void dataflow_rest(struct dataflow *flow)
+{
+    if (!flow->known[0])
+        return;
+    review(flow);
+    flow->saving_ns = 0;
+}
+
+void dataflow_destroy(struct dataflow *flow)
+{
+    records_destroy(&flow->records, &flow->group.finished);
+}

@@ -1,0 +1,69 @@
+/* node.h: releasing the successors of a task that has finished.
+ *
+ * A graph's nodes and a group's ordered tasks are both nodes. Each counts its predecessors, and has
+ * a list of edges to its successors. Whoever finishes a node's last predecessor makes it ready.
+ *
+ * K1  A node is made ready once for each time that all its predecessors finish, and its runner sees
+ *     their writes.
+ * K2  Releasing never runs a node, and needs no memory. So a chain of any length takes no stack.
+ */
+#pragma once
+
+#include "parallel/task_set.h"
+#include "sched/span.h"
+
+struct edge {
+    struct edge *next; /* to an older edge from the same node */
+    struct node *target;
+};
+
+/* What a thread has made ready. It keeps the last node for itself, which saves a push and a pop,
+ * and leaves a chain where its data is. */
+struct ready_nodes {
+    struct participant *participant;
+    struct node *kept;
+};
+
+static inline void ready_share_kept(struct ready_nodes *ready)
+{
+    if (ready->kept)
+        participant_push_node(ready->participant, ready->kept);
+    ready->kept = NULL;
+}
+
+static inline void ready_add(struct ready_nodes *ready, struct node *node)
+{
+    ready_share_kept(ready);
+    ready->kept = node;
+}
+
+/* A number for this run of a node, for the timeline. */
+typedef uint64_t (*node_id_fn)(const struct node *node, const struct task_set *set);
+
+/* Arrive at the target of each edge. The oldest edge comes last, so its target runs first. */
+static inline __attribute__((always_inline)) void
+node_release(struct ready_nodes *ready, const struct edge *edge, node_id_fn id_of)
+{
+    const struct task_set *set = ready->participant->set;
+    while (edge) {
+        /* Once we have arrived, the edge may go with its target. */
+        struct node *target = edge->target;
+        edge = edge->next;
+        uint64_t id = span_is_recording() ? id_of(target, set) : 0;
+        struct arrival arrival = join_counter_arrive(&target->predecessors, 1);
+        if (id != 0)
+            span_arrow_from(task_set_sched(set), id, arrival.index);
+        if (arrival.is_last)
+            ready_add(ready, target);
+    }
+}
+
+/* Begin the span of a node that is ready, with the arrows from its predecessors. */
+static inline __attribute__((always_inline)) struct span
+node_begin_span(const struct node *node, const struct task_set *set, job_fn fn, node_id_fn id_of)
+{
+    struct span span = span_begin(task_set_sched(set), ACTIVITY_GROUP_TASK, (uintptr_t)fn);
+    if (span.start != 0)
+        span_arrows_to(span.sched, id_of(node, set), join_counter_expected(&node->predecessors));
+    return span;
+}

@@ -1,0 +1,50 @@
+/* task_records.h: the ordered tasks of a group that are in flight, and the edges between them.
+ *
+ * For one spawner at a time. Runners only report the tasks that have finished, and the spawners
+ * then retire them: they forget their accesses, and reuse their records.
+ */
+#pragma once
+
+#include "parallel/ordered_task.h"
+
+/* Records of up to this many cache lines are reused, and larger ones freed. */
+#define MOST_REUSED_LINES 16
+
+/* Empty when zeroed. */
+struct task_records {
+    uint64_t added;
+    struct node *finished; /* and not yet retired */
+    size_t last_separators;
+    bool has_large_records; /* or has had */
+    struct keys keys;
+    struct arena arena;
+    struct node *unused[MOST_REUSED_LINES + 1]; /* by their lines */
+};
+
+/* A task that has all its edges, but does not know it yet. */
+struct added_task {
+    struct ordered_task *task; /* NULL if memory has run out */
+    uint32_t predecessors;
+};
+
+/* Add a task, which follows those that its accesses conflict with, and `earlier` unless that is
+ * NULL. It may add separators too, and push them. */
+struct added_task records_add(struct task_records *records, struct participant *participant,
+                              struct spawned spawned, const skua_access *accesses, size_t count,
+                              struct node *earlier);
+
+/* Let it run once its predecessors have finished. This needs no turn at the records. */
+static inline void added_task_launch(struct added_task added, struct participant *participant)
+{
+    if (join_counter_expect(&added.task->node.predecessors, added.predecessors))
+        participant_push_node(participant, &added.task->node);
+}
+
+/* Take what the runners have reported, once the last lot has been retired. Each task that is added
+ * retires one, by when that one's lines have been fetched. */
+void records_collect(struct task_records *records, struct finished_tasks *finished);
+
+void records_retire_all(struct task_records *records, struct finished_tasks *finished);
+
+/* Once every task has been reported. */
+void records_destroy(struct task_records *records, struct finished_tasks *finished);
