@@ -261,7 +261,9 @@ static void spawn_all(enum spawner_kind kind)
 
 static unsigned maybe_refuse(struct rng *rng)
 {
-    return refusal_period = rng_below(rng, 3) == 0 ? 1 + (unsigned)rng_below(rng, 7) : 0;
+    unsigned period = rng_below(rng, 3) == 0 ? 1 + (unsigned)rng_below(rng, 7) : 0;
+    refusal_period = period;
+    return period;
 }
 
 static void play_dataflow(struct rng *rng, skua_pool *pool, size_t count)

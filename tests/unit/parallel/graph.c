@@ -186,7 +186,7 @@ Test(graph, a_node_may_spawn_loop_and_run_another_graph_but_not_its_own)
     FOR_EACH_WORKER_COUNT (workers) {
         begin(workers);
         skua_graph *inner[3];
-        for (size_t i = 0; i < LENGTH(inner); i++) {
+        for (size_t i = 0; i < 3; i++) {
             CHECK(skua_graph_create(&inner[i]) == SKUA_OK);
             for (int j = 0; j < 4; j++)
                 skua_graph_add(inner[i], NULL, fork_and_loop, NULL);
@@ -194,7 +194,7 @@ Test(graph, a_node_may_spawn_loop_and_run_another_graph_but_not_its_own)
             skua_graph_connect(graph, first, skua_graph_add(graph, NULL, run_inner, inner[i]));
         }
         CHECK(skua_graph_run(graph, pool, NULL) == SKUA_OK && runs == 24);
-        for (size_t i = 0; i < LENGTH(inner); i++)
+        for (size_t i = 0; i < 3; i++)
             skua_graph_destroy(inner[i]);
         end();
     }
