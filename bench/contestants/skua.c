@@ -1,4 +1,5 @@
 /* skua.c: Skua, with typed tasks for fork/join. C and C++. */
+#include "contestants/skua_dags.h"
 #include "contestants/skua_pool.h"
 #include "contestants/skua_recursions.h"
 #include "workloads/kernels.h"
@@ -116,6 +117,44 @@ static void group(job_fn *task, uint32_t *items, size_t count)
     skua_group_destroy(tasks);
 }
 
+static void *build_graph(const struct dag *dag)
+{
+    return graph_of_dag(dag);
+}
+
+static void run_graph(void *graph)
+{
+    require("skua_graph_run", skua_graph_run((skua_graph *)graph, pool, NULL));
+}
+
+static void destroy_graph(void *graph)
+{
+    skua_graph_destroy((skua_graph *)graph);
+}
+
+static void dataflow(const struct dag *dag)
+{
+    spawn_dag(pool, dag);
+}
+
+/* A key is never read, so any address will do. These are those of an array of doubles. */
+static const void *key_at(size_t index)
+{
+    return (const void *)((index + 1) * sizeof(double));
+}
+
+static void run_ahead(job_fn *task, size_t count, size_t distance)
+{
+    skua_group *tasks;
+    require("skua_group_create", skua_group_create(&tasks, pool, NULL));
+    for (size_t i = 0; i < count; i++) {
+        skua_access accesses[] = {{key_at(i), SKUA_READS}, {key_at(i + distance), SKUA_WRITES}};
+        skua_group_spawn_ordered(tasks, task, (void *)i, 0, accesses, 2);
+    }
+    require("skua_group_wait", skua_group_wait(tasks, NULL));
+    skua_group_destroy(tasks);
+}
+
 static int map(void *item, void *scratch, void *checksum)
 {
     (void)scratch, (void)checksum;
@@ -186,6 +225,11 @@ struct contestant this_contestant(void)
     skua.scan = scan;
     skua.sort = sort;
     skua.group = group;
+    skua.build_graph = build_graph;
+    skua.run_graph = run_graph;
+    skua.destroy_graph = destroy_graph;
+    skua.dataflow = dataflow;
+    skua.run_ahead = run_ahead;
     skua.stream = stream;
     /* The rest measure callers from outside, beside whom the host would hold a worker idle. */
     if (WAY == FROM_A_WORKER)

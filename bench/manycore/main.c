@@ -106,7 +106,7 @@ static void measure(void)
 
     skua_stats before = stats_so_far();
     machine_reset_counts();
-    struct window window = run_window(LEAST_ROUNDS);
+    struct window window = run_window(shape->has_long_rounds ? 1 : LEAST_ROUNDS);
     printf("{");
     machine_print_findings();
     skua_stats after = stats_so_far();
@@ -124,7 +124,8 @@ static void measure(void)
 
 static const struct shape *find_shape(const char *name)
 {
-    const struct shape *const lists[] = {recursion_shapes, job_shapes, loop_shapes, NULL};
+    const struct shape *const lists[] = {recursion_shapes, job_shapes, loop_shapes,
+                                         dependency_shapes, NULL};
     for (const struct shape *const *list = lists; *list; list++)
         for (const struct shape *known = *list; known->name; known++)
             if (strcmp(known->name, name) == 0)

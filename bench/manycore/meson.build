@@ -38,6 +38,7 @@ if can_simulate
     '../contestants/mutex.c',
     '../contestants/mutex_pool.c',
     'main.c',
+    'workloads/dependencies.c',
     'workloads/fixed_team.c',
     'workloads/jobs.c',
     'workloads/loops.c',

@@ -21,6 +21,13 @@ CHARTS = {
         "Simulated efficiency of recursions, groups and jobs, by number of cores",
         ["tree-10us", "tree-100us", "tree-1ms", "group-10us", "jobs-1us", "jobs-10us"],
     ),
+    "dependencies": (
+        "Simulated efficiency of graphs and dataflow tasks, by number of cores",
+        [
+            *["graph-wavefront-10us", "graph-random-10us", "graph-cholesky-10us"],
+            *["dataflow-wavefront-10us", "dataflow-random-10us", "dataflow-cholesky-10us"],
+        ],
+    ),
     "loops": (
         "Simulated efficiency of loops, by number of cores",
         [
@@ -81,6 +88,13 @@ def results(one_socket: Rows, two_sockets: Rows) -> Iterator[str]:
         "even loop can cost. Figures in brackets are millions of jobs a second, and the cores of "
         "the producers are not counted."
     )
+    yield prose(
+        "No schedule of a graph or of dataflow tasks can beat its critical path, or each core's "
+        "share of the work. These shapes grow with the cores so that the share is the larger, and "
+        "their efficiency is therefore measured against that bound. A greedy scheduler that cost "
+        "nothing would reach 0.96 to 0.98 on 64 cores, and Skua's target there is 0.85. The "
+        "dataflow rows include the spawning, which one thread does."
+    )
     lines = [
         [
             f"`{w.name}`",
@@ -95,9 +109,9 @@ def results(one_socket: Rows, two_sockets: Rows) -> Iterator[str]:
 
     yield "## Counts"
     yield prose(
-        "These are the events in one recursion, group or loop, or in 1,000 jobs, on 64 cores. The "
-        "test suite fails if a change lowers the efficiency there, or adds steals, barriers or "
-        "thread starts."
+        "These are the events in one recursion, group, graph or loop, or in 1,000 jobs, on 64 "
+        "cores. The test suite fails if a change lowers the efficiency there, or adds steals, "
+        "barriers or thread starts."
     )
     lines = [
         [f"`{w.name}`", *counts(on(row, 64))]

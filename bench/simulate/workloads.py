@@ -7,6 +7,13 @@ from dataclasses import dataclass
 from page.results import BenchError
 from page.words import duration
 
+# Each of these runs as a graph and as dataflow tasks.
+DAGS = {
+    "wavefront": "a square wavefront, with five rows for each core",
+    "fan": "four fans, out to 64 for each core and in again",
+    "random": "a random graph, with 256 for each core",
+    "cholesky": "a Cholesky factorisation, of a matrix with 144 tiles for each core",
+}
 # What each shape does, where {} is its size.
 SHAPES = {
     "tree": "A balanced recursion of {} a core, in 256 leaves a core",
@@ -26,6 +33,8 @@ SHAPES = {
     "clumped": "A loop of {} a core, with a clump of three quarters of the work in a sixteenth",
     "reduce": "A reduction of {} a core",
     "iterative": "A stencil's sweeps of {} a core, between two arrays of 64 KiB a core",
+    **{f"graph-{name}": f"A graph's nodes of {{}} in {text}" for name, text in DAGS.items()},
+    **{f"dataflow-{name}": f"Dataflow tasks of {{}} in {text}" for name, text in DAGS.items()},
 }
 RUNTIMES = {"skua": "Skua", "mutex": "Mutex pool", "fixed": "Fixed shares"}
 UNITS = {"ms": 1_000_000, "us": 1000, "ns": 1}
@@ -39,6 +48,8 @@ USUAL = """
     triangular-100us fixed:triangular-100us mutex:triangular-100us
     clumped-100us fixed:clumped-100us mutex:clumped-100us reduce-100us
     iterative-20us fixed:iterative-20us mutex:iterative-20us
+    graph-wavefront-10us graph-fan-10us graph-random-10us graph-cholesky-10us
+    dataflow-wavefront-10us dataflow-fan-10us dataflow-random-10us dataflow-cholesky-10us
 """
 
 

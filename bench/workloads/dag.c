@@ -81,12 +81,15 @@ struct dag *dag_wavefront(uint32_t side)
 {
     uint32_t cells = side * side;
     struct dag *dag = begin(cells, cells);
-    for (uint32_t cell = 0; cell < cells; cell++) {
-        add_writer(dag, cell);
-        if (cell >= side)
-            add_read(dag, cell - side);
-        if (cell % side > 0)
-            add_read(dag, cell - 1);
+    for (uint32_t row = 0; row < side; row++) {
+        for (uint32_t column = 0; column < side; column++) {
+            uint32_t cell = row * side + column;
+            add_writer(dag, cell);
+            if (row > 0)
+                add_read(dag, cell - side);
+            if (column > 0)
+                add_read(dag, cell - 1);
+        }
     }
     find_edges(dag);
     return dag;

@@ -3,6 +3,8 @@
 #include "harness/workload.h"
 #include "workloads/kernels.h"
 
+#include <limits.h>
+#include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -132,6 +134,18 @@ static double lap(int64_t *since_ns, const struct dag *dag)
     return (double)(*since_ns - start_ns) / (double)dag->count;
 }
 
+/* Whether freed memory goes back to the kernel depends on the sizes of the blocks, and to get it
+ * again can cost more than the building. So everyone keeps it, and pays only in the first build. */
+static void keep_freed_memory(void)
+{
+#ifdef M_TRIM_THRESHOLD
+    /* NOLINTBEGIN(concurrency-mt-unsafe): no work has been started */
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
+    mallopt(M_MMAP_MAX, 0);
+    /* NOLINTEND(concurrency-mt-unsafe) */
+#endif
+}
+
 /* A runtime may put off part of the building until the first run, so what that run takes beyond the
  * second is counted too. */
 static struct sample measure_builds(const struct contestant *contestant, const struct trial *trial,
@@ -139,6 +153,7 @@ static struct sample measure_builds(const struct contestant *contestant, const s
 {
     struct passes *passes = begin_passes(contestant, trial, shape);
     const struct dag *dag = passes->dag;
+    keep_freed_memory();
     size_t builds = trial->quick ? 1 : BUILDS;
     double adding[BUILDS];
     double put_off[BUILDS];
@@ -156,6 +171,7 @@ static struct sample measure_builds(const struct contestant *contestant, const s
     }
     check_and_free(passes);
 
+    note_figure("ns in fresh memory", adding[0] + fmax(0, put_off[0]));
     double to_add = sort_for_median(adding, builds);
     double in_first_run = fmax(0, sort_for_median(put_off, builds));
     note_figure("ns to add and connect", to_add);

@@ -48,9 +48,10 @@ draws_alike() {
 check "a quick run covers every section" ends 0 'Wrote run.json' --quick --build "$build" \
     -s field,grain,solvers,ways,weather,programs,sizing,counts -t 2 -j run.json \
     -w 'fib,stencil,submit-1p-0us,grain-10ns,grain-1us,cg-40k' \
+    -w 'graph-run-chain,dataflow-chain,ordered-*' \
     -w 'gzip-1,size-arrivals,timers-1e3,timeline,count-fib' \
     -c serial,mutex,skua,skua-join,skua-static,tools,skua-examples,skua-lab,skua-counts \
-    -c omp-llvm-static
+    -c omp-llvm-static,omp-llvm
 check "it records each weather" holds '[.races[].weather] | unique == ["calm", "neighbour", "one-cpu"]'
 check "it holds only the chosen rows" holds \
     '[.races[].results[] | select(.contestant != "serial").threads] | unique == [2]'
@@ -59,7 +60,7 @@ check "each round has its round trip" holds \
 check "the page and its charts come out the same twice" draws_alike
 check "the page has its parts" page_has one 'mean nothing' '## Figures' '## Targets' '## Loops' \
     '## Ways in' '## Bad weather' '## Real programs' '## Many workers' '| fib, ms |' \
-    'ns to cancel: '
+    'ns to cancel: ' '## Graphs' '## Dataflow tasks' '## A spawner that runs ahead'
 
 plant base.json
 plant slower.json fib skua-join '[19, 20, 21]' grain-10ns skua '[20]' \
@@ -79,6 +80,18 @@ check "the summary shows a miss" ends 0 'MISS fib, skua-join.* 0.500 times as fa
     summary slower.json
 check "and a later run's pass" ends 0 'ok +fib, skua-join.* 3.00 times as fast as mutex' \
     summary slower.json slow-peer.json
+
+jq '(.races[].results[] | select(.workload == "ordered-1e5")).peak_kib = 2048
+    | (.races[].results[] | select(.workload == "ordered-1e7")).peak_kib = 3072' run.json >grown.json
+check "dataflow tasks must be far ahead" ends 0 'MISS dataflow-chain.* 1.00 times as fast as omp-llvm' \
+    summary base.json
+check "and their memory flat" ends 0 'MISS ordered-1e7.* 1.50 of 100,000 tasks' summary grown.json
+
+jq '.command = ["again"] | .races[].results |= map(select(.workload == "fib"))' slow-peer.json >fib.json
+jq '.hardware.cpu = "another"' fib.json >elsewhere.json
+"$script" page base.json fib.json --docs merged
+check "a later run adds to the page" page_has merged '| 30.0 |' '## Loops' '; again |'
+check "but not from another machine" ends 2 'different machines' page base.json elsewhere.json --docs merged
 
 check "an identical run passes" ends 0 ' 0 regressed' compare run.json run.json
 check "a slower row is flagged" ends 1 'REGRESSED field: fib, skua-join' compare base.json slower.json

@@ -24,7 +24,8 @@ struct shape {
     void (*prepare)(void); /* may be NULL */
 
     void (*round)(void);
-    int64_t rest_ns; /* before each round, and not timed */
+    int64_t rest_ns;      /* before each round, and not timed */
+    bool has_long_rounds; /* one gives a steady figure */
 
     void *(*outsider)(void *); /* never returns; there is one for each eight cores */
     double sizes_per_round;    /* how much of their work counts as a round */
@@ -35,7 +36,7 @@ struct shape {
 };
 
 /* Each list ends with a shape that has no name. */
-extern const struct shape recursion_shapes[], job_shapes[], loop_shapes[];
+extern const struct shape recursion_shapes[], job_shapes[], loop_shapes[], dependency_shapes[];
 
 /* A balanced recursion, in the pool that the caller is running in. */
 void recurse_evenly(unsigned leaves, double leaf_ns);
