@@ -1,13 +1,17 @@
 /** @file skua/stream.h
- * Streams: items are mapped in parallel, and delivered in the order of their pushes.
+ * Streams: items are mapped in parallel, or pass through a pipeline of stages, and are delivered in
+ * the order of their pushes.
  *
  * One thread creates the stream, pushes, flushes and destroys it, and every delivery happens on
- * that thread, inside those calls. Idle workers go on mapping while it is away, in a
+ * that thread, inside those calls. Idle workers go on with every stage while it is away, in a
  * read for instance; flush first if results must not wait for the next input.
  *
  * A stream ends at its first failure in input order, at its deadline, or when it is cancelled. The
- * items before a failed one are still delivered, and no later one is. Maps that are running then
- * see skua_stop_requested(), and those that have not started are skipped.
+ * items before a failed one still pass every stage and are delivered, and no later one is
+ * delivered. Calls that are running then see skua_stop_requested(), and those that have not started
+ * are skipped.
+ *
+ * A map is a parallel stage, and what is said of maps holds for the calls of every stage.
  */
 #ifndef SKUA_STREAM_H
 #define SKUA_STREAM_H
@@ -19,14 +23,43 @@ SKUA_BEGIN_
 /** A window of items between their push and their delivery. */
 typedef struct skua_stream skua_stream;
 
+/** How the calls of one stage may overlap. Those of different stages always may. */
+typedef enum skua_stage_mode {
+    /** Any number at once. */
+    SKUA_PARALLEL = 0,
+    /** One at a time, in the order of the pushes. Each sees the writes of those before it. It is
+     * given no item after one that has failed in this stage or an earlier one. */
+    SKUA_SERIAL_IN_ORDER,
+    /** One at a time, as the items come, so that a slow one is not waited for. Each sees the writes
+     * of those before it. */
+    SKUA_SERIAL_ANY_ORDER
+} skua_stage_mode;
+
+/** One step of a pipeline. Start from zero. */
+typedef struct skua_stage {
+    /** Work on an item in place, on any thread, once the stage before has done so. Returns 0, or a
+     * failure code. Quick items move on in batches, so a call must not wait for another, of any
+     * stage. Required. */
+    int (*fn)(void *item, void *scratch, void *arg);
+    /** Passed to `fn`. Default: NULL, for the config's `arg`. */
+    void *arg;
+    /** A timeline shows each batch under this name, which must last until the stream is destroyed.
+     * Default: NULL, to show none. */
+    const char *name;
+    /** Default: SKUA_PARALLEL. */
+    skua_stage_mode mode;
+    uint32_t reserved_[9];
+} skua_stage;
+
 /** What a stream does. Start from SKUA_STREAM_CONFIG_INIT and set the fields that you need. */
 typedef struct skua_stream_config {
     size_t size_;
 
     /** Work on an item in place, on any thread. Returns 0, or a failure code. Maps may run one
-     * after another, so they must not wait for each other. Required. */
+     * after another, so they must not wait for each other. Required, unless there are
+     * `stages`. */
     int (*map)(void *item, void *scratch, void *arg);
-    /** Receive a mapped item. Returns 0, or a failure code. Required. */
+    /** Receive a mapped item. Returns 0, or a failure code. Required, unless there are `stages`. */
     int (*deliver)(void *item, void *arg);
     /** Called once for each accepted item, on the creator's thread, after its delivery or instead
      * of it. Default: NULL. */
@@ -55,14 +88,20 @@ typedef struct skua_stream_config {
     /** The deadline, counted from creation. From then on, running maps see
      * skua_stop_requested(). Default: SKUA_FOREVER. */
     int64_t timeout_ns;
-    uint32_t reserved_[26];
+
+    /** In place of `map`: the stages that each item passes through, in turn. A thread has one
+     * scratch for all of them. Default: NULL. */
+    const skua_stage *stages;
+    /** How many there are, up to 256. Default: 0. */
+    size_t stage_count;
+    uint32_t reserved_[22];
 } skua_stream_config;
 
 /** The default config. */
 #define SKUA_STREAM_CONFIG_INIT                                                       \
     {                                                                                 \
         sizeof(skua_stream_config), NULL, NULL, NULL, NULL, 0, SKUA_AUTO, 0, 0, NULL, \
-            SKUA_FOREVER, {0},                                                        \
+            SKUA_FOREVER, NULL, 0, {0},                                               \
     }
 
 /**
@@ -70,13 +109,14 @@ typedef struct skua_stream_config {
  *
  * Its items take no room in the pool's queue, and are never refused by its policy. The caller
  * counts as running in the pool until it destroys the stream, which it must do before the task,
- * body or job that it is in returns, or its thread ends. @p config is copied.
+ * body or job that it is in returns, or its thread ends. @p config and its `stages` are copied.
  *
  * Threads: any, including workers of @p pool.
  *
  * @retval SKUA_OK           The stream is ready.
- * @retval SKUA_INVALID      @p stream, @p config, `map` or `deliver` is NULL, `window` is 0, it or
- *                           a size is above 2^30, or @p config did not start from
+ * @retval SKUA_INVALID      @p stream, @p config or a required callback is NULL, there are both
+ *                           `map` and `stages`, `stage_count` or a `mode` is out of range, `window`
+ *                           is 0, it or a size is above 2^30, or @p config did not start from
  *                           SKUA_STREAM_CONFIG_INIT.
  * @retval SKUA_NO_RESOURCES There is not enough memory.
  */
@@ -90,10 +130,11 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_stream_create(skua_stream **stream, sk
  * skua_stream_flush() releases the other items and gives the failure code.
  *
  * Threads: the stream's creator, and not from its callbacks.
- * Ordering: the caller's earlier writes are visible to the map, and the map's to the delivery.
+ * Ordering: the caller's earlier writes are visible to the first stage, each stage's to the next,
+ * and the last one's to the delivery.
  *
  * @retval SKUA_OK        The item was accepted.
- * @retval SKUA_FAILED    A map or a delivery has returned a failure code.
+ * @retval SKUA_FAILED    A map, a stage or a delivery has returned a failure code.
  * @retval SKUA_TIMEOUT   The deadline has passed.
  * @retval SKUA_CANCELLED skua_stream_cancel() was called.
  * @retval SKUA_STOPPED   The creator was asked to stop, which has ended the stream.

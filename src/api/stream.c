@@ -5,10 +5,24 @@
 #include "os/guard.h"
 
 #define LARGEST_SIZE ((size_t)1 << 30)
+#define MOST_STAGES 256 /* a member looks at each of them between batches */
+
+static bool has_valid_stages(const skua_stream_config *config)
+{
+    if (config->map)
+        return config->deliver && !config->stages && config->stage_count == 0;
+    if (!config->stages || config->stage_count == 0 || config->stage_count > MOST_STAGES)
+        return false;
+    for (const skua_stage *stage = config->stages; stage < config->stages + config->stage_count;
+         stage++)
+        if (!stage->fn || (unsigned)stage->mode > SKUA_SERIAL_ANY_ORDER || !IS_UNDERSTOOD(stage))
+            return false;
+    return true;
+}
 
 static bool is_valid(const skua_stream_config *config)
 {
-    return config->size_ > 0 && config->map && config->deliver && config->window > 0 &&
+    return config->size_ > 0 && has_valid_stages(config) && config->window > 0 &&
            (config->window <= LARGEST_SIZE || config->window == SKUA_AUTO) &&
            config->item_size <= LARGEST_SIZE && config->scratch_size <= LARGEST_SIZE;
 }

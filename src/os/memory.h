@@ -1,6 +1,7 @@
 /* memory.h: allocation. Everything here is released with free(). */
 #pragma once
 
+#include <stdalign.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -21,3 +22,14 @@ static inline uint64_t hash_address(uintptr_t address)
 
 /* Zeroed memory on cache lines of its own, or NULL. */
 void *memory_lines(size_t size);
+
+/* The same for `count` things of a size that is not 0. */
+static inline void *memory_array(size_t count, size_t size)
+{
+    return count <= PTRDIFF_MAX / size ? memory_lines(count * size) : NULL;
+}
+
+static inline size_t aligned_for_any_type(size_t size)
+{
+    return (size + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
+}

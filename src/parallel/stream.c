@@ -4,7 +4,8 @@
 #include "os/guard.h"
 #include "parallel/loop.h"
 #include "parallel/stream_range.h"
-#include "parallel/stream_window.h"
+#include "parallel/stream_stage.h"
+#include "parallel/stream_team.h"
 #include "sched/park.h"
 #include "sched/span.h"
 #include "sched/steal/join.h"
@@ -17,12 +18,18 @@
 
 static uint64_t unreleased(skua_stream *stream)
 {
-    return LOAD(stream->pushed, RELAXED) - stream->released; /* relaxed: our own */
+    return LOAD(*window_pushed(stream), RELAXED) - stream->released; /* relaxed: our own */
 }
 
 static uint64_t oldest_end(skua_stream *stream)
 {
-    return LOAD(report_at(stream, stream->released)->end, SEQ_CST); /* pairs with map_batch() */
+    return inlet_report(&stream->delivery->inlet, stream->released);
+}
+
+/* Whether the oldest item has passed every stage, or has failed in one. */
+static bool is_oldest_ready(skua_stream *stream)
+{
+    return oldest_end(stream) > stream->released || window_failure_at(stream, stream->released);
 }
 
 static void release_oldest(skua_stream *stream)
@@ -33,42 +40,48 @@ static void release_oldest(skua_stream *stream)
     stream->released++;
 }
 
-/* False if the stream has ended. A map that was told to stop may have left its item unfinished, so
- * that is checked after the report has been read. */
+/* False if the stream has ended. A call that was told to stop may have left its item unfinished, or
+ * have failed for that reason, so that is checked after its result has been read. */
 static bool deliver_ready(skua_stream *stream)
 {
     for (uint64_t end; (end = oldest_end(stream)) > stream->released;) {
-        int map_code = report_at(stream, stream->released)->code;
         window_prefetch(stream, stream->released, end);
         for (void *place = place_at(stream, stream->released); stream->released < end;
              place = place_after(stream, place)) {
             if (window_has_ended(stream))
                 return false;
-            int code = stream->released + 1 == end ? map_code : 0;
-            if (code == 0)
-                code = stream->config.deliver(item_in(stream, place), stream->config.arg);
+            int code = stream->config.deliver
+                           ? stream->config.deliver(item_in(stream, place), stream->config.arg)
+                           : 0;
             if (code != 0)
                 owned_team_end(&stream->owned, SKUA_FAILED, code);
             release_oldest(stream);
         }
     }
-    return !window_has_ended(stream);
+    int code = window_failure_at(stream, stream->released);
+    if (window_has_ended(stream))
+        return false;
+    if (code != 0) {
+        owned_team_end(&stream->owned, SKUA_FAILED, code);
+        release_oldest(stream);
+    }
+    return code == 0;
 }
 
-/* An end needs no wake-up of its own: the helpers then cut their batches short, and report them or
- * leave. */
+/* An end needs no wake-up of its own: the helpers then cut their batches short, and wake us as
+ * they do so or leave. */
 static bool needs_owner(void *work)
 {
     skua_stream *stream = work;
-    return oldest_end(stream) > stream->released || team_is_wanted(stream->owned.team) ||
+    return is_oldest_ready(stream) || team_is_wanted(stream->owned.team) ||
            stop_is_raised(&stream->owned.stop_scope.stop);
 }
 
-static void map_or_wait(skua_stream *stream)
+static void work_or_wait(skua_stream *stream)
 {
     struct sealed_frame turn;
     team_begin_turn(stream->owned.team, &turn);
-    if (!window_work(stream, stream->owners_participant, needs_owner))
+    if (!stream_work_as_owner(stream, needs_owner))
         join_team_until(stream->owned.team, needs_owner, stream, stream->owned.stop_scope.deadline);
     team_end_turn(stream->owned.team, &turn);
 }
@@ -79,7 +92,7 @@ static bool work_down_to(skua_stream *stream, uint64_t most)
     while (deliver_ready(stream)) {
         if (unreleased(stream) <= most)
             return true;
-        map_or_wait(stream);
+        work_or_wait(stream);
     }
     owned_team_end(&stream->owned, SKUA_STOPPED, 0); /* if nothing else has ended it */
     return false;
@@ -104,16 +117,16 @@ static size_t pushed_size(const skua_stream_config *config)
 
 static void publish(skua_stream *stream, const void *bytes)
 {
-    uint64_t number = LOAD(stream->pushed, RELAXED); /* relaxed: our own */
+    uint64_t number = LOAD(*window_pushed(stream), RELAXED); /* relaxed: our own */
     memcpy(place_at(stream, number), bytes, pushed_size(&stream->config));
-    STORE(stream->pushed, number + 1, SEQ_CST); /* pairs with claim() and has_unclaimed() */
-    window_advertise(stream);
+    inlet_put(&stream->stages[0].inlet, (struct run){number, number + 1});
+    stage_advertise(stream, &stream->stages[0]);
 }
 
 /* Most pushes call nothing of the program's, and so need not pay for a guard. */
 static bool can_push_at_once(skua_stream *stream)
 {
-    return unreleased(stream) < stream->config.window && oldest_end(stream) <= stream->released &&
+    return unreleased(stream) < stream->config.window && !is_oldest_ready(stream) &&
            !window_has_ended(stream);
 }
 
@@ -164,7 +177,8 @@ void skua_stream_cancel(skua_stream *stream)
 static void free_stream(skua_stream *stream)
 {
     free(stream->items);
-    free(stream->reports);
+    for (size_t i = 0; i <= stream->stage_count; i++)
+        inlet_destroy(&stream->stages[i].inlet);
     stream_participants_free(stream->owners_participant);
     free(stream);
 }
@@ -178,7 +192,7 @@ static void destroy(skua_stream *stream)
     release_the_rest(stream);
     for (struct stream_participant *each = stream->owners_participant; each;
          each = stream_participant_next(each))
-        if (each->has_mapped && stream->config.release_scratch)
+        if (each->has_used_scratch && stream->config.release_scratch)
             stream->config.release_scratch(each->scratch, stream->config.arg);
 
     owned_team_close(&stream->owned, &(skua_job){.arg = stream->config.arg});
@@ -191,10 +205,27 @@ void skua_stream_destroy(skua_stream *stream)
         GUARDED(destroy(stream));
 }
 
-/* NULL if memory has run out. */
-static void *allocate(size_t count, size_t size)
+static bool connect_stages(skua_stream *stream, const skua_stage *stages)
 {
-    return count <= PTRDIFF_MAX / size ? memory_lines(count * size) : NULL;
+    size_t window = stream->config.window;
+    bool comes_in_order = true;
+    for (size_t i = 0; i < stream->stage_count; i++) {
+        const skua_stage *given = &stages[i];
+        struct stage *stage = &stream->stages[i];
+        stage->fn = given->fn;
+        stage->arg = given->arg ? given->arg : stream->config.arg;
+        stage->name = given->name;
+        stage->index = i;
+        stage->is_serial = given->mode != SKUA_PARALLEL;
+
+        enum inlet_kind kind = comes_in_order                        ? INLET_COUNT
+                               : given->mode == SKUA_SERIAL_IN_ORDER ? INLET_REPORTS
+                                                                     : INLET_QUEUE;
+        if (!inlet_init(&stage->inlet, kind, window, window_pushed(stream)))
+            return false;
+        comes_in_order = stage->is_serial && kind != INLET_QUEUE;
+    }
+    return inlet_init(&stream->delivery->inlet, INLET_REPORTS, window, window_pushed(stream));
 }
 
 static bool lay_out(skua_stream *stream, struct sched *sched)
@@ -206,12 +237,10 @@ static bool lay_out(skua_stream *stream, struct sched *sched)
     size_t longest = config->window / (STREAM_BATCHES_PER_PARTICIPANT * stream->members);
     stream->longest_batch = (uint32_t)least(longest + (longest == 0), RANGE_LONGEST);
 
-    size_t alignment = alignof(max_align_t);
-    stream->item_stride = (pushed_size(config) + alignment - 1) / alignment * alignment;
-    stream->items = allocate(config->window, stream->item_stride);
-    stream->reports = allocate(config->window, sizeof *stream->reports);
-    stream->owners_participant = stream_participant_make(0, config->scratch_size);
-    if (!stream->items || !stream->reports || !stream->owners_participant)
+    stream->item_stride = aligned_for_any_type(pushed_size(config));
+    stream->items = memory_array(config->window, stream->item_stride);
+    stream->owners_participant = stream_participant_make(0, window_participant_layout(stream));
+    if (!stream->items || !stream->owners_participant)
         return false;
     stream->items_end = stream->items + config->window * stream->item_stride;
     return true;
@@ -220,14 +249,19 @@ static bool lay_out(skua_stream *stream, struct sched *sched)
 skua_stream *stream_create(struct sched *sched, const skua_stream_config *config,
                            struct failure_sink sink)
 {
-    skua_stream *stream = memory_lines(sizeof *stream);
+    const skua_stage map = {.fn = config->map};
+    size_t stage_count = config->map ? 1 : config->stage_count;
+    skua_stream *stream = memory_lines(sizeof *stream + (stage_count + 1) * sizeof(struct stage));
     if (!stream)
         return NULL;
     stream->config = *config;
+    stream->config.stages = NULL;
+    stream->stage_count = stage_count;
+    stream->delivery = &stream->stages[stage_count];
     struct team *team = NULL;
     size_t max_helpers = least(config->max_participants - 1, SKUA_MAX_THREADS); /* 0 wraps round */
-    if (lay_out(stream, sched))
-        team = team_open(sched, max_helpers, window_help, stream);
+    if (lay_out(stream, sched) && connect_stages(stream, config->map ? &map : config->stages))
+        team = team_open(sched, max_helpers, stream_help, stream);
     if (!team) {
         free_stream(stream);
         return NULL;

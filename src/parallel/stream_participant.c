@@ -2,14 +2,18 @@
 
 #include "os/memory.h"
 
-struct stream_participant *stream_participant_make(size_t index, size_t scratch_size)
+struct stream_participant *stream_participant_make(size_t index, struct participant_layout layout)
 {
-    struct stream_participant *made = memory_lines(sizeof *made + scratch_size);
-    if (made) {
-        STORE(made->taken, true, RELAXED); /* relaxed: not shared yet */
-        made->index = index;
-        made->batch_size = 1;
-    }
+    size_t offset = aligned_for_any_type(offsetof(struct stream_participant, views) +
+                                         layout.stage_count * sizeof(struct stage_view));
+    struct stream_participant *made = memory_lines(offset + layout.scratch_size);
+    if (!made)
+        return NULL;
+    STORE(made->taken, true, RELAXED); /* relaxed: not shared yet */
+    made->index = index;
+    made->scratch = (char *)made + offset;
+    for (size_t i = 0; i < layout.stage_count; i++)
+        made->views[i].batch_size = 1;
     return made;
 }
 
@@ -24,12 +28,12 @@ static bool append(struct stream_participant *last, struct stream_participant *m
 }
 
 struct stream_participant *stream_participant_take(struct stream_participant *first,
-                                                   size_t scratch_size)
+                                                   struct participant_layout layout)
 {
     for (struct stream_participant *each = first;;) {
         struct stream_participant *next = stream_participant_next(each);
         if (!next) {
-            next = stream_participant_make(each->index + 1, scratch_size);
+            next = stream_participant_make(each->index + 1, layout);
             if (!next || append(each, next))
                 return next;
         } else if (EXCHANGE(next->taken, true, ACQUIRE)) { /* pairs with its giving up */

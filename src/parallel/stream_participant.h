@@ -1,4 +1,4 @@
-/* stream_participant.h: what one member of a stream needs in order to map, made when it comes.
+/* stream_participant.h: what one member of a stream needs in order to work, made when it comes.
  *
  * The participants form a list, which starts with the owner's and only grows. A helper takes the
  * first that is free, so there are never more of them than there have been members at once. One
@@ -8,7 +8,17 @@
 
 #include "os/atomics.h"
 
-#include <stdalign.h>
+/* What a participant has learnt of one stage. */
+struct stage_view {
+    uint64_t arrived_seen;
+    uint32_t batch_size;
+};
+
+/* What each participant of a stream has. */
+struct participant_layout {
+    size_t stage_count;
+    size_t scratch_size;
+};
 
 struct stream_participant {
     ATOMIC(struct stream_participant *) next;
@@ -16,18 +26,17 @@ struct stream_participant {
     size_t index; /* in the list; constant */
 
     CACHE_ALIGNED ATOMIC(uint64_t) range; /* stream_range.h */
-    uint64_t pushed_seen;                 /* the holder's, as is the rest */
-    uint32_t batch_size;
-    bool has_mapped;
-    alignas(max_align_t) unsigned char scratch[];
+    void *scratch;                        /* the holder's, as is the rest */
+    bool has_used_scratch;
+    struct stage_view views[];
 };
 
 /* It is already taken. NULL if memory has run out. */
-struct stream_participant *stream_participant_make(size_t index, size_t scratch_size);
+struct stream_participant *stream_participant_make(size_t index, struct participant_layout layout);
 
 /* One after `first`. NULL if none is free and memory has run out. */
 struct stream_participant *stream_participant_take(struct stream_participant *first,
-                                                   size_t scratch_size);
+                                                   struct participant_layout layout);
 
 void stream_participant_give_up(struct stream_participant *participant);
 

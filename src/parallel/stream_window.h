@@ -1,56 +1,60 @@
-/* stream_window.h: a stream's ring of one window, and the team that maps it in batches.
+/* stream_window.h: a stream's ring of one window, and the stages that its items pass through.
  *
- * Items are numbered from 0, and  released <= claimed <= pushed <= released + window.
+ * Items are numbered from 0, and  released <= pushed <= released + window. Each stage takes them
+ * from its inlet and puts them in the next one's, and the owner takes them from the last inlet. A
+ * stream with a map is a stream of one stage.
  *
- * A member claims as many items as should be quick to map, and keeps those that it has not begun in
- * its participant's range. In case they are not quick, a member with nothing to do steals half of a
- * range that lasts. A batch is the items that one member maps in a row and reports together.
- *
- * M1  The owner alone pushes, delivers and releases. A claimed item is in one range until a member
- *     takes it, and belongs to that member until its report.
- * M2  Batches leave no gap before the stream's end or first failure, and each is reported at its
- *     first item. So the owner, which delivers whole batches, has one report to watch: the one at
- *     `released`.
- * M3  A report from an earlier lap ends at or before the item that now has its place, so none
- *     needs clearing.
- * M4  Unclaimed items and ranges are both work in the sense of T1. So a member that has withdrawn
- *     the team watches the ranges until they are empty or the team is wanted again.
+ * M1  The owner alone pushes, delivers and releases. In between, an item is in one inlet or in one
+ *     range, or belongs to one member.
+ * M6  An item that fails is not handed on, and those after it may be dropped at any stage. Those
+ *     before it never are. So the owner gets as far as the first failure in input order, and finds
+ *     it in `failure`.
  */
 #pragma once
 
 #include "os/guard.h"
 #include "parallel/owned_team.h"
+#include "parallel/stream_inlet.h"
 #include "parallel/stream_participant.h"
 
 #include <skua/stream.h>
 
-struct report {
-    ATOMIC(uint64_t) end; /* of the items that were mapped */
-    int code;             /* of the last of them */
+struct stage {
+    int (*fn)(void *item, void *scratch, void *arg);
+    void *arg;
+    const char *name;
+    size_t index;
+    bool is_serial;
+    struct inlet inlet;
 };
 
 struct skua_stream {
-    skua_stream_config config; /* with the window resolved */
-    size_t members;            /* how many threads share the work, while none of them blocks */
+    size_t members; /* how many threads share the work, while none of them blocks */
+    size_t stage_count;
+    struct stage *delivery; /* after the last stage. It has only an inlet */
     unsigned char *items;
     unsigned char *items_end;
-    struct report *reports;
-    struct stream_participant *owners_participant;
     size_t item_stride;
+    struct stream_participant *owners_participant;
     uint32_t longest_batch;
-    int64_t deadline;          /* its own; the stop scope may have an earlier one */
-    ATOMIC(bool) is_failing;   /* nothing unclaimed will be delivered. relaxed: it saves work */
     ATOMIC(bool) is_withdrawn; /* so new work must be advertised (T1) */
+    ATOMIC(uint64_t) failure;  /* the low half of the item's number, above its code; or 0 */
+    int64_t deadline;          /* its own; the stop scope may have an earlier one */
+    skua_stream_config config; /* with the window resolved, and without its stages */
 
-    CACHE_ALIGNED ATOMIC(uint64_t) claimed;
-    CACHE_ALIGNED ATOMIC(uint64_t) pushed;
     CACHE_ALIGNED uint64_t released;
     struct owned_team owned;
+    struct stage stages[];
 };
 
-static inline struct report *report_at(const skua_stream *stream, uint64_t number)
+static inline ATOMIC(uint64_t) *window_pushed(skua_stream *stream)
 {
-    return &stream->reports[number % stream->config.window];
+    return &stream->stages[0].inlet.arrived;
+}
+
+static inline struct participant_layout window_participant_layout(const skua_stream *stream)
+{
+    return (struct participant_layout){stream->stage_count, stream->config.scratch_size};
 }
 
 static inline void *place_at(const skua_stream *stream, uint64_t number)
@@ -85,20 +89,42 @@ static inline bool window_has_ended(skua_stream *stream)
     return is_plain ? stop_is_own_raised(&scope->stop) : window_notice_end(stream);
 }
 
-/* For work that has been stored with seq_cst. */
+/* --- Failures (M6). All lie within a window of any item that has not been released. --- */
+
+static inline bool failure_dooms(uint64_t failure, uint64_t number)
+{
+    return failure != 0 && (int32_t)(uint32_t)(number - (failure >> 32)) >= 0;
+}
+
+/* Whether that item, or one before it, has failed. */
+static inline bool window_dooms(skua_stream *stream, uint64_t number)
+{
+    /* relaxed: it saves work, and a serial stage's holder has seen what its last holder did. */
+    return failure_dooms(LOAD(stream->failure, RELAXED), number);
+}
+
+/* The code of the oldest item, if it has failed. Otherwise 0. */
+static inline int window_failure_at(skua_stream *stream, uint64_t oldest)
+{
+    uint64_t failure = LOAD(stream->failure, SEQ_CST); /* pairs with window_fail() */
+    return failure_dooms(failure, oldest) ? (int)(uint32_t)failure : 0;
+}
+
+void window_fail(skua_stream *stream, uint64_t number, int code);
+
+/* --- Asking for help, with work that has been stored with seq_cst --- */
+
+/* seq_cst, here and below: pairs with withdraw(). Either we see the flag, or its setter sees our
+ * work. */
+static inline bool window_is_withdrawn(skua_stream *stream)
+{
+    return LOAD(stream->is_withdrawn, SEQ_CST);
+}
+
 static inline void window_advertise(skua_stream *stream)
 {
-    /* seq_cst, both: pair with withdraw(). Either we see the flag, or its setter sees our work. */
-    if (LOAD(stream->is_withdrawn, SEQ_CST)) {
+    if (window_is_withdrawn(stream)) {
         STORE(stream->is_withdrawn, false, SEQ_CST);
         GUARDED(team_advertise(stream->owned.team));
     }
 }
-
-/* Map a batch, if there is one or one can be stolen before is_needed(stream), which must be true
- * whenever the team is wanted. False if there is no work, or another member is watching for it. */
-bool window_work(skua_stream *stream, struct stream_participant *participant,
-                 bool (*is_needed)(void *stream));
-
-/* The team's work. */
-void window_help(void *work);

@@ -223,12 +223,13 @@ Test(stream_scratch, that_a_helper_cannot_get_leaves_the_work_to_the_creator)
 Test(stream_range, keeps_its_numbers_as_their_low_half_wraps)
 {
     uint64_t first = (UINT64_C(5) << 32) - 1;
-    uint64_t range = range_make(first, 5, false);
+    uint64_t range = range_make(first, 5, false, 3);
     uint64_t rest = range_without_first(range);
     CHECK(range_first(range, first + 100) == first && range_first(rest, first + 5) == first + 1);
     CHECK(range_count(rest) == 4 && !range_is_slow(rest) && range_has_same_end(range, rest));
 
     uint64_t kept = range_after_steal(range);
     CHECK(range_first(kept, first + 5) == first && range_count(kept) == 2 && range_is_slow(kept));
-    CHECK(!range_has_same_end(range, kept));
+    CHECK(!range_has_same_end(range, kept) && range_tag(rest) == 3 && range_tag(kept) == 3);
+    CHECK(!range_has_same_end(range, range_make(first, 5, false, 2)));
 }

@@ -1,0 +1,85 @@
+#include "parallel/stream_inlet.h"
+
+#include "os/memory.h"
+#include "parallel/stream_range.h"
+
+bool inlet_init(struct inlet *inlet, enum inlet_kind kind, size_t window, ATOMIC(uint64_t) *pushed)
+{
+    inlet->kind = kind;
+    inlet->window = window;
+    inlet->pushed = pushed;
+    if (kind != INLET_COUNT)
+        inlet->cells = memory_array(window, sizeof *inlet->cells);
+    return kind == INLET_COUNT || inlet->cells;
+}
+
+void inlet_destroy(struct inlet *inlet)
+{
+    free(inlet->cells);
+}
+
+/* A queue's cell is a range, whose tag counts how often the cell has been filled. A few bits will
+ * do, because a thread that holds an item keeps the queue from going round more than twice. */
+static uint64_t cell_for(const struct inlet *inlet, uint64_t position, struct run run)
+{
+    return range_make(run.begin, run.end - run.begin, false, position / inlet->window + 1);
+}
+
+static bool is_vacant(const struct inlet *inlet, uint64_t position, uint64_t cell)
+{
+    return range_tag(cell) == position / inlet->window % RANGE_TAGS;
+}
+
+/* seq_cst throughout: each swap pairs with the loads of its word. So we see the cells before ours
+ * filled, and their runs of the last lap taken. */
+void inlet_enqueue(struct inlet *inlet, struct run run)
+{
+    uint64_t end = LOAD(inlet->arrived, SEQ_CST);
+    for (bool is_queued = false; !is_queued;) {
+        uint64_t cell = LOAD(*inlet_cell(inlet, end), SEQ_CST);
+        is_queued = is_vacant(inlet, end, cell) &&
+                    CAS(*inlet_cell(inlet, end), cell, cell_for(inlet, end, run), SEQ_CST);
+        /* Whoever has filled that cell, anyone may move the end past it (P3). */
+        if (CAS(inlet->arrived, end, end + 1, SEQ_CST))
+            end++;
+    }
+}
+
+static struct run peek_in_queue(struct inlet *inlet, uint64_t position)
+{
+    uint64_t cell = LOAD(*inlet_cell(inlet, position), SEQ_CST); /* pairs with inlet_enqueue() */
+    if (is_vacant(inlet, position, cell))
+        return (struct run){0, 0};
+    /* relaxed: the run was pushed before it was queued, and has not been released. */
+    uint64_t begin = range_first(cell, LOAD(*inlet->pushed, RELAXED));
+    return (struct run){begin, begin + range_count(cell)};
+}
+
+struct run inlet_peek(struct inlet *inlet, uint64_t position, uint64_t wanted)
+{
+    if (inlet->kind == INLET_QUEUE)
+        return peek_in_queue(inlet, position);
+    struct run run = {position, position};
+    if (inlet->kind == INLET_COUNT)
+        run.end = LOAD(inlet->arrived, SEQ_CST); /* pairs with inlet_put() */
+    else
+        for (uint64_t end;
+             run.end - position < wanted && (end = inlet_report(inlet, run.end)) > run.end;)
+            run.end = end;
+    return run;
+}
+
+/* relaxed, both: the next taker gets them with the position, and the next to write that cell does
+ * so after these items have been released. */
+uint64_t inlet_advance(struct inlet *inlet, uint64_t position, struct run rest)
+{
+    bool is_left = rest.begin < rest.end;
+    if (inlet->kind == INLET_QUEUE) {
+        if (is_left)
+            STORE(*inlet_cell(inlet, position), cell_for(inlet, position, rest), RELAXED);
+        return position + !is_left;
+    }
+    if (inlet->kind == INLET_REPORTS && is_left)
+        STORE(*inlet_cell(inlet, rest.begin), rest.end, RELAXED);
+    return rest.begin;
+}

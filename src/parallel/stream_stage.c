@@ -1,0 +1,237 @@
+#include "parallel/stream_stage.h"
+
+#include "parallel/stream_range.h"
+#include "sched/span.h"
+#include "sched/steal/join.h"
+#include "sync/tuning.h"
+
+#define HELD (UINT64_C(1) << 63) /* in a serial stage's position */
+
+static bool is_empty(struct run run)
+{
+    return run.end <= run.begin;
+}
+
+/* Whether there is work at `*position`, which is loaded. */
+static bool look(struct stage *stage, uint64_t *position)
+{
+    *position = LOAD(stage->inlet.claimed, SEQ_CST); /* pairs with stage_serve() (M7) */
+    return !(*position & HELD) && !is_empty(inlet_peek(&stage->inlet, *position, 1));
+}
+
+bool stage_has_work(struct stage *stage)
+{
+    uint64_t position;
+    return look(stage, &position);
+}
+
+/* --- Running a batch --- */
+
+/* Given that the last `size` items took `elapsed_ns`. */
+static uint32_t next_batch_size(const skua_stream *stream, uint64_t size, int64_t elapsed_ns)
+{
+    uint64_t next = size * STREAM_BATCH_GROWTH;
+    if (elapsed_ns > STREAM_BATCH_NS / STREAM_BATCH_GROWTH)
+        next = size * STREAM_BATCH_NS / (uint64_t)elapsed_ns;
+    return next < stream->longest_batch ? (uint32_t)next + (next == 0) : stream->longest_batch;
+}
+
+/* False if a thief has been there, which shows that the batch has lasted too long. */
+static bool take_next(struct stream_participant *own, uint64_t *range)
+{
+    uint64_t expected = *range;
+    *range = range_without_first(expected);
+    return CAS(own->range, expected, *range, RELAXED);
+}
+
+/* No thief comes while all are busy, but deliveries and jobs must not wait for a slow batch. */
+static bool is_overdue(uint64_t done, int64_t start)
+{
+    return done % STREAM_ITEMS_PER_TIME_CHECK == 0 && coarse_clock_now() - start > STREAM_BATCH_NS;
+}
+
+/* The owner is woken for what it can deliver, and for a batch that has met a failure or the end. */
+static void hand_on(skua_stream *stream, struct stage *stage, struct run passed, bool is_cut_short)
+{
+    struct stage *next = stage + 1;
+    if (!is_empty(passed))
+        inlet_put(&next->inlet, passed);
+    if (next != stream->delivery)
+        stage_advertise(stream, next);
+    if (next == stream->delivery || is_cut_short)
+        join_wake_owner(stream->owned.team);
+}
+
+/* Run the first item of `run`, and others for as long as a batch may last, and return the end of
+ * those that have been run or dropped. The others are taken from our `range`, unless it is NULL. */
+static inline __attribute__((always_inline)) uint64_t run_items(skua_stream *stream,
+                                                                struct stage *stage,
+                                                                struct stream_participant *own,
+                                                                struct run run, uint64_t *range)
+{
+    struct stage_view *view = &own->views[stage->index];
+    uint64_t most = least(view->batch_size, run.end - run.begin);
+    window_prefetch(stream, run.begin, run.begin + most);
+
+    struct span span = {0};
+    if (stage->name)
+        span = span_begin(team_sched(stream->owned.team), ACTIVITY_TEAM, (uintptr_t)stage->fn);
+    bool is_timed = stream->longest_batch > 1;
+    int64_t start = is_timed ? clock_now() : 0;
+    uint64_t done = 0;
+    int code = 0;
+    bool is_cut_short = window_dooms(stream, run.begin);
+    for (void *place = place_at(stream, run.begin); !is_cut_short;
+         place = place_after(stream, place)) {
+        if ((is_cut_short = window_has_ended(stream)))
+            break;
+        own->has_used_scratch = true;
+        code = stage->fn(item_in(stream, place), own->scratch, stage->arg);
+        if ((is_cut_short = code != 0) || ++done == most || is_overdue(done, start) ||
+            (range && !take_next(own, range)))
+            break;
+    }
+    if (stage->name)
+        span_end_named(span, stage->name);
+
+    if (code != 0)
+        window_fail(stream, run.begin + done, code);
+    if (range && is_cut_short)
+        STORE(own->range, 0, RELAXED); /* relaxed: a thief that comes first only wastes its time */
+    hand_on(stream, stage, (struct run){run.begin, run.begin + done}, is_cut_short);
+    if (is_timed && !is_cut_short)
+        view->batch_size = next_batch_size(stream, done, clock_now() - start);
+    return is_cut_short ? run.end : run.begin + done;
+}
+
+/* --- Parallel stages --- */
+
+void stage_run_batch(skua_stream *stream, struct stream_participant *own, struct batch batch)
+{
+    struct run run = {batch.begin, batch.begin + 1 + range_count(batch.rest)};
+    run_items(stream, &stream->stages[range_tag(batch.rest)], own, run, &batch.rest);
+}
+
+/* Take the first item, and put the rest in our range, which is empty. */
+static struct batch hold(skua_stream *stream, struct stream_participant *own, size_t stage_index,
+                         struct run run, bool is_slow)
+{
+    uint64_t others = run.end - run.begin - 1;
+    struct batch batch = {run.begin, range_make(run.begin + 1, others, is_slow, stage_index)};
+    if (others > 0) {
+        /* seq_cst: pairs with find_victim() (M4), and with stage_steal_half() for the items. */
+        STORE(own->range, batch.rest, SEQ_CST);
+        window_advertise(stream);
+    }
+    return batch;
+}
+
+static uint64_t first_of(skua_stream *stream, uint64_t range)
+{
+    /* relaxed: its items were pushed before we got the range, and are not released. */
+    return range_first(range, LOAD(*window_pushed(stream), RELAXED));
+}
+
+bool stage_resume(skua_stream *stream, struct stream_participant *own)
+{
+    /* relaxed, here and in take_next(): the items were published to the participant's holder. */
+    for (uint64_t range = LOAD(own->range, RELAXED); range_count(range) > 0;) {
+        if (window_has_ended(stream))
+            break;
+        if (CAS(own->range, range, range_without_first(range), RELAXED)) {
+            stage_run_batch(stream, own,
+                            (struct batch){first_of(stream, range), range_without_first(range)});
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Our share of the items that have come in order, up to a batch. */
+static bool claim_share(skua_stream *stream, struct inlet *inlet, struct stage_view *view,
+                        struct run *run)
+{
+    size_t members = stream->members;
+    /* relaxed: `arrived` publishes the items, and a stale position only errs towards work. */
+    for (uint64_t begin = LOAD(inlet->claimed, RELAXED);;) {
+        /* The owner may write that line for every item. acquire: pairs with inlet_put(). */
+        if (view->arrived_seen < begin + view->batch_size * members)
+            view->arrived_seen = LOAD(inlet->arrived, ACQUIRE);
+        if (view->arrived_seen <= begin)
+            return false;
+        uint64_t share = (view->arrived_seen - begin + members - 1) / members;
+        *run = (struct run){begin, begin + least(share, view->batch_size)};
+        if (CAS(inlet->claimed, begin, run->end, RELAXED))
+            return true;
+    }
+}
+
+/* The oldest run of a queue, whole. */
+static bool claim_run(struct inlet *inlet, struct run *run)
+{
+    /* seq_cst, both: pair with the swap, so that we see the cells as their last takers did. */
+    for (uint64_t position = LOAD(inlet->claimed, SEQ_CST);;) {
+        *run = inlet_peek(inlet, position, 1);
+        if (is_empty(*run))
+            return false;
+        if (CAS(inlet->claimed, position, position + 1, SEQ_CST))
+            return true;
+    }
+}
+
+bool stage_claim(skua_stream *stream, struct stage *stage, struct stream_participant *own)
+{
+    struct inlet *inlet = &stage->inlet;
+    struct stage_view *view = &own->views[stage->index];
+    struct run run;
+    if (window_has_ended(stream) ||
+        !(inlet->kind == INLET_COUNT ? claim_share(stream, inlet, view, &run)
+                                     : claim_run(inlet, &run)))
+        return false;
+    bool is_slow = run.end - run.begin > view->batch_size; /* it was sized for another stage */
+    stage_run_batch(stream, own, hold(stream, own, stage->index, run, is_slow));
+    return true;
+}
+
+bool stage_steal_half(skua_stream *stream, struct stream_participant *own,
+                      struct stream_participant *victim, uint64_t seen, struct batch *batch)
+{
+    uint64_t range = LOAD(victim->range, RELAXED); /* relaxed: the swap checks it */
+    do {
+        if (range_count(range) == 0 || !range_has_same_end(range, seen))
+            return false;
+    } while (!CAS(victim->range, range, range_after_steal(range), ACQUIRE)); /* pairs with hold() */
+
+    uint64_t first = first_of(stream, range);
+    struct run taken = {first + range_count(range_after_steal(range)), first + range_count(range)};
+    own->views[range_tag(range)].batch_size = 1;
+    *batch = hold(stream, own, range_tag(range), taken, true);
+    return true;
+}
+
+/* --- Serial stages --- */
+
+bool stage_serve(skua_stream *stream, struct stage *stage, struct stream_participant *own,
+                 stay_fn *may_stay)
+{
+    struct inlet *inlet = &stage->inlet;
+    uint64_t position;
+    do {
+        if (!look(stage, &position) || window_has_ended(stream))
+            return false;
+    } while (!CAS(inlet->claimed, position, position | HELD, ACQUIRE)); /* pairs with the store */
+
+    do {
+        struct run run = inlet_peek(inlet, position, own->views[stage->index].batch_size);
+        if (is_empty(run))
+            break;
+        run.begin = run_items(stream, stage, own, run, NULL);
+        position = inlet_advance(inlet, position, run);
+    } while (may_stay && !window_has_ended(stream) && may_stay(stream, own));
+
+    /* seq_cst: pairs with look(). Either we see the items that have come, or their giver sees the
+     * stage free (M7). The next holder sees what our calls wrote. */
+    STORE(inlet->claimed, position, SEQ_CST);
+    stage_advertise(stream, stage);
+    return true;
+}
