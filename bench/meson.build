@@ -56,6 +56,7 @@ harness = declare_dependency(
     'workloads/matmul.c',
     'workloads/mergesort.c',
     'workloads/openblas.c',
+    'workloads/pipeline.c',
     'workloads/rows.c',
     'workloads/run_ahead.c',
     'workloads/sharing.c',

@@ -119,5 +119,6 @@ struct contestant this_contestant(void)
         .run_graph = run_graph,
         .dataflow = dag_visit_serially,
         .stream = flow_serially,
+        .pipeline = pipeline_serially,
     };
 }

@@ -4,6 +4,8 @@
 #include "contestants/skua_recursions.h"
 #include "workloads/kernels.h"
 
+#include <string.h>
+
 struct family {
     task_fn *child;
     unsigned count;
@@ -187,6 +189,37 @@ static uint64_t stream(const struct flow *flow)
     return checksum;
 }
 
+static int step(void *item, void *scratch, void *stage)
+{
+    (void)scratch;
+    *(uint64_t *)item = pipeline_step((struct pipeline_stage *)stage, *(uint64_t *)item);
+    return 0;
+}
+
+static void run_pipeline(struct pipeline *pipeline)
+{
+    const skua_stage_mode modes[] = {SKUA_PARALLEL, SKUA_SERIAL_IN_ORDER, SKUA_SERIAL_ANY_ORDER};
+    skua_stage stages[MOST_PIPELINE_STAGES];
+    memset(stages, 0, sizeof stages);
+    for (size_t i = 0; i < pipeline->stage_count; i++) {
+        stages[i].fn = step;
+        stages[i].arg = &pipeline->stages[i];
+        stages[i].mode = modes[pipeline->stages[i].kind];
+    }
+    skua_stream_config whole = SKUA_STREAM_CONFIG_INIT;
+    whole.stages = stages;
+    whole.stage_count = pipeline->stage_count;
+    whole.item_size = sizeof(uint64_t);
+    whole.window = pipeline->window;
+    skua_stream *items;
+    require("skua_stream_create", skua_stream_create(&items, pool, &whole));
+    for (size_t i = 0; i < pipeline->items; i++) {
+        uint64_t item = pipeline_step(&pipeline->reader, i);
+        require("skua_stream_push", skua_stream_push(items, &item));
+    }
+    skua_stream_destroy(items);
+}
+
 static void execute(job_fn *job, void *arg)
 {
     require("skua_execute", skua_execute(pool, job, arg));
@@ -231,6 +264,7 @@ struct contestant this_contestant(void)
     skua.dataflow = dataflow;
     skua.run_ahead = run_ahead;
     skua.stream = stream;
+    skua.pipeline = run_pipeline;
     /* The rest measure callers from outside, beside whom the host would hold a worker idle. */
     if (WAY == FROM_A_WORKER)
         return skua;

@@ -206,6 +206,29 @@ static uint64_t stream(const flow *flow)
     return checksum;
 }
 
+/* An item fits in a pointer, so oneTBB passes it by value and allocates nothing for it. */
+static void run_pipeline(pipeline *pipeline)
+{
+    using mode = tbb::filter_mode;
+    const mode modes[] = {mode::parallel, mode::serial_in_order, mode::serial_out_of_order};
+    alignas(64) size_t made = 0;
+    const auto read = [&](tbb::flow_control &control) -> uint64_t {
+        if (made < pipeline->items)
+            return pipeline_step(&pipeline->reader, made++);
+        control.stop();
+        return 0;
+    };
+    auto chain = tbb::make_filter<void, uint64_t>(mode::serial_in_order, read);
+    pipeline_stage *last = &pipeline->stages[pipeline->stage_count - 1];
+    for (pipeline_stage *stage = pipeline->stages; stage != last; stage++) {
+        const auto step = [stage](uint64_t item) { return pipeline_step(stage, item); };
+        chain = chain & tbb::make_filter<uint64_t, uint64_t>(modes[stage->kind], step);
+    }
+    const auto write = [last](uint64_t item) { pipeline_step(last, item); };
+    const auto whole = chain & tbb::make_filter<uint64_t, void>(modes[last->kind], write);
+    in_arena([&] { tbb::parallel_pipeline(pipeline->window, whole); });
+}
+
 static void execute(job_fn *job, void *arg)
 {
     arena->enqueue([=] { job(arg); });
@@ -228,6 +251,7 @@ contestant this_contestant()
     self.run_graph = run_graph;
     self.destroy_graph = destroy_graph;
     self.stream = stream;
+    self.pipeline = run_pipeline;
     self.execute = execute;
     self.jobs_can_fork = true;
     return with_recursions(self);

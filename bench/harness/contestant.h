@@ -9,6 +9,7 @@
 #include "uts.h"
 #include "workloads/dag.h"
 #include "workloads/flow.h"
+#include "workloads/pipeline.h"
 #include "workloads/queens.h"
 #include "workloads/recursive.h"
 
@@ -107,6 +108,8 @@ struct contestant {
 
     /* As flow_serially(). */
     uint64_t (*stream)(const struct flow *flow);
+    /* As pipeline_serially(). */
+    void (*pipeline)(struct pipeline *pipeline);
 
     /* Jobs. Both calls that submit wait while the queue is full; `get` frees the future. */
     void (*execute)(job_fn *job, void *arg);

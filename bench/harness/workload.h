@@ -21,6 +21,7 @@
 #define FAMILY_MIXED "mixed" /* several callers, pools or kinds of work at once */
 #define FAMILY_IDLE "idle"
 #define FAMILY_STREAM "stream"
+#define FAMILY_PIPELINE "pipeline"
 #define FAMILY_TIMERS "timers"
 #define FAMILY_PROGRAM "program" /* a real program or library */
 #define FAMILY_SIZES "sizes"     /* one load on pools of many sizes */
@@ -84,7 +85,8 @@ extern const struct workload fork_join_workloads[], matmul_workloads[], mergesor
     array_workloads[], uneven_workloads[], stencil_workloads[], row_workloads[], sum_workloads[],
     sort_workloads[], group_workloads[], throughput_workloads[], latency_workloads[],
     sharing_workloads[], grain_workloads[], idle_workloads[], stream_workloads[],
-    solver_workloads[], dependency_workloads[], cholesky_workloads[], run_ahead_workloads[];
+    pipeline_workloads[], solver_workloads[], dependency_workloads[], cholesky_workloads[],
+    run_ahead_workloads[];
 
 /* The common workloads, and then the contestant's own. NULL past the last one. */
 const struct workload *workload_at(const struct contestant *contestant, size_t index);

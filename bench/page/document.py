@@ -48,6 +48,11 @@ FAMILIES = {
         "Each figure is the time for one item. A name gives the work in an item, and how many "
         "items each thread may have in flight.",
     ),
+    "Pipelines": (
+        ("pipeline",),
+        "Each figure is the time for one item. A name says which stages have most of the work, "
+        "and how much there is in an item. The reader and the writer are serial.",
+    ),
     "Jobs": (
         ("jobs", "latency"),
         "A `submit` row's name gives the number of producers and the length of a job. The "

@@ -157,6 +157,19 @@ def _flat_memory(run: Run) -> Iterator[Finding]:
             yield Finding(case(many), f"{number(times)} of 100,000 tasks ({sizes})", times / 1.1)
 
 
+def _pipelines(run: Run) -> Iterator[Finding]:
+    rows = _field(run, "pipeline")
+    for duel in duels(rows):
+        skua, workload = duel.skua, duel.skua.heat.workload
+        finding = _at_most(0.5 if workload.name.endswith("us") else LOSS, skua, duel.peer, "tbb")
+        if serial := serial_row(rows, workload):
+            share = ratio(skua.cost * skua.heat.threads, serial.cost)
+            result = f"{finding.result}; {number(share)} of serial/threads"
+            strain = min(finding.strain, max(share / 1.1, duel.behind / LOSS))
+            finding = Finding(finding.case, result, strain)
+        yield finding
+
+
 def _ways_in(run: Run) -> Iterator[Finding]:
     for ways in group(run.section("ways"), lambda row: (row.heat, row.form)).values():
         first, *others = sorted(ways, key=lambda row: row.cost)
@@ -270,6 +283,9 @@ TARGETS: dict[str, Callable[[Run], Iterator[Finding]]] = {
         LOSS, _larger_tiles(run)
     ),
     "Ten million ordered tasks: 1.1 of the peak memory of 100,000": _flat_memory,
+    "Pipelines: level with oneTBB; with items of 1 µs twice as fast, or 1.1 of serial/threads": (
+        _pipelines
+    ),
     "Each way in: 1.25 of the best for its form and compiler": _ways_in,
     "Bad weather: 1.1 of the best peer": lambda run: _near_best_peer(1.1, _bad_weather(run)),
     "Fork/join on 512 threads: 1.25 of the time on 2": _many_workers,
