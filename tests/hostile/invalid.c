@@ -166,6 +166,33 @@ Test(invalid, streams_and_completion_queues)
     }
 }
 
+Test(invalid, stages)
+{
+    skua_stage many[257];
+    for (size_t i = 0; i < 257; i++)
+        many[i] = (skua_stage){.fn = map};
+    const skua_stage wrong[] = {{.fn = map},
+                                {.fn = NULL},
+                                {.fn = map, .mode = (skua_stage_mode)3},
+                                {.fn = map, .mode = (skua_stage_mode)-1}};
+    const struct {
+        const skua_stage *stages;
+        size_t count;
+    } lists[] = {{NULL, 1},  {many, 0},      {many, 257},   {many, SIZE_MAX},
+                 {wrong, 2}, {&wrong[2], 1}, {&wrong[3], 1}};
+    skua_stream *stream;
+    skua_stream_config config = SKUA_STREAM_CONFIG_INIT;
+    config.deliver = deliver;
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+        config.stages = lists[i].stages;
+        config.stage_count = lists[i].count;
+        EXPECT_INVALID(skua_stream_create(&stream, NULL, &config));
+    }
+    config.map = map;
+    config.stages = many;
+    EXPECT_INVALID(skua_stream_create(&stream, NULL, &config));
+}
+
 Test(invalid, reports)
 {
     skua_pool *pool = NULL;

@@ -166,17 +166,32 @@ static int double_item(void *item, void *scratch, void *unused)
     return 0;
 }
 
+static int keep_item(void *item, void *scratch, void *unused)
+{
+    (void)unused;
+    *(size_t *)scratch = *(size_t *)item;
+    return 0;
+}
+
 static int check_order(void *item, void *delivered)
 {
     CHECK(*(size_t *)item == 2 * (*(size_t *)delivered)++);
     return 0;
 }
 
-static void map_in_order(skua_pool *pool)
+static void map_in_order(skua_pool *pool, bool has_stages)
 {
+    const skua_stage stages[] = {{.fn = double_item, .name = "double"},
+                                 {.fn = keep_item, .mode = SKUA_SERIAL_ANY_ORDER},
+                                 {.fn = keep_item, .mode = SKUA_SERIAL_IN_ORDER}};
     size_t delivered = 0;
     skua_stream_config config = SKUA_STREAM_CONFIG_INIT;
-    config.map = double_item;
+    if (has_stages) {
+        config.stages = stages;
+        config.stage_count = sizeof stages / sizeof *stages;
+    } else {
+        config.map = double_item;
+    }
     config.deliver = check_order;
     config.arg = &delivered;
     config.item_size = config.scratch_size = sizeof(size_t);
@@ -198,5 +213,6 @@ void tour_tasks(skua_pool *pool)
     reduce_and_scan(pool);
     sort(pool);
     run_group(pool);
-    map_in_order(pool);
+    map_in_order(pool, false);
+    map_in_order(pool, true);
 }

@@ -151,6 +151,21 @@ static void pass_stream_config(skua_pool *pool)
     skua_stream_destroy(stream);
 }
 
+static void pass_stages(skua_pool *pool)
+{
+    skua_stage stages[] = {{.fn = map}, {.fn = map, .mode = SKUA_SERIAL_IN_ORDER}};
+    SET_ADDED(stages[1]);
+    skua_stream_config config = SKUA_STREAM_CONFIG_INIT;
+    config.stages = stages;
+    config.stage_count = 2;
+    config.arg = &config;
+    skua_stream *stream;
+    CHECK(skua_stream_create(&stream, pool, &config) == expected);
+    CHECK(skua_stream_push(stream, &config) == expected);
+    CHECK(skua_stream_flush(stream, NULL) == expected);
+    skua_stream_destroy(stream);
+}
+
 /* What the library does not know of is zero. */
 static void take_snapshots(skua_pool *pool)
 {
@@ -186,6 +201,7 @@ int main(int argc, char **argv)
     pass_loop_options(pool);
     pass_reduce_options(pool);
     pass_stream_config(pool);
+    pass_stages(pool);
     take_snapshots(pool);
     CHECK(skua_pool_destroy(pool) == SKUA_OK);
     return 0;

@@ -34,12 +34,14 @@ if soak_crypto.found()
   )
 endif
 
-test(
-  'stress-streams',
-  executable('stress-streams', 'streams.c', dependencies: [skua_static_dep, support_dep]),
-  suite: 'stress',
-  timeout: 1800,
-)
+foreach name : ['pipelines', 'streams']
+  test(
+    'stress-' + name,
+    executable('stress-' + name, name + '.c', dependencies: [skua_static_dep, support_dep]),
+    suite: 'stress',
+    timeout: 1800,
+  )
+endforeach
 
 test(
   'stress-dependencies',

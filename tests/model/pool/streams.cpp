@@ -1,8 +1,10 @@
 /* Streams: src/parallel/stream*.c, on the whole scheduler.
  *
- * Bounds and method: as in jobs.cpp, with up to three workers, ten items and two jobs.
+ * Bounds and method: as in jobs.cpp, with up to three workers, ten items, four stages and two jobs.
  */
 #include "pool.hpp"
+
+#include <algorithm>
 
 extern "C" {
 #include "parallel/stream.h"
@@ -197,5 +199,159 @@ struct stream_goes_round_its_window : stream_delivers_each_item_once {
     }
 };
 MODEL(stream_goes_round_its_window, 5, 1000);
+
+/* --- Pipelines --- */
+
+/* Stages of random modes, in a window that may go round. Up to two calls fail (M6), and some queue
+ * a job, which calls a helper away from its stage (M7). */
+struct pipeline_passes_each_item_in_turn : pool_scenario {
+    static constexpr unsigned max_stages = 4;
+
+    struct item {
+        unsigned stages_passed = 0;
+        event through;
+    };
+
+    item items[max_items];
+    work jobs[2];
+    skua_stage stages[max_stages] = {};
+    unsigned calls[max_stages] = {}; /* of the serial ones */
+    unsigned failing[max_stages] = {max_items, max_items, max_items, max_items};
+    skua_stream_config pipeline = SKUA_STREAM_CONFIG_INIT;
+    skua_stream *stream = nullptr;
+    unsigned count = 2 + model::random(6);
+    unsigned jobs_queued = 0;
+    unsigned delivered = 0;
+    unsigned released = 0;
+
+    pipeline_passes_each_item_in_turn()
+    {
+        use_workers(1 + model::random(3));
+        pipeline.stages = stages;
+        pipeline.stage_count = 1 + model::random(max_stages);
+        for (unsigned i = 0; i < max_stages; i++) {
+            stages[i].fn = run_stage;
+            stages[i].arg = &stages[i];
+            stages[i].mode = static_cast<skua_stage_mode>(model::random(4) % 3);
+        }
+        for (unsigned left = model::random(2) * 2; left > 0; left--)
+            failing[model::random(pipeline.stage_count)] = model::random(count);
+        pipeline.deliver = deliver;
+        pipeline.release = [](void *item, void *) {
+            model::writes(item);
+            own().released++;
+        };
+        pipeline.window = model::random(2) == 0 ? 96 : 1 + model::random(4);
+    }
+
+    void use_workers(unsigned workers)
+    {
+        prestarted = workers;
+        config.core_threads = config.max_threads = prestarted + 1;
+        threads = clients + prestarted;
+    }
+
+    void use_stages(std::initializer_list<skua_stage_mode> modes)
+    {
+        pipeline.stage_count = 0;
+        for (skua_stage_mode mode : modes)
+            stages[pipeline.stage_count++].mode = mode;
+        std::fill(failing, failing + max_stages, max_items);
+    }
+
+    static pipeline_passes_each_item_in_turn &own()
+    {
+        return static_cast<pipeline_passes_each_item_in_turn &>(self());
+    }
+
+    int pass(unsigned index, unsigned stage)
+    {
+        model::writes(&items[index]);
+        MODEL_CHECK(items[index].stages_passed++ == stage);
+        if (stages[stage].mode != SKUA_PARALLEL) {
+            model::writes(&calls[stage]);
+            bool is_in_order = index == calls[stage]++;
+            MODEL_CHECK(stages[stage].mode == SKUA_SERIAL_ANY_ORDER ||
+                        (is_in_order && index <= failing[stage]));
+            if (!is_in_order)
+                MODEL_REACHED("a serial stage takes items out of order");
+        }
+        model::step();
+        if (jobs_queued < 2 && model::random(16) == 0)
+            MODEL_CHECK(enqueue(jobs[jobs_queued++]) == SKUA_OK);
+        if (stage + 1 == pipeline.stage_count)
+            items[index].through.raise();
+        model::writes(&items[index]);
+        return index == failing[stage] ? failure + index : 0;
+    }
+
+    static int run_stage(void *each, void *, void *stage)
+    {
+        return own().pass(static_cast<item *>(each) - own().items,
+                          static_cast<skua_stage *>(stage) - own().stages);
+    }
+
+    static int deliver(void *each, void *)
+    {
+        item &expected = own().items[own().delivered++];
+        model::reads(each);
+        MODEL_CHECK(each == &expected && expected.stages_passed == own().pipeline.stage_count);
+        return 0;
+    }
+
+    virtual void after_push(unsigned)
+    {
+    }
+
+    void use(unsigned) override
+    {
+        MODEL_CHECK((stream = stream_create(sched, &pipeline, {})));
+        unsigned pushed = 0;
+        for (; pushed < count; after_push(pushed++)) {
+            model::writes(&items[pushed]);
+            if (skua_stream_push(stream, &items[pushed]) != SKUA_OK)
+                break;
+        }
+        unsigned good = std::min(count, *std::min_element(failing, failing + max_stages));
+        int code;
+        MODEL_CHECK(skua_stream_flush(stream, &code) == (good < count ? SKUA_FAILED : SKUA_OK));
+        MODEL_CHECK(delivered == good && released == pushed &&
+                    (good == count || code == int(failure + good)));
+        skua_stream_destroy(stream);
+        for (unsigned i = 0; i < jobs_queued; i++)
+            jobs[i].finished.await();
+    }
+};
+MODEL(pipeline_passes_each_item_in_turn, 5, 2000);
+
+/* The helpers must take every item through every stage without the creator. */
+struct pipeline_moves_while_its_creator_is_away : pipeline_passes_each_item_in_turn {
+    pipeline_moves_while_its_creator_is_away()
+    {
+        std::fill(failing, failing + max_stages, max_items);
+        model::allow_early_seq_cst_loads();
+    }
+
+    void after_push(unsigned index) override
+    {
+        dally(12);
+        if (index + 1 == count || model::random(3) == 0)
+            for (unsigned i = 0; i <= index; i++)
+                items[i].through.await();
+    }
+};
+MODEL(pipeline_moves_while_its_creator_is_away, 5, 1500);
+
+/* Members race to fill and to empty queues that go round (M5). */
+struct pipeline_queues_go_round : pipeline_passes_each_item_in_turn {
+    pipeline_queues_go_round()
+    {
+        use_workers(3);
+        use_stages({SKUA_PARALLEL, SKUA_PARALLEL, SKUA_SERIAL_ANY_ORDER});
+        pipeline.window = 2 + model::random(2);
+        count = 7;
+    }
+};
+MODEL(pipeline_queues_go_round, 5, 500);
 
 } // namespace

@@ -39,6 +39,7 @@ executor_programs = {
     '../parallel/stream_ends.c',
     '../parallel/stream_refusals.c',
     '../parallel/stream_slow_items.c',
+    '../parallel/stream_stages.c',
   ),
 }
 foreach name : executor_tests
