@@ -207,7 +207,7 @@ void skua_stream_destroy(skua_stream *stream)
 
 static bool connect_stages(skua_stream *stream, const skua_stage *stages)
 {
-    size_t window = stream->config.window;
+    struct inlet_shape shape = {stream->config.window, stream->members, window_pushed(stream)};
     bool comes_in_order = true;
     for (size_t i = 0; i < stream->stage_count; i++) {
         const skua_stage *given = &stages[i];
@@ -221,11 +221,11 @@ static bool connect_stages(skua_stream *stream, const skua_stage *stages)
         enum inlet_kind kind = comes_in_order                        ? INLET_COUNT
                                : given->mode == SKUA_SERIAL_IN_ORDER ? INLET_REPORTS
                                                                      : INLET_QUEUE;
-        if (!inlet_init(&stage->inlet, kind, window, window_pushed(stream)))
+        if (!inlet_init(&stage->inlet, kind, shape))
             return false;
         comes_in_order = stage->is_serial && kind != INLET_QUEUE;
     }
-    return inlet_init(&stream->delivery->inlet, INLET_REPORTS, window, window_pushed(stream));
+    return inlet_init(&stream->delivery->inlet, INLET_REPORTS, shape);
 }
 
 static bool lay_out(skua_stream *stream, struct sched *sched)

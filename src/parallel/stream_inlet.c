@@ -2,14 +2,14 @@
 
 #include "os/memory.h"
 #include "parallel/stream_range.h"
+#include "sync/spin.h"
 
-bool inlet_init(struct inlet *inlet, enum inlet_kind kind, size_t window, ATOMIC(uint64_t) *pushed)
+bool inlet_init(struct inlet *inlet, enum inlet_kind kind, struct inlet_shape shape)
 {
     inlet->kind = kind;
-    inlet->window = window;
-    inlet->pushed = pushed;
+    inlet->shape = shape;
     if (kind != INLET_COUNT)
-        inlet->cells = memory_array(window, sizeof *inlet->cells);
+        inlet->cells = memory_array(shape.window, sizeof *inlet->cells);
     return kind == INLET_COUNT || inlet->cells;
 }
 
@@ -22,26 +22,27 @@ void inlet_destroy(struct inlet *inlet)
  * do, because a thread that holds an item keeps the queue from going round more than twice. */
 static uint64_t cell_for(const struct inlet *inlet, uint64_t position, struct run run)
 {
-    return range_make(run.begin, run.end - run.begin, false, position / inlet->window + 1);
+    return range_make(run.begin, run.end - run.begin, false, position / inlet->shape.window + 1);
 }
 
 static bool is_vacant(const struct inlet *inlet, uint64_t position, uint64_t cell)
 {
-    return range_tag(cell) == position / inlet->window % RANGE_TAGS;
+    return range_tag(cell) == position / inlet->shape.window % RANGE_TAGS;
 }
 
 /* seq_cst throughout: each swap pairs with the loads of its word. So we see the cells before ours
  * filled, and their runs of the last lap taken. */
 void inlet_enqueue(struct inlet *inlet, struct run run)
 {
-    uint64_t end = LOAD(inlet->arrived, SEQ_CST);
-    for (bool is_queued = false; !is_queued;) {
+    for (struct losses losses = {0};; spin_after_loss(&losses, inlet->shape.members)) {
+        uint64_t end = LOAD(inlet->arrived, SEQ_CST);
         uint64_t cell = LOAD(*inlet_cell(inlet, end), SEQ_CST);
-        is_queued = is_vacant(inlet, end, cell) &&
-                    CAS(*inlet_cell(inlet, end), cell, cell_for(inlet, end, run), SEQ_CST);
+        bool is_queued = is_vacant(inlet, end, cell) &&
+                         CAS(*inlet_cell(inlet, end), cell, cell_for(inlet, end, run), SEQ_CST);
         /* Whoever has filled that cell, anyone may move the end past it (P3). */
-        if (CAS(inlet->arrived, end, end + 1, SEQ_CST))
-            end++;
+        (void)CAS(inlet->arrived, end, end + 1, SEQ_CST);
+        if (is_queued)
+            return;
     }
 }
 
@@ -51,7 +52,7 @@ static struct run peek_in_queue(struct inlet *inlet, uint64_t position)
     if (is_vacant(inlet, position, cell))
         return (struct run){0, 0};
     /* relaxed: the run was pushed before it was queued, and has not been released. */
-    uint64_t begin = range_first(cell, LOAD(*inlet->pushed, RELAXED));
+    uint64_t begin = range_first(cell, LOAD(*inlet->shape.pushed, RELAXED));
     return (struct run){begin, begin + range_count(cell)};
 }
 

@@ -25,23 +25,29 @@ struct run {
     uint64_t end;
 };
 
+/* What the inlets of one stream have in common. */
+struct inlet_shape {
+    size_t window;
+    size_t members;           /* who may race for one word */
+    ATOMIC(uint64_t) *pushed; /* which completes the numbers in a queue */
+};
+
 struct inlet {
     enum inlet_kind kind;
-    size_t window;
-    ATOMIC(uint64_t) *cells;  /* one for each place in the window, but none in a count */
-    ATOMIC(uint64_t) *pushed; /* the stream's, which completes the numbers in a queue */
+    struct inlet_shape shape;
+    ATOMIC(uint64_t) *cells; /* one for each place in the window, but none in a count */
 
     CACHE_ALIGNED ATOMIC(uint64_t) arrived; /* the end of a count or a queue */
     CACHE_ALIGNED ATOMIC(uint64_t) claimed; /* the position of a stage */
 };
 
 /* Into zeroed memory. False if memory has run out. */
-bool inlet_init(struct inlet *inlet, enum inlet_kind kind, size_t window, ATOMIC(uint64_t) *pushed);
+bool inlet_init(struct inlet *inlet, enum inlet_kind kind, struct inlet_shape shape);
 void inlet_destroy(struct inlet *inlet);
 
 static inline ATOMIC(uint64_t) *inlet_cell(const struct inlet *inlet, uint64_t position)
 {
-    return &inlet->cells[position % inlet->window];
+    return &inlet->cells[position % inlet->shape.window];
 }
 
 /* Where the run ends that has been reported at `number`. No later than that if there is none. */

@@ -3,6 +3,7 @@
 #include "parallel/stream_range.h"
 #include "sched/span.h"
 #include "sched/steal/join.h"
+#include "sync/spin.h"
 #include "sync/tuning.h"
 
 #define HELD (UINT64_C(1) << 63) /* in a serial stage's position */
@@ -148,12 +149,12 @@ bool stage_resume(skua_stream *stream, struct stream_participant *own)
 }
 
 /* Our share of the items that have come in order, up to a batch. */
-static bool claim_share(skua_stream *stream, struct inlet *inlet, struct stage_view *view,
-                        struct run *run)
+static bool claim_share(struct inlet *inlet, struct stage_view *view, struct run *run)
 {
-    size_t members = stream->members;
-    /* relaxed: `arrived` publishes the items, and a stale position only errs towards work. */
-    for (uint64_t begin = LOAD(inlet->claimed, RELAXED);;) {
+    size_t members = inlet->shape.members;
+    for (struct losses losses = {0};; spin_after_loss(&losses, inlet->shape.members)) {
+        /* relaxed: `arrived` publishes the items, and a stale position only errs towards work. */
+        uint64_t begin = LOAD(inlet->claimed, RELAXED);
         /* The owner may write that line for every item. acquire: pairs with inlet_put(). */
         if (view->arrived_seen < begin + view->batch_size * members)
             view->arrived_seen = LOAD(inlet->arrived, ACQUIRE);
@@ -169,8 +170,9 @@ static bool claim_share(skua_stream *stream, struct inlet *inlet, struct stage_v
 /* The oldest run of a queue, whole. */
 static bool claim_run(struct inlet *inlet, struct run *run)
 {
-    /* seq_cst, both: pair with the swap, so that we see the cells as their last takers did. */
-    for (uint64_t position = LOAD(inlet->claimed, SEQ_CST);;) {
+    for (struct losses losses = {0};; spin_after_loss(&losses, inlet->shape.members)) {
+        /* seq_cst: pairs with the swap, so that we see the cells as their last takers did. */
+        uint64_t position = LOAD(inlet->claimed, SEQ_CST);
         *run = inlet_peek(inlet, position, 1);
         if (is_empty(*run))
             return false;
@@ -185,8 +187,7 @@ bool stage_claim(skua_stream *stream, struct stage *stage, struct stream_partici
     struct stage_view *view = &own->views[stage->index];
     struct run run;
     if (window_has_ended(stream) ||
-        !(inlet->kind == INLET_COUNT ? claim_share(stream, inlet, view, &run)
-                                     : claim_run(inlet, &run)))
+        !(inlet->kind == INLET_COUNT ? claim_share(inlet, view, &run) : claim_run(inlet, &run)))
         return false;
     bool is_slow = run.end - run.begin > view->batch_size; /* it was sized for another stage */
     stage_run_batch(stream, own, hold(stream, own, stage->index, run, is_slow));

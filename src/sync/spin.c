@@ -95,3 +95,12 @@ int64_t gap_after_race(struct gap *gap, size_t crowd)
     uint64_t spread = gap->length > 0 ? crowd * SHORTEST_GAP : 0;
     return gap_widen(gap) + (int64_t)(spread * gap_random() >> 32);
 }
+
+void spin_after_loss(struct losses *losses, size_t crowd)
+{
+    if (losses->is_repeated) {
+        struct spin spin = spin_begin();
+        spin_for(&spin, gap_after_race(&losses->gap, crowd));
+    }
+    losses->is_repeated = true;
+}

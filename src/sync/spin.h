@@ -50,6 +50,15 @@ int64_t gap_keep(const struct gap *gap);
  * the second on they spread out far enough for each to have a turn. */
 int64_t gap_after_race(struct gap *gap, size_t crowd);
 
+/* The races for one word that a thread has lost in a row. None when zeroed. */
+struct losses {
+    bool is_repeated;
+    struct gap gap;
+};
+
+/* Before trying again: not at all after the first loss, and then as gap_after_race() says. */
+void spin_after_loss(struct losses *losses, size_t crowd);
+
 /* From a sequence of this thread's own. */
 uint32_t gap_random(void);
 

@@ -193,7 +193,7 @@
  * to be counted. */
 #define JOBS_PER_CPU_CHECK 32
 
-/* --- Streams (stream_window.h) --- */
+/* --- Streams (stream_stage.h) --- */
 
 /* A batch aims to last this long, beside which its claim, its report and their misses are small. */
 #define STREAM_BATCH_NS (64 * MICROSECOND)

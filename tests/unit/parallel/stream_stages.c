@@ -383,7 +383,7 @@ Test(stream_inlet, keeps_its_order_as_its_tags_and_the_low_half_of_its_numbers_w
 {
     uint64_t next = (UINT64_C(1) << 32) - 1000;
     struct inlet inlet = {0};
-    CHECK(inlet_init(&inlet, INLET_QUEUE, 3, &next));
+    CHECK(inlet_init(&inlet, INLET_QUEUE, (struct inlet_shape){3, 1, &next}));
     for (uint64_t position = 0; position < 4 * RANGE_TAGS;) {
         uint64_t first = next;
         next += 3;
