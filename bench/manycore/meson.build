@@ -43,6 +43,7 @@ if can_simulate
     'workloads/jobs.c',
     'workloads/loops.c',
     'workloads/recursions.c',
+    'workloads/streams.c',
   )
   workload_args = ['-DMUTEX_TYPE=' + mutex_type]
   simulated_workloads = static_library(
