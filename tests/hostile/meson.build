@@ -151,6 +151,7 @@ yields = static_library('yields', 'yields.c', dependencies: support_dep, build_b
 foreach name, sources : {
   'stress': stress_sources,
   'conservation': conservation_sources,
+  'pipelines': files('../stress/pipelines.c'),
   'waits': files('../stress/waits.c'),
 }
   test(
