@@ -8,6 +8,7 @@
 #include <skua/bindings.h>
 #include <skua/bulk.h>
 #include <skua/completions.h>
+#include <skua/compose.h>
 #include <skua/config.h>
 #include <skua/fork.h>
 #include <skua/future.h>

@@ -5,8 +5,8 @@ modules = {
     status stream submit version''',
   'deque': 'chunks owner thief',
   'executor': '''
-    admission await blocked bulk completions continuation dependency executor failures future
-    heap job later remedy termination timers wait''',
+    admission await blocked bulk cancel completions composite continuation dependency executor
+    failures future heap job later promise remedy termination timers wait walk''',
   'inject': 'backpressure erase index injector permits priorities queue ring ring_push ring_take',
   'observe': '''
     dot governor histogram meter observer prometheus readout sizing stats text trace trace_buffer

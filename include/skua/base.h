@@ -66,7 +66,7 @@ typedef enum skua_status {
     SKUA_SHUTDOWN,     /**< The pool no longer accepts jobs. */
     SKUA_TIMEOUT,      /**< The time-out ended first. */
     SKUA_CANCELLED,    /**< The work was cancelled before it started. */
-    SKUA_DROPPED,      /**< A discard policy dropped the job. */
+    SKUA_DROPPED,      /**< A policy dropped the job, or a promise was abandoned. */
     SKUA_FAILED,       /**< The work returned a failure code, or a write failed. */
     SKUA_STOPPED,      /**< The caller's own stop request ended the wait. */
     SKUA_INVALID,      /**< An argument or a config field is invalid. */

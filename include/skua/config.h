@@ -55,7 +55,8 @@ typedef struct skua_hooks {
     /** For a failure that nobody has read: of a job without a future, or whose future was released
      * before a get reported it, or of a group or stream that is destroyed before any call has
      * reported it. That can be after the pool is gone, and the job's argument may be gone too. For
-     * a stream, job->fn is NULL. Default: a line on standard error, at most ten a second. */
+     * a stream or a promise, job->fn is NULL. Default: a line on standard error, at most ten a
+     * second. */
     void (*on_failure)(const skua_job *job, int code, void *arg);
     /** Under SKUA_CUSTOM, on the submitter, for a job that was refused for @p reason: SKUA_FULL,
      * SKUA_SHUTDOWN or SKUA_NO_RESOURCES. The submit call returns what this returns, and SKUA_OK

@@ -40,7 +40,7 @@ typedef enum skua_job_state {
  * @retval SKUA_OK        The job returned 0.
  * @retval SKUA_FAILED    It returned a failure code.
  * @retval SKUA_CANCELLED It was cancelled, and never ran.
- * @retval SKUA_DROPPED   A discard policy dropped it.
+ * @retval SKUA_DROPPED   A discard policy dropped it, or its promise was abandoned.
  * @retval SKUA_TIMEOUT   @p timeout_ns ended first.
  * @retval SKUA_STOPPED   The caller was asked to stop, and has not cancelled @p future.
  * @retval SKUA_SHUTDOWN  The job belongs to the parent of this forked process.
@@ -60,7 +60,8 @@ SKUA_API skua_job_state skua_future_state(skua_future *future);
  * Cancel the job if it has not started, and otherwise ask it to stop.
  *
  * A waiting job gives its room back, is released on this thread, and settles as cancelled. A
- * running one sees skua_stop_requested(), and its future reports what it returns.
+ * running one sees skua_stop_requested(), and its future reports what it returns. For the futures
+ * that have no job, see skua_when_all(), skua_when_any() and skua_promise_create().
  *
  * Threads: any.
  *

@@ -38,7 +38,8 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_future_on_done(
  *
  * If @p future fails, is cancelled or is dropped, the job does not run: it is released and ends in
  * the same way, with the same code. @p next may be NULL, and @p future may be released at any time.
- * If the job is due and the pool can start no thread at all, it is dropped.
+ * If the job is due and the pool can start no thread at all, it is dropped. The job finds
+ * @p future, and so its result, with skua_job_leader().
  *
  * Threads: any.
  * Ordering: the first job's writes are visible to the second.
@@ -48,6 +49,16 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_future_on_done(
  */
 SKUA_API SKUA_MUST_CHECK skua_status skua_future_then(skua_future *future, skua_pool *pool,
                                                       const skua_job *job, skua_future **next);
+
+/**
+ * skua_future_then(), except that @p job runs however @p future ends, and @p next reports what
+ * @p job returns.
+ *
+ * The job learns the outcome from a get on skua_job_leader(). A failure that it does not read there
+ * is still unread.
+ */
+SKUA_API SKUA_MUST_CHECK skua_status skua_future_always(skua_future *future, skua_pool *pool,
+                                                        const skua_job *job, skua_future **next);
 
 /** How the runs of a periodic timer are spaced. They never overlap. */
 typedef enum skua_spacing {

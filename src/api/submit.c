@@ -5,6 +5,7 @@
 #include "executor/bulk.h"
 #include "executor/job.h"
 #include "executor/later.h"
+#include "executor/promise.h"
 
 #include <skua/submit.h>
 
@@ -77,21 +78,39 @@ skua_status skua_submit_all(skua_pool *pool, const skua_job *jobs, size_t count,
     return status;
 }
 
-static skua_status defer(skua_pool *pool, const skua_job *job, const skua_timer *timer,
-                         skua_future *leader, skua_future **future)
+static skua_status defer(skua_pool *pool, const skua_job *job, struct trigger trigger,
+                         skua_future **future)
 {
     if (future)
         *future = NULL;
     struct executor *executor;
-    skua_status status =
-        is_valid(job) && (timer || leader) ? pool_executor(pool, &executor) : SKUA_INVALID;
-    return status == SKUA_OK ? later_submit(executor, job, timer, leader, future) : status;
+    skua_status status = is_valid(job) && (trigger.timer || trigger.leader)
+                             ? pool_executor(pool, &executor)
+                             : SKUA_INVALID;
+    return status == SKUA_OK ? later_submit(executor, job, trigger, future) : status;
 }
 
 skua_status skua_future_then(skua_future *future, skua_pool *pool, const skua_job *job,
                              skua_future **next)
 {
-    return defer(pool, job, NULL, future, next);
+    return defer(pool, job, (struct trigger){.leader = future}, next);
+}
+
+skua_status skua_future_always(skua_future *future, skua_pool *pool, const skua_job *job,
+                               skua_future **next)
+{
+    return defer(pool, job, (struct trigger){.leader = future, .is_any_outcome = true}, next);
+}
+
+skua_status skua_promise_create(skua_pool *pool, skua_promise **promise, skua_future **future)
+{
+    if (promise)
+        *promise = NULL;
+    if (future)
+        *future = NULL;
+    struct executor *executor;
+    skua_status status = promise && future ? pool_executor(pool, &executor) : SKUA_INVALID;
+    return status == SKUA_OK ? promise_create(executor, promise, future) : status;
 }
 
 skua_status skua_schedule(skua_pool *pool, const skua_job *job, const skua_timer *timer,
@@ -100,7 +119,7 @@ skua_status skua_schedule(skua_pool *pool, const skua_job *job, const skua_timer
     bool valid = timer && IS_UNDERSTOOD(timer) && timer->period_ns >= 0 &&
                  (unsigned)timer->spacing <= SKUA_FIXED_DELAY &&
                  (unsigned)timer->at_shutdown <= SKUA_CANCEL_TIMER;
-    return defer(pool, job, valid ? timer : NULL, NULL, future);
+    return defer(pool, job, (struct trigger){.timer = valid ? timer : NULL}, future);
 }
 
 bool skua_remove(skua_pool *pool, int (*fn)(void *), void *arg)

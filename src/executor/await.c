@@ -1,5 +1,6 @@
 #include "executor/await.h"
 
+#include "executor/composite.h"
 #include "executor/wait.h"
 #include "os/clock.h"
 
@@ -28,6 +29,12 @@ static bool goal_is_over(struct wait *wait, struct parker *parker)
     return is_over(wait->goal, parker);
 }
 
+static bool may_need_this_thread(skua_future *future)
+{
+    return future_has_job(future) ? thread_is_inside(&future_executor(future)->sched)
+                                  : future_is_composite(future);
+}
+
 /* The goal may be running, and be waiting for a later one by means that Skua cannot see. A job that
  * has been passed has started or been left to a stand-in, unless it was not due. */
 static bool propose_later_ones(struct wait *wait, struct parker *parker)
@@ -39,7 +46,7 @@ static bool propose_later_ones(struct wait *wait, struct parker *parker)
     }
     for (; all->next < all->count; all->next++) {
         skua_future *future = all->futures[all->next];
-        if (!future || is_over(future, NULL) || !thread_is_inside(&future_executor(future)->sched))
+        if (!future || is_over(future, NULL) || !may_need_this_thread(future))
             continue;
         if (future->kind != JOB_SUBMITTED)
             all->has_passed_deferred = true;
@@ -47,7 +54,7 @@ static bool propose_later_ones(struct wait *wait, struct parker *parker)
             continue;
         if (remedy_consider(wait, future, parker))
             return true;
-        if (future_is_runnable(future))
+        if (future_is_runnable(future) || !walk_is_over(wait->walk))
             break; /* an idle worker will come for it, or we are woken */
     }
     return false;

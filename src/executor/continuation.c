@@ -101,14 +101,20 @@ static void tell(struct continuation *continuation, struct backlog *callbacks)
                continuation);
 }
 
+void continuation_call(skua_future *future, struct continuation *continuation)
+{
+    continuation->future = future;
+    tell(continuation, &calls.callbacks);
+    work_off_backlog();
+}
+
 void continuation_add(skua_future *future, struct continuation *continuation)
 {
     continuation->future = future_retain(future);
     struct continuation *oldest =
         future_expect_continuation(future) ? take_list(future, &locked) : &closed;
     if (oldest == &closed) {
-        tell(continuation, &calls.callbacks);
-        work_off_backlog();
+        continuation_call(future, continuation);
         return;
     }
     continuation->next = oldest ? oldest : continuation;

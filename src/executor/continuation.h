@@ -12,7 +12,7 @@ enum continuation_kind {
 };
 
 struct continuation {
-    /* Called once. It owns a handle of `future`, which it must release, and may free itself. */
+    /* Called once, and may free itself. It owns a handle of `future`. */
     void (*notify)(struct continuation *self, skua_future *future);
     enum continuation_kind kind;
 
@@ -28,8 +28,19 @@ void continuation_add(skua_future *future, struct continuation *continuation);
  * must have one of its own meanwhile. */
 bool continuation_remove(skua_future *future, struct continuation *continuation);
 
+/* Call its notify() with `future`, here or as soon as the stack allows, as for a settled future.
+ * It gets no handle. */
+void continuation_call(skua_future *future, struct continuation *continuation);
+
 /* By the settler of a future that has any, as its last touch. */
 void continuations_run_all(skua_future *future);
+
+/* Settle a future that the caller has claimed, and call its continuations. */
+static inline void continuations_settle(skua_future *future, skua_job_state outcome, int code)
+{
+    if (future_settle(future, outcome, code))
+        continuations_run_all(future);
+}
 
 /* Before a wait: tell the follow-ups that this thread has yet to come to. */
 void continuations_catch_up(void);

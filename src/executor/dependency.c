@@ -42,7 +42,7 @@ void dependency_leave_leader(skua_future *future)
     skua_future_release(leader);
 }
 
-static skua_future *get_pending(skua_future *future)
+skua_future *dependency_get_pending(skua_future *future)
 {
     skua_future *other = dependency_get(future);
     if (!other || !future_has_settled(other, NULL))
@@ -104,7 +104,7 @@ static skua_future *find_first_link(struct dependency_path *path, skua_future *l
 
     for (skua_future *leader; awaits_leader(link); link = leader) {
         dependency_remember(path, link); /* if that fails, the next search walks to it again */
-        leader = get_pending(link);
+        leader = dependency_get_pending(link);
         if (!leader)
             break;
         bool is_new = pass(path, link);
@@ -151,7 +151,7 @@ skua_future *dependency_find(struct dependency_path *path, skua_future *future,
             landmark = future;
 
         future_follow(future, parker);
-        skua_future *next = get_pending(future);
+        skua_future *next = dependency_get_pending(future);
         if (!next)
             return future;
         skua_future_release(future);

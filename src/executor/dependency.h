@@ -10,6 +10,9 @@
 /* `other` may be NULL, to clear it. Returns the one that it replaces. */
 skua_future *dependency_set(skua_future *future, skua_future *other);
 
+/* A handle of it, unless there is none or it has settled. */
+skua_future *dependency_get_pending(skua_future *future);
+
 /* For a deferred job that is ending. It would otherwise stay in memory as long as its leader. */
 void dependency_leave_leader(skua_future *future);
 

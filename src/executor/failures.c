@@ -70,7 +70,7 @@ static void report(struct failures *failures, const char *kind, const skua_job *
 
 void failures_report(struct failures *failures, const skua_job *job, int code)
 {
-    GUARDED(report(failures, "job", job, code));
+    GUARDED(report(failures, job->fn ? "job" : "promise", job, code));
 }
 
 void failures_report_group(void *failures, const skua_job *task, int code)

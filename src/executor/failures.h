@@ -11,6 +11,7 @@ struct failures *failures_create(const skua_config *config);
 struct failures *failures_retain(struct failures *failures);
 void failures_release(struct failures *failures);
 
+/* A promise is given as a job with no function. */
 void failures_report(struct failures *failures, const skua_job *job, int code);
 
 /* For a struct failure_sink. */

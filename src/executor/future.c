@@ -2,21 +2,27 @@
 
 #include "executor/failures.h"
 #include "os/cache.h"
+#include "os/guard.h"
+#include "os/memory.h"
 #include "os/process.h"
 #include "os/thread.h"
 
+#include <skua/compose.h>
 #include <stdlib.h>
 
 enum {
     STATE = 7,     /* a skua_job_state */
     CLAIMED = 8,   /* while still SKUA_JOB_WAITING: on its way to being cancelled or dropped */
     HANDLE = 16,   /* there is one left */
-    ENTRY = 32,    /* the queue, or whoever has just taken it out, refers to it */
+    ENTRY = 32,    /* the queue, or whoever has just taken it out, refers to it; or a
+                      composite's inputs do */
     WAS_READ = 64, /* a get has reported its failure */
     HAS_CONTINUATIONS = 128, /* the settler has yet to take the list of continuations */
     NOT_DUE = 256,
     FOLLOWED = 512, /* see future_follow() */
-    WAS_BLOCKED = 1024
+    WAS_BLOCKED = 1024,
+    HAS_RESULT = 2048,
+    HAS_SOURCE = 4096 /* see struct proxy */
 };
 
 static bool is_settled(uint64_t word)
@@ -77,17 +83,39 @@ void future_prepare(skua_future *future, bool queued)
     STORE(future->word, handle | (queued ? (uint64_t)ENTRY : claimed(true)), RELAXED);
 }
 
-/* F3. Every change that can lead here is acq_rel at least, and pairs with the others. */
-static void free_if_unused(skua_future *future, uint64_t word)
+static struct proxy *proxy_of(skua_future *future)
 {
-    if (!is_unused(word))
-        return;
-    if ((word & STATE) == SKUA_JOB_FAILED) {
+    return CONTAINER_OF(future, struct proxy, future);
+}
+
+void result_destroy(void *result, void (*destroy)(void *result))
+{
+    if (result && destroy)
+        GUARDED(destroy(result));
+}
+
+/* F4. */
+static __attribute__((noinline)) void dispose_of_outcome(skua_future *future, uint64_t word)
+{
+    if (word & HAS_SOURCE) {
+        skua_future_release(proxy_of(future)->source);
+    } else if (word & HAS_RESULT) {
+        result_destroy(future->job.arg, future->job.release);
+    } else {
         struct failures *failures = LOAD(future->parent_or_failures, RELAXED);
         if (!(word & WAS_READ))
             failures_report(failures, &FUTURE_JOB(future), future->code);
         failures_release(failures);
     }
+}
+
+/* F3. Every change that can lead here is acq_rel at least, and pairs with the others. */
+static void free_if_unused(skua_future *future, uint64_t word)
+{
+    if (!is_unused(word))
+        return;
+    if ((word & STATE) == SKUA_JOB_FAILED || (word & (HAS_RESULT | HAS_SOURCE)))
+        dispose_of_outcome(future, word);
     /* This thread's next record is likely to lie here, and a worker has had these lines. */
     cache_claim((char *)future + CACHE_LINE);
     cache_claim((char *)(future + 1) - 1);
@@ -143,6 +171,11 @@ void future_set_due(skua_future *future, bool due)
     future_wake_followers(future); /* one of them may be the only thread that can run it */
 }
 
+bool future_is_claimed(skua_future *future)
+{
+    return LOAD(future->word, SEQ_CST) & CLAIMED;
+}
+
 bool future_is_runnable(skua_future *future)
 {
     /* seq_cst: pairs with future_set_due(), and with hazard_wait() for the job's pool. */
@@ -162,19 +195,33 @@ void future_follow(skua_future *future, struct parker *parker)
     }
 }
 
+/* These followers lie in the word of its stop request, which settling does not look at. */
+void future_follow_progress(skua_future *future, struct parker *parker)
+{
+    if (parker) {
+        parkers_register(&future->stop.word, parker);
+        FETCH_OR(future->word, FOLLOWED, SEQ_CST); /* seq_cst: pairs with wake_followers() */
+    }
+}
+
+static void wake_followers(skua_future *future, uint64_t word)
+{
+    if (word & FOLLOWED) {
+        parkers_unpark(&future->word, word);
+        /* relaxed: a follower changes `word` after it, and the caller has acquired that. */
+        parkers_unpark(&future->stop.word, LOAD(future->stop.word, RELAXED));
+    }
+}
+
 void future_wake_followers(skua_future *future)
 {
-    uint64_t word = LOAD(future->word, SEQ_CST); /* seq_cst: pairs with future_follow() */
-    if (word & FOLLOWED)
-        parkers_unpark(&future->word, word);
+    wake_followers(future, LOAD(future->word, SEQ_CST)); /* seq_cst: pairs with future_follow() */
 }
 
 void future_note_blocked(skua_future *future)
 {
     /* seq_cst: pairs with future_follow(). */
-    uint64_t word = FETCH_OR(future->word, WAS_BLOCKED, SEQ_CST);
-    if (word & FOLLOWED)
-        parkers_unpark(&future->word, word);
+    wake_followers(future, FETCH_OR(future->word, WAS_BLOCKED, SEQ_CST));
 }
 
 bool future_may_be_blocked(skua_future *future)
@@ -225,13 +272,65 @@ bool future_has_settled(skua_future *future, struct parker *parker)
     return is_settled(parkers_register(&future->word, parker));
 }
 
+skua_future *future_source(skua_future *future)
+{
+    return future_is_proxy(future) ? proxy_of(future)->source : future;
+}
+
+void future_set_source(struct proxy *proxy, skua_future *source)
+{
+    proxy->source = future_retain(source);
+    FETCH_OR(proxy->future.word, HAS_SOURCE, RELAXED); /* relaxed: settling publishes it */
+}
+
+/* relaxed, here and in the next: until it settles, which publishes them, these are the claimer's.
+ */
+void future_set_result(skua_future *future, void *result, void (*destroy)(void *result))
+{
+    skua_job earlier = FUTURE_JOB(future);
+    future->job.arg = result;
+    future->job.release = destroy;
+    if ((FETCH_OR(future->word, HAS_RESULT, RELAXED) & HAS_RESULT) && earlier.arg != result)
+        result_destroy(earlier.arg, earlier.release);
+}
+
+void future_discard_result(skua_future *future, const skua_job *job)
+{
+    if (!(LOAD(future->word, RELAXED) & HAS_RESULT))
+        return;
+    FETCH_AND(future->word, ~(uint64_t)HAS_RESULT, RELAXED);
+    result_destroy(future->job.arg, future->job.release);
+    future->job.arg = job->arg;
+    future->job.release = job->release;
+}
+
+static skua_future *source_if_done(skua_future *future)
+{
+    return skua_future_state(future) == SKUA_JOB_DONE ? future_source(future) : NULL;
+}
+
+void *skua_future_result(skua_future *future)
+{
+    skua_future *source = source_if_done(future);
+    /* relaxed, here and in the next: seeing it done has made the result visible. */
+    return source && (LOAD(source->word, RELAXED) & HAS_RESULT) ? source->job.arg : NULL;
+}
+
+void *skua_future_take_result(skua_future *future)
+{
+    skua_future *source = source_if_done(future);
+    bool is_ours = source && (FETCH_AND(source->word, ~(uint64_t)HAS_RESULT, RELAXED) & HAS_RESULT);
+    return is_ours ? source->job.arg : NULL;
+}
+
 skua_status future_read(skua_future *future, int *code)
 {
     if (code)
         *code = future->code;
     switch (skua_future_state(future)) {
     case SKUA_JOB_FAILED:
-        FETCH_OR(future->word, WAS_READ, RELAXED); /* relaxed: the handle is released later */
+        /* relaxed: the handle is released later. */
+        FETCH_OR(future_source(future)->word, WAS_READ, RELAXED);
         return SKUA_FAILED;
     case SKUA_JOB_CANCELLED:
         return SKUA_CANCELLED;
@@ -253,7 +352,10 @@ skua_job_state skua_future_state(skua_future *future)
 void skua_future_release(skua_future *future)
 {
     /* acquire and acq_rel: pair with each other. The last handle needs no count. */
-    if (future &&
-        (LOAD(future->handles, ACQUIRE) == 1 || FETCH_SUB(future->handles, 1, ACQ_REL) == 1))
-        let_go(future, HANDLE);
+    if (!future ||
+        (LOAD(future->handles, ACQUIRE) != 1 && FETCH_SUB(future->handles, 1, ACQ_REL) != 1))
+        return;
+    if (future_is_proxy(future))
+        proxy_of(future)->abandon(future);
+    let_go(future, HANDLE);
 }

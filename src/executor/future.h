@@ -9,6 +9,10 @@
  * F2  Until that permit is given back the pool cannot end, so a claimer may touch the executor.
  * F3  The record is freed by whoever leaves it settled, with neither a handle nor an entry.
  *     Settling is the claimer's last touch.
+ * F4  A failure is reported, and a result destroyed, when the record in which it arose is freed.
+ *     A proxy has a handle of that record, and so neither repeats nor loses them.
+ *
+ * A promise and a composite have such a record too, but no job and no pool.
  */
 #pragma once
 
@@ -23,9 +27,12 @@ struct continuation;
 
 enum job_kind {
     JOB_SUBMITTED,
-    JOB_FOLLOW_UP, /* from here on, deferred: see timers.h */
+    JOB_FOLLOW_UP, /* these three are deferred: see timers.h */
     JOB_TIMER,
-    JOB_PERIODIC
+    JOB_PERIODIC,
+    JOB_PROMISE,
+    JOB_WHEN_ALL, /* these two are proxies: see composite.h */
+    JOB_WHEN_ANY
 };
 
 #define FUTURE_MOST_COUNTED 15
@@ -39,7 +46,8 @@ struct skua_future {
         void *arg;
         void (*release)(void *arg);
         skua_priority priority;
-    } job; /* a skua_job without its reserved_, for which there is no space */
+    } job; /* a skua_job without its reserved_, for which there is no space. A result and its
+              destructor take the places of `arg` and `release`. */
     int code;
     uint8_t kind;
     /* Its claimer's. Both stop at FUTURE_MOST_COUNTED. */
@@ -58,6 +66,14 @@ struct skua_future {
     struct place place;
 };
 
+/* A future that ends as another does. */
+struct proxy {
+    skua_future future; /* first, so that freeing it frees all */
+    skua_future
+        *source; /* once it has settled: a handle of that other, which is no proxy; or NULL */
+    void (*abandon)(skua_future *future); /* called just before its last handle goes */
+};
+
 static inline skua_future *future_of(struct item item)
 {
     return item_is_record(item) ? (skua_future *)item.arg : NULL;
@@ -73,7 +89,17 @@ static inline struct item future_item(skua_future *future)
 
 static inline bool future_is_deferred(const skua_future *future)
 {
-    return future->kind != JOB_SUBMITTED;
+    return future->kind >= JOB_FOLLOW_UP && future->kind <= JOB_PERIODIC;
+}
+
+static inline bool future_has_job(const skua_future *future)
+{
+    return future->kind < JOB_PROMISE;
+}
+
+static inline bool future_is_proxy(const skua_future *future)
+{
+    return future->kind >= JOB_WHEN_ALL;
 }
 
 /* How long to spin for it. */
@@ -112,6 +138,9 @@ void future_unclaim(skua_future *future);
 /* Give it an entry, which it is about to get in the queue, or take that back. */
 void future_set_due(skua_future *future, bool due);
 
+/* A seq_cst look. It stays true from the claim that settles it. */
+bool future_is_claimed(skua_future *future);
+
 /* Whether a waiter could claim it to run it. */
 bool future_is_runnable(skua_future *future);
 
@@ -121,6 +150,9 @@ bool future_has_entry(skua_future *future);
 /* Have `parker`, unless it is NULL, woken when it settles, comes due or gains a dependency. */
 void future_follow(skua_future *future, struct parker *parker);
 void future_wake_followers(skua_future *future);
+
+/* future_follow(), except that its settling wakes nobody. */
+void future_follow_progress(skua_future *future, struct parker *parker);
 
 /* A wait of this running job has been listed (blocked.h). Its followers are woken. */
 void future_note_blocked(skua_future *future);
@@ -142,6 +174,21 @@ bool future_is_orphaned(skua_future *future);
 
 /* Whether it has settled, having asked to be woken when it does (parking_lot.h). */
 bool future_has_settled(skua_future *future, struct parker *parker);
+
+/* The record in which the outcome of a settled future arose, or NULL if that is a proxy's own. */
+skua_future *future_source(skua_future *future);
+
+/* For its claimer, which must do this if it is going to fail. */
+void future_set_source(struct proxy *proxy, skua_future *source);
+
+/* For its claimer, which must have a copy of the job. An earlier result is destroyed. */
+void future_set_result(skua_future *future, void *result, void (*destroy)(void *result));
+
+/* For its claimer, unless it is going to be done: destroy any result, and put `job` back. */
+void future_discard_result(skua_future *future, const skua_job *job);
+
+/* `destroy` may be NULL. */
+void result_destroy(void *result, void (*destroy)(void *result));
 
 /* What a get reports of a settled future. A failure counts as read afterwards. */
 skua_status future_read(skua_future *future, int *code);

@@ -7,6 +7,8 @@
 #include "sched/span.h"
 #include "sched/workers/blocking.h"
 
+#include <skua/compose.h>
+
 static THREAD_LOCAL skua_future *current;
 static THREAD_LOCAL struct nesting nesting;
 
@@ -33,9 +35,23 @@ bool job_is_child(skua_future *future)
            (uintptr_t)LOAD(future->parent_or_failures, RELAXED) == run_number;
 }
 
+void job_note_child(skua_future *future)
+{
+    STORE(future->parent_or_failures, (void *)provide_run_number(), RELAXED);
+}
+
 skua_future *job_current(void)
 {
     return current;
+}
+
+bool skua_job_set_result(void *result, void (*destroy)(void *result))
+{
+    if (current)
+        future_set_result(current, result, destroy);
+    else
+        result_destroy(result, destroy);
+    return current != NULL;
 }
 
 /* The job whose request this is, or NULL. Of the plain ones, only a pool's has none around it. */
@@ -79,7 +95,7 @@ skua_future *job_record(struct executor *executor, const skua_job *job, size_t s
     skua_future *record = future_create(job, size, with_handle);
     if (record) {
         record->spin_us = executor->spin_us;
-        STORE(record->parent_or_failures, (void *)provide_run_number(), RELAXED);
+        job_note_child(record);
         record->stop.outer = &executor->stop;
     }
     return record;
@@ -97,10 +113,10 @@ static void settle(skua_future *future, skua_job_state outcome, int code)
 {
     if (future_is_deferred(future)) {
         dependency_leave_leader(future);
+        skua_future_release(deferred_job_of(future)->leader);
         timers_forget(future);
     }
-    if (future_settle(future, outcome, code))
-        continuations_run_all(future);
+    continuations_settle(future, outcome, code);
 }
 
 static skua_job job_of(struct item item)
@@ -114,9 +130,11 @@ static skua_job job_of(struct item item)
     ((worker) ? count_up(&worker_counters(worker)->field, 1) \
               : (void)FETCH_ADD((executor)->outcomes.counters.field, 1, RELAXED))
 
+/* `future` may be NULL. One that is done may hold a result in the place of `job`. */
 static inline __attribute__((always_inline)) void end(struct executor *executor,
-                                                      struct worker *worker, struct item item,
-                                                      skua_job_state outcome, int code)
+                                                      struct worker *worker, const skua_job *job,
+                                                      skua_future *future, skua_job_state outcome,
+                                                      int code)
 {
     if (outcome == SKUA_JOB_DONE)
         COUNT(executor, worker, done);
@@ -127,14 +145,13 @@ static inline __attribute__((always_inline)) void end(struct executor *executor,
     else
         FETCH_ADD(executor->outcomes.dropped, 1, RELAXED);
 
-    skua_future *future = future_of(item);
     if (!future) {
         if (outcome == SKUA_JOB_FAILED)
-            failures_report(executor->failures, &(skua_job){.fn = item.fn, .arg = item.arg}, code);
+            failures_report(executor->failures, job, code);
         return;
     }
-    if (future->job.release)
-        future->job.release(future->job.arg);
+    if (job->release)
+        job->release(job->arg);
     if (outcome == SKUA_JOB_FAILED)
         STORE(future->parent_or_failures, failures_retain(executor->failures), RELAXED);
     if (worker)
@@ -144,7 +161,8 @@ static inline __attribute__((always_inline)) void end(struct executor *executor,
 
 void job_end(struct executor *executor, struct item item, skua_job_state outcome, int code)
 {
-    GUARDED(end(executor, NULL, item, outcome, code));
+    skua_job job = job_of(item);
+    GUARDED(end(executor, NULL, &job, future_of(item), outcome, code));
 }
 
 void job_end_unless_waiting(skua_future *future, skua_job_state state)
@@ -215,10 +233,16 @@ static inline __attribute__((always_inline)) void run(struct executor *executor,
     current = outer_job;
     run_number = outer_number;
 
-    if (call.code == 0 && future && future->kind == JOB_PERIODIC)
+    if (call.code != 0) {
+        if (future)
+            future_discard_result(future, &call.job);
+        end(executor, worker, &call.job, future, SKUA_JOB_FAILED, call.code);
+    } else if (future && future->kind == JOB_PERIODIC) {
+        future_discard_result(future, &call.job);
         job_end_unless_waiting(future, timers_repeat(future));
-    else
-        end(executor, worker, item, call.code == 0 ? SKUA_JOB_DONE : SKUA_JOB_FAILED, call.code);
+    } else {
+        end(executor, worker, &call.job, future, SKUA_JOB_DONE, 0);
+    }
     if (with_hooks && hooks->after_job)
         hooks->after_job(&call.job, call.code, hooks->arg);
     if (with_hooks)
@@ -332,20 +356,12 @@ void job_run_oldest_like(skua_future *future, struct erase_cursor *cursor)
     job_reference_drop(&reference);
 }
 
-bool skua_future_remove(skua_future *future)
+bool job_cancel_if_waiting(skua_future *future)
 {
     struct job_reference reference;
-    if (!future || !withdraw(future, false, &reference))
+    if (!withdraw(future, false, &reference))
         return false;
     job_end(future_executor(future), future_item(future), SKUA_JOB_CANCELLED, 0);
     job_reference_drop(&reference);
     return true;
-}
-
-bool skua_future_cancel(skua_future *future)
-{
-    if (!future)
-        return false;
-    stop_raise(&future->stop); /* first: a periodic job that is running looks before it repeats */
-    return skua_future_remove(future);
 }

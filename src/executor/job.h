@@ -36,6 +36,9 @@ void job_end_unless_waiting(skua_future *future, skua_job_state state);
 void job_hand_back(struct executor *executor, struct item item,
                    void (*receive)(const skua_job *job, void *arg), void *arg);
 
+/* skua_future_remove(), for a future that has a job. */
+bool job_cancel_if_waiting(skua_future *future);
+
 /* Cancel the oldest waiting job that is just this function and argument. */
 bool job_remove(struct executor *executor, struct item item);
 
@@ -53,8 +56,9 @@ void job_run_oldest_like(skua_future *future, struct erase_cursor *cursor);
 /* The innermost job, if that has a record. */
 skua_future *job_current(void);
 
-/* Whether that job has submitted this one. */
+/* Whether that job has submitted this one, or has passed it to the next. */
 bool job_is_child(skua_future *future);
+void job_note_child(skua_future *future);
 
 /* The innermost job with a record that it is running, or running a task of; or NULL. */
 skua_future *job_enclosing(void);

@@ -3,6 +3,8 @@
 #include "executor/dependency.h"
 #include "executor/job.h"
 
+#include <skua/compose.h>
+
 static void follow(struct continuation *continuation, skua_future *leader)
 {
     struct deferred_job *deferred = CONTAINER_OF(continuation, struct deferred_job, continuation);
@@ -13,7 +15,9 @@ static void follow(struct continuation *continuation, skua_future *leader)
         struct job_reference reference;
         job_reference_take(&reference, executor);
         int code;
-        if (future_read(leader, &code) == SKUA_OK) {
+        if (deferred->runs_always || future_read(leader, &code) == SKUA_OK) {
+            deferred->leader = leader;
+            leader = NULL;
             job_end_unless_waiting(future, timers_queue(future));
         } else {
             timers_take_out(future);
@@ -25,9 +29,11 @@ static void follow(struct continuation *continuation, skua_future *leader)
     skua_future_release(future);
 }
 
-skua_status later_submit(struct executor *executor, const skua_job *job, const skua_timer *timer,
-                         skua_future *leader, skua_future **future)
+skua_status later_submit(struct executor *executor, const skua_job *job, struct trigger trigger,
+                         skua_future **future)
 {
+    const skua_timer *timer = trigger.timer;
+    skua_future *leader = trigger.leader;
     if (leader && future_is_orphaned(leader))
         return SKUA_SHUTDOWN;
     skua_future *record = job_record(executor, job, sizeof(struct deferred_job), true);
@@ -39,6 +45,8 @@ skua_status later_submit(struct executor *executor, const skua_job *job, const s
     deferred->priority = job->priority;
     deferred->continuation =
         (struct continuation){.notify = follow, .kind = CONTINUATION_FOLLOW_UP};
+    deferred->leader = NULL;
+    deferred->runs_always = trigger.is_any_outcome;
     STORE(deferred->search, 0, RELAXED);
     record->kind = !timer ? JOB_FOLLOW_UP : timer->period_ns > 0 ? JOB_PERIODIC : JOB_TIMER;
     dependency_set(record, leader);
@@ -65,4 +73,10 @@ skua_status later_submit(struct executor *executor, const skua_job *job, const s
     else
         skua_future_release(record);
     return SKUA_OK;
+}
+
+skua_future *skua_job_leader(void)
+{
+    skua_future *job = job_current();
+    return job && job->kind == JOB_FOLLOW_UP ? deferred_job_of(job)->leader : NULL;
 }

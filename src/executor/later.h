@@ -3,6 +3,12 @@
 
 #include "executor/executor.h"
 
-/* Accept a timer, or if `timer` is NULL a job that follows `leader`. */
-skua_status later_submit(struct executor *executor, const skua_job *job, const skua_timer *timer,
-                         skua_future *leader, skua_future **future);
+/* What a job waits for: a time, or if `timer` is NULL a leader. */
+struct trigger {
+    const skua_timer *timer;
+    skua_future *leader;
+    bool is_any_outcome; /* of the leader, and not only its success */
+};
+
+skua_status later_submit(struct executor *executor, const skua_job *job, struct trigger trigger,
+                         skua_future **future);

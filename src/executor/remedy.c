@@ -1,5 +1,6 @@
 #include "executor/remedy.h"
 
+#include "executor/composite.h"
 #include "os/hazard.h"
 #include "os/stack.h"
 #include "sched/workers/blocking.h"
@@ -58,11 +59,13 @@ void remedy_count_child(skua_future *parent, int64_t waited_ns)
 }
 
 /* W2 and W3, for a pool that need not be saturated. */
-static enum remedy choose_early(const struct wait *wait, skua_future *job, bool has_waited)
+static enum remedy choose_early(const struct wait *wait, struct candidate candidate,
+                                bool has_waited)
 {
+    skua_future *job = candidate.future;
     struct executor *executor = future_executor(job);
     bool is_stoppable = thread_stop() && thread_stop() != &executor->stop;
-    if (wait->goal && wait->timeout.deadline == NEVER &&
+    if (wait->goal && !candidate.is_optional && wait->timeout.deadline == NEVER &&
         (!is_stoppable || remedy_is_fine_grained(job)) && stack_used() < DEEP_STACK)
         return REMEDY_RUN;
     /* A chain is quicker in its own order, which a stand-in keeps. */
@@ -106,11 +109,13 @@ static enum remedy choose_late(const struct wait *wait, skua_future *job, bool i
                : REMEDY_NONE;
 }
 
-static enum remedy choose_inside(const struct wait *wait, skua_future *job, struct parker *parker)
+static enum remedy choose_inside(const struct wait *wait, struct candidate candidate,
+                                 struct parker *parker)
 {
+    skua_future *job = candidate.future;
     enum remedy remedy = REMEDY_NONE;
     if (!wait->deputised && job->kind != JOB_PERIODIC)
-        remedy = choose_early(wait, job, parker != NULL);
+        remedy = choose_early(wait, candidate, parker != NULL);
     if (remedy == REMEDY_NONE && wait->looks_through)
         remedy = choose_late(wait, job, true, parker);
     return remedy;
@@ -132,7 +137,7 @@ static enum remedy choose_outside(const struct wait *wait, skua_future *job, str
 static bool choose_lead(struct wait *wait, skua_future *job, struct parker *parker)
 {
     if (future_is_runnable(job) && thread_is_inside(&future_executor(job)->sched))
-        wait->remedy = choose_inside(wait, job, parker);
+        wait->remedy = choose_inside(wait, (struct candidate){job, false}, parker);
     if (wait->remedy == REMEDY_NONE)
         return false;
     wait->chosen = future_retain(job);
@@ -196,7 +201,10 @@ static bool look_behind(struct wait *wait, skua_future *job, struct parker *park
     while (!is_found && wait->leads.length > 0) {
         skua_future *lead = wait->leads.links[--wait->leads.length];
         job = dependency_find(&wait->path, lead, parker);
-        is_found = job && (choose_lead(wait, job, parker) || ask_waits_of(job, wait, parker));
+        if (job && future_is_composite(job))
+            walk_enter(wait->walk, (struct candidate){job, true}, parker);
+        else
+            is_found = job && (choose_lead(wait, job, parker) || ask_waits_of(job, wait, parker));
         skua_future_release(job);
         skua_future_release(lead);
     }
@@ -204,27 +212,90 @@ static bool look_behind(struct wait *wait, skua_future *job, struct parker *park
     return is_found;
 }
 
-bool remedy_consider(struct wait *wait, skua_future *future, struct parker *parker)
+/* It takes over a handle of the candidate. `is_needed` becomes `needs_deputised`. */
+static bool choose(struct wait *wait, struct candidate candidate, bool is_needed,
+                   struct parker *parker)
 {
-    if (future_is_orphaned(future))
-        return false;
-    skua_future *job =
-        wait->looks_through ? dependency_find(&wait->path, future, parker) : future_retain(future);
-    if (job && future_is_runnable(job)) {
+    skua_future *job = candidate.future;
+    if (future_is_runnable(job)) {
         if (thread_is_inside(&future_executor(job)->sched))
-            wait->remedy = choose_inside(wait, job, parker);
+            wait->remedy = choose_inside(wait, candidate, parker);
         else if (wait->looks_through)
             wait->remedy = choose_outside(wait, job, parker);
     }
     if (wait->remedy == REMEDY_NONE) {
-        bool is_found = job && look_behind(wait, job, parker);
+        bool is_found = look_behind(wait, job, parker);
         skua_future_release(job);
         return is_found;
     }
     wait->chosen = job;
     if (wait->remedy == REMEDY_DEPUTY || wait->remedy == REMEDY_RESERVED_DEPUTY)
-        wait->needs_deputised = wait->goal && job == future;
+        wait->needs_deputised = is_needed;
     return true;
+}
+
+/* Where the waiter does not look through, a stand-in sees to whatever comes due. */
+static struct parker *follower(const struct wait *wait, struct parker *parker)
+{
+    return wait->looks_through ? parker : NULL;
+}
+
+static bool is_queued_in_sole_pool(skua_future *job)
+{
+    return future_is_runnable(job) && &future_executor(job)->sched == thread_sole_pool();
+}
+
+/* It stops short at a job that it leaves to its own pool, as it would leave the rest. The pool's
+ * saturation or the end of that job wakes it. */
+static bool walk_on(struct wait *wait, struct parker *parker)
+{
+    wait->walk->follows_dependencies = wait->looks_through;
+    bool is_found = false;
+    for (bool stops = false; !is_found && !stops;) {
+        struct candidate candidate = walk_next(wait->walk, follower(wait, parker));
+        skua_future *job = candidate.future;
+        if (!job)
+            break;
+        bool was_queued = is_queued_in_sole_pool(job);
+        future_retain(job);
+        is_found = choose(wait, candidate, false, parker);
+        if (!is_found && was_queued) {
+            future_follow(job, follower(wait, parker));
+            stops = future_is_runnable(job);
+        }
+        if (stops || wait->remedy == REMEDY_RUN_OLDER)
+            walk_put_back(wait->walk, candidate);
+        skua_future_release(job);
+    }
+    return is_found;
+}
+
+bool remedy_resume(struct wait *wait, struct parker *parker)
+{
+    walk_prune(wait->walk);
+    dependency_begin_search(&wait->path);
+    if (walk_on(wait, parker))
+        return true;
+    if (walk_is_over(wait->walk))
+        walk_end_round(wait->walk);
+    return false;
+}
+
+bool remedy_consider(struct wait *wait, skua_future *future, struct parker *parker)
+{
+    if (future_is_orphaned(future))
+        return false;
+    skua_future *end =
+        wait->looks_through ? dependency_find(&wait->path, future, parker) : future_retain(future);
+    if (!end)
+        return false;
+    if (future_is_composite(end)) {
+        walk_enter(wait->walk, (struct candidate){end, false}, follower(wait, parker));
+        skua_future_release(end);
+    } else if (choose(wait, (struct candidate){end, false}, wait->goal && end == future, parker)) {
+        return true;
+    }
+    return !walk_is_over(wait->walk) && walk_on(wait, parker);
 }
 
 enum remedy remedy_for_new_job(struct executor *executor, struct parker *parker)

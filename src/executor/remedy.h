@@ -13,11 +13,13 @@
  * Where a pool can be saturated, the waiter looks for that job through whatever its future is
  * waiting for in turn (dependency.h). In a pool that has a maximum, nobody outside can do that for
  * it, so it also asks the other waits that hold up a running job what they need (blocked.h).
+ * Any waiter looks into a composite (walk.h), so that its inputs fare as in a wait for all or any.
  */
 #pragma once
 
 #include "executor/dependency.h"
 #include "executor/job.h"
+#include "executor/walk.h"
 
 enum remedy {
     REMEDY_NONE, /* leave the job to its pool */
@@ -70,13 +72,18 @@ struct wait {
     struct dependency_path leads; /* that other waits have revealed, and it has yet to follow */
     struct item adopted;
     struct job_reference reference; /* for that job */
+    struct walk *walk;
+    bool polls; /* because the walk has gaps */
 };
 
 /* Whether there is a remedy for `future`, of which the caller has a handle. If not, `parker` is
  * woken when there may be one, unless a stand-in will see to it. */
 bool remedy_consider(struct wait *wait, skua_future *future, struct parker *parker);
 
-/* The same, for a job that `executor` is too full for. The caller applies the remedy. */
+/* The same, for the rest of the composites that it was looking into when it last stopped. */
+bool remedy_resume(struct wait *wait, struct parker *parker);
+
+/* remedy_consider(), for a job that `executor` is too full for. The caller applies the remedy. */
 enum remedy remedy_for_new_job(struct executor *executor, struct parker *parker);
 
 /* For reveal(): whether `searcher` has a remedy for `future`. If not, it looks further later. */

@@ -2,9 +2,7 @@
 
 #include "executor/executor.h"
 #include "os/clock.h"
-
-/* How soon a due job tries again if there is no thread or memory for it. */
-#define RETRY_DELAY (10 * MILLISECOND)
+#include "sync/tuning.h"
 
 static struct item item_of(struct deferred_job *deferred)
 {
@@ -56,7 +54,7 @@ static void *keep_time(void *arg)
             struct deferred_job *deferred = earliest(timers);
             heap_remove(&timers->heap, &deferred->position);
             if (!enqueue(executor, deferred))
-                heap_insert(&timers->heap, &deferred->position, now + RETRY_DELAY);
+                heap_insert(&timers->heap, &deferred->position, now + SCARCITY_RETRY_DELAY);
         }
         pthread_mutex_unlock(&timers->lock);
         if (finished)
@@ -126,7 +124,7 @@ static skua_job_state put_back(struct deferred_job *deferred, bool is_due)
     if (placed && !is_due) {
         insert(&executor->timers, deferred);
     } else if (placed && !enqueue(executor, deferred)) {
-        deferred->due = clock_now() + RETRY_DELAY;
+        deferred->due = clock_now() + SCARCITY_RETRY_DELAY;
         outcome = SKUA_JOB_DROPPED;
         placed = ensure_thread(executor);
         if (placed)

@@ -27,6 +27,8 @@ struct deferred_job {
     int64_t due;
     size_t position;
     struct continuation continuation; /* of a follow-up's leader */
+    skua_future *leader;              /* that continuation's handle, from when it is due */
+    bool runs_always;                 /* however its leader ends */
     struct deferred_job *next_claimed;
     ATOMIC(uint64_t) search; /* the last to pass it. relaxed: it only saves some steps */
 };

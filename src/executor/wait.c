@@ -33,9 +33,11 @@ static bool is_worth_proposing(const struct wait *wait, bool has_waited)
 static bool has_remedy(struct wait *wait, struct parker *parker)
 {
     wait->looks_through = spares_may_run_out(parker);
-    dependency_begin_search(&wait->path);
     if (wait->deputised && !wait->looks_through)
         return false;
+    if (!walk_is_idle(wait->walk) && remedy_resume(wait, parker))
+        return true;
+    dependency_begin_search(&wait->path);
     return (wait->deputised && remedy_consider(wait, wait->deputised, parker)) ||
            (wait->goal && remedy_consider(wait, wait->goal, parker)) ||
            (wait->propose && is_worth_proposing(wait, parker != NULL) &&
@@ -99,6 +101,10 @@ static bool is_over_or_has_remedy(void *arg, struct parker *parker)
         return false;
     if (has_remedy(wait, parker))
         return true;
+    if (wait->walk->has_gaps && !wait->polls) {
+        wait->polls = true;
+        return true;
+    }
     if (parker)
         list_before_sleep(wait);
     if (parker && needs_stand_in(wait))
@@ -155,6 +161,17 @@ static skua_status apply_remedy(struct wait *wait)
     return status;
 }
 
+static skua_status await_end_or_remedy(struct wait *wait)
+{
+    struct timeout timeout = wait->timeout;
+    if (wait->deputised) /* it needs our CPU */
+        timeout.spin_ns = 0;
+    if (wait->polls && clock_now() < timeout.deadline - SCARCITY_RETRY_DELAY)
+        timeout.deadline = clock_now() + SCARCITY_RETRY_DELAY;
+    skua_status status = park_until(is_over_or_has_remedy, wait, timeout);
+    return status == SKUA_TIMEOUT && timeout.deadline != wait->timeout.deadline ? SKUA_OK : status;
+}
+
 static skua_status wait_inside(struct wait *wait)
 {
     skua_future *blocked = wait->goal && wait->timeout.deadline == NEVER ? job_current() : NULL;
@@ -165,10 +182,7 @@ static skua_status wait_inside(struct wait *wait)
     skua_status status = SKUA_OK;
     wait->has_ended = false;
     while (status == SKUA_OK && !wait->has_ended) {
-        struct timeout timeout = wait->timeout;
-        if (wait->deputised) /* it needs our CPU */
-            timeout.spin_ns = 0;
-        status = park_until(is_over_or_has_remedy, wait, timeout);
+        status = await_end_or_remedy(wait);
         if (wait->has_stand_in)
             blocking_dismiss_stand_in();
         wait->has_stand_in = false;
@@ -176,6 +190,7 @@ static skua_status wait_inside(struct wait *wait)
             status = apply_remedy(wait);
             wait->remedy = REMEDY_NONE;
             skua_future_release(wait->chosen);
+            continuations_catch_up(); /* in a deep callback, the job's end has been put off */
         }
     }
 
@@ -196,6 +211,9 @@ skua_status wait_until_over(struct wait *wait)
 
     if (wait->timeout.spin_ns > LONGEST_SPIN)
         wait->timeout.spin_ns = LONGEST_SPIN;
+    struct walk walk;
+    walk_init(&walk);
+    wait->walk = &walk;
     skua_status status = wait_inside(wait);
     /* Going on to any other goal would start a second deputy. */
     if (status == SKUA_OK && wait->deputised && wait->needs_deputised &&
@@ -207,6 +225,9 @@ skua_status wait_until_over(struct wait *wait)
     skua_future_release(wait->deputised);
     wait->deputised = NULL;
     dependency_forget(&wait->path);
+    if (!walk_is_idle(&walk))
+        walk_end_round(&walk);
+    wait->walk = NULL;
     return status;
 }
 

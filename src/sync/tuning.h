@@ -193,6 +193,19 @@
  * to be counted. */
 #define JOBS_PER_CPU_CHECK 32
 
+/* --- Futures (timers.h, walk.h) --- */
+
+/* How soon a due job, or a waiter's search, tries again if it could have no thread or memory. */
+#define SCARCITY_RETRY_DELAY (10 * MILLISECOND)
+
+/* A waiter sees this deep into composed futures without allocating. Each step is 16 bytes on the
+ * stack of every wait. */
+#define WALK_STEPS_WITHOUT_MEMORY 8
+
+/* After each job, a waiter looks this far back for a when-any that has been decided. Looking all
+ * the way would make a deep graph quadratic, and this costs less than the job. */
+#define WALK_STEPS_PRUNED 32
+
 /* --- Streams (stream_stage.h) --- */
 
 /* A batch aims to last this long, beside which its claim, its report and their misses are small. */

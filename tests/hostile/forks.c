@@ -23,7 +23,9 @@ enum {
 static skua_pool *busy_pool;
 static skua_pool *blocked_pool;
 static skua_future *settled;
-static skua_future *pending[4]; /* running, waiting, a timer and a follow-up */
+/* Running, waiting, a timer, a follow-up, a promise's, a when-all and a when-any. */
+static skua_future *pending[7];
+static skua_promise *promise;
 static skua_completions *completions;
 static struct gate hold = GATE_INIT;
 static atomic_size_t parent_job_runs;
@@ -63,6 +65,9 @@ static void leave_jobs_pending(void)
     skua_timer timer = {.delay_ns = SKUA_FOREVER};
     CHECK(skua_schedule(blocked_pool, &parent_job, &timer, &pending[2]) == SKUA_OK);
     CHECK(skua_future_then(pending[0], blocked_pool, &parent_job, &pending[3]) == SKUA_OK);
+    CHECK(skua_promise_create(blocked_pool, &promise, &pending[4]) == SKUA_OK);
+    CHECK(skua_when_all(pending, 5, &pending[5]) == SKUA_OK);
+    CHECK(skua_when_any(pending, 6, &pending[6]) == SKUA_OK);
     CHECK(skua_completions_create(&completions) == SKUA_OK);
     CHECK(skua_completions_add(completions, pending[1], NULL) == SKUA_OK);
     parent_job_runs = 0;
@@ -77,6 +82,8 @@ static void check_refuses_jobs(skua_pool *inherited)
     CHECK(skua_submit_with(inherited, &parent_job, &future) == SKUA_SHUTDOWN && !future);
     CHECK(skua_schedule(inherited, &parent_job, &(skua_timer){0}, NULL) == SKUA_SHUTDOWN);
     CHECK(skua_future_then(settled, inherited, &parent_job, NULL) == SKUA_SHUTDOWN);
+    skua_promise *refused;
+    CHECK(skua_promise_create(inherited, &refused, &future) == SKUA_SHUTDOWN && !refused);
     CHECK(skua_pool_resize(inherited, 1, 1) == SKUA_SHUTDOWN);
     CHECK(skua_pool_prestart(inherited, 1) == 0);
     CHECK(skua_try_submit(inherited, &parent_job, NULL) == SKUA_SHUTDOWN);
@@ -117,7 +124,14 @@ static void check_inherited_futures(void)
     CHECK(skua_wait_all(pending, PENDING, SKUA_FOREVER) == SKUA_OK);
     CHECK(skua_completions_take(completions, SKUA_FOREVER, NULL, NULL) == SKUA_SHUTDOWN);
     skua_completions_destroy(completions);
+    CHECK(!skua_promise_settle(promise, 0, NULL, NULL));
+    skua_promise_release(promise);
+    skua_future *composed;
+    CHECK(skua_when_all(&settled, 1, &composed) == SKUA_OK);
+    CHECK(skua_future_get(composed, SKUA_FOREVER, NULL) == SKUA_OK);
+    skua_future_release(composed);
     for (size_t i = 0; i < PENDING; i++) {
+        CHECK(skua_when_any(&pending[i], 1, &composed) == SKUA_SHUTDOWN && !composed);
         CHECK(skua_future_get(pending[i], SKUA_FOREVER, NULL) == SKUA_SHUTDOWN);
         CHECK(skua_future_state(pending[i]) == SKUA_JOB_DROPPED);
         CHECK(skua_future_on_done(pending[i], never_called, NULL) == SKUA_SHUTDOWN);

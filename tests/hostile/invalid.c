@@ -58,6 +58,7 @@ Test(invalid, jobs)
     EXPECT_INVALID(skua_schedule(NULL, &job, &(skua_timer){.period_ns = -1}, &future));
     EXPECT_INVALID(skua_schedule(NULL, &job, &(skua_timer){.spacing = 99}, &future));
     EXPECT_INVALID(skua_future_then(NULL, NULL, &job, &future));
+    EXPECT_INVALID(skua_future_always(NULL, NULL, &job, &future));
     EXPECT_INVALID(skua_invoke_all(NULL, NULL, 1, SKUA_FOREVER, NULL));
     EXPECT_INVALID(skua_invoke_any(NULL, &job, 0, SKUA_FOREVER, NULL, NULL));
     for (const size_t *size = absurd_sizes; *size; size++) {
@@ -77,6 +78,22 @@ Test(invalid, waits)
     EXPECT_INVALID(skua_wait_any(&none, 1, SKUA_FOREVER, &index));
     EXPECT_INVALID(skua_group_create(NULL, NULL, NULL));
     EXPECT_INVALID(skua_group_wait(NULL, NULL));
+}
+
+Test(invalid, composed_futures)
+{
+    skua_future *future = NULL;
+    skua_promise *promise;
+    EXPECT_INVALID(skua_when_all(NULL, 1, &future));
+    EXPECT_INVALID(skua_when_all(&future, 1, NULL));
+    EXPECT_INVALID(skua_when_any(&future, 1, &future));
+    EXPECT_INVALID(skua_promise_create(NULL, NULL, &future));
+    EXPECT_INVALID(skua_promise_create(NULL, &promise, NULL));
+    cr_expect(!promise && !future);
+    for (const size_t *size = absurd_sizes; *size; size++) {
+        EXPECT_INVALID(skua_when_all(&future, *size, &future));
+        EXPECT_INVALID(skua_when_any(&future, *size, &future));
+    }
 }
 
 Test(invalid, waits_for_more_futures_than_memory_holds)
@@ -216,6 +233,10 @@ Test(invalid, calls_without_a_status_take_a_null_handle_for_nothing)
     cr_expect(!skua_future_cancel(NULL) && !skua_future_remove(NULL));
     cr_expect_eq(skua_completions_count(NULL), 0);
     cr_expect_eq(skua_shutdown_now(NULL) + skua_shutdown_drain(NULL, NULL, NULL), 0);
+    cr_expect(!skua_future_result(NULL) && !skua_future_take_result(NULL));
+    cr_expect_eq(skua_future_which(NULL), SIZE_MAX);
+    cr_expect(!skua_promise_settle(NULL, 0, NULL, NULL));
+    skua_promise_release(NULL);
     skua_future_release(NULL);
     skua_completions_destroy(NULL);
     skua_group_cancel(NULL);

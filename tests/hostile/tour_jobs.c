@@ -100,6 +100,53 @@ static void follow_up(skua_pool *pool)
     finish(&second, SKUA_OK, 1);
 }
 
+static int borrow_result(void *record)
+{
+    CHECK(skua_future_result(skua_job_leader()));
+    skua_job_set_result(record, note_release);
+    return note_run(record);
+}
+
+static int get_future(void *future)
+{
+    skua_status status = skua_future_get(future, SKUA_FOREVER, NULL);
+    CHECK(status == SKUA_OK || (status == SKUA_DROPPED && tour_may_be_refused)); /* no thread */
+    return 0;
+}
+
+/* A refusal leaves NULL, which a when-all passes over. */
+static void compose(skua_pool *pool)
+{
+    skua_promise *promise;
+    skua_future *event;
+    if (!GRANTED(skua_promise_create(pool, &promise, &event)))
+        return;
+    struct record result = {0};
+    struct record next = {0};
+    struct record other = {0};
+    skua_future *any;
+    if (GRANTED(skua_when_any(&event, 1, &any)))
+        GRANTED(skua_future_always(any, pool, &(skua_job){.fn = borrow_result, .arg = &next},
+                                   &next.future));
+    submit(pool, &other, SKUA_NORMAL);
+    skua_future *inputs[] = {any, next.future, other.future};
+    skua_future *all;
+    skua_future *getter = NULL;
+    if (GRANTED(skua_when_all(inputs, 3, &all)))
+        GRANTED(skua_submit(pool, get_future, all, &getter));
+    CHECK(skua_promise_settle(promise, 0, &result, note_release));
+    skua_promise_release(promise);
+
+    skua_future *made[] = {event, any, next.future, all, getter};
+    CHECK(skua_wait_all(made, 5, SKUA_FOREVER) == SKUA_OK);
+    CHECK(next.runs == (skua_future_state(next.future) == SKUA_JOB_DONE));
+    CHECK(next.runs == 1 || tour_may_be_refused);
+    for (size_t i = 0; i < 5; i++)
+        skua_future_release(made[i]);
+    finish(&other, SKUA_OK, 1);
+    POLL_UNTIL(result.releases == 1 && next.releases == next.runs);
+}
+
 static int fail_at_last_run(void *record)
 {
     return ++((struct record *)record)->runs == PERIODIC_RUNS ? LAST_RUN : 0;
@@ -194,6 +241,7 @@ void tour_jobs(skua_pool *pool)
     run_plain_job(pool);
     run_each_priority(pool);
     follow_up(pool);
+    compose(pool);
     set_timers(pool);
     invoke(pool, true);
     invoke(pool, false);

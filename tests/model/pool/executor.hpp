@@ -7,6 +7,7 @@
 extern "C" {
 #include "executor/admission.h"
 #include "executor/later.h"
+#include "executor/promise.h"
 }
 
 #include <skua/later.h>
@@ -144,7 +145,7 @@ struct executor_scenario : pool_scenario {
     void follow(subject &leader, subject &next)
     {
         skua_job described = next.as_job();
-        MODEL_CHECK(later_submit(executor, &described, nullptr, leader.future, &next.future) ==
+        MODEL_CHECK(later_submit(executor, &described, {nullptr, leader.future}, &next.future) ==
                     SKUA_OK);
     }
 };

@@ -234,7 +234,7 @@ struct cancel_meets_a_repeat : future_scenario {
         skua_job described = job.as_job();
         skua_timer timer = {};
         timer.period_ns = model::random(2) ? MICROSECOND : SKUA_FOREVER; /* no second chance */
-        MODEL_CHECK(later_submit(executor, &described, &timer, nullptr, &job.future) == SKUA_OK);
+        MODEL_CHECK(later_submit(executor, &described, {&timer}, &job.future) == SKUA_OK);
     }
 
     void hold(unsigned me) override

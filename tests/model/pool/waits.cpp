@@ -88,6 +88,63 @@ struct get_sees_through_follow_ups : wait_scenario {
 };
 MODEL(get_sees_through_follow_ups, 5, 2000);
 
+static void get_composite(std::initializer_list<skua_future *> inputs, bool is_any = false)
+{
+    skua_future *composite;
+    MODEL_CHECK((is_any ? skua_when_any : skua_when_all)(inputs.begin(), inputs.size(),
+                                                         &composite) == SKUA_OK);
+    MODEL_CHECK(skua_future_get(composite, SKUA_FOREVER, nullptr) == SKUA_OK);
+    skua_future_release(composite);
+}
+
+/* One input follows a promise, which a later input or a thread outside settles at any moment. */
+struct get_sees_through_composites : wait_scenario {
+    skua_promise *promise = nullptr;
+    subject event;
+    bool is_settled_outside = model::random(2);
+
+    get_sees_through_composites()
+    {
+        children[1].body = [this] {
+            if (!is_settled_outside)
+                skua_promise_settle(promise, 0, nullptr, nullptr);
+            return 0;
+        };
+    }
+
+    void build() override
+    {
+        wait_scenario::build();
+        MODEL_CHECK(promise_create(executor, &promise, &event.future) == SKUA_OK);
+    }
+
+    void wait() override
+    {
+        follow(event, children[used++]);
+        skua_future *inner;
+        MODEL_CHECK(skua_when_any(&children[0].future, 1, &inner) == SKUA_OK);
+        get_composite({model::random(2) ? inner : children[0].future, submit_child().future});
+        children[0].check_settled();
+        children[1].check_settled();
+        skua_future_release(inner);
+    }
+
+    void meanwhile() override
+    {
+        maybe_settle();
+        if (is_settled_outside)
+            skua_promise_settle(promise, 0, nullptr, nullptr);
+    }
+
+    void destroy() override
+    {
+        wait_scenario::destroy();
+        skua_promise_release(promise);
+        skua_future_release(event.future);
+    }
+};
+MODEL(get_sees_through_composites, 5, 1200);
+
 /* Each child is waited for by the one before, so the waits nest, on stacks that may be full. */
 struct waits_nest : wait_scenario {
     waits_nest()
@@ -188,7 +245,10 @@ struct wait_sees_through_another_pool : wait_scenario {
 
     virtual void need_first_pool()
     {
-        submit_child().get(SKUA_FOREVER);
+        subject &child = submit_child();
+        if (model::random(3) == 0)
+            get_composite({child.future}, model::random(2));
+        child.get(SKUA_FOREVER);
     }
 
     void build() override
@@ -201,6 +261,8 @@ struct wait_sees_through_another_pool : wait_scenario {
     void wait() override
     {
         MODEL_CHECK(offer(other, children[used++]) == SKUA_OK);
+        if (model::random(3) == 0)
+            get_composite({children[0].future}, model::random(2));
         children[0].get(SKUA_FOREVER);
     }
 

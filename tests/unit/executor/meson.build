@@ -5,6 +5,7 @@ executor_tests = [
   'bulk',
   'cancel',
   'completions',
+  'compose',
   'crowds',
   'follow_ups',
   'futures',
@@ -20,6 +21,7 @@ executor_tests = [
 ]
 
 further_sources = {
+  'compose': ['composed_waits.c', 'pledge.c', 'promises.c', 'results.c'],
   'self_wait': ['as_outside.c', 'chains.c', 'two_pools.c'],
   'timers': ['timer_ends.c', 'timer_scarcity.c'],
 }
