@@ -128,7 +128,8 @@ typedef struct skua_config {
      * skua_blocking(). Default: none if max_threads is set. Otherwise 64, and beyond those one for
      * each wait inside a pool that could not end without it. */
     size_t spare_threads;
-    /** Measure how long jobs wait, run, compute and block: see skua/stats.h. */
+    /** Measure how long jobs wait, run, compute and block, and how long callers are busy: see
+     * skua/stats.h. */
     bool timing;
     /** Follow skua_advise() between core_threads and max_threads, which must be set. It
      * implies timing and grow_first. */

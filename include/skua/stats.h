@@ -78,7 +78,16 @@ typedef struct skua_stats {
     skua_times queue_time;
     skua_times run_time;
     skua_usage sampled;
-    uint32_t reserved_[64];
+
+    uint64_t tasks; /**< Tasks of groups, and nodes of graphs, that have run or been skipped. */
+
+    /* The share of the callers: threads from outside, while they work on their own loops and tasks
+     */
+    uint64_t caller_tasks;
+    uint64_t caller_steals;
+    uint64_t caller_joins;
+    int64_t caller_busy_ns; /**< With skua_config.timing. It is not a part of busy_ns. */
+    uint32_t reserved_[54];
 } skua_stats;
 
 /** One worker's share of the fields of these names in skua_stats. */
@@ -90,7 +99,8 @@ typedef struct skua_worker_stats {
     uint64_t parks;
     uint64_t wakeups;
     int64_t busy_ns;
-    uint32_t reserved_[18];
+    uint64_t tasks;
+    uint32_t reserved_[16];
 } skua_worker_stats;
 
 /**

@@ -151,6 +151,7 @@ size_t executor_read_stats(struct executor *executor, skua_stats *stats)
     stats->completed = counters.completed;
     stats->done = counters.done;
     stats->failed = counters.failed;
+    stats->tasks = counters.tasks;
     stats->steals = counters.steals;
     stats->joins = counters.joins;
     stats->parks = counters.parks;

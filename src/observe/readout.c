@@ -58,11 +58,17 @@ static void put_timing(FILE *out, const skua_stats *stats)
              advice.threads, advice.jobs_per_second, advice.reason);
 }
 
-static void put_share(FILE *out, skua_worker_stats share)
+static void put_share(FILE *out, skua_worker_stats share, bool has_time)
 {
-    put_time(out, share.busy_ns);
-    TEXT_PUT(out, " %9" PRIu64 " %9" PRIu64 " %9" PRIu64 " %9" PRIu64 " %9" PRIu64 "\n",
-             share.completed, share.steals, share.joins, share.parks, share.wakeups);
+    if (has_time)
+        put_time(out, share.busy_ns);
+    else
+        TEXT_PUT(out, "%12s", "untimed");
+    const uint64_t counts[] = {share.completed, share.tasks, share.steals,
+                               share.joins,     share.parks, share.wakeups};
+    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
+        TEXT_PUT(out, " %9" PRIu64, counts[i]);
+    TEXT_PUT(out, "\n");
 }
 
 void readout_write(const struct snapshot *snapshot, FILE *out)
@@ -75,17 +81,27 @@ void readout_write(const struct snapshot *snapshot, FILE *out)
     if (snapshot->observer->timing)
         put_timing(out, stats);
 
-    TEXT_PUT(out, "\n  %-10s%9s%13s%10s%10s%10s%10s\n", "worker", "busy", "jobs", "steals", "joins",
-             "parks", "wake-ups");
+    TEXT_PUT(out, "\n  %-10s%9s%13s%10s%10s%10s%10s%10s\n", "worker", "busy", "jobs", "tasks",
+             "steals", "joins", "parks", "wake-ups");
     for (size_t i = 0; i < snapshot->worker_count; i++) {
         TEXT_PUT(out, "  %-10zu", snapshot->workers[i].number);
-        put_share(out, snapshot->workers[i]);
+        put_share(out, snapshot->workers[i], true);
     }
+    TEXT_PUT(out, "  %-10s", "callers");
+    put_share(out,
+              (skua_worker_stats){.tasks = stats->caller_tasks,
+                                  .steals = stats->caller_steals,
+                                  .joins = stats->caller_joins,
+                                  .busy_ns = stats->caller_busy_ns},
+              snapshot->observer->timing);
     TEXT_PUT(out, "  %-10s", "all, ever");
-    put_share(out, (skua_worker_stats){.completed = stats->completed,
-                                       .steals = stats->steals,
-                                       .joins = stats->joins,
-                                       .parks = stats->parks,
-                                       .wakeups = stats->wakeups,
-                                       .busy_ns = stats->busy_ns});
+    put_share(out,
+              (skua_worker_stats){.completed = stats->completed,
+                                  .tasks = stats->tasks,
+                                  .steals = stats->steals,
+                                  .joins = stats->joins,
+                                  .parks = stats->parks,
+                                  .wakeups = stats->wakeups,
+                                  .busy_ns = stats->busy_ns + stats->caller_busy_ns},
+              true);
 }

@@ -1,4 +1,5 @@
-/* counters.h: what a worker counts, on lines of its own. relaxed: it orders nothing. */
+/* counters.h: what a worker or a visitor counts, on lines of its own. relaxed: it orders nothing.
+ */
 #pragma once
 
 #include "os/atomics.h"

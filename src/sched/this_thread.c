@@ -3,15 +3,22 @@
 THREAD_LOCAL skua_port_ skua_port_v1_;
 THREAD_LOCAL struct thread_state this_thread;
 
-struct thread_context *context_switch(struct thread_context *context)
+/* `inline` lets frames have it without a call, where the library is optimised as a whole. */
+inline struct thread_context *context_switch(struct thread_context *context)
 {
     struct thread_context *previous = this_thread.current;
     if (context == previous)
         return previous;
-    if (previous)
+    if (previous) {
         deque_detach(&previous->victim.deque);
-    if (context)
+        if (previous->is_timed)
+            context_end_busy(previous);
+    }
+    if (context) {
         deque_attach(&context->victim.deque, &skua_port_v1_);
+        if (context->is_timed)
+            context_begin_busy(context);
+    }
     this_thread.current = context;
     return previous;
 }

@@ -1,5 +1,7 @@
 #include "sched/thread_context.h"
 
+#include "os/clock.h"
+#include "os/inlining.h"
 #include "sched/sched.h"
 
 /* An idle context keeps up to this much deque, which is deeper than any balanced recursion. */
@@ -42,8 +44,10 @@ struct thread_context *context_create(struct sched *sched, size_t size)
 
 void context_remove(struct thread_context *context)
 {
-    table_remove(&context->sched->table, &context->victim);
-    counters_add(&context->sched->workers.departed, &context->counters, 0);
+    struct sched *sched = context->sched;
+    table_remove(&sched->table, &context->victim);
+    counters_add(context->is_worker ? &sched->workers.departed : &sched->visitors.departed,
+                 &context->counters, 0);
 }
 
 void context_free(struct thread_context *context)
@@ -60,6 +64,16 @@ void context_trim(struct thread_context *context)
     size_t bytes = deque_bytes(&context->victim.deque);
     if (bytes > DEQUE_BYTES_KEPT)
         reaper_add(&context->sched->reaper, deque_shed(&context->victim.deque), bytes);
+}
+
+NOT_INLINED void context_begin_busy(struct thread_context *context)
+{
+    counters_begin_busy(&context->counters, clock_now());
+}
+
+NOT_INLINED void context_end_busy(struct thread_context *context)
+{
+    counters_end_busy(&context->counters, clock_now());
 }
 
 bool context_reserve_scope(struct thread_context *context)

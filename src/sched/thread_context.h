@@ -11,8 +11,9 @@
 struct thread_context {
     struct victim victim;
 
-    CACHE_ALIGNED struct sched *sched; /* constant, as is the next */
+    CACHE_ALIGNED struct sched *sched; /* constant, as are the next two */
     bool is_worker;
+    bool is_timed; /* a visitor's, which then counts as busy while it is current */
 
     /* Among the contexts that its thread holds: see this_thread.c */
     struct thread_context *next_held;
@@ -51,6 +52,10 @@ void context_free(struct thread_context *context);
 
 /* Give back the storage that a burst of tasks left behind in a context that is not current. */
 void context_trim(struct thread_context *context);
+
+/* For one that is timed, as it becomes current and ceases to be. */
+__attribute__((cold)) void context_begin_busy(struct thread_context *context);
+__attribute__((cold)) void context_end_busy(struct thread_context *context);
 
 static inline struct scope *context_scope(const struct thread_context *context)
 {

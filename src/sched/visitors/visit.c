@@ -41,6 +41,7 @@ static struct thread_context *take_context(struct sched *sched)
     pthread_mutex_lock(&sched->lock);
     struct thread_context *context = context_create(sched, sizeof(struct visitor));
     if (context) {
+        context->is_timed = sched->visitors.are_timed;
         table_note_node(&sched->table, &context->victim, thread_node());
         make_resident(&sched->visitors, visitor_of(context));
     }

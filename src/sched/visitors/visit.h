@@ -16,6 +16,8 @@ struct visitor {
 /* Ready when zeroed. */
 struct visitors {
     ATOMIC(struct visitor *) residents[RESIDENT_CONTEXTS];
+    bool are_timed;           /* constant. Reading the clock twice would slow a short loop */
+    struct counters departed; /* what those that have left had counted. Under the lock */
 };
 
 /* This thread's context in `sched`, which it enters if it is not inside yet. It is not made

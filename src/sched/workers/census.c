@@ -41,11 +41,21 @@ size_t census_take(struct sched *sched, skua_stats *stats, struct counters *coun
     stats->active_jobs = workers_count_active(sched);
 
     int64_t now = clock_now();
+    struct counters callers = {0};
     counters_add(counters, &workers->departed, now);
+    counters_add(&callers, &sched->visitors.departed, now);
     struct table_scan scan = table_scan(&sched->table, ALL_ACTIVE_BITS, 0);
-    for (struct victim *victim; (victim = table_next(&scan));)
-        counters_add(counters, &context_of(victim)->counters, now);
+    for (struct victim *victim; (victim = table_next(&scan));) {
+        struct thread_context *context = context_of(victim);
+        counters_add(context->is_worker ? counters : &callers, &context->counters, now);
+    }
     pthread_mutex_unlock(&sched->lock);
+
+    stats->caller_tasks = LOAD(callers.tasks, RELAXED);
+    stats->caller_steals = LOAD(callers.steals, RELAXED);
+    stats->caller_joins = LOAD(callers.joins, RELAXED);
+    stats->caller_busy_ns = EXCHANGE(callers.busy_clock, 0, RELAXED); /* busy_ns is the workers' */
+    counters_add(counters, &callers, now);
 
     size_t peak = injector_peak(sched->injector);
     stats->peak_waiting_jobs = peak > stats->waiting_jobs ? peak : stats->waiting_jobs;
@@ -58,6 +68,7 @@ static skua_worker_stats describe(struct worker *worker, int64_t now)
     return (skua_worker_stats){
         .number = worker->number,
         .completed = LOAD(counters->completed, RELAXED),
+        .tasks = LOAD(counters->tasks, RELAXED),
         .steals = LOAD(counters->steals, RELAXED),
         .joins = LOAD(counters->joins, RELAXED),
         .parks = LOAD(counters->parks, RELAXED),

@@ -42,7 +42,7 @@ struct workers {
     bool was_resized; /* by the program */
     struct standby standby;
     int64_t next_thief_start; /* after a failure, spawns do not retry before this time */
-    struct counters departed; /* what contexts that have left had counted */
+    struct counters departed; /* what those that have left had counted */
 
     /* Constant */
     struct thread_settings settings;

@@ -1,4 +1,5 @@
-/* showcase.c: run a few jobs in three pools, and print `table` or `prometheus`. For formats.sh. */
+/* showcase.c: do a little work in three pools, and print `table` or `prometheus`. For formats.sh.
+ */
 #include "support/check.h"
 
 #include <skua.h>
@@ -18,6 +19,19 @@ static skua_pool *run_jobs(skua_pool *pool, int jobs)
     return pool;
 }
 
+/* Once the workers have gone, so that the caller runs them all. */
+static skua_pool *run_tasks(skua_pool *pool, int tasks)
+{
+    skua_shutdown(pool);
+    CHECK(skua_await_termination(pool, SKUA_FOREVER) == SKUA_OK);
+    skua_group *group;
+    CHECK(skua_group_create(&group, pool, NULL) == SKUA_OK);
+    for (int i = 0; i < tasks; i++)
+        skua_group_spawn(group, nap, NULL, 0);
+    skua_group_destroy(group);
+    return pool;
+}
+
 static skua_pool *open_timed(const char *name)
 {
     skua_config config = skua_config_fixed(2);
@@ -31,7 +45,7 @@ static skua_pool *open_timed(const char *name)
 int main(int argc, char **argv)
 {
     CHECK(argc == 2);
-    skua_pool *pools[] = {run_jobs(open_timed("io"), 5),
+    skua_pool *pools[] = {run_tasks(run_jobs(open_timed("io"), 5), 4),
                           run_jobs(open_timed("a\"} 1\n# b\\\xff\x1b"), 3), NULL};
     if (strcmp(argv[1], "table") == 0)
         CHECK(skua_write_table(pools[0], stdout) == SKUA_OK &&

@@ -87,6 +87,117 @@ Test(stats, count_steals_and_joins)
     close_pool(pool);
 }
 
+static void lose(void (*fn)(void *), void *arg)
+{
+    struct theft theft = {0};
+    have_stolen(&theft, fn, arg);
+    skua_sync(&theft.task);
+}
+
+static void lose_a_grandchild(void *unused)
+{
+    (void)unused;
+    lose(lose_a_task, &(unsigned){0});
+}
+
+static void loop_with_a_helper(void *meeting)
+{
+    skua_for(NULL, 0, 2, meet_in_loop, meeting);
+}
+
+static void lose_a_loop(void *unused)
+{
+    (void)unused;
+    struct gate meeting = GATE_INIT;
+    lose(loop_with_a_helper, &meeting);
+}
+
+/* The counts after one more call, of which the workers' and the callers' must make the whole. */
+static skua_stats after_call(skua_pool *pool, void (*fn)(void *))
+{
+    skua_run(pool, fn, NULL);
+    skua_stats stats = skua_pool_stats(pool);
+    skua_worker_stats workers[2] = {0};
+    CHECK(skua_pool_workers(pool, workers, 2) <= 2);
+    CHECK(stats.steals == stats.caller_steals + workers[0].steals + workers[1].steals);
+    CHECK(stats.joins == stats.caller_joins + workers[0].joins + workers[1].joins);
+    return stats;
+}
+
+Test(stats, tell_the_callers_steals_and_joins_from_the_workers)
+{
+    skua_pool *pool = open_pool(2);
+    /* The second worker may be quicker than the caller. */
+    POLL_UNTIL(after_call(pool, lose_a_grandchild).caller_steals > 0);
+    POLL_UNTIL(after_call(pool, lose_a_loop).caller_joins > 0);
+    CHECK(skua_pool_stats(pool).caller_busy_ns == 0);
+    close_pool(pool);
+}
+
+static int meet_in_task(void *meeting)
+{
+    gate_meet(meeting, 2);
+    return 0;
+}
+
+Test(stats, count_each_task_and_node_for_the_thread_that_ran_it)
+{
+    skua_pool *pool = open_pool(2);
+    skua_group *group;
+    skua_graph *graph;
+    CHECK(skua_group_create(&group, pool, NULL) == SKUA_OK && skua_graph_create(&graph) == SKUA_OK);
+    for (int i = 0; i < 2; i++)
+        skua_group_spawn(group, meet_in_task, &gate, 0);
+    for (int i = 0; i < 1000; i++) {
+        skua_group_spawn(group, do_nothing, NULL, 0);
+        SKUA_SPAWN_ORDERED(group, do_nothing, i, {pool, (skua_access_mode)(i / 4 % 3)});
+        skua_graph_add(graph, NULL, do_nothing, NULL);
+    }
+    CHECK(skua_group_wait(group, NULL) == SKUA_OK && skua_pool_stats(pool).tasks == 2002);
+    CHECK(skua_graph_run(graph, pool, NULL) == SKUA_OK);
+
+    skua_stats stats = skua_pool_stats(pool);
+    skua_worker_stats workers[2] = {0};
+    CHECK(skua_pool_workers(pool, workers, 2) <= 2);
+    CHECK(stats.tasks == 3002 && stats.caller_tasks > 0 && stats.caller_tasks < stats.tasks);
+    CHECK(stats.tasks == stats.caller_tasks + workers[0].tasks + workers[1].tasks);
+    skua_graph_destroy(graph);
+    skua_group_destroy(group);
+    close_pool(pool);
+}
+
+#define CALLERS 70 /* more than have a context kept for them */
+
+static void meet_while_timed(void *pool)
+{
+    gate_meet(&gate, CALLERS);
+    POLL_UNTIL(skua_pool_stats(pool).caller_busy_ns >= BRIEF);
+}
+
+static void *call_timed(void *pool)
+{
+    skua_run(pool, meet_while_timed, pool);
+    return NULL;
+}
+
+Test(stats, callers_busy_time_runs_during_a_call_stands_in_between_and_outlives_the_caller)
+{
+    int64_t began = monotonic_ns();
+    skua_config config = fixed_size(2);
+    config.timing = true;
+    skua_pool *pool = open_pool_with(config);
+    on_threads(CALLERS, call_timed, pool);
+    skua_stats stats = skua_pool_stats(pool);
+    CHECK(stats.caller_busy_ns >= BRIEF && stats.busy_ns == 0);
+    CHECK(stats.caller_busy_ns <= CALLERS * (monotonic_ns() - began));
+
+    skua_group *group;
+    CHECK(skua_group_create(&group, pool, NULL) == SKUA_OK); /* to have one is not to be busy */
+    CHECK(skua_pool_stats(pool).caller_busy_ns == stats.caller_busy_ns);
+    skua_group_destroy(group);
+    close_pool(pool);
+}
+
 Test(stats, describe_no_more_workers_than_fit)
 {
     skua_pool *pool = open_pool(3);
