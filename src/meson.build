@@ -10,10 +10,10 @@ modules = {
   'inject': 'backpressure erase index injector permits priorities queue ring ring_push ring_take',
   'observe': '''
     dot governor histogram meter observer prometheus readout sizing stats text trace trace_buffer
-    trace_env''',
+    trace_env trace_format user_span''',
   'os': '''
-    affinity backoff barrier cgroup clock cpu_count event_count event_fd guard hazard memory
-    openmp_binding owned_file placement priority process process_cpus rcu read_counts stack
+    affinity backoff barrier cgroup clock cpu_count event_count event_fd function_name guard hazard
+    memory openmp_binding owned_file placement priority process process_cpus rcu read_counts stack
     thread thread_exit thread_key thread_settings usage''',
   'parallel': '''
     arena dataflow grain graph graph_check graph_run group group_runner keys loop owned_team

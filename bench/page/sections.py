@@ -146,7 +146,12 @@ def _record_timeline(lab: Path) -> list[Span]:
         events = json.loads(trace.read_text())["traceEvents"]
     names = {e["tid"]: e["args"]["name"] for e in events if e["name"] == "thread_name"}
     return [
-        Span(event["name"], names[event["tid"]], event["ts"] / 1000, event.get("dur", 0) / 1000)
+        Span(
+            event["name" if event["cat"] == "team" else "cat"],
+            names[event["tid"]],
+            event["ts"] / 1000,
+            event.get("dur", 0) / 1000,
+        )
         for event in events
         if "ts" in event
     ]

@@ -21,6 +21,7 @@
 
 #define SKUA_API __attribute__((visibility("default")))
 #define SKUA_MUST_CHECK __attribute__((warn_unused_result))
+#define SKUA_PRINTF_(text, first) __attribute__((__format__(__printf__, text, first)))
 
 /** A time-out that never ends. Time-outs are nanoseconds on the monotonic clock. */
 #define SKUA_FOREVER INT64_MAX

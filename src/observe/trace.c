@@ -2,7 +2,7 @@
 #include "observe/trace.h"
 
 #include "observe/text.h"
-#include "observe/trace_buffer.h"
+#include "observe/trace_format.h"
 #include "os/guard.h"
 #include "os/owned_file.h"
 #include "os/process.h"
@@ -13,14 +13,13 @@
 #include <stdlib.h>
 
 #define DEFAULT_EVENTS 65536
-#define MICROSECONDS_DECIMALS 3
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Under the lock. */
 static struct timeline {
     ATOMIC(FILE *) file; /* NULL while none is being recorded */
-    int64_t origin;
+    struct trace_format format;
     off_t events_end;
     uint64_t dropped;
     int error; /* the first */
@@ -29,67 +28,12 @@ static struct timeline {
 
 static void put_thread(const struct identity *thread)
 {
-    TEXT_PUT(timeline.file, ",\n{\"pid\":%ld,\"tid\":%ld,", thread->process, thread->thread);
-}
-
-static void put_thread_name(const struct identity *thread)
-{
-    put_thread(thread);
-    TEXT_PUT(timeline.file, "\"ph\":\"M\",\"name\":\"thread_name\",\"args\":{\"name\":");
-    text_put_quoted(timeline.file, thread->name);
-    TEXT_PUT(timeline.file, "}}");
-}
-
-/* One end of an arrow, which a viewer binds to the span around it. */
-static void put_arrow_end(const struct identity *thread, const struct event *event, uint32_t index)
-{
-    /* The golden ratio keeps the arrows of different tasks furthest apart. */
-    uint64_t id = event->subject * UINT64_C(0x9e3779b97f4a7c15) + index;
-    put_thread(thread);
-    TEXT_PUT(timeline.file,
-             "\"name\":\"after\",\"cat\":\"order\",\"id\":\"0x%" PRIx64 "\",%s,\"ts\":", id,
-             event->activity == ACTIVITY_ARROW_FROM ? "\"ph\":\"s\"" : "\"ph\":\"f\",\"bp\":\"e\"");
-    text_put_fixed(timeline.file, event->end > timeline.origin ? event->end - timeline.origin : 0,
-                   MICROSECONDS_DECIMALS);
-    TEXT_PUT(timeline.file, "}");
-}
-
-static void put_span(const struct identity *thread, const struct event *event)
-{
-    static const char *const names[] = {
-        [ACTIVITY_JOB] = "job",         [ACTIVITY_STEAL] = "steal",
-        [ACTIVITY_TASK] = "task",       [ACTIVITY_TEAM] = "loop",
-        [ACTIVITY_PARK] = "park",       [ACTIVITY_BLOCKING] = "blocking",
-        [ACTIVITY_GROUP_TASK] = "task",
-    };
-    FILE *out = timeline.file;
-    /* It may have begun during an earlier timeline. */
-    int64_t start = event->start > timeline.origin ? event->start : timeline.origin;
-    put_thread(thread);
-    TEXT_PUT(out, "\"name\":\"%s\",\"ts\":", names[event->activity]);
-    text_put_fixed(out, start - timeline.origin, MICROSECONDS_DECIMALS);
-    if (event->activity == ACTIVITY_STEAL) {
-        TEXT_PUT(out, ",\"ph\":\"i\"");
-    } else {
-        TEXT_PUT(out, ",\"ph\":\"X\",\"dur\":");
-        text_put_fixed(out, event->end > start ? event->end - start : 0, MICROSECONDS_DECIMALS);
-    }
-    TEXT_PUT(out, ",\"args\":{\"pool\":");
-    text_put_quoted(out, event->pool);
-    if (event->subject)
-        TEXT_PUT(out, ",\"function\":\"0x%" PRIx64 "\"", event->subject);
-    TEXT_PUT(out, "}}");
+    trace_format_thread(&timeline.format, thread);
 }
 
 static void put_event(const struct identity *thread, const struct event *event)
 {
-    if (event->activity == ACTIVITY_ARROW_FROM)
-        put_arrow_end(thread, event, event->number);
-    else if (event->activity == ACTIVITY_ARROWS_TO)
-        for (uint32_t index = 0; index < event->number; index++)
-            put_arrow_end(thread, event, index);
-    else
-        put_span(thread, event);
+    trace_format_event(&timeline.format, thread, event);
 }
 
 static void note_failure(bool failed)
@@ -119,13 +63,13 @@ static skua_status put_closing(void)
 static skua_status write_events(void)
 {
     note_failure(fseeko(timeline.file, timeline.events_end, SEEK_SET) != 0);
-    timeline.dropped +=
-        trace_buffers_read((struct trace_buffer_reader){put_thread_name, put_event});
+    timeline.dropped += trace_buffers_read((struct trace_buffer_reader){put_thread, put_event});
     return put_closing();
 }
 
 static skua_status close_file(void)
 {
+    trace_format_destroy(&timeline.format);
     /* seq_cst: a fork must not find a closed file here. */
     note_failure(owned_file_close(EXCHANGE(timeline.file, NULL, SEQ_CST)) != 0);
     return outcome();
@@ -149,7 +93,7 @@ static skua_status begin(const char *path, const uint64_t *version, size_t capac
         return SKUA_NO_RESOURCES;
 
     FILE *file = version ? owned_file_claim(path, *version) : owned_file_replace(path);
-    timeline = (struct timeline){.file = file, .origin = clock_now()};
+    timeline = (struct timeline){.file = file, .format = {.out = file, .origin = clock_now()}};
     if (!timeline.file)
         return SKUA_FAILED;
     TEXT_PUT(timeline.file,

@@ -86,7 +86,7 @@ static struct trace_buffer *provide_buffer(struct writer *writer, size_t capacit
     return buffer;
 }
 
-static void append(struct trace_buffer *buffer, struct event event)
+static void append(struct trace_buffer *buffer, struct event event, const char *name)
 {
     if (!buffer) {
         FETCH_ADD(dropped_without_buffer, 1, RELAXED);
@@ -99,21 +99,26 @@ static void append(struct trace_buffer *buffer, struct event event)
         count_up(&buffer->dropped, 1);
         return;
     }
+    event.name = name && *name ? strdup(name) : NULL;
     buffer->events[written % buffer->capacity] = event;
     STORE(buffer->written, written + 1, RELEASE);
 }
 
 static void record(const struct span_report *span)
 {
-    const struct observer *observer = sched_client_arg(span->sched);
-    struct event event = {span->start,   clock_now(),    observer->name,
-                          span->subject, span->activity, span->number};
+    const struct observer *observer = span->sched ? sched_client_arg(span->sched) : NULL;
+    struct event event = {.start = span->start,
+                          .end = clock_now(),
+                          .pool = observer ? observer->name : NULL,
+                          .subject = span->subject,
+                          .activity = span->activity,
+                          .number = span->number};
     /* acquire: pairs with trace_buffers_start(), for the key. */
     if (LOAD(buffer_capacity, ACQUIRE) == 0)
         return;
     struct writer *writer = provide_writer();
     if (!writer) {
-        append(NULL, event);
+        append(NULL, event, NULL);
         return;
     }
     /* seq_cst, twice, and release: pair with trace_buffers_stop(). Either we see the stop, or it
@@ -121,7 +126,7 @@ static void record(const struct span_report *span)
     STORE(writer->is_writing, true, SEQ_CST);
     size_t capacity = LOAD(buffer_capacity, SEQ_CST);
     if (capacity > 0)
-        append(provide_buffer(writer, capacity), event);
+        append(provide_buffer(writer, capacity), event, span->name);
     STORE(writer->is_writing, false, RELEASE);
 }
 
@@ -167,7 +172,9 @@ static uint64_t read_buffer(struct trace_buffer *buffer, struct trace_buffer_rea
     for (uint64_t next = LOAD(buffer->read, RELAXED); next < written; next++) {
         if (next == 0)
             reader.meet(&buffer->thread);
-        reader.read(&buffer->thread, &buffer->events[next % buffer->capacity]);
+        struct event *event = &buffer->events[next % buffer->capacity];
+        reader.read(&buffer->thread, event);
+        free(event->name);
     }
     STORE(buffer->read, written, RELEASE);
 

@@ -14,7 +14,8 @@
 struct event {
     int64_t start;
     int64_t end;
-    const char *pool; /* its name, which lasts until the event has been read */
+    const char *pool; /* its name, which lasts until the event has been read; or NULL */
+    char *name;       /* the event's own copy, or NULL */
     uint64_t subject;
     enum activity activity;
     uint32_t number;

@@ -6,6 +6,7 @@
 #include "observe/text.h"
 #include "observe/trace.h"
 #include "os/atomics.h"
+#include "os/guard.h"
 #include "os/owned_file.h"
 #include "os/process.h"
 #include "os/thread.h"
@@ -76,9 +77,12 @@ void trace_follow_environment(void)
 {
     /* One more than the generation that has looked. relaxed: it only picks who looks. */
     static ATOMIC(unsigned) looked;
-    if (EXCHANGE(looked, process_generation + 1, RELAXED) == process_generation + 1)
+    unsigned generation = process_generation + 1;
+    if (LOAD(looked, RELAXED) == generation || EXCHANGE(looked, generation, RELAXED) == generation)
         return;
+    int error = errno;
     const char *path = given_path();
     if (path)
-        start(path);
+        GUARDED(start(path));
+    errno = error;
 }

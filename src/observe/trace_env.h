@@ -2,5 +2,5 @@
 #pragma once
 
 /* On the first call in each process, start it, unless one is being recorded. A fault is reported on
- * standard error. */
+ * standard error, and errno is kept. */
 void trace_follow_environment(void);

@@ -72,7 +72,7 @@ static skua_status run_checked(skua_graph *graph, struct sched *sched, int *code
         graph->run->threads = threads;
     }
     struct task_set *set = &graph->run->set;
-    if (!task_set_open(set, sched, work, (struct failure_sink){0}))
+    if (!task_set_open(set, sched, "graph", work, (struct failure_sink){0}))
         return SKUA_NO_RESOURCES;
     graph->run->unstarted = graph;
     task_set_finish(set);

@@ -22,7 +22,7 @@ static struct owned_team *owned_of(skua_group *group)
 skua_group *group_create(struct sched *sched, void (*release)(void *arg), struct failure_sink sink)
 {
     skua_group *group = memory_lines(sizeof *group);
-    if (!group || !task_set_open(set_of(group), sched, runner_work, sink)) {
+    if (!group || !task_set_open(set_of(group), sched, "group", runner_work, sink)) {
         free(group);
         return NULL;
     }

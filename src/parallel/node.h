@@ -45,14 +45,16 @@ static inline __attribute__((always_inline)) void
 node_release(struct ready_nodes *ready, const struct edge *edge, node_id_fn id_of)
 {
     const struct task_set *set = ready->participant->set;
+    /* Before any arrival, after which another thread may begin the target. */
+    int64_t now = span_is_recording() ? clock_now() : 0;
     while (edge) {
         /* Once we have arrived, the edge may go with its target. */
         struct node *target = edge->target;
         edge = edge->next;
-        uint64_t id = span_is_recording() ? id_of(target, set) : 0;
+        uint64_t id = now != 0 ? id_of(target, set) : 0;
         struct arrival arrival = join_counter_arrive(&target->predecessors, 1);
-        if (id != 0)
-            span_arrow_from(task_set_sched(set), id, arrival.index);
+        if (now != 0)
+            span_arrow_from(id, arrival.index, now);
         if (arrival.is_last)
             ready_add(ready, target);
     }
@@ -64,6 +66,6 @@ node_begin_span(const struct node *node, const struct task_set *set, job_fn fn, 
 {
     struct span span = span_begin(task_set_sched(set), ACTIVITY_GROUP_TASK, (uintptr_t)fn);
     if (span.start != 0)
-        span_arrows_to(span.sched, id_of(node, set), join_counter_expected(&node->predecessors));
+        span_arrows_to(id_of(node, set), join_counter_expected(&node->predecessors));
     return span;
 }

@@ -226,7 +226,7 @@ bool shared_loop_run(struct loop *loop, uint32_t homes, const struct estimate *e
     wake_for_crowd(loop->sched, plan.homes);
     struct span span = span_begin(loop->sched, ACTIVITY_TEAM, 0);
     work_until_done(&owner, opening);
-    span_end(span);
+    span_end_named(span, team_name(team));
     int64_t overrun_ns = LOAD(shared.overrun_ns, RELAXED);
     loop->work_ns += work_of_all(&owner, left, overrun_ns);
     loop->is_clumped |= overrun_ns > 0;

@@ -105,7 +105,7 @@ static void release_the_rest(skua_stream *stream)
     do
         team_withdraw(stream->owned.team);
     while (!join_team(stream->owned.team, NEVER));
-    span_end(span);
+    span_end_named(span, team_name(stream->owned.team));
     while (unreleased(stream) > 0)
         release_oldest(stream);
 }
@@ -261,7 +261,7 @@ skua_stream *stream_create(struct sched *sched, const skua_stream_config *config
     struct team *team = NULL;
     size_t max_helpers = least(config->max_participants - 1, SKUA_MAX_THREADS); /* 0 wraps round */
     if (lay_out(stream, sched) && connect_stages(stream, config->map ? &map : config->stages))
-        team = team_open(sched, max_helpers, stream_help, stream);
+        team = team_open(sched, "stream", max_helpers, stream_help, stream);
     if (!team) {
         free_stream(stream);
         return NULL;

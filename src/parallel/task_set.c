@@ -318,10 +318,10 @@ void task_set_park(struct task_set *set, bool (*is_over)(void *), void *arg, int
     park_until(may_go_on, &(struct parking_condition){set, is_over, arg}, timeout);
 }
 
-bool task_set_open(struct task_set *set, struct sched *sched, void (*work)(struct participant *),
-                   struct failure_sink sink)
+bool task_set_open(struct task_set *set, struct sched *sched, const char *name,
+                   void (*work)(struct participant *), struct failure_sink sink)
 {
-    struct team *opened = team_open(sched, SKUA_MAX_THREADS, help, set);
+    struct team *opened = team_open(sched, name, SKUA_MAX_THREADS, help, set);
     if (!opened)
         return false;
     team_delay(opened, HAND_OVER_NS);
@@ -346,7 +346,7 @@ void task_set_finish(struct task_set *set)
         set->work(&set->owners_participant);
         team_end_turn(set->owned.team, &turn);
     } while (!join_team(set->owned.team, NEVER));
-    span_end(span);
+    span_end_named(span, team_name(set->owned.team));
 }
 
 /* --- Its memory, while it has no member. relaxed throughout. --- */

@@ -54,8 +54,8 @@ struct task_set {
 
 /* Open a team that is zeroed or has been closed. Its members call work(), which must run tasks
  * until participant_steal() fails or the member is called away. False if memory has run out. */
-bool task_set_open(struct task_set *set, struct sched *sched, void (*work)(struct participant *),
-                   struct failure_sink sink);
+bool task_set_open(struct task_set *set, struct sched *sched, const char *name,
+                   void (*work)(struct participant *), struct failure_sink sink);
 
 /* Work and wait until no task is left. */
 void task_set_finish(struct task_set *set);

@@ -18,7 +18,8 @@ enum activity {
     ACTIVITY_BLOCKING,
     ACTIVITY_GROUP_TASK, /* or a graph's node */
 
-    /* Moments that only a timeline sees */
+    /* Only a timeline sees these. The arrows are moments. */
+    ACTIVITY_USER,
     ACTIVITY_ARROW_FROM,
     ACTIVITY_ARROWS_TO
 };
@@ -32,7 +33,7 @@ struct span {
 
 /* A span that ends now, or a moment. */
 struct span_report {
-    struct sched *sched;
+    struct sched *sched; /* or NULL */
     enum activity activity;
     uint32_t number;  /* of an arrow, or of arrows */
     uint64_t subject; /* the function, or the task that arrows point to */
@@ -46,8 +47,10 @@ typedef void (*span_recorder_fn)(const struct span_report *report);
 /* NULL while nobody records. relaxed throughout: the recorder orders its own data. */
 extern ATOMIC(span_recorder_fn) span_recorder;
 
-void span_record(struct sched *sched, enum activity activity, uintptr_t subject, int64_t start,
-                 const char *name);
+/* The halves of a span that is being recorded. */
+int64_t span_open(void);
+void span_close(struct sched *sched, enum activity activity, uintptr_t subject, int64_t start,
+                const char *name);
 
 static inline __attribute__((always_inline)) bool span_is_recording(void)
 {
@@ -60,7 +63,7 @@ span_begin(struct sched *sched, enum activity activity, uintptr_t subject)
     PROBE(begin, (int)activity, (uintptr_t)sched->workers.settings.name, subject);
     struct span span = {sched, activity, subject, 0};
     if (span_is_recording())
-        span.start = clock_now();
+        span.start = span_open();
     return span;
 }
 
@@ -69,7 +72,7 @@ static inline __attribute__((always_inline)) void span_end_named(struct span spa
 {
     PROBE(end, (int)span.activity, (uintptr_t)span.sched->workers.settings.name, span.subject);
     if (__builtin_expect(span.start != 0, 0))
-        span_record(span.sched, span.activity, span.subject, span.start, name);
+        span_close(span.sched, span.activity, span.subject, span.start, name);
 }
 
 static inline __attribute__((always_inline)) void span_end(struct span span)
@@ -77,15 +80,21 @@ static inline __attribute__((always_inline)) void span_end(struct span span)
     span_end_named(span, NULL);
 }
 
+/* Name the innermost span that this thread has begun, in place of any name that its end gives. */
+void span_rename(const char *name);
+
+/* A span of the program's own, which ends now. It belongs to no pool, and cannot be renamed. */
+void span_record_users(int64_t start, const char *name);
+
 /* --- Dependencies, while span_is_recording() ---
  *
  * `task` stands for one run of the successor, and for nothing else in the process. Its arrows are
  * numbered from 0.
  */
 
-/* In a predecessor's span, before it releases the successor: an arrow that ends before it starts
- * is not drawn. */
-void span_arrow_from(struct sched *sched, uint64_t task, uint32_t index);
+/* `time` lies in a predecessor's span, and before it has released the successor: an arrow that ends
+ * before it starts is not drawn. */
+void span_arrow_from(uint64_t task, uint32_t index, int64_t time);
 
 /* In the successor's span, as it begins. */
-void span_arrows_to(struct sched *sched, uint64_t task, uint32_t count);
+void span_arrows_to(uint64_t task, uint32_t count);

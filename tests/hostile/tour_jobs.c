@@ -268,10 +268,23 @@ void tour_new_pool(void)
     CHECK(skua_pool_destroy(pool) == SKUA_OK);
 }
 
+static int name_twice(void *unused)
+{
+    skua_trace_name("first");
+    skua_trace_name("second, %p", unused);
+    return 0;
+}
+
+static void name_a_region(void *unused)
+{
+    skua_blocking(name_twice, unused);
+}
+
 void tour_observed_pool(void)
 {
     if (!GRANTED(skua_trace_start("/dev/null", 16)))
         return;
+    int64_t began = skua_span_begin();
     skua_config config = skua_config_io(4);
     config.self_sizing = true;
     skua_pool *pool;
@@ -279,8 +292,10 @@ void tour_observed_pool(void)
         tour_jobs(pool);
         CHECK(skua_trace_flush() == SKUA_OK);
         tour_tasks(pool);
+        skua_run(pool, name_a_region, NULL);
         report(pool);
         CHECK(skua_pool_destroy(pool) == SKUA_OK);
     }
+    skua_span_end(began, "the tour");
     CHECK(skua_trace_stop() == SKUA_OK);
 }

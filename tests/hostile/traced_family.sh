@@ -8,7 +8,7 @@ source "$here/../scripts/tap.sh"
 program=$(realpath "$1")
 
 pools_in() {
-    jq --raw-output '[.traceEvents[] | select(.name == "job") | .args.pool] | join("+")' "$@"
+    jq --raw-output '[.traceEvents[] | select(.cat == "job") | .args.pool] | join("+")' "$@"
 }
 
 # leaves FIRST OTHERS STEP...: the pools in the named file, and those in the other files, sorted.

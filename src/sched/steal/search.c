@@ -6,6 +6,8 @@
 #include "sched/steal/loop_search.h"
 #include "sched/teams/team.h"
 
+#include <string.h>
+
 /* Ask a hiding owner for tasks. If it has been silent for too long, force them into view, and with
  * the same barrier those of every other owner that has been asked. */
 static void ask(struct search *search, struct victim *victim)
@@ -245,18 +247,28 @@ bool search_is_spent(const struct search *search)
            spin_exceeds(&search->spin, search->context->sched->spin_ns);
 }
 
+/* The program's own function, also where skua_spawn() has wrapped it. */
+static uintptr_t function_of(const slot *task)
+{
+    void (*fn)(void *) = task->run;
+    if (fn == skua_run_call_)
+        memcpy(&fn, task->payload + offsetof(skua_call_, fn), sizeof fn);
+    return (uintptr_t)fn;
+}
+
 static void run_stolen(struct thread_context *context, const struct stolen_work *stolen)
 {
     slot *task = stolen->task;
     struct victim *victim = stolen->victim;
     void (*run)(void *) = task->run;
+    uintptr_t function = function_of(task);
     slot_note_thief(task, context->victim.table_index);
     struct scope *scope = context_take_scope(context);
     scope_init(scope, stolen->scope, stolen->scope->env, victim, task);
     count_up(&context->counters.steals, 1);
 
-    span_end(span_begin(context->sched, ACTIVITY_STEAL, (uintptr_t)run));
-    struct span span = span_begin(context->sched, ACTIVITY_TASK, (uintptr_t)run);
+    span_end(span_begin(context->sched, ACTIVITY_STEAL, function));
+    struct span span = span_begin(context->sched, ACTIVITY_TASK, function);
     bool is_outermost = stolen->is_first && scope_depth(scope) == 1;
     int64_t start = is_outermost ? clock_now() : 0;
     struct sealed_frame frame;

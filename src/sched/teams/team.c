@@ -31,7 +31,8 @@ static void end_visit(struct thread_context *context, struct team *team)
 }
 
 /* All but the line of the word. */
-static struct team *open_record(struct sched *sched, uint32_t shares, void (*help)(void *))
+static struct team *open_record(struct sched *sched, const char *name, uint32_t shares,
+                                void (*help)(void *))
 {
     struct thread_context *context = visit_hold(sched);
     if (!context)
@@ -49,12 +50,15 @@ static struct team *open_record(struct sched *sched, uint32_t shares, void (*hel
     team->has_own_stop = false;
     if (team->help != help)
         team->help = help;
+    if (team->name != name)
+        team->name = name;
     return team;
 }
 
-struct team *team_open(struct sched *sched, size_t max_helpers, void (*help)(void *), void *work)
+struct team *team_open(struct sched *sched, const char *name, size_t max_helpers,
+                       void (*help)(void *), void *work)
 {
-    struct team *team = open_record(sched, 0, help);
+    struct team *team = open_record(sched, name, 0, help);
     if (!team)
         return NULL;
     team->work = work;
@@ -67,7 +71,7 @@ struct team *team_open(struct sched *sched, size_t max_helpers, void (*help)(voi
 
 struct team *team_open_with_shares(struct sched *sched, uint32_t count, void (*help)(void *))
 {
-    return open_record(sched, count, help);
+    return open_record(sched, "loop", count, help);
 }
 
 void team_add_stop(struct team *team, struct stop_scope *stop_scope, int64_t deadline)
@@ -208,7 +212,7 @@ static void help_in_scope(struct thread_context *context, struct team *team, voi
     frame_enter_sealed(&frame, context, scope);
     team->help(arg);
     frame_leave_sealed(&frame);
-    span_end(span);
+    span_end_named(span, team->name);
     context_return_scope(context, scope);
 }
 

@@ -21,11 +21,13 @@
 /* --- The owner --- */
 
 /* A team under the caller's environment, which enters `sched` for as long as it is open. Helpers
- * will call help(work), but not before team_advertise(). NULL if memory has run out. */
-struct team *team_open(struct sched *sched, size_t max_helpers, void (*help)(void *), void *work);
+ * will call help(work), but not before team_advertise(). `name` is a literal, for timelines. NULL
+ * if memory has run out. */
+struct team *team_open(struct sched *sched, const char *name, size_t max_helpers,
+                       void (*help)(void *), void *work);
 
-/* The same with `count` shares, for shares_open(). Helpers will pass help() their participation,
- * and leave their share when it returns. */
+/* The same for a loop, with `count` shares, for shares_open(). Helpers will pass help() their
+ * participation, and leave their share when it returns. */
 struct team *team_open_with_shares(struct sched *sched, uint32_t count, void (*help)(void *));
 
 /* Give the team a stop request of its own, inside the caller's, before it is advertised. The
@@ -64,6 +66,11 @@ void team_close(struct team *team);
 static inline struct environment team_environment(const struct team *team)
 {
     return team->scope.env;
+}
+
+static inline const char *team_name(const struct team *team)
+{
+    return team->name;
 }
 
 static inline void *team_work(const struct team *team)

@@ -37,6 +37,7 @@ struct team {
     CACHE_ALIGNED ATOMIC(struct team *) next; /* on the list */
     bool is_listed;                           /* constant (T4) */
     void (*help)(void *work);
+    const char *name; /* on a timeline */
     ATOMIC(struct share_array *) share_array;
 
     CACHE_ALIGNED struct scope scope; /* around the helpers' work. Its `waiter` is the owner */

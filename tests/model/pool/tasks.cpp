@@ -331,8 +331,8 @@ struct team_wakes_helper_and_owner : pool_scenario {
             warm_up();
             struct team *outer = nullptr; /* so that ours is in the context's tree */
             if (model::random(2) == 0)
-                outer = team_open(sched, 1, share, this);
-            team = team_open(sched, 1 + model::random(2), share, this);
+                outer = team_open(sched, "loop", 1, share, this);
+            team = team_open(sched, "loop", 1 + model::random(2), share, this);
             offer(pieces[0]);
             pieces[0].started.await();
             do {

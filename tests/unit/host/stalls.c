@@ -123,7 +123,7 @@ static void search_beside_a_team(int64_t delay_ns, bool must_nap)
 {
     pool = open_pool(1);
     struct team *team = NULL;
-    team = team_open(pool_sched(pool), 1, withdraw, (void *)&team);
+    team = team_open(pool_sched(pool), "group", 1, withdraw, (void *)&team);
     team_delay(team, delay_ns);
     team_advertise(team);
     on_threads(1, search_in_vain, &must_nap);

@@ -26,12 +26,14 @@ table_is_right() {
         has_lines "$scratch/table" \
             "  ended      5 done, 0 failed (0 unread), 0 cancelled, 0 dropped, 0 handed back" &&
         grep -qF "pool $odd_name on " "$scratch/table" &&
+        grep -qE '^  callers +[0-9.]+ m?s +0 +4( +0){4}$' "$scratch/table" &&
+        grep -qE '^  all, ever +[0-9.]+ m?s +5 +4 ' "$scratch/table" &&
         grep -qE '^  running +([0-9.]+ m?s +){2}[0-9.]+ m?s' "$scratch/table"
 }
 
 environment_traces_every_pool() {
     SKUA_TRACE=$scratch/trace "$showcase" table >/dev/null &&
-        jq --exit-status '[.traceEvents[] | select(.name == "job" and .dur >= 1000) | .args.pool]
+        jq --exit-status '[.traceEvents[] | select(.cat == "job" and .dur >= 1000) | .args.pool]
             | group_by(.) | map(length) == [3, 5, 2]' "$scratch/trace"
 }
 
@@ -50,6 +52,9 @@ check "promtool accepts the metrics" passes_promtool
 check "the metrics are right" has_lines "$scratch/metrics" \
     'skua_jobs_total{pool="io",outcome="done"} 5' \
     "skua_jobs_total{pool=$odd_name,outcome=\"done\"} 3" \
+    'skua_tasks_total{pool="io"} 4' \
+    'skua_caller_tasks_total{pool="io"} 4' \
+    "skua_caller_busy_seconds_total{pool=$odd_name} 0.000000000" \
     'skua_threads{pool="skua"} 0' \
     'skua_run_seconds_bucket{pool="io",le="0.000262143"} 0' \
     'skua_run_seconds_bucket{pool="io",le="68.719476735"} 5' \

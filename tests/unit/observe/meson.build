@@ -8,10 +8,13 @@ test(
   'observe',
   executable(
     'observe',
+    'arrows.c',
     'blocking.c',
     'formula.c',
     'governor.c',
+    'names.c',
     'stats.c',
+    'timeline.c',
     'timing.c',
     'trace.c',
     'two_pools.c',
@@ -29,3 +32,15 @@ test(
   suite: 'scripts',
   timeout: 120,
 )
+
+# A sanitized library runs only in a program that was built with the same sanitizers.
+if get_option('b_sanitize') == 'none'
+  test(
+    'function-names',
+    find_program('function_names.sh'),
+    args: [meson.project_source_root(), skua_libraries.get_shared_lib()],
+    protocol: 'tap',
+    suite: 'scripts',
+    timeout: 120,
+  )
+endif

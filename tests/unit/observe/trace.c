@@ -1,59 +1,19 @@
 /* trace.c: the timeline, read back with a strict JSON parser. */
-#include "unit/executor/probe.h"
+#include "unit/observe/timeline.h"
 
 #include <criterion/criterion.h>
 #include <errno.h>
-#include <jansson.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define BAD "\xef\xbf\xbd"
-
-static char path[] = "/tmp/skua-trace-XXXXXX";
-
-static void make_file(void)
-{
-    CHECK(close(mkstemp(path)) == 0);
-}
-
-static void remove_file(void)
-{
-    unlink(path);
-}
-
 TestSuite(trace, .init = make_file, .fini = remove_file);
-
-static json_t *load(void)
-{
-    json_error_t error;
-    json_t *trace = json_load_file(path, JSON_REJECT_DUPLICATES, &error);
-    if (!trace)
-        FAIL("line %d: %s", error.line, error.text);
-    return trace;
-}
-
-static size_t count_events(const char *name, const char *pool)
-{
-    json_t *trace = load();
-    json_t *events = json_object_get(trace, "traceEvents");
-    size_t count = 0;
-    for (size_t i = 0; i < json_array_size(events); i++) {
-        const char *its_name;
-        const char *its_pool = "";
-        CHECK(json_unpack(json_array_get(events, i), "{s:s, s:{s?s}}", "name", &its_name, "args",
-                          "pool", &its_pool) == 0);
-        count += strcmp(its_name, name) == 0 && strcmp(its_pool, pool) == 0;
-    }
-    json_decref(trace);
-    return count;
-}
 
 static size_t count_dropped(void)
 {
-    json_t *trace = load();
+    json_t *trace = load_timeline();
     int dropped;
     CHECK(json_unpack(trace, "{s:{s:i}}", "otherData", "dropped_events", &dropped) == 0);
     json_decref(trace);
@@ -88,18 +48,18 @@ Test(trace, holds_each_kind_of_event_once_the_pool_is_destroyed)
 {
     skua_pool *pool = open_pool(2);
     run_jobs(pool, 5); /* too early */
-    CHECK(skua_trace_start(path, SKUA_AUTO) == SKUA_OK);
-    CHECK(count_events("job", "skua") == 0);
+    CHECK(skua_trace_start(trace_path, SKUA_AUTO) == SKUA_OK);
+    CHECK(count_kind("job", "skua") == 0);
     unsigned counter = 0;
     run_as_job(pool, fork_and_block, &counter);
     check_loop(pool, 1000);
     await_sleepers(2);
     close_pool(pool);
 
-    CHECK(count_events("job", "skua") == 1 && count_events("blocking", "skua") == 1);
-    CHECK(count_events("steal", "skua") == 1 && count_events("task", "skua") == 1);
-    CHECK(count_events("loop", "skua") >= 1 && count_events("park", "skua") >= 2);
-    CHECK(count_events("thread_name", "") == 3 && count_dropped() == 0);
+    CHECK(count_kind("job", "skua") == 1 && count_kind("blocking", "skua") == 1);
+    CHECK(count_kind("steal", "skua") == 1 && count_kind("task", "skua") == 1);
+    CHECK(count_named("loop", "skua") >= 1 && count_kind("park", "skua") >= 2);
+    CHECK(count_named("thread_name", "") == 3 && count_dropped() == 0);
 }
 
 Test(trace, keeps_any_name_as_text)
@@ -111,57 +71,57 @@ Test(trace, keeps_any_name_as_text)
         {"\xed\xa0\x80\xf4\x90\x80\x80", BAD BAD BAD BAD BAD BAD BAD},
         {"twelve-bytes\xe2\x82\xac", "twelve-bytes\xe2\x82\xac"}, /* cut in a thread's name */
     };
-    CHECK(skua_trace_start(path, 100) == SKUA_OK);
+    CHECK(skua_trace_start(trace_path, 100) == SKUA_OK);
     for (size_t i = 0; i < LENGTH(names); i++)
         run_pool(names[i][0], 3);
     for (size_t i = 0; i < LENGTH(names); i++)
-        CHECK(count_events("job", names[i][1]) == 3);
+        CHECK(count_kind("job", names[i][1]) == 3);
 }
 
 Test(trace, counts_what_it_drops_and_has_room_again_after_a_flush)
 {
-    CHECK(skua_trace_start(path, 10) == SKUA_OK);
+    CHECK(skua_trace_start(trace_path, 10) == SKUA_OK);
     skua_config config = skua_config_single();
     config.spin_ns = SKUA_FOREVER; /* so that jobs are the only events */
     skua_pool *pool = open_pool_with(config);
     for (size_t round = 1; round <= 3; round++) {
         run_jobs(pool, 25);
         CHECK(skua_trace_flush() == SKUA_OK);
-        CHECK(count_events("job", "skua") == 10 * round && count_dropped() == 15 * round);
+        CHECK(count_kind("job", "skua") == 10 * round && count_dropped() == 15 * round);
     }
     CHECK(skua_trace_stop() == SKUA_OK);
     run_jobs(pool, 5);
-    CHECK(skua_trace_start(path, 20) == SKUA_OK);
+    CHECK(skua_trace_start(trace_path, 20) == SKUA_OK);
     run_jobs(pool, 25);
     close_pool(pool);
-    CHECK(count_events("job", "skua") == 20 && count_dropped() == 5);
+    CHECK(count_kind("job", "skua") == 20 && count_dropped() == 5);
 }
 
 Test(trace, loses_nothing_to_flushes_while_threads_record)
 {
-    CHECK(skua_trace_start(path, SKUA_AUTO) == SKUA_OK);
+    CHECK(skua_trace_start(trace_path, SKUA_AUTO) == SKUA_OK);
     skua_pool *pool = open_pool_with(skua_config_fixed(4));
     for (int i = 0; i < 2000; i++) {
         give_job(pool, do_nothing, NULL);
         CHECK(i % 50 != 0 || skua_trace_flush() == SKUA_OK);
     }
     close_pool(pool);
-    CHECK(count_events("job", "skua") == 2000);
+    CHECK(count_kind("job", "skua") == 2000);
 }
 
 Test(trace, frees_the_buffers_of_live_threads_when_it_stops)
 {
     const size_t events = 100000;
-    const size_t event_bytes = 40;
+    const size_t event_bytes = 48;
     skua_pool *pool = open_pool(1);
     run_jobs(pool, 1);
     size_t before = live_bytes();
-    CHECK(skua_trace_start(path, events) == SKUA_OK);
+    CHECK(skua_trace_start(trace_path, events) == SKUA_OK);
     run_jobs(pool, 3);
     CHECK(live_bytes() > before + events * event_bytes / 2);
     CHECK(skua_trace_stop() == SKUA_OK);
     CHECK(live_bytes() < before + events * event_bytes / 2);
-    CHECK(count_events("job", "skua") == 3);
+    CHECK(count_kind("job", "skua") == 3);
     close_pool(pool);
 }
 
@@ -178,9 +138,9 @@ Test(trace, stops_and_starts_while_threads_record)
     for (int i = 0; i < 3; i++)
         give_job(pool, block_until_stopped, NULL);
     for (size_t round = 0; round < test_size(40, 4000); round++) {
-        CHECK(skua_trace_start(path, 1 + round % 5) == SKUA_OK);
-        POLL_UNTIL(skua_trace_flush() == SKUA_OK && count_events("blocking", "skua") > 0);
-        CHECK(skua_trace_stop() == SKUA_OK && count_events("thread_name", "") <= 3);
+        CHECK(skua_trace_start(trace_path, 1 + round % 5) == SKUA_OK);
+        POLL_UNTIL(skua_trace_flush() == SKUA_OK && count_kind("blocking", "skua") > 0);
+        CHECK(skua_trace_stop() == SKUA_OK && count_named("thread_name", "") <= 3);
     }
     skua_shutdown_now(pool);
     close_pool(pool);
@@ -192,29 +152,30 @@ Test(trace, counts_the_events_that_it_has_no_memory_for)
     config.spin_ns = SKUA_FOREVER; /* so that jobs are the only events */
     skua_pool *pool = open_pool_with(config);
     run_jobs(pool, 1);
-    CHECK(skua_trace_start(path, SKUA_AUTO) == SKUA_OK);
+    CHECK(skua_trace_start(trace_path, SKUA_AUTO) == SKUA_OK);
     heap_is_exhausted = true;
     run_jobs(pool, 1);
     heap_is_exhausted = false;
     run_jobs(pool, 2);
     close_pool(pool);
-    CHECK(count_events("job", "skua") == 2 && count_dropped() == 1);
+    CHECK(count_kind("job", "skua") == 2 && count_dropped() == 1);
 }
 
 Test(trace, says_why_it_cannot_start)
 {
     CHECK(skua_trace_start("/dev/null/trace", SKUA_AUTO) == SKUA_FAILED && errno == ENOTDIR);
     CHECK(skua_trace_start("/dev/full", SKUA_AUTO) == SKUA_FAILED && errno == ENOSPC);
-    CHECK(skua_trace_start(NULL, 1) == SKUA_INVALID && skua_trace_start(path, 0) == SKUA_INVALID);
-    CHECK(skua_trace_start(path, SIZE_MAX) == SKUA_INVALID);
+    CHECK(skua_trace_start(NULL, 1) == SKUA_INVALID &&
+          skua_trace_start(trace_path, 0) == SKUA_INVALID);
+    CHECK(skua_trace_start(trace_path, SIZE_MAX) == SKUA_INVALID);
     CHECK(skua_trace_flush() == SKUA_INVALID && skua_trace_stop() == SKUA_INVALID);
-    CHECK(skua_trace_start(path, 1) == SKUA_OK);
-    CHECK(skua_trace_start(path, 1) == SKUA_INVALID);
+    CHECK(skua_trace_start(trace_path, 1) == SKUA_OK);
+    CHECK(skua_trace_start(trace_path, 1) == SKUA_INVALID);
 }
 
 Test(trace, reports_a_write_that_fails_later)
 {
-    CHECK(skua_trace_start(path, SKUA_AUTO) == SKUA_OK);
+    CHECK(skua_trace_start(trace_path, SKUA_AUTO) == SKUA_OK);
     skua_pool *pool = open_pool(1);
     run_jobs(pool, 100);
     struct rlimit usual;
@@ -226,13 +187,13 @@ Test(trace, reports_a_write_that_fails_later)
     close_pool(pool);
 }
 
-static char own_path[sizeof path + sizeof ".child"];
+static char own_path[sizeof trace_path + sizeof ".child"];
 
 static void record_in_a_child(void)
 {
     run_pool("unrecorded", 2);
     CHECK(skua_trace_flush() == SKUA_INVALID);
-    CHECK(skua_trace_start(path, SKUA_AUTO) == SKUA_FAILED && errno == EBUSY);
+    CHECK(skua_trace_start(trace_path, SKUA_AUTO) == SKUA_FAILED && errno == EBUSY);
     CHECK(skua_trace_start(own_path, SKUA_AUTO) == SKUA_OK);
     run_pool("child", 3);
     (void)fflush(NULL); /* as exit() would, without the leak check of a sanitizer */
@@ -252,8 +213,8 @@ static int record_and_flush(void *pool)
 
 Test(trace, is_left_alone_by_a_forked_child_which_records_its_own)
 {
-    CHECK(snprintf(own_path, sizeof own_path, "%s.child", path) > 0);
-    CHECK(skua_trace_start(path, SKUA_AUTO) == SKUA_OK);
+    CHECK(snprintf(own_path, sizeof own_path, "%s.child", trace_path) > 0);
+    CHECK(skua_trace_start(trace_path, SKUA_AUTO) == SKUA_OK);
     run_pool("parent", 2);
     skua_pool *recorded = open_pool(1);
     skua_pool *flusher = open_pool(1);
@@ -268,7 +229,7 @@ Test(trace, is_left_alone_by_a_forked_child_which_records_its_own)
     is_over = true;
     close_pool(flusher);
     close_pool(recorded);
-    CHECK(count_events("job", "parent") == 2 && count_events("job", "child") == 0);
-    CHECK(rename(own_path, path) == 0);
-    CHECK(count_events("job", "child") == 3 && count_events("job", "skua") == 0);
+    CHECK(count_kind("job", "parent") == 2 && count_kind("job", "child") == 0);
+    CHECK(rename(own_path, trace_path) == 0);
+    CHECK(count_kind("job", "child") == 3 && count_kind("job", "skua") == 0);
 }
