@@ -16,5 +16,23 @@ if libcrypto.found() and libuv.found()
   hashd_load = executable('hashd-load', 'hashd-load.c')
 endif
 
+# Debian keeps each build of OpenBLAS in a folder of its own, and pkg-config prefers a threaded one.
+any_openblas = dependency('openblas', method: 'pkg-config', required: false)
+if any_openblas.found() and cc.has_header('openblas-serial/cblas.h')
+  serial_folder = any_openblas.get_variable('libdir') / '../openblas-serial'
+  cholesky = executable(
+    'cholesky',
+    'cholesky.c',
+    dependencies: [
+      skua_dep,
+      cc.find_library('openblas', dirs: serial_folder),
+      cc.find_library('m'),
+      dependency('dl'),
+      dependency('threads'),
+    ],
+    build_rpath: serial_folder,
+  )
+endif
+
 subdir('adapters')
 subdir('mpi')

@@ -4,7 +4,12 @@ if is_variable('psort')
   test('psort', find_program('psort.sh'), args: psort, protocol: 'tap', suite: 'examples', timeout: 120)
 endif
 
-foreach name, programs : {'pgz': ['pgz'], 'treesum': ['treesum'], 'hashd': ['hashd', 'hashd_load']}
+foreach name, programs : {
+  'cholesky': ['cholesky'],
+  'hashd': ['hashd', 'hashd_load'],
+  'pgz': ['pgz'],
+  'treesum': ['treesum'],
+}
   if is_variable(name)
     arguments = []
     foreach program : programs
