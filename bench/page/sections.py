@@ -59,10 +59,11 @@ def plan(cpus: int, every_size: bool) -> list[Race]:
     # Around the formula's size, for the jobs that wait ten times as long as they compute.
     multiples = 0.25, 0.5, 0.75, 0.9, 1, 1.1, 1.25, 1.5, 2, 3
     pool_sizes = tuple(dict.fromkeys(math.ceil(11 * cpus * times - 0.25) for times in multiples))
-    apart = "!fork-fine/*", "!sweep/*", "!solver/*", "!program/*"
+    apart = "!fork-fine/*", "!sweep/*", "!solver/*", "!program/*", "!run-ahead/*"
     return [
         Race("field", ("fork-fine/*",), everyone, (), 5),
         Race("field", ("*", *apart, *sizes), everyone, (cpus,), 8),
+        Race("field", ("run-ahead/*",), everyone, (cpus,), 30),
         Race("grain", ("sweep/*",), (*everyone, "!omp-*-guided", "!omp-*-dynamic"), (cpus,), 3),
         Race("solvers", ("solver/*",), (SERIAL, "skua", "omp-*-*", "tbb"), (cpus,), 5),
         Race("solvers", ("solver/*",), ("skua", *loops), (cpus,), 3, weather="neighbour"),

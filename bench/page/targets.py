@@ -151,8 +151,10 @@ def _flat_memory(run: Run) -> Iterator[Finding]:
     for rows in group(_field(run, "run-ahead"), lambda row: row.heat.threads).values():
         by_name = {row.heat.workload.name: row for row in rows if row.is_skua}
         few, many = by_name.get("ordered-1e5"), by_name.get("ordered-1e7")
-        if few and many:
-            times = ratio(many.peak_kib, few.peak_kib) if many.values else math.inf
+        if many and not many.values:
+            yield Finding(case(many), many.outcome, math.inf)
+        elif few and many:
+            times = ratio(many.peak_kib, few.peak_kib)
             sizes = f"{number(many.peak_kib / 1024)} MiB against {number(few.peak_kib / 1024)}"
             yield Finding(case(many), f"{number(times)} of 100,000 tasks ({sizes})", times / 1.1)
 

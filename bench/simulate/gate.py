@@ -20,6 +20,7 @@ WORKLOADS = """
     tree-10us tree-100us tree-1ms group-1us group-10us jobs-1us jobs-10us uneven-100us wide-100us
     uts-binomial-200ns from-sleep-100us visitors-100us forking-jobs-20us short-lived-10us
     loop-10us loop-100us clumped-100us reduce-100us iterative-20us
+    graph-random-10us dataflow-random-10us
 """
 RECORDED_LAYOUTS = range(1, 13)
 GATED_COUNTS = "steals", "membarriers", "thread_starts"

@@ -15,12 +15,12 @@
 #include <string.h>
 
 #define HEAP_BASE ((uintptr_t)0x300000000000)
-#define ARENA_BYTES ((size_t)64 << 20)
+#define ARENA_BYTES ((size_t)256 << 20)
 
 enum {
     GRANULE = 16,
     SMALL_CLASSES = 64, /* these are a granule apart, and the rest double */
-    CLASSES = SMALL_CLASSES + 16,
+    CLASSES = SMALL_CLASSES + 17,
     KEPT_BLOCKS = 7
 };
 
