@@ -68,7 +68,7 @@ plant slower.json fib skua-join '[19, 20, 21]' grain-10ns skua '[20]' \
 plant noisy.json fib skua-join '[11, 14, 15]'
 plant fewer-jobs.json submit-1p-0us skua '[4, 5, 6]'
 plant more-jobs.json submit-1p-0us skua '[19, 20, 21]'
-plant slow-peer.json fib mutex '[29, 30, 31]'
+plant slow-peer.json fib mutex '[29, 30, 31]' fib omp-llvm '[40]'
 plant broken.json fib skua failed
 
 "$script" page slower.json --docs slower
