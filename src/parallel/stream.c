@@ -23,7 +23,7 @@ static uint64_t unreleased(skua_stream *stream)
 
 static uint64_t oldest_end(skua_stream *stream)
 {
-    return inlet_report(&stream->delivery->inlet, stream->released);
+    return LOAD(*stream->oldest_report, SEQ_CST); /* pairs with inlet_put() */
 }
 
 /* Whether the oldest item has passed every stage, or has failed in one. */
@@ -35,9 +35,19 @@ static bool is_oldest_ready(skua_stream *stream)
 static void release_oldest(skua_stream *stream)
 {
     if (stream->config.release)
-        stream->config.release(item_in(stream, place_at(stream, stream->released)),
-                               stream->config.arg);
+        stream->config.release(item_in(stream, stream->oldest_place), stream->config.arg);
     stream->released++;
+    stream->oldest_report++;
+    stream->oldest_place = place_after(stream, stream->oldest_place);
+    if (stream->oldest_place == stream->items)
+        stream->oldest_report = stream->delivery->inlet.cells;
+}
+
+static int deliver_oldest(skua_stream *stream)
+{
+    const skua_stream_config *config = &stream->config;
+    return config->deliver ? config->deliver(item_in(stream, stream->oldest_place), config->arg)
+                           : 0;
 }
 
 /* False if the stream has ended. A call that was told to stop may have left its item unfinished, or
@@ -45,14 +55,11 @@ static void release_oldest(skua_stream *stream)
 static bool deliver_ready(skua_stream *stream)
 {
     for (uint64_t end; (end = oldest_end(stream)) > stream->released;) {
-        window_prefetch(stream, stream->released, end);
-        for (void *place = place_at(stream, stream->released); stream->released < end;
-             place = place_after(stream, place)) {
+        window_prefetch(stream, stream->oldest_place, end - stream->released);
+        while (stream->released < end) {
             if (window_has_ended(stream))
                 return false;
-            int code = stream->config.deliver
-                           ? stream->config.deliver(item_in(stream, place), stream->config.arg)
-                           : 0;
+            int code = deliver_oldest(stream);
             if (code != 0)
                 owned_team_end(&stream->owned, SKUA_FAILED, code);
             release_oldest(stream);
@@ -118,8 +125,9 @@ static size_t pushed_size(const skua_stream_config *config)
 static void publish(skua_stream *stream, const void *bytes)
 {
     uint64_t number = LOAD(*window_pushed(stream), RELAXED); /* relaxed: our own */
-    memcpy(place_at(stream, number), bytes, pushed_size(&stream->config));
-    inlet_put(&stream->stages[0].inlet, (struct run){number, number + 1});
+    memcpy(stream->next_place, bytes, pushed_size(&stream->config));
+    stream->next_place = place_after(stream, stream->next_place);
+    inlet_count_to(&stream->stages[0].inlet, number + 1);
     stage_advertise(stream, &stream->stages[0]);
 }
 
@@ -266,6 +274,8 @@ skua_stream *stream_create(struct sched *sched, const skua_stream_config *config
         free_stream(stream);
         return NULL;
     }
+    stream->oldest_place = stream->next_place = stream->items;
+    stream->oldest_report = stream->delivery->inlet.cells;
     stream->deadline = deadline_after(config->timeout_ns);
     owned_team_init(&stream->owned, team, stream->deadline, sink);
     STORE(stream->is_withdrawn, true, RELAXED); /* relaxed: not shared yet */

@@ -1,5 +1,6 @@
 #include "parallel/stream_inlet.h"
 
+#include "os/inlining.h"
 #include "os/memory.h"
 #include "parallel/stream_range.h"
 #include "sync/spin.h"
@@ -32,7 +33,7 @@ static bool is_vacant(const struct inlet *inlet, uint64_t position, uint64_t cel
 
 /* seq_cst throughout: each swap pairs with the loads of its word. So we see the cells before ours
  * filled, and their runs of the last lap taken. */
-void inlet_enqueue(struct inlet *inlet, struct run run)
+NOT_INLINED void inlet_enqueue(struct inlet *inlet, struct run run)
 {
     for (struct losses losses = {0};; spin_after_loss(&losses, inlet->shape.members)) {
         uint64_t end = LOAD(inlet->arrived, SEQ_CST);
@@ -56,17 +57,19 @@ static struct run peek_in_queue(struct inlet *inlet, uint64_t position)
     return (struct run){begin, begin + range_count(cell)};
 }
 
-struct run inlet_peek(struct inlet *inlet, uint64_t position, uint64_t wanted)
+NOT_INLINED struct run inlet_peek(struct inlet *inlet, uint64_t position, uint64_t wanted)
 {
     if (inlet->kind == INLET_QUEUE)
         return peek_in_queue(inlet, position);
-    struct run run = {position, position};
     if (inlet->kind == INLET_COUNT)
-        run.end = LOAD(inlet->arrived, SEQ_CST); /* pairs with inlet_put() */
-    else
-        for (uint64_t end;
-             run.end - position < wanted && (end = inlet_report(inlet, run.end)) > run.end;)
-            run.end = end;
+        return (struct run){position, LOAD(inlet->arrived, SEQ_CST)}; /* pairs with inlet_put() */
+    struct run run = {position, position};
+    while (run.end - position < wanted) {
+        uint64_t end = LOAD(*inlet_cell(inlet, run.end), SEQ_CST); /* the same */
+        if (end <= run.end)                                        /* M3 */
+            break;
+        run.end = end;
+    }
     return run;
 }
 

@@ -50,20 +50,19 @@ static inline ATOMIC(uint64_t) *inlet_cell(const struct inlet *inlet, uint64_t p
     return &inlet->cells[position % inlet->shape.window];
 }
 
-/* Where the run ends that has been reported at `number`. No later than that if there is none. */
-static inline uint64_t inlet_report(const struct inlet *inlet, uint64_t number)
+/* inlet_put(), for two of the kinds. */
+void inlet_enqueue(struct inlet *inlet, struct run run);
+static inline void inlet_count_to(struct inlet *inlet, uint64_t end)
 {
-    return LOAD(*inlet_cell(inlet, number), SEQ_CST); /* pairs with inlet_put() */
+    STORE(inlet->arrived, end, SEQ_CST);
 }
 
-void inlet_enqueue(struct inlet *inlet, struct run run);
-
-/* The run must not be empty. seq_cst: pairs with the looks below, for the items, and for a member's
- * decision to leave or the owner's to sleep. */
+/* The run must not be empty. seq_cst: pairs with inlet_peek() and oldest_end(), for the items, and
+ * for a member's decision to leave or the owner's to sleep. */
 static inline void inlet_put(struct inlet *inlet, struct run run)
 {
     if (inlet->kind == INLET_COUNT)
-        STORE(inlet->arrived, run.end, SEQ_CST);
+        inlet_count_to(inlet, run.end);
     else if (inlet->kind == INLET_REPORTS)
         STORE(*inlet_cell(inlet, run.begin), run.end, SEQ_CST);
     else

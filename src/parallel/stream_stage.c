@@ -1,5 +1,6 @@
 #include "parallel/stream_stage.h"
 
+#include "os/inlining.h"
 #include "parallel/stream_range.h"
 #include "sched/span.h"
 #include "sched/steal/join.h"
@@ -52,7 +53,8 @@ static bool is_overdue(uint64_t done, int64_t start)
 }
 
 /* The owner is woken for what it can deliver, and for a batch that has met a failure or the end. */
-static void hand_on(skua_stream *stream, struct stage *stage, struct run passed, bool is_cut_short)
+static ALWAYS_INLINED void hand_on(skua_stream *stream, struct stage *stage, struct run passed,
+                                   bool is_cut_short)
 {
     struct stage *next = stage + 1;
     if (!is_empty(passed))
@@ -63,46 +65,67 @@ static void hand_on(skua_stream *stream, struct stage *stage, struct run passed,
         join_wake_owner(stream->owned.team);
 }
 
-/* Run the first item of `run`, and others for as long as a batch may last, and return the end of
- * those that have been run or dropped. The others are taken from our `range`, unless it is NULL. */
-static inline __attribute__((always_inline)) uint64_t run_items(skua_stream *stream,
-                                                                struct stage *stage,
-                                                                struct stream_participant *own,
-                                                                struct run run, uint64_t *range)
+/* Call the stage for up to `most` items from `passed->begin`, and extend `passed` by those that
+ * succeed. All but the first are taken from our `range`, unless it is NULL. False if that has met a
+ * failure or the stream's end. */
+static ALWAYS_INLINED bool call_stage(skua_stream *stream, struct stage *stage,
+                                      struct stream_participant *own, struct run *passed,
+                                      uint64_t most, uint64_t *range, int64_t start)
+{
+    void *place = place_at(stream, passed->begin);
+    window_prefetch(stream, place, most);
+    for (uint64_t done = 0; !window_has_ended(stream); place = place_after(stream, place)) {
+        own->has_used_scratch = true;
+        int code = stage->fn(item_in(stream, place), own->scratch, stage->arg);
+        if (code != 0) {
+            window_fail(stream, passed->end, code);
+            break;
+        }
+        passed->end++;
+        if (++done == most || is_overdue(done, start) || (range && !take_next(own, range)))
+            return true;
+    }
+    return false;
+}
+
+/* Run a batch from the front of `run`. Returns the end of the items that have passed or been
+ * dropped. */
+static ALWAYS_INLINED uint64_t run_batch(skua_stream *stream, struct stage *stage,
+                                         struct stream_participant *own, struct run run,
+                                         uint64_t *range)
 {
     struct stage_view *view = &own->views[stage->index];
-    uint64_t most = least(view->batch_size, run.end - run.begin);
-    window_prefetch(stream, run.begin, run.begin + most);
-
-    struct span span = {0};
-    if (stage->name)
-        span = span_begin(team_sched(stream->owned.team), ACTIVITY_TEAM, (uintptr_t)stage->fn);
     bool is_timed = stream->longest_batch > 1;
     int64_t start = is_timed ? clock_now() : 0;
-    uint64_t done = 0;
-    int code = 0;
-    bool is_cut_short = window_dooms(stream, run.begin);
-    for (void *place = place_at(stream, run.begin); !is_cut_short;
-         place = place_after(stream, place)) {
-        if ((is_cut_short = window_has_ended(stream)))
-            break;
-        own->has_used_scratch = true;
-        code = stage->fn(item_in(stream, place), own->scratch, stage->arg);
-        if ((is_cut_short = code != 0) || ++done == most || is_overdue(done, start) ||
-            (range && !take_next(own, range)))
-            break;
-    }
-    if (stage->name)
-        span_end_named(span, stage->name);
-
-    if (code != 0)
-        window_fail(stream, run.begin + done, code);
-    if (range && is_cut_short)
+    struct run passed = {run.begin, run.begin};
+    bool is_whole = !window_dooms(stream, run.begin) &&
+                    call_stage(stream, stage, own, &passed,
+                               least(view->batch_size, run.end - run.begin), range, start);
+    if (range && !is_whole)
         STORE(own->range, 0, RELAXED); /* relaxed: a thief that comes first only wastes its time */
-    hand_on(stream, stage, (struct run){run.begin, run.begin + done}, is_cut_short);
-    if (is_timed && !is_cut_short)
-        view->batch_size = next_batch_size(stream, done, clock_now() - start);
-    return is_cut_short ? run.end : run.begin + done;
+    hand_on(stream, stage, passed, !is_whole);
+    if (is_timed && is_whole)
+        view->batch_size = next_batch_size(stream, passed.end - run.begin, clock_now() - start);
+    return is_whole ? passed.end : run.end;
+}
+
+static NOT_INLINED uint64_t run_named_batch(skua_stream *stream, struct stage *stage,
+                                            struct stream_participant *own, struct run run,
+                                            uint64_t *range)
+{
+    struct span span =
+        span_begin(team_sched(stream->owned.team), ACTIVITY_TEAM, (uintptr_t)stage->fn);
+    uint64_t end = run_batch(stream, stage, own, run, range);
+    span_end_named(span, stage->name);
+    return end;
+}
+
+static ALWAYS_INLINED uint64_t run_items(skua_stream *stream, struct stage *stage,
+                                         struct stream_participant *own, struct run run,
+                                         uint64_t *range)
+{
+    return stage->name ? run_named_batch(stream, stage, own, run, range)
+                       : run_batch(stream, stage, own, run, range);
 }
 
 /* --- Parallel stages --- */
@@ -114,8 +137,8 @@ void stage_run_batch(skua_stream *stream, struct stream_participant *own, struct
 }
 
 /* Take the first item, and put the rest in our range, which is empty. */
-static struct batch hold(skua_stream *stream, struct stream_participant *own, size_t stage_index,
-                         struct run run, bool is_slow)
+static ALWAYS_INLINED struct batch hold(skua_stream *stream, struct stream_participant *own,
+                                        size_t stage_index, struct run run, bool is_slow)
 {
     uint64_t others = run.end - run.begin - 1;
     struct batch batch = {run.begin, range_make(run.begin + 1, others, is_slow, stage_index)};
@@ -190,7 +213,8 @@ bool stage_claim(skua_stream *stream, struct stage *stage, struct stream_partici
         !(inlet->kind == INLET_COUNT ? claim_share(inlet, view, &run) : claim_run(inlet, &run)))
         return false;
     bool is_slow = run.end - run.begin > view->batch_size; /* it was sized for another stage */
-    stage_run_batch(stream, own, hold(stream, own, stage->index, run, is_slow));
+    uint64_t rest = hold(stream, own, stage->index, run, is_slow).rest;
+    run_items(stream, stage, own, run, &rest);
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "parallel/stream_team.h"
 
+#include "os/inlining.h"
 #include "parallel/stream_range.h"
 #include "parallel/stream_stage.h"
 #include "sync/spin.h"
@@ -7,9 +8,10 @@
 
 /* --- Choosing a stage. Later ones come first, as they bring items nearer to their release. --- */
 
-static bool work_in_parallel(skua_stream *stream, struct stream_participant *own)
+static ALWAYS_INLINED bool work_in_parallel(skua_stream *stream, struct stream_participant *own)
 {
-    if (stage_resume(stream, own))
+    /* relaxed: only its holder fills a range. */
+    if (range_count(LOAD(own->range, RELAXED)) > 0 && stage_resume(stream, own))
         return true;
     for (size_t i = stream->stage_count; i-- > 0;)
         if (!stream->stages[i].is_serial && stage_claim(stream, &stream->stages[i], own))
@@ -18,7 +20,8 @@ static bool work_in_parallel(skua_stream *stream, struct stream_participant *own
 }
 
 /* The stage is kept from batch to batch while may_stay(), unless that is NULL. */
-static bool work_serially(skua_stream *stream, struct stream_participant *own, stay_fn *may_stay)
+static ALWAYS_INLINED bool work_serially(skua_stream *stream, struct stream_participant *own,
+                                         stay_fn *may_stay)
 {
     for (size_t i = stream->stage_count; i-- > 0;)
         if (stream->stages[i].is_serial && stage_serve(stream, &stream->stages[i], own, may_stay))

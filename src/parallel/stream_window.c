@@ -4,11 +4,13 @@
 
 #define PREFETCHED_BYTES (32 * CACHE_LINE)
 
-void window_prefetch(const skua_stream *stream, uint64_t begin, uint64_t end)
+void window_prefetch(const skua_stream *stream, const unsigned char *place, uint64_t count)
 {
-    size_t step = stream->item_stride < CACHE_LINE ? CACHE_LINE / stream->item_stride : 1;
-    for (uint64_t i = 0; i < end - begin && i * stream->item_stride < PREFETCHED_BYTES; i += step)
-        cache_claim(place_at(stream, begin + i));
+    size_t step = stream->item_stride < CACHE_LINE ? CACHE_LINE : stream->item_stride;
+    size_t bytes = least(count * stream->item_stride, PREFETCHED_BYTES);
+    size_t before_end = (size_t)(stream->items_end - place);
+    for (size_t offset = 0; offset < bytes; offset += step)
+        cache_claim(offset < before_end ? place + offset : stream->items + (offset - before_end));
 }
 
 bool window_notice_end(skua_stream *stream)

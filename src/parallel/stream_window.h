@@ -42,7 +42,12 @@ struct skua_stream {
     int64_t deadline;          /* its own; the stop scope may have an earlier one */
     skua_stream_config config; /* with the window resolved, and without its stages */
 
+    /* The owner's. The pointers save it from dividing. */
     CACHE_ALIGNED uint64_t released;
+    void *oldest_place;
+    ATOMIC(uint64_t) *oldest_report;
+    void *next_place;
+
     struct owned_team owned;
     struct stage stages[];
 };
@@ -75,7 +80,7 @@ static inline void *item_in(const skua_stream *stream, void *place)
 }
 
 /* These items are in another core's cache, and their places are about to be written here. */
-void window_prefetch(const skua_stream *stream, uint64_t begin, uint64_t end);
+void window_prefetch(const skua_stream *stream, const unsigned char *place, uint64_t count);
 
 /* window_has_ended(), in full. */
 bool window_notice_end(skua_stream *stream);

@@ -62,6 +62,32 @@ Test(trace, holds_each_kind_of_event_once_the_pool_is_destroyed)
     CHECK(count_named("thread_name", "") == 3 && count_dropped() == 0);
 }
 
+static int pass_item(void *item, void *scratch, void *arg)
+{
+    return item != arg || !scratch;
+}
+
+Test(trace, shows_each_batch_of_a_named_stage)
+{
+    skua_pool *pool = open_pool(2);
+    CHECK(skua_trace_start(path, SKUA_AUTO) == SKUA_OK);
+    const skua_stage stages[] = {
+        {.fn = pass_item, .name = "parse"},
+        {.fn = pass_item, .name = "\"write\"", .mode = SKUA_SERIAL_IN_ORDER},
+    };
+    skua_stream_config config = SKUA_STREAM_CONFIG_INIT;
+    config.stages = stages;
+    config.stage_count = LENGTH(stages);
+    config.window = 4; /* so that a batch is one item */
+    skua_stream *stream;
+    CHECK(skua_stream_create(&stream, pool, &config) == SKUA_OK);
+    for (size_t i = 0; i < 20; i++)
+        CHECK(skua_stream_push(stream, NULL) == SKUA_OK);
+    skua_stream_destroy(stream);
+    close_pool(pool);
+    CHECK(count_events("parse", "skua") == 20 && count_events("\"write\"", "skua") == 20);
+}
+
 Test(trace, keeps_any_name_as_text)
 {
     const char *names[][2] = {
