@@ -70,7 +70,7 @@ static int pass_item(void *item, void *scratch, void *arg)
 Test(trace, shows_each_batch_of_a_named_stage)
 {
     skua_pool *pool = open_pool(2);
-    CHECK(skua_trace_start(path, SKUA_AUTO) == SKUA_OK);
+    CHECK(skua_trace_start(trace_path, SKUA_AUTO) == SKUA_OK);
     const skua_stage stages[] = {
         {.fn = pass_item, .name = "parse"},
         {.fn = pass_item, .name = "\"write\"", .mode = SKUA_SERIAL_IN_ORDER},
@@ -85,7 +85,7 @@ Test(trace, shows_each_batch_of_a_named_stage)
         CHECK(skua_stream_push(stream, NULL) == SKUA_OK);
     skua_stream_destroy(stream);
     close_pool(pool);
-    CHECK(count_events("parse", "skua") == 20 && count_events("\"write\"", "skua") == 20);
+    CHECK(count_named("parse", "skua") == 20 && count_named("\"write\"", "skua") == 20);
 }
 
 Test(trace, keeps_any_name_as_text)
