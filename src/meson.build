@@ -17,7 +17,7 @@ modules = {
     thread thread_exit thread_key thread_settings usage''',
   'parallel': '''
     arena dataflow grain graph graph_check graph_run group group_runner keys loop owned_team
-    series shared_loop task_records task_set tiles
+    serial_start series shared_loop task_records task_set tiles
     stream stream_inlet stream_participant stream_stage stream_team stream_window''',
   'sched': 'park references sched span this_thread thread_context',
   'sched/steal': 'fork frame invite join loop_search scope search table',

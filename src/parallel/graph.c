@@ -100,6 +100,7 @@ void graph_free(skua_graph *graph)
     arena_free(&graph->edges);
     arena_free(&graph->names);
     free(graph->sources);
+    free(graph->order);
     free(graph->cycle_text);
     free(graph);
 }

@@ -39,6 +39,7 @@ struct skua_graph {
     bool is_checked;       /* since it last changed */
     struct node **sources; /* the nodes that have no predecessor, once it is checked */
     size_t source_count;
+    struct node **order; /* one in which they can run; NULL if that of their numbers will do */
 
     ATOMIC(enum graph_fault) fault; /* the first, which lasts. relaxed: it orders nothing */
     char *cycle_text;
@@ -63,6 +64,25 @@ static inline struct graph_node *graph_node_of(const struct node *node)
 static inline struct edge *graph_edges(const struct node *node)
 {
     return LOAD(node->successors, RELAXED);
+}
+
+static inline struct node *graph_node_in_order(const skua_graph *graph, size_t place)
+{
+    return graph->order ? graph->order[place] : &graph_node(graph, place)->node;
+}
+
+static inline uint64_t graph_node_id(const struct node *node, const struct task_set *set)
+{
+    return task_set_id(set, node);
+}
+
+/* Call a node's function, unless the run has failed. */
+static inline void graph_call_node(struct task_set *set, const struct node *node)
+{
+    const struct graph_node *own = graph_node_of(node);
+    int code = stop_is_own_raised(&set->owned.stop_scope.stop) ? 0 : own->fn(own->arg);
+    if (code != 0)
+        owned_team_end(&set->owned, SKUA_FAILED, code);
 }
 
 size_t graph_number_of(const skua_graph *graph, const struct node *node);

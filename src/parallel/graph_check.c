@@ -20,18 +20,24 @@ static bool list_sources(skua_graph *graph)
             count++;
         }
     }
-    struct node **sources = realloc(graph->sources, (count + 1) * sizeof(struct node *));
+    free(graph->sources);
+    struct node **sources = graph->sources = malloc((count + 1) * sizeof(struct node *));
     if (!sources)
         return false;
-    graph->sources = sources;
     graph->source_count = count;
     for (; found; found = found->next)
         *sources++ = found;
     return true;
 }
 
-/* A run in which no node is called. It points each node that it reaches to `reached`, and returns
- * whether that was all of them. */
+static bool make_room_for_order(skua_graph *graph)
+{
+    free(graph->order);
+    return (graph->order = malloc(graph->count * sizeof(struct node *))) != NULL;
+}
+
+/* A run in which no node is called. It lists each node that it reaches in the graph's order, and
+ * points it to `reached`. True if that was all of them. */
 static bool rehearse(const skua_graph *graph, struct node *reached)
 {
     for (size_t i = 0; i < graph->count; i++)
@@ -42,6 +48,7 @@ static bool rehearse(const skua_graph *graph, struct node *reached)
             struct node *node = ready;
             ready = node->next;
             node->next = reached;
+            graph->order[count] = node;
             for (struct edge *edge = graph_edges(node); edge; edge = edge->next) {
                 if (join_counter_arrive(&edge->target->predecessors, 1).is_last) {
                     edge->target->next = ready;
@@ -117,7 +124,7 @@ skua_status graph_check(skua_graph *graph)
         return fault == GRAPH_LACKS_MEMORY ? SKUA_NO_RESOURCES : SKUA_INVALID;
     if (graph->is_checked)
         return SKUA_OK;
-    if (!list_sources(graph))
+    if (!list_sources(graph) || (graph->has_backward_edge && !make_room_for_order(graph)))
         return SKUA_NO_RESOURCES;
     struct node reached;
     if (graph->has_backward_edge && !rehearse(graph, &reached)) {

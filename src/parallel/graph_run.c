@@ -1,30 +1,24 @@
 #include "parallel/graph_run.h"
 
 #include "parallel/graph_check.h"
+#include "parallel/serial_start.h"
 
 #include <assert.h>
 
 struct graph_run {
     struct task_set set;
-    const skua_graph *unstarted; /* the owner's, until it has made the sources ready */
-    size_t nodes;                /* that its deques were made for, as is the next */
+    struct serial_start start;
+    CACHE_ALIGNED bool has_begun; /* the owner's, as are the rest */
+    size_t nodes;                 /* that its deques were made for, as is the next */
     size_t threads;
 };
 
-static uint64_t id_of(const struct node *node, const struct task_set *set)
-{
-    return task_set_id(set, node);
-}
-
 static void run_node(struct ready_nodes *ready, struct task_set *set, struct node *node)
 {
-    const struct graph_node *own = graph_node_of(node);
-    struct span span = node_begin_span(node, set, own->fn, id_of);
-    int code = stop_is_own_raised(&set->owned.stop_scope.stop) ? 0 : own->fn(own->arg);
-    if (code != 0)
-        owned_team_end(&set->owned, SKUA_FAILED, code);
-    node_release(ready, graph_edges(node), id_of);
-    span_end_named(span, own->name);
+    struct span span = node_begin_span(node, set, graph_node_of(node)->fn, graph_node_id);
+    graph_call_node(set, node);
+    node_release(ready, graph_edges(node), graph_node_id);
+    span_end_named(span, graph_node_of(node)->name);
 }
 
 static void work(struct participant *participant)
@@ -32,13 +26,15 @@ static void work(struct participant *participant)
     struct task_set *set = participant->set;
     struct graph_run *run = CONTAINER_OF(set, struct graph_run, set);
     struct ready_nodes ready = {participant, NULL};
-    if (participant == &set->owners_participant && run->unstarted) {
-        for (size_t i = 0; i < run->unstarted->source_count; i++)
-            ready_add(&ready, run->unstarted->sources[i]);
-        run->unstarted = NULL;
+    uint64_t count = 0;
+    if (participant != &set->owners_participant) {
+        if (!serial_start_watch(&run->start, &ready))
+            return;
+    } else if (!run->has_begun) {
+        run->has_begun = true;
+        count = serial_start_run(&run->start, &ready);
     }
 
-    uint64_t count = 0;
     for (slot copy; ready.kept || participant_pop(participant, &copy) ||
                     participant_steal(participant, &copy, true);) {
         struct node *node = ready.kept ? ready.kept : slot_node(&copy);
@@ -74,7 +70,8 @@ static skua_status run_checked(skua_graph *graph, struct sched *sched, int *code
     struct task_set *set = &graph->run->set;
     if (!task_set_open(set, sched, "graph", work, (struct failure_sink){0}))
         return SKUA_NO_RESOURCES;
-    graph->run->unstarted = graph;
+    graph->run->has_begun = false;
+    serial_start_init(&graph->run->start, graph);
     task_set_finish(set);
     skua_status status = owned_team_read_outcome(&set->owned, code);
     owned_team_close(&set->owned, NULL);

@@ -87,7 +87,7 @@ void task_set_borrow(struct task_set *set, void (*use)(struct participant *, voi
 
 /* --- Pushing --- */
 
-static void advertise(struct task_set *set)
+void task_set_advertise(struct task_set *set)
 {
     GUARDED(team_advertise(set->owned.team));
     task_set_unpark(set);
@@ -97,7 +97,7 @@ void participant_finish_push(struct participant *participant)
 {
     deque_finish_push(&participant->deque);
     deque_allow_batches(&participant->deque);
-    advertise(participant->set);
+    task_set_advertise(participant->set);
 }
 
 static void slot_set_node(slot *task, struct node *node)
@@ -113,7 +113,7 @@ static void overflow(struct task_set *set, struct node *node)
     do
         node->next = first;
     while (!CAS(set->overflow, first, node, SEQ_CST));
-    advertise(set);
+    task_set_advertise(set);
 }
 
 void participant_push_node(struct participant *participant, struct node *node)
@@ -281,7 +281,7 @@ bool participant_steal(struct participant *own, slot *copy, bool may_leave)
             team_withdraw(team);
             if (!any_has_tasks(own->set))
                 return false;
-            advertise(own->set);
+            task_set_advertise(own->set);
         }
     } while (!may_leave || !team_is_called_away(team));
     return false;

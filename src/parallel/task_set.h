@@ -79,6 +79,9 @@ void task_set_destroy(struct task_set *set);
  * run out, its deque has no slots. */
 void task_set_borrow(struct task_set *set, void (*use)(struct participant *, void *), void *arg);
 
+/* For work that lies in no deque. Pushes do this themselves. */
+void task_set_advertise(struct task_set *set);
+
 /* Wait until is_over(arg), the team wants help, or `deadline` comes. It must load with seq_cst, and
  * whoever makes it true must store with seq_cst and then call task_set_unpark(). */
 void task_set_park(struct task_set *set, bool (*is_over)(void *), void *arg, int64_t deadline);

@@ -92,7 +92,7 @@
  * many times: 256 times the trial's own length. */
 #define MOST_REST_GROWTHS 4
 
-/* --- Ordered tasks (dataflow.h) --- */
+/* --- Ordered tasks and graphs (dataflow.h, serial_start.h) --- */
 
 /* A spawner may be this far ahead, for each thread. The tasks that can run at once may be spread
  * thinly over those that were spawned, as the cells of a grid's diagonal are over its rows. */
@@ -118,6 +118,10 @@
 
 /* A group whose tasks have more functions than this defers them all. */
 #define MOST_BRIEF_FUNCTIONS 8
+
+/* A graph's serial start may fall behind by one part in this many of what counting all its nodes
+ * would cost. So an interrupt does not end it, and a long node does not go unhelped for long. */
+#define SERIAL_PATIENCE 16
 
 /* --- Waking --- */
 
