@@ -26,7 +26,10 @@ static void unlock(struct dataflow *flow)
 
 static uint64_t count_finished(struct dataflow *flow)
 {
-    return LOAD(flow->group.finished.count, SEQ_CST); /* seq_cst: pairs with runner_report() */
+    uint64_t count = 0;
+    for (size_t i = 0; i < REPORT_STRIPES; i++)
+        count += LOAD(flow->group.finished[i].count, SEQ_CST); /* pairs with runner_report() */
+    return count;
 }
 
 /* --- Helping --- */
@@ -93,12 +96,14 @@ static void note_saving(struct dataflow *flow, uint64_t tasks, int64_t work_ns)
 static void review(struct dataflow *flow)
 {
     uint64_t finished = count_finished(flow);
-    int64_t work_ns = LOAD(flow->group.finished.work_ns, RELAXED); /* relaxed: a hint */
+    int64_t work_ns = 0;
+    for (size_t i = 0; i < REPORT_STRIPES; i++)
+        work_ns += LOAD(flow->group.finished[i].work_ns, RELAXED); /* relaxed: a hint */
     note_saving(flow, finished - flow->finished, work_ns - flow->work_ns);
     flow->finished = finished;
     flow->work_ns = work_ns;
     flow->next_review = flow->records.added + TASKS_PER_REPORT;
-    records_collect(&flow->records, &flow->group.finished);
+    records_collect(&flow->records, flow->group.finished);
 }
 
 /* The past says nothing of a function that is new. */
@@ -199,7 +204,7 @@ static void spawn_without_memory(struct spawn *spawn, struct participant *partic
     for (bool may_wait = true; may_wait;) {
         struct goal all = {flow, flow->records.added, true, .includes_running_at_once = true};
         may_wait = help_unlocked(participant, all);
-        records_retire_all(&flow->records, &flow->group.finished);
+        records_retire_all(&flow->records, flow->group.finished);
         if (is_idle(flow)) {
             run_at_once(spawn, participant);
             return;
@@ -254,5 +259,5 @@ void dataflow_rest(struct dataflow *flow)
 
 void dataflow_destroy(struct dataflow *flow)
 {
-    records_destroy(&flow->records, &flow->group.finished);
+    records_destroy(&flow->records, flow->group.finished);
 }

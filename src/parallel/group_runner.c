@@ -2,6 +2,7 @@
 
 #include "os/cache.h"
 #include "os/guard.h"
+#include "sync/spin.h"
 
 THREAD_LOCAL struct runner *innermost_runner;
 
@@ -9,7 +10,7 @@ void runner_report(struct runner *runner)
 {
     if (runner->unreported == 0)
         return;
-    struct finished_tasks *finished = &runner->group->finished;
+    struct finished_tasks *finished = &runner->group->finished[gap_random() % REPORT_STRIPES];
     /* release: pairs with the spawner that takes the list, and reuses the records. */
     struct node *older = NULL;
     do

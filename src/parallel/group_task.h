@@ -27,7 +27,11 @@ struct spawned {
     size_t size;
 };
 
-/* The ordered tasks that have finished, as their runners report them to the spawners. */
+/* The ordered tasks that have finished, as their runners report them to the spawners. Runners tend
+ * to run out of work together, so a group has several of these. */
+#ifndef REPORT_STRIPES
+#define REPORT_STRIPES 8
+#endif
 struct finished_tasks {
     CACHE_ALIGNED ATOMIC(struct node *) list;
     ATOMIC(uint64_t) count;
@@ -39,7 +43,7 @@ struct task_group {
     struct task_set set;
     void (*release)(void *arg);
     skua_job failed_task; /* written by whoever makes the outcome SKUA_FAILED */
-    struct finished_tasks finished;
+    struct finished_tasks finished[REPORT_STRIPES];
 };
 
 static inline enum argument_place argument_place_for(size_t size)

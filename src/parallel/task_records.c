@@ -63,11 +63,13 @@ static void retire_one(struct task_records *records)
 
 void records_collect(struct task_records *records, struct finished_tasks *finished)
 {
-    /* acquire: pairs with runner_report(). The load only saves an exchange. */
-    if (!records->finished && LOAD(finished->list, RELAXED)) {
-        records->finished = EXCHANGE(finished->list, NULL, ACQUIRE);
-        claim_next_to_retire(records);
+    for (size_t i = 0; !records->finished && i < REPORT_STRIPES; i++) {
+        struct finished_tasks *stripe = &finished[records->stripe++ % REPORT_STRIPES];
+        /* acquire: pairs with runner_report(). The load only saves an exchange. */
+        if (LOAD(stripe->list, RELAXED))
+            records->finished = EXCHANGE(stripe->list, NULL, ACQUIRE);
     }
+    claim_next_to_retire(records);
 }
 
 void records_retire_all(struct task_records *records, struct finished_tasks *finished)

@@ -14,6 +14,7 @@
 struct task_records {
     uint64_t added;
     struct node *finished; /* and not yet retired */
+    size_t stripe;         /* to take from next */
     size_t last_separators;
     bool has_large_records; /* or has had */
     struct keys keys;
