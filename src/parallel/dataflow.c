@@ -1,16 +1,10 @@
 #include "parallel/dataflow.h"
 
 #include "os/backoff.h"
+#include "os/inlining.h"
 
 /* Tasks that help inside their spawns nest this deep on one stack. */
 #define MOST_NESTED_HELPERS 16
-
-struct spawn {
-    struct dataflow *flow;
-    struct spawned task;
-    const skua_access *accesses;
-    size_t count;
-};
 
 static void lock(struct dataflow *flow)
 {
@@ -144,7 +138,7 @@ static bool help_unlocked(struct participant *participant, struct goal goal)
     return has_reached;
 }
 
-static void keep_pace(struct dataflow *flow, struct participant *participant)
+NOT_INLINED static void keep_pace(struct dataflow *flow, struct participant *participant)
 {
     review(flow);
     uint64_t added = flow->records.added;
@@ -160,30 +154,30 @@ static void keep_pace(struct dataflow *flow, struct participant *participant)
 
 static void run_with_runner(struct runner *runner, void *arg)
 {
-    struct spawn *spawn = arg;
+    struct dataflow *flow = CONTAINER_OF(runner->group, struct dataflow, group);
     runner->is_in_ordered_task = true;
     int64_t start = rough_clock_now();
-    runner_run_now(runner, spawn->task);
-    spawn->flow->last_run_ns = rough_clock_since(&start);
-    node_release(&runner->ready, node_close(&spawn->flow->running_at_once), ordered_task_id);
+    runner_run_now(runner, *(struct spawned *)arg);
+    flow->last_run_ns = rough_clock_since(&start);
+    node_release(&runner->ready, node_close(&flow->running_at_once), ordered_task_id);
     task_set_unpark(&runner->group->set);
 }
 
 /* It lets go of the lock. */
-static void run_at_once(struct spawn *spawn, struct participant *participant)
+static void run_at_once(struct dataflow *flow, struct participant *participant,
+                        struct ordered_spawn *spawn)
 {
-    STORE(spawn->flow->running_at_once.successors, NULL, RELAXED); /* relaxed: under the lock */
-    unlock(spawn->flow);
-    runner_enter(participant, run_with_runner, spawn);
+    STORE(flow->running_at_once.successors, NULL, RELAXED); /* relaxed: under the lock */
+    unlock(flow);
+    runner_enter(participant, run_with_runner, &spawn->task);
 }
 
 /* It lets go of the lock, unless memory has run out. */
-static bool defer(struct spawn *spawn, struct participant *participant)
+static bool defer(struct dataflow *flow, struct participant *participant,
+                  struct ordered_spawn *spawn)
 {
-    struct dataflow *flow = spawn->flow;
     struct node *earlier = node_is_closed(&flow->running_at_once) ? NULL : &flow->running_at_once;
-    struct added_task added = records_add(&flow->records, participant, spawn->task, spawn->accesses,
-                                          spawn->count, earlier);
+    struct added_task added = records_add(&flow->records, participant, spawn, earlier);
     if (!added.task)
         return false;
     unlock(flow);
@@ -194,52 +188,50 @@ static bool defer(struct spawn *spawn, struct participant *participant)
 static void skip(struct runner *runner, void *arg)
 {
     runner->is_in_ordered_task = true;
-    runner_run_now(runner, ((struct spawn *)arg)->task);
+    runner_run_now(runner, *(struct spawned *)arg);
 }
 
 /* The task can do without a record once all that came before have finished. */
-static void spawn_without_memory(struct spawn *spawn, struct participant *participant)
+NOT_INLINED static void spawn_without_memory(struct dataflow *flow, struct participant *participant,
+                                             struct ordered_spawn *spawn)
 {
-    struct dataflow *flow = spawn->flow;
     for (bool may_wait = true; may_wait;) {
         struct goal all = {flow, flow->records.added, true, .includes_running_at_once = true};
         may_wait = help_unlocked(participant, all);
         records_retire_all(&flow->records, flow->group.finished);
         if (is_idle(flow)) {
-            run_at_once(spawn, participant);
+            run_at_once(flow, participant, spawn);
             return;
         }
-        if (defer(spawn, participant))
+        if (defer(flow, participant, spawn))
             return;
     }
     unlock(flow);
     owned_team_end(&flow->group.set.owned, SKUA_NO_RESOURCES, 0);
-    runner_enter(participant, skip, spawn);
+    runner_enter(participant, skip, &spawn->task);
 }
 
 static void spawn_with(struct participant *participant, void *arg)
 {
-    struct spawn *spawn = arg;
-    struct dataflow *flow = spawn->flow;
+    struct dataflow *flow = CONTAINER_OF(participant->set, struct dataflow, group.set);
+    struct ordered_spawn *spawn = arg;
     lock(flow);
     if (flow->records.added >= flow->next_review)
         keep_pace(flow, participant);
     note_function(flow, spawn->task.fn);
     if (is_idle(flow) && are_brief(flow))
-        run_at_once(spawn, participant);
-    else if (!defer(spawn, participant))
-        spawn_without_memory(spawn, participant);
+        run_at_once(flow, participant, spawn);
+    else if (!defer(flow, participant, spawn))
+        spawn_without_memory(flow, participant, spawn);
 }
 
-void dataflow_spawn(struct dataflow *flow, struct spawned spawned, const skua_access *accesses,
-                    size_t count)
+FLATTENED void dataflow_spawn(struct dataflow *flow, struct ordered_spawn *spawn)
 {
-    struct spawn spawn = {flow, spawned, accesses, count};
     struct participant *participant = runner_participant_in(&flow->group);
     if (participant)
-        spawn_with(participant, &spawn);
+        spawn_with(participant, spawn);
     else
-        task_set_borrow(&flow->group.set, spawn_with, &spawn);
+        task_set_borrow(&flow->group.set, spawn_with, spawn);
 }
 
 void dataflow_init(struct dataflow *flow)

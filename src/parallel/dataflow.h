@@ -35,8 +35,7 @@ struct dataflow {
 /* Into zeroed memory. */
 void dataflow_init(struct dataflow *flow);
 
-void dataflow_spawn(struct dataflow *flow, struct spawned spawned, const skua_access *accesses,
-                    size_t count);
+void dataflow_spawn(struct dataflow *flow, struct ordered_spawn *spawn);
 
 /* Every task has finished. The next ones may be of another kind. */
 void dataflow_rest(struct dataflow *flow);

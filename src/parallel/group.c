@@ -75,7 +75,7 @@ void skua_group_spawn_ordered(skua_group *group, int (*fn)(void *arg), void *arg
     assert(group && fn && (accesses || count == 0) &&
            "skua_group_spawn_ordered: group, fn or accesses is NULL");
     if (!releases_only(group, arg))
-        dataflow_spawn(&group->flow, (struct spawned){fn, arg, size}, accesses, count);
+        dataflow_spawn(&group->flow, &(struct ordered_spawn){{fn, arg, size}, accesses, count});
 }
 
 void skua_group_cancel(skua_group *group)

@@ -1,6 +1,7 @@
 #include "parallel/task_records.h"
 
 #include "os/cache.h"
+#include "os/inlining.h"
 
 static size_t lines_for(size_t edges, size_t accesses)
 {
@@ -56,8 +57,9 @@ static void retire_one(struct task_records *records)
     struct ordered_task *task = ordered_task_of(records->finished);
     records->finished = task->node.next;
     claim_next_to_retire(records);
-    for (uint32_t i = 0; i < task->access_count; i++)
-        keys_forget(&records->keys, &ordered_task_accesses(task)[i]);
+    struct access *access = ordered_task_accesses(task);
+    for (struct access *end = access + task->access_count; access < end; access++)
+        keys_forget(&records->keys, access);
     return_record(records, task);
 }
 
@@ -85,17 +87,26 @@ static int compare_keys(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* O3 */
-static void list_accesses(struct ordered_task *task, const struct request *request)
+/* Put the keys that are updated first, in the order of their addresses (O3). The accesses serve as
+ * the array to sort. */
+NOT_INLINED static struct key *order_updates(struct key *first, struct access *accesses)
 {
-    struct access *accesses = ordered_task_accesses(task);
-    uint32_t updates = 0;
-    uint32_t others = task->access_count;
-    for (struct key *key = request->first; key; key = key->next_requested)
-        accesses[key->requested_mode == SKUA_UPDATES ? updates++ : --others].key = key;
-    if (updates > 1)
-        qsort(accesses, updates, sizeof *accesses, compare_keys);
-    task->update_count = updates;
+    size_t count = 0;
+    struct key *ordered = NULL;
+    for (struct key *key = first, *next; key; key = next) {
+        next = key->next_requested;
+        if (key->requested_mode == SKUA_UPDATES) {
+            accesses[count++].key = key;
+        } else {
+            key->next_requested = ordered;
+            ordered = key;
+        }
+    }
+    if (count > 1)
+        qsort(accesses, count, sizeof *accesses, compare_keys);
+    for (; count-- > 0; ordered = accesses[count].key)
+        accesses[count].key->next_requested = ordered;
+    return ordered;
 }
 
 static void follow(struct added_task *added, struct node *predecessor)
@@ -105,79 +116,96 @@ static void follow(struct added_task *added, struct node *predecessor)
     added->predecessors += node_add_edge(predecessor, edge);
 }
 
-static void add_access(struct added_task *added, struct access *access, skua_access_mode mode)
+static void add_access(struct added_task *added, struct key *key, struct access *access,
+                       unsigned mode)
 {
-    for (struct access *each = key_predecessors(access->key, mode); each; each = each->next)
+    /* A long list is of tasks that other threads have had. Their lines can come side by side. */
+    struct access *each = key_predecessors(key, mode);
+    struct access *ahead = each ? each->next : NULL;
+    for (size_t i = 0; ahead && i < PREDECESSORS_AHEAD; i++, ahead = ahead->next)
+        cache_claim(ahead->task);
+    for (; each; each = each->next) {
         follow(added, each->task);
-    access->task = &added->task->node;
-    keys_record(access, mode);
+        if (ahead) {
+            cache_claim(ahead->task);
+            ahead = ahead->next;
+        }
+    }
+    keys_record(key, access, &added->task->node, mode);
 }
 
 static struct added_task begin_task(struct task_records *records, struct ordered_task *task,
-                                    job_fn fn)
+                                    job_fn fn, size_t updates)
 {
     join_counter_init(&task->node.predecessors, 0);
     STORE(task->node.successors, NULL, RELAXED); /* relaxed: its first edge or push publishes it */
     task->fn = fn;
     task->number = (uint32_t)records->added++;
-    task->update_count = task->locks_taken = 0;
+    task->update_count = (uint32_t)updates;
+    task->locks_taken = 0;
     return (struct added_task){task, 0};
 }
 
 /* Y2. False if memory has run out. */
-static bool add_separator(struct task_records *records, struct participant *participant,
-                          struct key *key)
+NOT_INLINED static bool add_separators(struct task_records *records,
+                                       struct participant *participant, struct key *first)
 {
-    struct ordered_task *task = take_record(records, key->sharer_count, 1);
-    if (!task)
-        return false;
-    struct added_task added = begin_task(records, task, NULL);
-    ordered_task_accesses(task)->key = key;
-    add_access(&added, ordered_task_accesses(task), SKUA_WRITES);
-    added_task_launch(added, participant);
-    return true;
-}
-
-static bool add_separators(struct task_records *records, struct participant *participant,
-                           const struct request *request)
-{
-    for (struct key *key = request->first; key; key = key->next_requested)
-        if (key_needs_separator(key) && !add_separator(records, participant, key))
+    for (struct key *key = first; key; key = key->next_requested) {
+        if (!key_needs_separator(key, key->requested_mode))
+            continue;
+        struct ordered_task *task = take_record(records, key->sharer_count, 1);
+        if (!task)
             return false;
+        struct added_task added = begin_task(records, task, NULL, 0);
+        add_access(&added, key, ordered_task_accesses(task), SKUA_WRITES);
+        added_task_launch(added, participant);
+    }
     return true;
 }
 
-struct added_task records_add(struct task_records *records, struct participant *participant,
-                              struct spawned spawned, const skua_access *accesses, size_t count,
-                              struct node *earlier)
+/* False if memory has run out. */
+static bool request_keys(struct keys *keys, const skua_access *accesses, size_t count,
+                         struct request *request)
 {
-    /* As many as the last call added. */
-    for (size_t i = 0; records->finished && i <= records->last_separators; i++)
-        retire_one(records);
-    struct request request;
-    if (!keys_request(&records->keys, accesses, count, &request))
-        return (struct added_task){0};
+    for (size_t i = 0; i < count; i++) {
+        struct key *key = keys_request(keys, accesses[i], request);
+        if (!key)
+            return false;
+        struct access *predecessor = key_predecessors(key, accesses[i].mode);
+        if (predecessor)
+            cache_claim(predecessor->task);
+    }
+    return true;
+}
 
+FLATTENED struct added_task records_add(struct task_records *records,
+                                        struct participant *participant,
+                                        const struct ordered_spawn *spawn, struct node *earlier)
+{
+    struct request request = {0};
     struct ordered_task *task = NULL;
-    records->last_separators = request.separators;
-    if (request.separators == 0 || add_separators(records, participant, &request))
+    if (request_keys(&records->keys, spawn->accesses, spawn->count, &request) &&
+        (request.separators == 0 || add_separators(records, participant, request.first)))
         task = take_record(records, request.edges + (earlier != NULL), request.keys);
-    if (!task || !argument_copy(&task->argument, spawned.arg, spawned.size)) {
+    if (!task || !argument_copy(&task->argument, spawn->task.arg, spawn->task.size)) {
         if (task)
             return_record(records, task);
-        keys_withdraw(&records->keys, &request);
+        keys_withdraw(&records->keys, request.first);
         return (struct added_task){0};
     }
 
-    task->place = argument_place_for(spawned.size);
-    struct added_task added = begin_task(records, task, spawned.fn);
-    list_accesses(task, &request);
-    for (uint32_t i = 0; i < task->access_count; i++) {
-        struct access *access = &ordered_task_accesses(task)[i];
-        add_access(&added, access, (skua_access_mode)access->key->requested_mode);
+    task->place = argument_place_for(spawn->task.size);
+    struct added_task added = begin_task(records, task, spawn->task.fn, request.updates);
+    struct access *access = ordered_task_accesses(task);
+    struct key *key = request.updates > 0 ? order_updates(request.first, access) : request.first;
+    for (; key; key = key->next_requested) {
+        add_access(&added, key, access++, key->requested_mode);
+        key->requested_mode = NOT_REQUESTED;
     }
     if (earlier)
         follow(&added, earlier);
+    for (size_t i = 0; records->finished && i <= request.separators; i++)
+        retire_one(records);
     return added;
 }
 

@@ -13,13 +13,19 @@
 /* Empty when zeroed. */
 struct task_records {
     uint64_t added;
-    struct node *finished; /* and not yet retired */
-    size_t stripe;         /* to take from next */
-    size_t last_separators;
+    struct node *finished;  /* and not yet retired */
+    size_t stripe;          /* to take from next */
     bool has_large_records; /* or has had */
     struct keys keys;
     struct arena arena;
     struct node *unused[MOST_REUSED_LINES + 1]; /* by their lines */
+};
+
+/* What an ordered spawn was given. */
+struct ordered_spawn {
+    struct spawned task;
+    const skua_access *accesses;
+    size_t count;
 };
 
 /* A task that has all its edges, but does not know it yet. */
@@ -31,8 +37,7 @@ struct added_task {
 /* Add a task, which follows those that its accesses conflict with, and `earlier` unless that is
  * NULL. It may add separators too, and push them. */
 struct added_task records_add(struct task_records *records, struct participant *participant,
-                              struct spawned spawned, const skua_access *accesses, size_t count,
-                              struct node *earlier);
+                              const struct ordered_spawn *spawn, struct node *earlier);
 
 /* Let it run once its predecessors have finished. This needs no turn at the records. */
 static inline void added_task_launch(struct added_task added, struct participant *participant)

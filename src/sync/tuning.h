@@ -105,6 +105,9 @@
 #define TASKS_PER_REPORT 32
 #endif
 
+/* A spawner that follows many tasks asks for this many of their lines ahead of time. */
+#define PREDECESSORS_AHEAD 8
+
 /* About what it costs a spawner to record a task and hand it over, however many threads help. */
 #ifndef DEFERRING_NS
 #define DEFERRING_NS 125
