@@ -58,11 +58,12 @@ static void pass_locks_on(struct runner *runner, struct ordered_task *task)
 static void run_ordered(struct runner *runner, struct node *node)
 {
     struct ordered_task *task = ordered_task_of(node);
+    cache_claim(&node->successors);
     if (!take_locks(task))
         return;
     struct span span = node_begin_span(node, &runner->group->set, task->fn, ordered_task_id);
     if (task->fn) {
-        cache_fetch(LOAD(node->successors, RELAXED), 1); /* relaxed: a hint */
+        cache_claim(LOAD(node->successors, RELAXED)); /* relaxed: a hint */
         runner->is_in_ordered_task = true;
         int64_t start = rough_clock_now();
         task_run(runner->group, task->fn, &task->argument, task->place);

@@ -14,17 +14,18 @@
 #include "parallel/keys.h"
 #include "parallel/node.h"
 
+/* The node straddles two lines. Predecessors arrive at the second, where their edges lie, while the
+ * spawner adds successors to the first. */
 struct ordered_task {
-    CACHE_ALIGNED struct node node;
+    CACHE_ALIGNED struct argument argument;
     job_fn fn; /* NULL for a separator (Y2) */
-    struct argument argument;
-
+    enum argument_place place;
     uint32_t number; /* of its spawn */
+    struct node node;
     uint32_t edge_count;
     uint32_t access_count;
     uint32_t update_count; /* they are the first of its accesses (O3) */
     uint32_t locks_taken;
-    enum argument_place place;
     struct edge edges[]; /* and then its accesses */
 };
 

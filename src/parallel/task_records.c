@@ -25,6 +25,9 @@ static struct ordered_task *take_record(struct task_records *records, size_t edg
         records->unused[lines] = task->node.next;
     } else {
         task = arena_take(&records->arena, lines * CACHE_LINE);
+        /* The memory may have been an earlier group's, and be in its runners' caches. */
+        for (size_t i = 0; task && i < lines; i++)
+            cache_claim((char *)task + (RECORD_LINES_AHEAD + i) * CACHE_LINE);
     }
     if (task) {
         task->edge_count = (uint32_t)edges;
@@ -47,8 +50,8 @@ static void return_record(struct task_records *records, struct ordered_task *tas
 static void claim_next_to_retire(const struct task_records *records)
 {
     if (records->finished) {
-        cache_claim(records->finished);
-        cache_claim((char *)records->finished + CACHE_LINE);
+        cache_claim(&records->finished->successors);
+        cache_claim(&records->finished->predecessors);
     }
 }
 

@@ -14,9 +14,9 @@
 
 /* A task that others precede or follow: see node.h. */
 struct node {
-    struct join_counter predecessors;
     ATOMIC(struct edge *) successors;
     struct node *next; /* on whichever list holds it */
+    struct join_counter predecessors;
 };
 
 /* Participants are added and never removed, and only the team's members look at other participants,

@@ -107,6 +107,8 @@
 
 /* A spawner that follows many tasks asks for this many of their lines ahead of time. */
 #define PREDECESSORS_AHEAD 8
+/* The same for new records, of which this is two or three. */
+#define RECORD_LINES_AHEAD 8
 
 /* About what it costs a spawner to record a task and hand it over, however many threads help. */
 #ifndef DEFERRING_NS
