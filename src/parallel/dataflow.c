@@ -251,5 +251,5 @@ void dataflow_rest(struct dataflow *flow)
 
 void dataflow_destroy(struct dataflow *flow)
 {
-    records_destroy(&flow->records, flow->group.finished);
+    records_destroy(&flow->records);
 }

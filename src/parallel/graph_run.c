@@ -25,7 +25,7 @@ static void work(struct participant *participant)
 {
     struct task_set *set = participant->set;
     struct graph_run *run = CONTAINER_OF(set, struct graph_run, set);
-    struct ready_nodes ready = {participant, NULL};
+    struct ready_nodes ready = {.participant = participant};
     uint64_t count = 0;
     if (participant != &set->owners_participant) {
         if (!serial_start_watch(&run->start, &ready))
@@ -35,10 +35,8 @@ static void work(struct participant *participant)
         count = serial_start_run(&run->start, &ready);
     }
 
-    for (slot copy; ready.kept || participant_pop(participant, &copy) ||
-                    participant_steal(participant, &copy, true);) {
-        struct node *node = ready.kept ? ready.kept : slot_node(&copy);
-        ready.kept = NULL;
+    struct node *node;
+    for (slot copy; ready_take(&ready, &node, &copy, true);) {
         run_node(&ready, set, node);
         count++;
         if (team_is_called_away(set->owned.team))

@@ -104,16 +104,10 @@ void runner_run_now(struct runner *runner, struct spawned spawned)
 
 static inline bool step(struct runner *runner, bool may_leave)
 {
-    struct participant *participant = runner->ready.participant;
-    struct node *node = runner->ready.kept;
-    runner->ready.kept = NULL;
+    struct node *node;
     slot copy;
-    if (!node) {
-        if (!participant_pop(participant, &copy) &&
-            !participant_steal(participant, &copy, may_leave))
-            return false;
-        node = slot_node(&copy);
-    }
+    if (!ready_take(&runner->ready, &node, &copy, may_leave))
+        return false;
     if (node)
         run_ordered(runner, node);
     else

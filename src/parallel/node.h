@@ -22,6 +22,8 @@ struct edge {
 struct ready_nodes {
     struct participant *participant;
     struct node *kept;
+    unsigned kept_in_a_row;
+    int64_t slice_began;
 };
 
 static inline void ready_share_kept(struct ready_nodes *ready)
@@ -35,6 +37,42 @@ static inline void ready_add(struct ready_nodes *ready, struct node *node)
 {
     ready_share_kept(ready);
     ready->kept = node;
+}
+
+/* A long chain must not keep its thread for good. The chains that waited meanwhile would be left
+ * for the end, when they are too few for the threads. */
+static inline bool ready_has_had_its_slice(struct ready_nodes *ready)
+{
+    if (++ready->kept_in_a_row % NODES_PER_TIME_CHECK != 0)
+        return false;
+    int64_t now = rough_clock_now();
+    bool is_first_check = ready->kept_in_a_row == NODES_PER_TIME_CHECK;
+    if (!is_first_check && now - ready->slice_began < CHAIN_SLICE_NS)
+        return false;
+    ready->slice_began = now;
+    return !is_first_check;
+}
+
+/* Take the next task to run: `*node`, or if that is NULL the plain task in `copy`. False if there
+ * is none to be had; see participant_steal() for `may_leave`. */
+static inline bool ready_take(struct ready_nodes *ready, struct node **node, slot *copy,
+                              bool may_leave)
+{
+    if (!ready->kept) {
+        if (!participant_pop(ready->participant, copy) &&
+            !participant_steal(ready->participant, copy, may_leave))
+            return false;
+    } else if (ready_has_had_its_slice(ready) &&
+               participant_steal_offered(ready->participant, copy)) {
+        ready_share_kept(ready);
+    } else {
+        *node = ready->kept;
+        ready->kept = NULL;
+        return true;
+    }
+    ready->kept_in_a_row = 0;
+    *node = slot_node(copy);
+    return true;
 }
 
 /* A number for this run of a node, for the timeline. */

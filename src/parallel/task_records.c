@@ -3,32 +3,39 @@
 #include "os/cache.h"
 #include "os/inlining.h"
 
-static size_t lines_for(size_t edges, size_t accesses)
+/* Small records take whole lines, and large ones a power of two. */
+static size_t size_class(size_t edges, size_t accesses)
 {
     size_t bytes = offsetof(struct ordered_task, edges) + edges * sizeof(struct edge) +
                    accesses * sizeof(struct access);
-    return (bytes + CACHE_LINE - 1) / CACHE_LINE;
+    size_t lines = (bytes + CACHE_LINE - 1) / CACHE_LINE;
+    return lines <= SMALL_RECORD_LINES
+               ? lines
+               : SMALL_RECORD_LINES + 64 - (size_t)__builtin_clzll(lines - 1);
 }
 
 /* NULL if memory has run out. */
+static struct ordered_task *make_record(struct arena *arena, size_t class)
+{
+    if (class > SMALL_RECORD_LINES)
+        return arena_take(arena, (size_t)CACHE_LINE << (class - SMALL_RECORD_LINES));
+    char *made = arena_take(arena, class * CACHE_LINE);
+    /* The memory may have been an earlier group's, and be in its runners' caches. */
+    for (size_t i = 0; made && i < class; i++)
+        cache_claim(made + (RECORD_LINES_AHEAD + i) * CACHE_LINE);
+    return (struct ordered_task *)(void *)made;
+}
+
 static struct ordered_task *take_record(struct task_records *records, size_t edges, size_t accesses)
 {
     if (edges >= MOST_PREDECESSORS || accesses >= MOST_PREDECESSORS)
         return NULL;
-    size_t lines = lines_for(edges, accesses);
-    struct ordered_task *task;
-    if (lines > MOST_REUSED_LINES) {
-        task = memory_lines(lines * CACHE_LINE);
-        records->has_large_records = true;
-    } else if (records->unused[lines]) {
-        task = ordered_task_of(records->unused[lines]);
-        records->unused[lines] = task->node.next;
-    } else {
-        task = arena_take(&records->arena, lines * CACHE_LINE);
-        /* The memory may have been an earlier group's, and be in its runners' caches. */
-        for (size_t i = 0; task && i < lines; i++)
-            cache_claim((char *)task + (RECORD_LINES_AHEAD + i) * CACHE_LINE);
-    }
+    size_t class = size_class(edges, accesses);
+    struct node *unused = records->unused[class];
+    if (unused)
+        records->unused[class] = unused->next;
+    struct ordered_task *task =
+        unused ? ordered_task_of(unused) : make_record(&records->arena, class);
     if (task) {
         task->edge_count = (uint32_t)edges;
         task->access_count = (uint32_t)accesses;
@@ -38,13 +45,9 @@ static struct ordered_task *take_record(struct task_records *records, size_t edg
 
 static void return_record(struct task_records *records, struct ordered_task *task)
 {
-    size_t lines = lines_for(task->edge_count, task->access_count);
-    if (lines > MOST_REUSED_LINES) {
-        free(task);
-        return;
-    }
-    task->node.next = records->unused[lines];
-    records->unused[lines] = &task->node;
+    struct node **unused = &records->unused[size_class(task->edge_count, task->access_count)];
+    task->node.next = *unused;
+    *unused = &task->node;
 }
 
 static void claim_next_to_retire(const struct task_records *records)
@@ -212,10 +215,8 @@ FLATTENED struct added_task records_add(struct task_records *records,
     return added;
 }
 
-void records_destroy(struct task_records *records, struct finished_tasks *finished)
+void records_destroy(struct task_records *records)
 {
-    if (records->has_large_records)
-        records_retire_all(records, finished);
     keys_destroy(&records->keys);
     arena_free(&records->arena);
 }

@@ -7,18 +7,17 @@
 
 #include "parallel/ordered_task.h"
 
-/* Records of up to this many cache lines are reused, and larger ones freed. */
-#define MOST_REUSED_LINES 16
+#define SMALL_RECORD_LINES 8
+#define SIZE_CLASSES (SMALL_RECORD_LINES + 33)
 
 /* Empty when zeroed. */
 struct task_records {
     uint64_t added;
-    struct node *finished;  /* and not yet retired */
-    size_t stripe;          /* to take from next */
-    bool has_large_records; /* or has had */
+    struct node *finished; /* and not yet retired */
+    size_t stripe;         /* to take from next */
     struct keys keys;
     struct arena arena;
-    struct node *unused[MOST_REUSED_LINES + 1]; /* by their lines */
+    struct node *unused[SIZE_CLASSES];
 };
 
 /* What an ordered spawn was given. */
@@ -52,5 +51,4 @@ void records_collect(struct task_records *records, struct finished_tasks *finish
 
 void records_retire_all(struct task_records *records, struct finished_tasks *finished);
 
-/* Once every task has been reported. */
-void records_destroy(struct task_records *records, struct finished_tasks *finished);
+void records_destroy(struct task_records *records);

@@ -253,9 +253,10 @@ static enum sweep_result sweep(struct participant *own, slot *copy, struct obsta
 static enum sweep_result look_around(struct participant *own, slot *copy,
                                      struct obstacles *obstacles)
 {
-    if (!has_overflow(own->set))
-        return sweep(own, copy, obstacles);
-    if (steal_overflow(own, copy) || sweep(own, copy, obstacles) == STOLEN)
+    enum sweep_result result = sweep(own, copy, obstacles);
+    if (result == STOLEN || !has_overflow(own->set))
+        return result;
+    if (steal_overflow(own, copy))
         return STOLEN;
     obstacles->in_last_circle = (uintptr_t)LOAD(own->set->overflow, RELAXED); /* relaxed: a hint */
     return MAY_HAVE_TASKS;
@@ -284,6 +285,20 @@ bool participant_steal(struct participant *own, slot *copy, bool may_leave)
             task_set_advertise(own->set);
         }
     } while (!may_leave || !team_is_called_away(team));
+    return false;
+}
+
+bool participant_steal_offered(struct participant *own, slot *copy)
+{
+    struct participant *start = own->place ? own->place : own;
+    own->place = start;
+    do {
+        own->place = next_in_circle(own->set, own->place);
+        struct peek oldest;
+        if (own->place != own && deque_peek(&own->place->deque, &oldest) == DEQUE_OFFERS &&
+            deque_steal_copies(&own->place->deque, &oldest, copy, 1))
+            return true;
+    } while (own->place != start);
     return false;
 }
 

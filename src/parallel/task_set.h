@@ -139,3 +139,6 @@ static inline bool participant_pop(struct participant *participant, slot *copy)
 /* False once every participant is quiet, so that the next push will advertise; or, if the caller
  * `may_leave` for a job, once it is called away. */
 bool participant_steal(struct participant *own, slot *copy, bool may_leave);
+
+/* Steal one task that is on offer, without waiting or asking for any. */
+bool participant_steal_offered(struct participant *own, slot *copy);

@@ -124,6 +124,13 @@
 /* A group whose tasks have more functions than this defers them all. */
 #define MOST_BRIEF_FUNCTIONS 8
 
+/* A thread follows one chain of nodes for this long, and then looks for a node that waits. The look
+ * and the change of data cost a percent or two. It reads the clock only now and then. */
+#ifndef CHAIN_SLICE_NS
+#define CHAIN_SLICE_NS (128 * MICROSECOND)
+#define NODES_PER_TIME_CHECK 8
+#endif
+
 /* A graph's serial start may fall behind by one part in this many of what counting all its nodes
  * would cost. So an interrupt does not end it, and a long node does not go unhelped for long. */
 #define SERIAL_PATIENCE 16
