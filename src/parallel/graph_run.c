@@ -25,7 +25,8 @@ static void work(struct participant *participant)
 {
     struct task_set *set = participant->set;
     struct graph_run *run = CONTAINER_OF(set, struct graph_run, set);
-    struct ready_nodes ready = {.participant = participant};
+    struct ready_nodes ready;
+    ready_init(&ready, participant);
     uint64_t count = 0;
     if (participant != &set->owners_participant) {
         if (!serial_start_watch(&run->start, &ready))
@@ -42,7 +43,7 @@ static void work(struct participant *participant)
         if (team_is_called_away(set->owned.team))
             break; /* TEAM_WANTED is set, or whoever cleared it sees what we leave (T1) */
     }
-    ready_share_kept(&ready);
+    ready_share(&ready);
     team_count_tasks(set->owned.team, count);
 }
 

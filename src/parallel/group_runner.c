@@ -122,15 +122,18 @@ bool runner_step(struct runner *runner)
 
 static void begin(struct runner *runner, struct participant *participant)
 {
-    *runner = (struct runner){.ready.participant = participant,
-                              .group = CONTAINER_OF(participant->set, struct task_group, set),
-                              .outer = innermost_runner};
+    ready_init(&runner->ready, participant);
+    runner->group = CONTAINER_OF(participant->set, struct task_group, set);
+    runner->outer = innermost_runner;
+    runner->is_in_ordered_task = false;
+    runner->tasks = runner->unreported = 0;
+    runner->work_ns = 0;
     innermost_runner = runner;
 }
 
 static void end(struct runner *runner)
 {
-    ready_share_kept(&runner->ready);
+    ready_share(&runner->ready);
     runner_report(runner);
     team_count_tasks(runner->group->set.owned.team, runner->tasks);
     innermost_runner = runner->outer;

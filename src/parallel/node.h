@@ -17,26 +17,35 @@ struct edge {
     struct node *target;
 };
 
-/* What a thread has made ready. It keeps the last node for itself, which saves a push and a pop,
- * and leaves a chain where its data is. */
+/* What a thread has made ready. It pushes them together, as thieves would otherwise take them one
+ * by one and get in its way. It keeps the last for itself, which saves a push and a pop, and leaves
+ * a chain where its data is. */
 struct ready_nodes {
     struct participant *participant;
-    struct node *kept;
+    size_t count;
     unsigned kept_in_a_row;
     int64_t slice_began;
+    struct node *nodes[2 * STEAL_BATCH];
 };
 
-static inline void ready_share_kept(struct ready_nodes *ready)
+static inline void ready_init(struct ready_nodes *ready, struct participant *participant)
 {
-    if (ready->kept)
-        participant_push_node(ready->participant, ready->kept);
-    ready->kept = NULL;
+    ready->participant = participant;
+    ready->count = ready->kept_in_a_row = 0;
+}
+
+static inline void ready_share(struct ready_nodes *ready)
+{
+    if (ready->count > 0)
+        participant_push_nodes(ready->participant, ready->nodes, ready->count);
+    ready->count = 0;
 }
 
 static inline void ready_add(struct ready_nodes *ready, struct node *node)
 {
-    ready_share_kept(ready);
-    ready->kept = node;
+    if (ready->count == 2 * STEAL_BATCH)
+        ready_share(ready);
+    ready->nodes[ready->count++] = node;
 }
 
 /* A long chain must not keep its thread for good. The chains that waited meanwhile would be left
@@ -58,16 +67,16 @@ static inline bool ready_has_had_its_slice(struct ready_nodes *ready)
 static inline bool ready_take(struct ready_nodes *ready, struct node **node, slot *copy,
                               bool may_leave)
 {
-    if (!ready->kept) {
+    if (ready->count == 0) {
         if (!participant_pop(ready->participant, copy) &&
             !participant_steal(ready->participant, copy, may_leave))
             return false;
     } else if (ready_has_had_its_slice(ready) &&
                participant_steal_offered(ready->participant, copy)) {
-        ready_share_kept(ready);
+        ready_share(ready);
     } else {
-        *node = ready->kept;
-        ready->kept = NULL;
+        *node = ready->nodes[--ready->count];
+        ready_share(ready);
         return true;
     }
     ready->kept_in_a_row = 0;

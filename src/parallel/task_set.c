@@ -106,25 +106,34 @@ static void slot_set_node(slot *task, struct node *node)
     task->run = NULL;
 }
 
-static void overflow(struct task_set *set, struct node *node)
+static void overflow(struct task_set *set, struct node *const *nodes, size_t count)
 {
+    for (size_t i = 1; i < count; i++)
+        nodes[i]->next = nodes[i - 1];
     /* seq_cst: pairs with take_overflow(), and with any_has_tasks() (T1). The load only guesses. */
     struct node *first = LOAD(set->overflow, RELAXED);
     do
-        node->next = first;
-    while (!CAS(set->overflow, first, node, SEQ_CST));
+        nodes[0]->next = first;
+    while (!CAS(set->overflow, first, nodes[count - 1], SEQ_CST));
     task_set_advertise(set);
 }
 
-void participant_push_node(struct participant *participant, struct node *node)
+void participant_push_nodes(struct participant *participant, struct node *const *nodes,
+                            size_t count)
 {
-    slot *task = participant_next_slot(participant);
-    if (!task) {
-        overflow(participant->set, node);
-        return;
+    while (count > 0) {
+        slot *first = participant_next_slot(participant);
+        size_t fitting = first ? least(count, slots_left_in_chunk(first)) : 0;
+        if (fitting == 0) {
+            overflow(participant->set, nodes, count);
+            return;
+        }
+        for (size_t i = 0; i < fitting; i++)
+            slot_set_node(&first[i], nodes[i]);
+        participant_push(participant, &first[fitting - 1]);
+        nodes += fitting;
+        count -= fitting;
     }
-    slot_set_node(task, node);
-    participant_push(participant, task);
 }
 
 /* --- Stealing --- */
@@ -152,10 +161,11 @@ static bool keep_batch(struct participant *own, const slot *batch, size_t count,
     if (count == 0)
         return false;
     slot_copy_task(copy, &batch[0]);
-    while (--count > 0) {
-        slot *task = participant_next_slot(own);
-        slot_copy_task(task, &batch[count]);
-        participant_push(own, task);
+    if (count > 1) {
+        slot *first = participant_next_slot(own);
+        for (size_t i = 1; i < count; i++)
+            slot_copy_task(&first[i - 1], &batch[count - i]);
+        participant_push(own, &first[count - 2]);
     }
     return true;
 }

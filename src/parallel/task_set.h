@@ -114,14 +114,20 @@ static inline slot *participant_next_slot(struct participant *participant)
 
 void participant_finish_push(struct participant *participant);
 
-/* Its `run` must not be NULL. */
+/* Push the slots from the next one up to `task`, which is in the same chunk. */
 static inline void participant_push(struct participant *participant, slot *task)
 {
     if (!skua_port_push_(&participant->port, task + 1))
         participant_finish_push(participant);
 }
 
-void participant_push_node(struct participant *participant, struct node *node);
+void participant_push_nodes(struct participant *participant, struct node *const *nodes,
+                            size_t count);
+
+static inline void participant_push_node(struct participant *participant, struct node *node)
+{
+    participant_push_nodes(participant, &node, 1);
+}
 
 /* NULL if the slot holds a task by value. */
 static inline struct node *slot_node(const slot *task)
