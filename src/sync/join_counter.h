@@ -47,12 +47,9 @@ static inline bool join_counter_expect(struct join_counter *counter, uint32_t ex
 /* For `count` predecessors at once. */
 static inline struct arrival join_counter_arrive(struct join_counter *counter, uint32_t count)
 {
-    /* acquire and acq_rel: pair with each other (J1). The last to come need not count itself. */
-    uint64_t word = LOAD(counter->word, ACQUIRE);
-    if ((uint32_t)word + count != word >> 32)
-        word = FETCH_ADD(counter->word, count, ACQ_REL);
+    uint64_t word = FETCH_ADD(counter->word, count, ACQ_REL); /* acq_rel: pairs with itself (J1) */
     struct arrival arrival = {(uint32_t)word, (uint32_t)word + count == word >> 32};
-    if (arrival.is_last && (uint32_t)LOAD(counter->word, RELAXED) != 0) /* relaxed: J1 */
+    if (arrival.is_last)
         join_counter_init(counter, (uint32_t)(word >> 32));
     return arrival;
 }
