@@ -266,7 +266,8 @@ static int count_delivery(void *item, void *unused)
 static void leave_them_to_the_parent(void)
 {
     skua_group_spawn(open_group, block, NULL, 0);
-    CHECK(parent_job_runs == 1); /* its release */
+    skua_group_spawn_ordered(open_group, block, NULL, 0, NULL, 0);
+    CHECK(parent_job_runs == 2); /* their releases */
     CHECK(skua_group_wait(open_group, NULL) == SKUA_SHUTDOWN);
     skua_group_cancel(open_group);
     skua_group_destroy(open_group);
@@ -274,7 +275,7 @@ static void leave_them_to_the_parent(void)
     CHECK(skua_stream_flush(open_stream, NULL) == SKUA_SHUTDOWN);
     skua_stream_cancel(open_stream);
     skua_stream_destroy(open_stream);
-    CHECK(parent_job_runs == 1);
+    CHECK(parent_job_runs == 2);
     use_skua_anew();
 }
 
@@ -301,6 +302,32 @@ Test(fork, open_groups_and_streams_stay_the_parent_s)
 static void spawned(void *unused)
 {
     (void)unused;
+}
+
+static skua_graph *graphs[2]; /* the first is idle at the fork, and the second running */
+
+static void use_the_idle_graph(void)
+{
+    CHECK(skua_graph_run(graphs[1], NULL, NULL) == SKUA_SHUTDOWN);
+    skua_graph_destroy(graphs[1]);
+    CHECK(skua_graph_run(graphs[0], NULL, NULL) == SKUA_OK && parent_job_runs == 2);
+    skua_graph_destroy(graphs[0]);
+}
+
+static int fork_from_a_node(void *unused)
+{
+    (void)unused;
+    child_must_pass(use_the_idle_graph);
+    return 0;
+}
+
+Test(fork, a_graph_runs_in_the_child_unless_it_was_running)
+{
+    for (size_t i = 0; i < 2; i++) {
+        CHECK(skua_graph_create(&graphs[i]) == SKUA_OK);
+        skua_graph_add(graphs[i], NULL, i == 0 ? count_parent_job : fork_from_a_node, NULL);
+        CHECK(skua_graph_run(graphs[i], NULL, NULL) == SKUA_OK);
+    }
 }
 
 static int fork_from_a_cancelled_group(void *group)

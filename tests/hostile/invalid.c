@@ -78,6 +78,9 @@ Test(invalid, waits)
     EXPECT_INVALID(skua_wait_any(&none, 1, SKUA_FOREVER, &index));
     EXPECT_INVALID(skua_group_create(NULL, NULL, NULL));
     EXPECT_INVALID(skua_group_wait(NULL, NULL));
+    EXPECT_INVALID(skua_graph_create(NULL));
+    EXPECT_INVALID(skua_graph_run(NULL, NULL, NULL));
+    EXPECT_INVALID(skua_graph_write_dot(NULL, stdout));
 }
 
 Test(invalid, composed_futures)
@@ -241,6 +244,9 @@ Test(invalid, calls_without_a_status_take_a_null_handle_for_nothing)
     skua_completions_destroy(NULL);
     skua_group_cancel(NULL);
     skua_group_destroy(NULL);
+    CHECK(skua_graph_add(NULL, NULL, NULL, NULL) == SIZE_MAX && skua_graph_error(NULL) != NULL);
+    skua_graph_connect(NULL, 0, 0);
+    skua_graph_destroy(NULL);
     skua_stream_cancel(NULL);
     skua_stream_destroy(NULL);
     skua_shutdown(NULL);

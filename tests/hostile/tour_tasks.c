@@ -119,7 +119,7 @@ static void sort(skua_pool *pool)
         CHECK(keys[i] == i);
 }
 
-/* --- Groups --- */
+/* --- Groups and graphs --- */
 
 struct member {
     unsigned char *run;
@@ -138,7 +138,7 @@ static void release_member(void *member)
     mark(((struct member *)member)->release);
 }
 
-static void run_group(skua_pool *pool)
+static void run_group(skua_pool *pool, bool is_ordered)
 {
     skua_group *group;
     if (!GRANTED(skua_group_create(&group, pool, release_member)))
@@ -148,12 +148,38 @@ static void run_group(skua_pool *pool)
     for (size_t i = 0; i < MEMBERS; i++) {
         struct member member = {.run = &runs[i], .release = &releases[i]};
         size_t size = i % 8 == 0 ? sizeof member : offsetof(struct member, too_large_for_a_slot);
-        skua_group_spawn(group, run_member, &member, size);
+        const skua_access accesses[] = {{&runs[i], SKUA_WRITES},
+                                        {runs, (skua_access_mode)(i / 2 % 3)}};
+        if (is_ordered)
+            skua_group_spawn_ordered(group, run_member, &member, size, accesses, 2);
+        else
+            skua_group_spawn(group, run_member, &member, size);
     }
     CHECK(skua_group_wait(group, NULL) == SKUA_OK);
     skua_group_destroy(group);
     check_each_is_one(runs, MEMBERS);
     check_each_is_one(releases, MEMBERS);
+}
+
+static int mark_node(void *run)
+{
+    mark(run);
+    return 0;
+}
+
+static void run_graph(skua_pool *pool)
+{
+    skua_graph *graph;
+    if (!GRANTED(skua_graph_create(&graph)))
+        return;
+    unsigned char runs[MEMBERS] = {0};
+    for (size_t i = 0; i < MEMBERS; i++)
+        skua_graph_add(graph, "node", mark_node, &runs[i]);
+    for (size_t i = 1; i < MEMBERS; i++)
+        skua_graph_connect(graph, i, i / 2);
+    if (GRANTED(skua_graph_run(graph, pool, NULL)))
+        check_each_is_one(runs, MEMBERS);
+    skua_graph_destroy(graph);
 }
 
 /* --- Streams --- */
@@ -212,7 +238,9 @@ void tour_tasks(skua_pool *pool)
     loop_in_loops(pool);
     reduce_and_scan(pool);
     sort(pool);
-    run_group(pool);
+    run_group(pool, false);
+    run_group(pool, true);
+    run_graph(pool);
     map_in_order(pool, false);
     map_in_order(pool, true);
 }

@@ -233,10 +233,3 @@ const void *skua_finish_sync_(slot *after)
     keep_last_sync_slow();
     return result;
 }
-
-void skua_run_call_(void *call)
-{
-    skua_call_ copy;
-    memcpy(&copy, call, sizeof copy);
-    copy.fn(copy.arg);
-}

@@ -247,6 +247,13 @@ bool search_is_spent(const struct search *search)
            spin_exceeds(&search->spin, search->context->sched->spin_ns);
 }
 
+void skua_run_call_(void *call)
+{
+    skua_call_ copy;
+    memcpy(&copy, call, sizeof copy);
+    copy.fn(copy.arg);
+}
+
 /* The program's own function, also where skua_spawn() has wrapped it. */
 static uintptr_t function_of(const slot *task)
 {

@@ -5,6 +5,7 @@
 extern bridge_site *first_site[] __asm__("__start_model_sites");
 extern bridge_site *end_of_sites[] __asm__("__stop_model_sites");
 
+int64_t bridge_deferring_ns;
 unsigned bridge_active_bits;
 
 namespace

@@ -25,6 +25,15 @@
 #define SCOPES_KEPT 2
 #define HOME_FAN_IN 1
 
+/* And those at which a few ordered tasks fill a window, prove brief, or use up a slice. */
+#define WINDOW_PER_THREAD 1
+#define TASKS_PER_REPORT 2
+#define REPORT_STRIPES 2
+#define PROVEN_SAVING_NS 1000
+#define DEFERRING_NS bridge_deferring_ns
+#define CHAIN_SLICE_NS 0
+#define NODES_PER_TIME_CHECK 1
+
 /* Each run draws this, so that a few contexts can share an active bit, and a few workers fill a
  * block of the roster. */
 #define ACTIVE_BITS bridge_active_bits
@@ -50,6 +59,7 @@ extern "C" {
 #endif
 
 extern unsigned bridge_active_bits;
+extern int64_t bridge_deferring_ns;
 
 /* A model::site before main() has enlisted it. */
 struct bridge_site {

@@ -254,6 +254,15 @@ static void group_without_memory(void)
     skua_group_destroy(group);
 }
 
+static void graph_run(void)
+{
+    skua_graph *graph;
+    CHECK(skua_graph_create(&graph) == SKUA_OK);
+    skua_graph_add(graph, NULL, task_with_code, NULL);
+    CHECK(skua_graph_run(graph, pool, NULL) == SKUA_FAILED);
+    skua_graph_destroy(graph);
+}
+
 static int map(void *item, void *scratch, void *unused)
 {
     (void)item, (void)scratch;
@@ -342,6 +351,7 @@ static void stream_destroy(void)
     X(group_destroy, MAIN, false)        \
     X(group_destroy, HANDLER, false)     \
     X(group_without_memory, MAIN, false) \
+    X(graph_run, MAIN, false)            \
     X(stream_push, MAIN, false)          \
     X(stream_push, MAIN, true)           \
     X(stream_push, DELIVER, false)       \
