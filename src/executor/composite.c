@@ -20,7 +20,7 @@ struct composite {
     ATOMIC(uint32_t) first_arrival; /* of a when-any */
     uint32_t which;                 /* once it has settled */
     uint32_t count;
-    ATOMIC(bool) was_pushed;
+    ATOMIC(bool) has_canceller;
     skua_future *below; /* on the stack of a cancel */
     struct continuation abandonment;
     struct input inputs[];
@@ -169,7 +169,7 @@ static struct composite *create(enum job_kind kind, uint32_t count)
     composite->proxy.abandon = abandon;
     join_counter_init(&composite->arrivals, 0);
     STORE(composite->first_arrival, NO_INPUT, RELAXED); /* relaxed: not shared yet */
-    STORE(composite->was_pushed, false, RELAXED);
+    STORE(composite->has_canceller, false, RELAXED);
     composite->count = count;
     composite->abandonment =
         (struct continuation){.notify = end_abandoned, .kind = CONTINUATION_FOLLOW_UP};
@@ -256,14 +256,16 @@ bool composite_cancel(skua_future *future)
     return true;
 }
 
-bool composite_push_once(skua_future **stack, skua_future *future)
+bool composite_note_cancel(skua_future *future)
 {
     /* relaxed: it only picks the one thread that ever uses `below`. */
-    if (EXCHANGE(composite_of(future)->was_pushed, true, RELAXED))
-        return false;
+    return !EXCHANGE(composite_of(future)->has_canceller, true, RELAXED);
+}
+
+void composite_push(skua_future **stack, skua_future *future)
+{
     composite_of(future)->below = *stack;
-    *stack = future_retain(future);
-    return true;
+    *stack = future;
 }
 
 skua_future *composite_pop(skua_future **stack)

@@ -27,7 +27,9 @@ skua_future *composite_next_pending(skua_future *future, uint32_t *next);
 /* Settle it as cancelled, unless it has been claimed. */
 bool composite_cancel(skua_future *future);
 
-/* A stack that a cancel keeps in the when-alls themselves, and that starts as NULL. Each can be
- * pushed only once in its life. The stack has a handle, which a pop passes to the caller. */
-bool composite_push_once(skua_future **stack, skua_future *future);
+/* True for the first cancel to reach a when-all. Only that one may put it on a stack. */
+bool composite_note_cancel(skua_future *future);
+
+/* A stack of handles that needs no memory, and starts as NULL. */
+void composite_push(skua_future **stack, skua_future *future);
 skua_future *composite_pop(skua_future **stack);

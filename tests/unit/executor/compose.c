@@ -127,6 +127,28 @@ Test(when_all, passes_a_cancel_on_and_outlasts_a_running_input)
     release_three();
 }
 
+static void check_still_running(void *future)
+{
+    CHECK(skua_future_get(future, BRIEF, NULL) == SKUA_TIMEOUT);
+}
+
+/* Otherwise the worker could start a job that the same cancel is about to remove. */
+Test(when_all, cancel_removes_every_waiting_job_before_it_stops_a_running_one)
+{
+    pool = open_listening_pool();
+    struct probe running = {.sleeps = true};
+    start(pool, &running);
+    skua_job job = {.fn = do_nothing, .arg = running.future, .release = check_still_running};
+    skua_future *waiting;
+    cr_assert(skua_submit_with(pool, &job, &waiting) == SKUA_OK);
+    skua_future *inner = ALL(waiting);
+    skua_future *all = ALL(running.future, inner);
+    skua_future_cancel(all);
+    check_outcome(all, SKUA_CANCELLED, 0);
+    RELEASE_EACH(running.future, waiting, inner, all);
+    close_pool(pool);
+}
+
 Test(when_all, cancel_is_true_once_if_nothing_was_running)
 {
     make_three();
