@@ -168,12 +168,27 @@ static void take_each(skua_future **futures, size_t count, int64_t timeout_ns)
     skua_completions_destroy(queue);
 }
 
+/* Exchange `future` for a composite of it and `other`. Either may be NULL. */
+static skua_future *combine(struct node *node, skua_future *future, skua_future *other)
+{
+    skua_future *inputs[] = {other, future};
+    skua_future *composite;
+    bool is_any = future && one_in(node, 2);
+    CHECK((is_any ? skua_when_any : skua_when_all)(inputs, 2, &composite) == SKUA_OK);
+    skua_future_release(future);
+    return composite;
+}
+
 static void wait_for_children(struct node *node)
 {
     skua_future *futures[MOST_CHILDREN];
     size_t count = 1 + rng_below(&node->rng, MOST_CHILDREN);
-    for (size_t i = 0; i < count; i++)
-        futures[i] = start_child(node, i > 0 ? futures[i - 1] : pick_root(node));
+    for (size_t i = 0; i < count; i++) {
+        skua_future *earlier = i > 0 ? futures[i - 1] : pick_root(node);
+        futures[i] = start_child(node, earlier);
+        if (one_in(node, 3))
+            futures[i] = combine(node, futures[i], earlier);
+    }
     if (one_in(node, 10))
         skua_future_cancel(futures[rng_below(&node->rng, count)]);
 
