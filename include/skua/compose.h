@@ -127,7 +127,8 @@ SKUA_API bool skua_job_set_result(void *result, void (*destroy)(void *result));
 /**
  * The future that the running follow-up has waited for. NULL in any other job, and outside a job.
  *
- * It has settled, and is valid until the job's function returns. Do not release it.
+ * It has settled, and is valid until the job's function returns. Do not release it. A follow-up
+ * that skua_shutdown_drain() hands back has lost its leader.
  *
  * Threads: as skua_job_set_result().
  */

@@ -110,7 +110,7 @@ static __attribute__((noinline)) void dispose_of_outcome(skua_future *future, ui
 }
 
 /* F3. Every change that can lead here is acq_rel at least, and pairs with the others. */
-static void free_if_unused(skua_future *future, uint64_t word)
+static inline void free_if_unused(skua_future *future, uint64_t word)
 {
     if (!is_unused(word))
         return;

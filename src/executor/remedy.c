@@ -213,8 +213,8 @@ static bool look_behind(struct wait *wait, skua_future *job, struct parker *park
 }
 
 /* It takes over a handle of the candidate. `is_needed` becomes `needs_deputised`. */
-static bool choose(struct wait *wait, struct candidate candidate, bool is_needed,
-                   struct parker *parker)
+static inline __attribute__((always_inline)) bool
+choose(struct wait *wait, struct candidate candidate, bool is_needed, struct parker *parker)
 {
     skua_future *job = candidate.future;
     if (future_is_runnable(job)) {
@@ -247,7 +247,7 @@ static bool is_queued_in_sole_pool(skua_future *job)
 
 /* It stops short at a job that it leaves to its own pool, as it would leave the rest. The pool's
  * saturation or the end of that job wakes it. */
-static bool walk_on(struct wait *wait, struct parker *parker)
+static __attribute__((noinline)) bool walk_on(struct wait *wait, struct parker *parker)
 {
     wait->walk->follows_dependencies = wait->looks_through;
     bool is_found = false;

@@ -65,6 +65,7 @@ struct wait {
     enum remedy remedy;
     skua_future *chosen;    /* a handle of the job that the remedy is for */
     skua_future *deputised; /* a handle of the job that a deputy is running. One at a time. */
+    int64_t deputised_at;   /* if that job is a child from a walk, and otherwise 0 */
     bool needs_deputised;   /* the wait cannot succeed without that job */
     struct dependency_path path;
     struct erase_cursor cursor;

@@ -35,7 +35,7 @@ static bool has_remedy(struct wait *wait, struct parker *parker)
     wait->looks_through = spares_may_run_out(parker);
     if (wait->deputised && !wait->looks_through)
         return false;
-    if (!walk_is_idle(wait->walk) && remedy_resume(wait, parker))
+    if (walk_is_in_round(wait->walk) && remedy_resume(wait, parker))
         return true;
     dependency_begin_search(&wait->path);
     return (wait->deputised && remedy_consider(wait, wait->deputised, parker)) ||
@@ -91,6 +91,8 @@ static bool is_over_or_has_remedy(void *arg, struct parker *parker)
 {
     struct wait *wait = arg;
     if (wait->deputised && future_has_settled(wait->deputised, parker)) {
+        if (wait->deputised_at != 0)
+            remedy_count_child(job_current(), clock_now() - wait->deputised_at);
         skua_future_release(wait->deputised);
         wait->deputised = NULL;
     }
@@ -137,8 +139,13 @@ static skua_status see_to_chosen(struct wait *wait)
     }
     if (wait->remedy == REMEDY_FRESH_STACK) /* which is no licence to run two jobs at once */
         return park_until(has_settled, job, (struct timeout){.deadline = NEVER});
-    if (job->kind != JOB_PERIODIC) /* whose run may end without a sign */
-        wait->deputised = future_retain(job);
+    if (job->kind == JOB_PERIODIC) /* whose run may end without a sign */
+        return SKUA_OK;
+    wait->deputised = future_retain(job);
+    /* A composite's inputs are timed one by one, as they are in a wait for all. */
+    bool is_timed = walk_is_in_round(wait->walk) && wait->goal && job_current() &&
+                    remedy_times_child(job_current(), job);
+    wait->deputised_at = is_timed ? clock_now() : 0;
     return SKUA_OK;
 }
 
@@ -161,15 +168,13 @@ static skua_status apply_remedy(struct wait *wait)
     return status;
 }
 
-static skua_status await_end_or_remedy(struct wait *wait)
+static skua_status poll_until(struct wait *wait, struct timeout timeout)
 {
-    struct timeout timeout = wait->timeout;
-    if (wait->deputised) /* it needs our CPU */
-        timeout.spin_ns = 0;
-    if (wait->polls && clock_now() < timeout.deadline - SCARCITY_RETRY_DELAY)
-        timeout.deadline = clock_now() + SCARCITY_RETRY_DELAY;
+    int64_t retry = clock_after(clock_now(), SCARCITY_RETRY_DELAY);
+    bool is_last = timeout.deadline <= retry;
+    timeout.deadline = is_last ? timeout.deadline : retry;
     skua_status status = park_until(is_over_or_has_remedy, wait, timeout);
-    return status == SKUA_TIMEOUT && timeout.deadline != wait->timeout.deadline ? SKUA_OK : status;
+    return status == SKUA_TIMEOUT && !is_last ? SKUA_OK : status;
 }
 
 static skua_status wait_inside(struct wait *wait)
@@ -182,15 +187,20 @@ static skua_status wait_inside(struct wait *wait)
     skua_status status = SKUA_OK;
     wait->has_ended = false;
     while (status == SKUA_OK && !wait->has_ended) {
-        status = await_end_or_remedy(wait);
+        struct timeout timeout = wait->timeout;
+        if (wait->deputised) /* it needs our CPU */
+            timeout.spin_ns = 0;
+        status = wait->polls ? poll_until(wait, timeout)
+                             : park_until(is_over_or_has_remedy, wait, timeout);
         if (wait->has_stand_in)
             blocking_dismiss_stand_in();
         wait->has_stand_in = false;
         if (wait->remedy != REMEDY_NONE) {
             status = apply_remedy(wait);
             wait->remedy = REMEDY_NONE;
+            if (wait->chosen != wait->goal) /* a deep callback has put off what lies between */
+                continuations_catch_up();
             skua_future_release(wait->chosen);
-            continuations_catch_up(); /* in a deep callback, the job's end has been put off */
         }
     }
 
@@ -225,9 +235,10 @@ skua_status wait_until_over(struct wait *wait)
     skua_future_release(wait->deputised);
     wait->deputised = NULL;
     dependency_forget(&wait->path);
-    if (!walk_is_idle(&walk))
+    if (walk_is_in_round(&walk))
         walk_end_round(&walk);
     wait->walk = NULL;
+    wait->polls = false;
     return status;
 }
 

@@ -79,6 +79,11 @@ void walk_put_back(struct walk *walk, struct candidate candidate)
 
 void walk_enter(struct walk *walk, struct candidate candidate, struct parker *parker)
 {
+    if (!walk_is_in_round(walk)) {
+        walk->steps = walk->first_steps;
+        walk->capacity = WALK_STEPS_WITHOUT_MEMORY;
+        walk->passed = (struct address_set){0};
+    }
     if (future_has_job(candidate.future)) {
         future_follow_progress(candidate.future, parker);
         walk_put_back(walk, candidate);
@@ -139,9 +144,7 @@ void walk_end_round(struct walk *walk)
 {
     shorten(walk, 0);
     free(walk->passed.slots);
-    walk->passed = (struct address_set){0};
     if (walk->steps != walk->first_steps)
         free(walk->steps);
-    walk->steps = walk->first_steps;
-    walk->capacity = WALK_STEPS_WITHOUT_MEMORY;
+    walk->capacity = 0;
 }

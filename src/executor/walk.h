@@ -29,7 +29,7 @@ struct address_set {
 struct walk {
     struct walk_step *steps; /* each waits for the next, unless that began a search of its own */
     size_t depth;
-    size_t capacity;
+    size_t capacity;           /* 0 between rounds, when `steps` and `passed` mean nothing */
     struct address_set passed; /* in this round */
     bool follows_dependencies; /* of jobs too, and not only the inputs of composites */
     bool has_gaps;             /* for lack of memory, ever */
@@ -38,10 +38,7 @@ struct walk {
 
 static inline void walk_init(struct walk *walk)
 {
-    walk->steps = walk->first_steps;
-    walk->depth = 0;
-    walk->capacity = WALK_STEPS_WITHOUT_MEMORY;
-    walk->passed = (struct address_set){0};
+    walk->depth = walk->capacity = 0;
     walk->has_gaps = false;
 }
 
@@ -50,10 +47,10 @@ static inline bool walk_is_over(const struct walk *walk)
     return walk->depth == 0;
 }
 
-/* Whether it has nothing to go on with, or to free. */
-static inline bool walk_is_idle(const struct walk *walk)
+/* Whether a round has begun, and has yet to be ended. */
+static inline bool walk_is_in_round(const struct walk *walk)
 {
-    return walk_is_over(walk) && !walk->passed.slots && walk->steps == walk->first_steps;
+    return walk->capacity > 0;
 }
 
 /* Go on from a future of which the caller has a handle, unless this round has passed it. `parker`

@@ -268,7 +268,7 @@ static int recurse(void *levels)
 {
     runs++;
     if (levels) {
-        void *fewer = (char *)levels - 1;
+        void *fewer = (void *)((uintptr_t)levels - 1);
         get_and_release(both(submitted(NULL, recurse, fewer), submitted(NULL, recurse, fewer)));
     }
     return 0;
@@ -293,6 +293,31 @@ Test(composed_wait, is_linear_with_spares_and_with_other_workers)
         in_job(pool, get_ladder_and_its_key, (void *)(large() / 40));
         close_pool(pool);
     }
+}
+
+static pthread_t parent_thread;
+
+static int count_if_on_parent(void *unused)
+{
+    return pthread_equal(pthread_self(), parent_thread) ? count_run(unused) : 0;
+}
+
+static int get_brief_children(void *unused)
+{
+    (void)unused;
+    parent_thread = pthread_self();
+    skua_future *all = NULL;
+    for (int i = 0; i < 1000; i++)
+        all = both(all, submitted(NULL, count_if_on_parent, NULL));
+    get_and_release(all);
+    return 0;
+}
+
+Test(composed_wait, comes_to_run_brief_children_without_a_deputy_for_each)
+{
+    skua_pool *pool = open_small_pool(SKUA_AUTO);
+    POLL_UNTIL((in_job(pool, get_brief_children, NULL), runs > 0));
+    close_pool(pool);
 }
 
 static int get_when_stopped(void *unused)
@@ -341,7 +366,7 @@ Test(composed_wait, needs_no_memory_for_a_shallow_nest_and_waits_for_it_in_a_dee
 static void descend(skua_future *settled, void *levels)
 {
     if (levels)
-        CHECK(skua_future_on_done(settled, descend, (char *)levels - 1) == SKUA_OK);
+        CHECK(skua_future_on_done(settled, descend, (void *)((uintptr_t)levels - 1)) == SKUA_OK);
     get_and_release(then_count(both(counting(), counting())));
 }
 
