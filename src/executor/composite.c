@@ -40,7 +40,7 @@ static skua_future *input_at(const struct composite *composite, uint32_t index)
 static uint32_t leave_inputs(struct composite *composite)
 {
     uint32_t removed = 0;
-    hazard_wait(composite); /* V4 */
+    hazard_wait(composite); /* F8 */
     for (uint32_t i = 0; i < composite->count; i++) {
         skua_future *input = input_at(composite, i);
         /* The list of one that had settled before a fork may have been copied while locked. */
@@ -51,7 +51,7 @@ static uint32_t leave_inputs(struct composite *composite)
     return removed;
 }
 
-/* V1: end as the input at `which` has, or with `outcome` if that is NO_INPUT. */
+/* F5: end as the input at `which` has, or with `outcome` if that is NO_INPUT. */
 static void conclude(struct composite *composite, uint32_t which, skua_job_state outcome)
 {
     skua_future *future = &composite->proxy.future;
@@ -66,7 +66,7 @@ static void conclude(struct composite *composite, uint32_t which, skua_job_state
     }
     uint32_t removed = leave_inputs(composite);
     if (removed > 0 && join_counter_arrive(&composite->arrivals, removed).is_last)
-        future_entry_erased(future); /* V2 */
+        future_entry_erased(future); /* F6 */
     continuations_settle(future, outcome, code);
 }
 
@@ -85,7 +85,7 @@ static uint32_t worst_input(const struct composite *composite)
     return worst;
 }
 
-/* V2. A when-any has been claimed by now. */
+/* F6. A when-any has been claimed by now. */
 static void complete(struct composite *composite)
 {
     skua_future *future = &composite->proxy.future;
@@ -129,7 +129,7 @@ static void abandon(skua_future *future)
         continuation_call(future, &composite_of(future)->abandonment);
 }
 
-/* V3. */
+/* F7. */
 static void attach(struct composite *composite, skua_future *const *futures)
 {
     skua_future *future = &composite->proxy.future;
@@ -238,7 +238,7 @@ skua_future *composite_next_pending(skua_future *future, uint32_t *next)
     skua_future *pending = NULL;
     while (!pending && *next < composite->count) {
         skua_future *input = input_at(composite, (*next)++);
-        hazard_protect(composite); /* V4, for each input, so as not to keep the claimer waiting */
+        hazard_protect(composite); /* F8, for each input, so as not to keep the claimer waiting */
         if (future_is_claimed(future))
             *next = composite->count;
         else if (input && !future_has_settled(input, NULL))

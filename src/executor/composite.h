@@ -1,13 +1,13 @@
 /* composite.h: a when-all or a when-any, which is a continuation of each of its inputs.
  *
- * V1  It is claimed once (F1): by the last input of a when-all to arrive, the first of a when-any,
+ * F5  It is claimed once (F1): by the last input of a when-all to arrive, the first of a when-any,
  *     a cancel, or the release of its last handle. The claimer leaves the inputs that have not
  *     arrived, releases all of them, and settles it.
- * V2  Each input is counted once: by its continuation, as that one's last touch, or by the claimer
+ * F6  Each input is counted once: by its continuation, as that one's last touch, or by the claimer
  *     that has removed it. Whoever completes the count gives up the record's entry (F3).
- * V3  Its creator has the claim until every continuation is in place, and then sees to what has
+ * F7  Its creator has the claim until every continuation is in place, and then sees to what has
  *     arrived meanwhile.
- * V4  Others read the inputs only while it is unclaimed, under a hazard that the claimer waits out.
+ * F8  Others read the inputs only while it is unclaimed, under a hazard that the claimer waits out.
  *
  * Whatever may set off another composite is called as a continuation, so the stack stays bounded.
  */

@@ -117,7 +117,7 @@ struct settlers_meet : compose_scenario {
 };
 MODEL(settlers_meet, 5, 1000);
 
-/* V1 to V4: client 0 makes a composite, and gets, searches, cancels or abandons it, while each of
+/* F5 to F8: client 0 makes a composite, and gets, searches, cancels or abandons it, while each of
  * the others settles or abandons an input. */
 struct inputs_meet_their_composite : compose_scenario {
     bool is_any = model::random(2);
