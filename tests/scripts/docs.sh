@@ -15,8 +15,8 @@ compiler=("${@:3}")
 # the page, and each excerpt to FOLDER/<line of its fence>.excerpt, after the path of its source.
 extract() {
     awk -v folder="$2" '
-        /^[ \t]*```c[ \t\r]*$/ {
-            block = folder "/" FNR (source ? ".excerpt" : ".c")
+        /^[ \t]*```c(pp)?[ \t\r]*$/ {
+            block = folder "/" FNR (source ? ".excerpt" : /cpp/ ? ".cpp" : ".c")
             print (source ? source : "#line " (FNR + 1) " \"" FILENAME "\"") >block
             next
         }
@@ -27,8 +27,10 @@ extract() {
 }
 
 builds_and_runs() {
-    "${compiler[@]}" -std=c11 -O2 -Wall -Wextra -Wpedantic -Werror -pthread -Iinclude \
-        "$1" "$library" -Wl,-rpath,"$(dirname "$library")" -lm -o "$1.out" &&
+    local language=(-std=c11) runtime=()
+    [[ $1 == *.c ]] || language=(-std=c++17) runtime=(-lstdc++)
+    "${compiler[@]}" "${language[@]}" -O2 -Wall -Wextra -Wpedantic -Werror -pthread -Iinclude \
+        "$1" "$library" -Wl,-rpath,"$(dirname "$library")" "${runtime[@]}" -lm -o "$1.out" &&
         (cd "$scratch" && timeout 60 "$1.out" </dev/null)
 }
 
@@ -61,8 +63,8 @@ cd "$root" || exit
 for page in *.md examples/*.md docs/*.md docs/internals/*.md; do
     mkdir -p "$scratch/$page"
     extract "$page" "$scratch/$page" || exit
-    for program in "$scratch/$page"/*.c; do
-        check "$page:$(basename "$program" .c)" builds_and_runs "$program"
+    for program in "$scratch/$page"/*.c{,pp}; do
+        check "$page:$(basename "${program%.*}")" builds_and_runs "$program"
     done
     for excerpt in "$scratch/$page"/*.excerpt; do
         check "$page:$(basename "$excerpt" .excerpt)" is_in_its_source "$excerpt"

@@ -63,7 +63,7 @@ foreach name : sched_tests
   sched_programs += {name: [name + '.c', [rig_dep]]}
 endforeach
 if add_languages('cpp', native: false, required: get_option('tests'))
-  sched_programs += {'cxx': ['cxx.cpp', [skua_dep]]}
+  sched_programs += {'cxx': ['cxx.cpp', [skua_dep]], 'hpp': ['../api/hpp.cpp', [skua_dep, support_dep]]}
 endif
 
 foreach name, program : sched_programs
