@@ -403,12 +403,14 @@ template <class Range, class Less = std::less<>> void sort(Range &&range, Less &
 class pool
 {
   public:
-    explicit pool(const skua_config &config = SKUA_CONFIG_INIT)
+    pool()
     {
-        skua_pool *made;
-        if (skua_status status = skua_pool_create(&made, &config))
-            throw error(status, skua_config_error(&config));
-        handle_.reset(made);
+        create(nullptr);
+    }
+
+    explicit pool(const skua_config &config)
+    {
+        create(&config);
     }
 
     explicit pool(size_t threads) : pool(skua_config_fixed(threads))
@@ -432,6 +434,14 @@ class pool
     }
 
   private:
+    void create(const skua_config *config)
+    {
+        skua_pool *made;
+        if (skua_status status = skua_pool_create(&made, config))
+            throw error(status, skua_config_error(config));
+        handle_.reset(made);
+    }
+
     std::unique_ptr<skua_pool, detail::deleter<skua_pool_destroy>> handle_;
 };
 

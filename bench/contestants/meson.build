@@ -133,6 +133,17 @@ foreach form : [
   endforeach
 endforeach
 
+foreach form : [['skua', '0'], ['skua-join', '1']]
+  as_form = declare_dependency(compile_args: '-DJOINS=' + form[1], dependencies: skua_dep)
+  contestants += {
+    'name': form[0] + '-lambdas',
+    'summary': 'Skua, through skua.hpp',
+    'sources': files('skua_lambdas.cpp'),
+    'uses': [has_cpp ? as_form : absent],
+    'needs': 'g++',
+  }
+endforeach
+
 # A sanitizer replaces the same functions as counts/syscalls.c does, and cannot see into libraries.
 unsanitized = get_option('b_sanitize') == 'none' ? skua_dep : absent
 contestants += [

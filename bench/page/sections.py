@@ -53,6 +53,7 @@ def plan(cpus: int, every_size: bool) -> list[Race]:
     spare_sizes = ("!*/reduce-1e[468]", "!*/scan-1e[468]", "!*/sort-*", "*/sort-*-1e5")
     sizes = () if every_size else (*spare_sizes, "*/sort-random-1e[37]")
     ways = _any_family("fib queens skynet tree-1e3 floats-1k stencil submit-1p-0us")
+    ways += _any_family("reduce-1e5 group-1m")
     exposed = _any_family("fib uts-t3 stencil skew-random submit-1p-1us latency-parked")
     loops = ("omp-*-static", "omp-llvm-dynamic")
     strongest = ("skua", "skua-join", "tbb", "rayon*", *loops, "mutex", "ck-ring", "glib")

@@ -178,6 +178,13 @@ def _ways_in(run: Run) -> Iterator[Finding]:
         yield from (_at_most(1.25, row, first, first.way) for row in others)
 
 
+def _lambdas(run: Run) -> Iterator[Finding]:
+    for ways in group(run.section("ways"), lambda row: (row.heat, row.form)).values():
+        by_way = {row.way: row for row in ways}
+        if "lambdas" in by_way and "outside" in by_way:
+            yield _at_most(1.03, by_way["lambdas"], by_way["outside"], "the C calls")
+
+
 def _many_workers(run: Run) -> Iterator[Finding]:
     rows = [
         row
@@ -289,6 +296,7 @@ TARGETS: dict[str, Callable[[Run], Iterator[Finding]]] = {
         _pipelines
     ),
     "Each way in: 1.25 of the best for its form and compiler": _ways_in,
+    "skua.hpp: 1.03 of the plain form": _lambdas,
     "Bad weather: 1.1 of the best peer": lambda run: _near_best_peer(1.1, _bad_weather(run)),
     "Fork/join on 512 threads: 1.25 of the time on 2": _many_workers,
     "Peak memory: no more than oneTBB's": _memory,

@@ -95,3 +95,10 @@ headers_stand_alone() {
     "$1" -x "$language" -std="$2" -Wall -Wextra -Wconversion -Wshadow -Wundef -pedantic-errors \
         -Werror -fsyntax-only -I"$prefix/include" "$units"/*
 }
+
+# cpp_header_is_clean COMPILER STANDARD. Its templates are checked only where they are used.
+cpp_header_is_clean() {
+    awk '/^```/ { is_cpp = /cpp/ && !blocks++; next } is_cpp' docs/cpp.md |
+        "$1" -x c++ -std="$2" -Wall -Wextra -Wconversion -Wshadow -Wundef -pedantic-errors -Werror \
+            -fsyntax-only -I"$prefix/include" -
+}

@@ -59,6 +59,7 @@ for compiler in gcc clang; do
     for standard in c11 c2x c++17; do
         check "each header stands alone: $compiler, $standard" headers_stand_alone $compiler $standard
     done
+    check "skua.hpp compiles cleanly: $compiler" cpp_header_is_clean $compiler c++20
 done
 
 check_with doxygen "each public function has a manual page" functions_have_pages
