@@ -5,6 +5,9 @@
 
 #define REPLACEMENT "\xef\xbf\xbd"
 
+/* Graphviz refuses a string of 16 KiB, but joins shorter ones. A character takes up to 5 bytes. */
+#define LONGEST_DOT_STRING 3000
+
 /* The length of the character at `text`, or 0 if it is malformed or a control character. */
 static int printable_length(const unsigned char *text)
 {
@@ -44,24 +47,27 @@ static struct piece next_piece(const char **text)
     return piece;
 }
 
-static void put_quoted(FILE *out, const char *text, const char *ampersand)
+/* At most `most` characters. Returns the rest. */
+static const char *put_quoted(FILE *out, const char *text, size_t most, const char *ampersand)
 {
     (void)putc('"', out);
-    while (*text) {
+    for (; *text && most > 0; most--) {
         struct piece piece = next_piece(&text);
         (void)fputs(piece.bytes[0] == '&' ? ampersand : piece.bytes, out);
     }
     (void)putc('"', out);
+    return text;
 }
 
 void text_put_quoted(FILE *out, const char *text)
 {
-    put_quoted(out, text, "&");
+    put_quoted(out, text, SIZE_MAX, "&");
 }
 
 void text_put_label(FILE *out, const char *text)
 {
-    put_quoted(out, text, "&amp;");
+    while (*(text = put_quoted(out, text, LONGEST_DOT_STRING, "&amp;")))
+        (void)fputs(" + ", out);
 }
 
 int text_compare_quoted(const char *a, const char *b)

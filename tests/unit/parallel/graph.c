@@ -278,3 +278,26 @@ Test(graph, is_written_as_dot_with_names_that_stay_text)
     (void)fclose(out);
     end();
 }
+
+Test(graph, a_name_too_long_for_one_string_of_graphviz_is_written_in_parts)
+{
+    begin(1);
+    static char name[10001];
+    memset(name, '&', sizeof name - 1);
+    skua_graph_add(graph, name, count_run, NULL);
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    CHECK(skua_graph_write_dot(graph, out) == SKUA_OK && fclose(out) == 0);
+    size_t characters = 0;
+    for (const char *part = strchr(text, '"') + 1;; part += strlen("\" + \"")) {
+        CHECK(strcspn(part, "\"") < 16384);
+        for (; strncmp(part, "&amp;", 5) == 0; part += 5)
+            characters++;
+        if (strncmp(part, "\" + \"", 5) != 0)
+            break;
+    }
+    CHECK(characters == sizeof name - 1);
+    free(text);
+    end();
+}
