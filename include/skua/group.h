@@ -65,7 +65,8 @@ typedef struct skua_access {
  * task takes, and no task may wait for the caller.
  *
  * If memory has run out, it waits for the earlier tasks and then runs this one. Inside an ordered
- * task it cannot wait, and ends the group with SKUA_NO_RESOURCES instead.
+ * task, or work that a task of the group has forked, it may be unable to wait. It then ends the
+ * group with SKUA_NO_RESOURCES instead.
  *
  * Threads: as skua_group_spawn(). Spawns that overlap in time take effect in either order.
  * Ordering: the writes of the caller and of the tasks that it follows are visible to @p fn.

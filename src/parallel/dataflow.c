@@ -33,7 +33,6 @@ struct goal {
     uint64_t finished;
     bool is_required; /* and so worth more than a moment's wait */
     bool includes_running_at_once;
-    bool may_wait;
     bool was_reached;
 };
 
@@ -53,7 +52,7 @@ static void help_towards(struct runner *runner, void *arg)
             continue;
         runner_report(runner);
         uint64_t finished = count_finished(goal->flow);
-        if (goal->is_required ? !goal->may_wait : finished == seen)
+        if (goal->is_required ? !runner->may_wait : finished == seen)
             return;
         seen = finished;
         task_set_park(set, is_reached, goal,
@@ -65,26 +64,28 @@ static void help_towards(struct runner *runner, void *arg)
 static bool help(struct participant *participant, struct goal goal)
 {
     struct task_group *group = &goal.flow->group;
-    struct stop *stop = &group->set.owned.stop_scope.stop;
     unsigned depth = 0;
-    goal.may_wait = !stop_is_within(thread_stop(), stop) ||
-                    (innermost_runner && innermost_runner->group == group); /* X2 */
-    for (const struct runner *each = innermost_runner; each; each = each->outer) {
+    for (const struct runner *each = innermost_runner; each; each = each->outer)
         depth += each->group == group;
-        goal.may_wait &= each->group != group || !each->is_in_ordered_task;
-    }
     if (depth < MOST_NESTED_HELPERS)
-        runner_enter(participant, help_towards, &goal);
+        runner_enter(participant, runner_caller_may_wait(group), help_towards, &goal); /* X2 */
     return goal.was_reached;
 }
 
 /* --- Under the lock --- */
+
+static void forget_functions(struct dataflow *flow)
+{
+    memset(flow->known, 0, sizeof flow->known);
+}
 
 static void note_saving(struct dataflow *flow, uint64_t tasks, int64_t work_ns)
 {
     flow->saving_ns += (int64_t)tasks * DEFERRING_NS - work_ns;
     if (flow->saving_ns > 2 * PROVEN_SAVING_NS)
         flow->saving_ns = 2 * PROVEN_SAVING_NS;
+    else if (flow->saving_ns < 0)
+        forget_functions(flow); /* there is no telling which was not brief */
 }
 
 static void review(struct dataflow *flow)
@@ -155,9 +156,8 @@ NOT_INLINED static void keep_pace(struct dataflow *flow, struct participant *par
 static void run_with_runner(struct runner *runner, void *arg)
 {
     struct dataflow *flow = CONTAINER_OF(runner->group, struct dataflow, group);
-    runner->is_in_ordered_task = true;
     int64_t start = rough_clock_now();
-    runner_run_now(runner, *(struct spawned *)arg);
+    runner_run_now(runner, arg);
     flow->last_run_ns = rough_clock_since(&start);
     node_release(&runner->ready, node_close(&flow->running_at_once), ordered_task_id);
     task_set_unpark(&runner->group->set);
@@ -169,7 +169,7 @@ static void run_at_once(struct dataflow *flow, struct participant *participant,
 {
     STORE(flow->running_at_once.successors, NULL, RELAXED); /* relaxed: under the lock */
     unlock(flow);
-    runner_enter(participant, run_with_runner, &spawn->task);
+    runner_enter(participant, false, run_with_runner, &spawn->task);
 }
 
 /* It lets go of the lock, unless memory has run out. */
@@ -183,12 +183,6 @@ static bool defer(struct dataflow *flow, struct participant *participant,
     unlock(flow);
     added_task_launch(added, participant);
     return true;
-}
-
-static void skip(struct runner *runner, void *arg)
-{
-    runner->is_in_ordered_task = true;
-    runner_run_now(runner, *(struct spawned *)arg);
 }
 
 /* The task can do without a record once all that came before have finished. */
@@ -208,7 +202,7 @@ NOT_INLINED static void spawn_without_memory(struct dataflow *flow, struct parti
     }
     unlock(flow);
     owned_team_end(&flow->group.set.owned, SKUA_NO_RESOURCES, 0);
-    runner_enter(participant, skip, &spawn->task);
+    runner_enter(participant, false, runner_run_now, &spawn->task); /* which only releases it */
 }
 
 static void spawn_with(struct participant *participant, void *arg)
@@ -243,10 +237,11 @@ void dataflow_init(struct dataflow *flow)
 
 void dataflow_rest(struct dataflow *flow)
 {
-    if (!flow->known[0])
-        return;
-    review(flow);
+    if (flow->finished != flow->records.added)
+        review(flow);
     flow->saving_ns = 0;
+    flow->last_run_ns = -1;
+    forget_functions(flow);
 }
 
 void dataflow_destroy(struct dataflow *flow)

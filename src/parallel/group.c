@@ -1,6 +1,7 @@
 #include "parallel/group.h"
 
 #include "os/guard.h"
+#include "os/inlining.h"
 #include "parallel/dataflow.h"
 
 #include <assert.h>
@@ -28,6 +29,7 @@ skua_group *group_create(struct sched *sched, void (*release)(void *arg), struct
     }
     task_set_inherit(set_of(group));
     group->flow.group.release = release;
+    group->flow.group.created_under = innermost_runner;
     dataflow_init(&group->flow);
     return group;
 }
@@ -41,9 +43,10 @@ static bool releases_only(skua_group *group, void *arg)
     return is_inherited;
 }
 
-static void run_now(struct runner *runner, void *task)
+NOT_INLINED static void run_here(struct participant *participant, void *task)
 {
-    runner_run_now(runner, *(struct spawned *)task);
+    struct task_group *group = CONTAINER_OF(participant->set, struct task_group, set);
+    runner_enter(participant, runner_caller_may_wait(group), runner_run_now, task);
 }
 
 /* If memory has run out, the task runs here. */
@@ -53,7 +56,7 @@ static inline void push_task(struct participant *participant, void *task)
     if (free_slot && task_fill_slot(free_slot, *(struct spawned *)task))
         participant_push(participant, free_slot);
     else
-        runner_enter(participant, run_now, task);
+        run_here(participant, task);
 }
 
 void skua_group_spawn(skua_group *group, int (*fn)(void *arg), void *arg, size_t size)

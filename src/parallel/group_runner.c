@@ -6,6 +6,18 @@
 
 THREAD_LOCAL struct runner *innermost_runner;
 
+bool runner_caller_may_wait(struct task_group *group)
+{
+    /* Another group's ordered task counts too, as one of ours may be spawning behind it. */
+    const struct runner *each = innermost_runner;
+    for (; each && each != group->created_under; each = each->outer)
+        if (!each->may_wait)
+            return false;
+    /* Work that was forked inside the group does not know what kind of task forked it. */
+    return (innermost_runner && innermost_runner->group == group) ||
+           !stop_is_within(thread_stop(), &group->set.owned.stop_scope.stop);
+}
+
 void runner_report(struct runner *runner)
 {
     if (runner->unreported == 0)
@@ -27,12 +39,13 @@ void runner_report(struct runner *runner)
 
 static void note_finished(struct runner *runner, struct node *node)
 {
-    if (runner->unreported++ == 0)
+    if (runner->unreported == 0)
         runner->oldest = node;
     else
         node->next = runner->newest;
     runner->newest = node;
-    if (runner->unreported == TASKS_PER_REPORT)
+    runner->unreported += ordered_task_weight(ordered_task_of(node));
+    if (runner->unreported >= TASKS_PER_REPORT)
         runner_report(runner);
 }
 
@@ -64,11 +77,12 @@ static void run_ordered(struct runner *runner, struct node *node)
     struct span span = node_begin_span(node, &runner->group->set, task->fn, ordered_task_id);
     if (task->fn) {
         cache_claim(LOAD(node->successors, RELAXED)); /* relaxed: a hint */
-        runner->is_in_ordered_task = true;
+        bool may_wait = runner->may_wait;
+        runner->may_wait = false;
         int64_t start = rough_clock_now();
         task_run(runner->group, task->fn, &task->argument, task->place);
         runner->work_ns += rough_clock_since(&start);
-        runner->is_in_ordered_task = false;
+        runner->may_wait = may_wait;
         runner->tasks++;
     }
     pass_locks_on(runner, task);
@@ -91,15 +105,16 @@ static void run_plain(struct runner *runner, slot *task)
     span_end(span);
 }
 
-void runner_run_now(struct runner *runner, struct spawned spawned)
+void runner_run_now(struct runner *runner, void *task)
 {
+    struct spawned spawned = *(struct spawned *)task;
     struct span span = begin_span(runner, spawned.fn);
     struct argument argument;
     if (argument_copy(&argument, spawned.arg, spawned.size))
         task_run(runner->group, spawned.fn, &argument, argument_place_for(spawned.size));
     else
         task_run_on(runner->group, spawned.fn, spawned.arg, true);
-    span_end(span);
+    span_end(span); /* NOLINT(clang-analyzer-unix.Malloc): task_run() has freed the copy */
 }
 
 static inline bool step(struct runner *runner, bool may_leave)
@@ -120,12 +135,12 @@ bool runner_step(struct runner *runner)
     return step(runner, false); /* a job would have to wait for the spawner's own task */
 }
 
-static void begin(struct runner *runner, struct participant *participant)
+static void begin(struct runner *runner, struct participant *participant, bool may_wait)
 {
     ready_init(&runner->ready, participant);
     runner->group = CONTAINER_OF(participant->set, struct task_group, set);
     runner->outer = innermost_runner;
-    runner->is_in_ordered_task = false;
+    runner->may_wait = may_wait;
     runner->tasks = runner->unreported = 0;
     runner->work_ns = 0;
     innermost_runner = runner;
@@ -142,7 +157,7 @@ static void end(struct runner *runner)
 void runner_work(struct participant *participant)
 {
     struct runner runner;
-    begin(&runner, participant);
+    begin(&runner, participant, true);
     /* If it is called away, TEAM_WANTED is set, or whoever cleared it sees what we leave (T1). */
     while (step(&runner, true) && !team_is_called_away(participant->set->owned.team))
         continue;
@@ -151,6 +166,7 @@ void runner_work(struct participant *participant)
 
 struct entry {
     struct participant *participant;
+    bool may_wait;
     void (*fn)(struct runner *, void *);
     void *arg;
 };
@@ -159,13 +175,14 @@ static void call_with_runner(void *arg)
 {
     struct entry *entry = arg;
     struct runner runner;
-    begin(&runner, entry->participant);
+    begin(&runner, entry->participant, entry->may_wait);
     entry->fn(&runner, entry->arg);
     end(&runner);
 }
 
-void runner_enter(struct participant *participant, void (*fn)(struct runner *, void *), void *arg)
+void runner_enter(struct participant *participant, bool may_wait,
+                  void (*fn)(struct runner *, void *), void *arg)
 {
-    struct entry entry = {participant, fn, arg};
+    struct entry entry = {participant, may_wait, fn, arg};
     GUARDED(owned_team_call(&participant->set->owned, call_with_runner, &entry));
 }

@@ -8,13 +8,13 @@ struct runner {
     struct ready_nodes ready;
     struct task_group *group;
     struct runner *outer; /* on this thread's stack, of any group */
-    bool is_in_ordered_task;
+    bool may_wait;        /* for ordered tasks, as none is waiting for what it runs now */
     uint64_t tasks;
 
     /* Ordered tasks that it has finished, and not yet reported */
     struct node *newest;
     struct node *oldest;
-    unsigned unreported;
+    unsigned unreported; /* their weight */
     int64_t work_ns;
 };
 
@@ -28,17 +28,21 @@ static inline struct participant *runner_participant_in(struct task_group *group
     return owned_team_is_callers(&group->set.owned) ? &group->set.owners_participant : NULL;
 }
 
+/* Whether no ordered task of `group` can be waiting for the caller, as far as Skua can see. */
+bool runner_caller_may_wait(struct task_group *group);
+
 /* The team's work. */
 void runner_work(struct participant *participant);
 
 /* Call fn(runner, arg) under the group's environment, from a spawn. */
-void runner_enter(struct participant *participant, void (*fn)(struct runner *, void *), void *arg);
+void runner_enter(struct participant *participant, bool may_wait,
+                  void (*fn)(struct runner *, void *), void *arg);
 
 /* Run one task, from a spawn. False if there is none to be had. */
 bool runner_step(struct runner *runner);
 
-/* Run a task that has no record, on a copy of its argument if memory allows. */
-void runner_run_now(struct runner *runner, struct spawned spawned);
+/* Run a `struct spawned` that has no record, on a copy of its argument if memory allows. */
+void runner_run_now(struct runner *runner, void *task);
 
 /* Add what it has finished to the group's `finished`. */
 void runner_report(struct runner *runner);

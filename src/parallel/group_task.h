@@ -42,7 +42,8 @@ struct finished_tasks {
 struct task_group {
     struct task_set set;
     void (*release)(void *arg);
-    skua_job failed_task; /* written by whoever makes the outcome SKUA_FAILED */
+    const struct runner *created_under; /* its owner's innermost at the time, or NULL */
+    skua_job failed_task;               /* written by whoever makes the outcome SKUA_FAILED */
     struct finished_tasks finished[REPORT_STRIPES];
 };
 

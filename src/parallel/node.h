@@ -76,6 +76,8 @@ static inline bool ready_take(struct ready_nodes *ready, struct node **node, slo
         ready_share(ready);
     } else {
         *node = ready->nodes[--ready->count];
+        if (!*node)
+            __builtin_unreachable(); /* so nobody reads `copy` */
         ready_share(ready);
         return true;
     }

@@ -2,11 +2,11 @@
  *
  * Its spawner adds edges to tasks that may be finishing at that moment.
  *
- * O1  A task that has run closes its list of successors, with one exchange. An edge is either on
- * the list by then, or is refused, and its spawner sees the task's writes. O2  An edge lies in the
- * record of its target, which cannot finish before the edge has been used. O3  A task takes the
- * locks of its keys in the order of their addresses, once its predecessors have finished, and
- * passes them on before it releases its successors.
+ * O1  A task that has run closes its list of successors, with one exchange. An edge is either
+ *     on the list by then, or is refused, and its spawner sees the task's writes.
+ * O2  An edge lies in its target's record, which cannot finish before the edge has been used.
+ * O3  A task takes the locks of its keys in the order of their addresses, once its predecessors
+ *     have finished, and passes them on before it releases its successors.
  */
 #pragma once
 
@@ -37,6 +37,12 @@ static inline struct ordered_task *ordered_task_of(const struct node *node)
 static inline struct access *ordered_task_accesses(struct ordered_task *task)
 {
     return (struct access *)(void *)(task->edges + task->edge_count);
+}
+
+/* How many tasks it counts as. A window of those with many keys would take too much memory. */
+static inline unsigned ordered_task_weight(const struct ordered_task *task)
+{
+    return (unsigned)least(1 + task->access_count / KEYS_PER_WEIGHT, MOST_TASK_WEIGHT);
 }
 
 static inline uint64_t ordered_task_id(const struct node *node, const struct task_set *set)

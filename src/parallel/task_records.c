@@ -71,6 +71,8 @@ static void retire_one(struct task_records *records)
 
 void records_collect(struct task_records *records, struct finished_tasks *finished)
 {
+    if (records->finished)
+        retire_one(records);
     for (size_t i = 0; !records->finished && i < REPORT_STRIPES; i++) {
         struct finished_tasks *stripe = &finished[records->stripe++ % REPORT_STRIPES];
         /* acquire: pairs with runner_report(). The load only saves an exchange. */
@@ -82,8 +84,9 @@ void records_collect(struct task_records *records, struct finished_tasks *finish
 
 void records_retire_all(struct task_records *records, struct finished_tasks *finished)
 {
-    for (records_collect(records, finished); records->finished; records_collect(records, finished))
-        retire_one(records);
+    do
+        records_collect(records, finished);
+    while (records->finished);
 }
 
 static int compare_keys(const void *left, const void *right)
@@ -146,7 +149,8 @@ static struct added_task begin_task(struct task_records *records, struct ordered
     join_counter_init(&task->node.predecessors, 0);
     STORE(task->node.successors, NULL, RELAXED); /* relaxed: its first edge or push publishes it */
     task->fn = fn;
-    task->number = (uint32_t)records->added++;
+    task->number = (uint32_t)records->added;
+    records->added += ordered_task_weight(task);
     task->update_count = (uint32_t)updates;
     task->locks_taken = 0;
     return (struct added_task){task, 0};

@@ -12,7 +12,7 @@
 
 /* Empty when zeroed. */
 struct task_records {
-    uint64_t added;
+    uint64_t added;        /* by weight */
     struct node *finished; /* and not yet retired */
     size_t stripe;         /* to take from next */
     struct keys keys;
@@ -46,7 +46,8 @@ static inline void added_task_launch(struct added_task added, struct participant
 }
 
 /* Take what the runners have reported, once the last lot has been retired. Each task that is added
- * retires one, by when that one's lines have been fetched. */
+ * retires one, by when that one's lines have been fetched. So does this, to make up for those that
+ * found none left, or else the records that wait would grow without end. */
 void records_collect(struct task_records *records, struct finished_tasks *finished);
 
 void records_retire_all(struct task_records *records, struct finished_tasks *finished);

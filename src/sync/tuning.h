@@ -100,6 +100,11 @@
 #define WINDOW_PER_THREAD 4096
 #endif
 
+/* A task counts as one more for each kilobyte or two of its record. The window still holds 16 of
+ * the largest for each thread. */
+#define KEYS_PER_WEIGHT 32
+#define MOST_TASK_WEIGHT 256
+
 /* Runners and spawners compare notes after this many tasks, which moves one cache line. */
 #ifndef TASKS_PER_REPORT
 #define TASKS_PER_REPORT 32

@@ -262,15 +262,138 @@ Test(dataflow, one_slow_task_does_not_hold_up_the_spawner)
     end(SKUA_OK, MANY + 1);
 }
 
+static _Thread_local bool is_spawning;
+
+static int check_deferred_and_take_long(void *unused)
+{
+    (void)unused;
+    CHECK(!is_spawning);
+    compute_for(100000);
+    return 0;
+}
+
 Test(dataflow, brief_tasks_do_not_make_those_of_another_function_serial)
 {
     begin(2);
-    for (size_t i = 0; i < MANY; i++)
-        spawn(add, i < 2, &total, SKUA_WRITES);
-    spawn(meet, 2, &total, SKUA_READS);
-    spawn(meet, 2, &total, SKUA_READS);
-    end(SKUA_OK, MANY + 2);
+    for (int round = 0; round < 6; round++) {
+        for (size_t i = 0; i < MANY / 6; i++)
+            spawn(add, 1, &total, SKUA_WRITES);
+        is_spawning = true;
+        spawn(check_deferred_and_take_long, 0, &total, SKUA_READS);
+        is_spawning = false;
+        CHECK(skua_group_wait(group, NULL) == SKUA_OK);
+    }
+    end(SKUA_OK, MANY + 6);
 }
+
+Test(dataflow, records_are_reused_as_fast_as_they_are_taken)
+{
+    begin(1);
+    size_t before = live_bytes();
+    size_t spawned = 0;
+    for (size_t round = 0; spawned < 3 * (size_t)MANY; round++) {
+        for (size_t left = 1 + round * 37 % 101; left > 0; left--, spawned++)
+            spawn(add, 1, &total, SKUA_WRITES);
+        CHECK(skua_group_wait(group, NULL) == SKUA_OK);
+    }
+    CHECK(live_bytes() < before + (3 << 18));
+    end(SKUA_OK, spawned);
+}
+
+Test(dataflow, a_spawner_is_fewer_tasks_ahead_if_they_have_many_keys)
+{
+    static skua_access accesses[1000];
+    for (size_t i = 0; i < 1000; i++)
+        accesses[i] = (skua_access){&accesses[i], SKUA_WRITES};
+    begin(1);
+    for (size_t i = 0; i < 500; i++) {
+        skua_group_spawn_ordered(group, count_run, NULL, 0, accesses, 1000);
+        CHECK(i < releases + 200);
+    }
+    end(SKUA_OK, 500);
+}
+
+/* --- Spawners that an ordered task is waiting for (X2) --- */
+
+#define BEYOND_THE_WINDOW 20000
+
+static void spawn_a_window_into(skua_group *target)
+{
+    for (size_t i = 0; i < BEYOND_THE_WINDOW; i++)
+        SKUA_SPAWN_ORDERED(target, count_run, i, {&total, SKUA_WRITES});
+}
+
+static int spawn_a_window(void *unused)
+{
+    (void)unused;
+    spawn_a_window_into(group);
+    return 0;
+}
+
+/* No other thread is free, so it runs the plain task itself, when it helps. */
+static void spawn_a_spawner_and_a_window(void *unused)
+{
+    skua_group_spawn(group, spawn_a_window, NULL, 0);
+    spawn_a_window(unused);
+    gate_open(&blocker_gate);
+}
+
+static int fork_a_spawner(void *unused)
+{
+    skua_task child;
+    skua_spawn(&child, spawn_a_spawner_and_a_window, unused);
+    gate_wait(&blocker_gate);
+    skua_sync(&child);
+    return 0;
+}
+
+Test(dataflow, a_plain_task_does_not_wait_on_top_of_an_ordered_tasks_child)
+{
+    begin(2);
+    spawn(fork_a_spawner, 0, &total, SKUA_WRITES);
+    end(SKUA_OK, 2 + 2 * BEYOND_THE_WINDOW);
+}
+
+static int feed(void *other_group)
+{
+    gate_meet(&gate, 2);
+    spawn_a_window_into(other_group);
+    gate_arrive(&blocker_gate);
+    return 0;
+}
+
+Test(dataflow, the_ordered_tasks_of_two_groups_may_feed_each_other)
+{
+    begin(3);
+    skua_group *other;
+    CHECK(skua_group_create(&other, pool, NULL) == SKUA_OK);
+    const skua_access strand = {&total, SKUA_WRITES};
+    skua_group_spawn_ordered(group, feed, other, 0, &strand, 1);
+    skua_group_spawn_ordered(other, feed, group, 0, &strand, 1);
+    gate_await_arrivals(&blocker_gate, 2);
+    skua_group_destroy(other);
+    end(SKUA_OK, 1 + BEYOND_THE_WINDOW);
+}
+
+static int spawn_many_into_an_inner_group(void *outer_group)
+{
+    CHECK(skua_group_create(&group, NULL, count_release) == SKUA_OK);
+    spawn_many_in_flat_memory(NULL);
+    skua_group_destroy(group);
+    group = outer_group;
+    return 0;
+}
+
+Test(dataflow, an_ordered_task_does_not_run_far_ahead_in_a_group_of_its_own)
+{
+    begin(2);
+    skua_group *outer = group;
+    skua_group_spawn_ordered(outer, spawn_many_into_an_inner_group, outer, 0, NULL, 0);
+    CHECK(skua_group_wait(outer, NULL) == SKUA_OK);
+    end(SKUA_OK, MANY + 1);
+}
+
+/* --- Without memory --- */
 
 static void exhaust_memory(bool is_exhausted)
 {
