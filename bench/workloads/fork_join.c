@@ -111,7 +111,12 @@ static struct sample measure_in_us(const struct contestant *contestant, const st
 
 static bool searches(const struct contestant *contestant)
 {
-    return contestant->fib && contestant->queens && contestant->uts;
+    return contestant->queens && contestant->uts;
+}
+
+static bool has_fib(const struct contestant *contestant)
+{
+    return contestant->fib != NULL;
 }
 
 static bool has_skynet(const struct contestant *contestant)
@@ -124,6 +129,8 @@ static bool sums_trees(const struct contestant *contestant)
     return contestant->tree_sum != NULL;
 }
 
+static const struct method fib_time = {
+    .unit = "ms", .suits = has_fib, .measure = measure, .assign = assign};
 static const struct method search_time = {
     .unit = "ms", .suits = searches, .measure = measure, .assign = assign};
 static const struct method skynet_time = {
@@ -138,7 +145,7 @@ static const struct method large_tree_time = {
 /* clang-format on */
 
 const struct workload fork_join_workloads[] = {
-    {"fib", FAMILY_FINE_FORK, "fib(35), a spawn at every call", &search_time,
+    {"fib", FAMILY_FINE_FORK, "fib(35), a spawn at every call", &fib_time,
      &(const struct recursion){
          solve_fib, {.size = 35, .answer = 9227465}, {.size = 18, .answer = 2584}}},
     {"queens", FAMILY_FINE_FORK, "12 queens, no cut-off", &search_time,
