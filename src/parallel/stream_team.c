@@ -6,27 +6,14 @@
 #include "sync/spin.h"
 #include "sync/tuning.h"
 
-/* --- Choosing a stage. Later ones come first, as they bring items nearer to their release. --- */
-
-static ALWAYS_INLINED bool work_in_parallel(skua_stream *stream, struct stream_participant *own)
+/* Run a batch at a parallel stage. What is left in our range comes first, whatever its stage, as a
+ * claim needs that range. */
+static ALWAYS_INLINED bool work_in_parallel(skua_stream *stream, struct stage *stage,
+                                            struct stream_participant *own)
 {
     /* relaxed: only its holder fills a range. */
-    if (range_count(LOAD(own->range, RELAXED)) > 0 && stage_resume(stream, own))
-        return true;
-    for (size_t i = stream->stage_count; i-- > 0;)
-        if (!stream->stages[i].is_serial && stage_claim(stream, &stream->stages[i], own))
-            return true;
-    return false;
-}
-
-/* The stage is kept from batch to batch while may_stay(), unless that is NULL. */
-static ALWAYS_INLINED bool work_serially(skua_stream *stream, struct stream_participant *own,
-                                         stay_fn *may_stay)
-{
-    for (size_t i = stream->stage_count; i-- > 0;)
-        if (stream->stages[i].is_serial && stage_serve(stream, &stream->stages[i], own, may_stay))
-            return true;
-    return false;
+    return (range_count(LOAD(own->range, RELAXED)) > 0 && stage_resume(stream, own)) ||
+           stage_claim(stream, stage, own);
 }
 
 /* --- With nothing to claim (M4) --- */
@@ -92,13 +79,21 @@ static bool withdraw_and_watch(skua_stream *stream, struct stream_participant *o
     return true;
 }
 
-/* The owner is a serial stage already, as it pushes and delivers. So it takes on another last, and
- * for one batch. */
+/* --- The owner --- */
+
+/* It waits for a delivery, so it takes the last stage that has items. If it has no help, a batch
+ * then passes every stage before the next begins. It keeps a serial stage for only one batch,
+ * because its pushes and deliveries are a serial stage already. */
 bool stream_work_as_owner(skua_stream *stream, bool (*is_needed)(void *stream))
 {
     struct stream_participant *own = stream->owners_participant;
-    return work_in_parallel(stream, own) || work_serially(stream, own, NULL) ||
-           withdraw_and_watch(stream, own, is_needed);
+    for (size_t i = stream->stage_count; i-- > 0;) {
+        struct stage *stage = &stream->stages[i];
+        if (stage->is_serial ? stage_serve(stream, stage, own, NULL)
+                             : work_in_parallel(stream, stage, own))
+            return true;
+    }
+    return withdraw_and_watch(stream, own, is_needed);
 }
 
 /* --- Helpers --- */
@@ -116,11 +111,18 @@ static bool helper_may_stay(skua_stream *stream, const struct stream_participant
            !team_is_called_away(stream->owned.team);
 }
 
-/* Serial stages come first, because the time for which one stands still cannot be made up. */
+/* Serial stages come first, because the time for which one stands still cannot be made up. Among
+ * those of a kind, later ones do, as they bring items nearer to their release. */
 static bool work_as_helper(skua_stream *stream, struct stream_participant *own)
 {
-    return work_serially(stream, own, helper_may_stay) || work_in_parallel(stream, own) ||
-           withdraw_and_watch(stream, own, is_wanted);
+    struct stage *stages = stream->stages;
+    for (size_t i = stream->stage_count; i-- > 0;)
+        if (stages[i].is_serial && stage_serve(stream, &stages[i], own, helper_may_stay))
+            return true;
+    for (size_t i = stream->stage_count; i-- > 0;)
+        if (!stages[i].is_serial && work_in_parallel(stream, &stages[i], own))
+            return true;
+    return withdraw_and_watch(stream, own, is_wanted);
 }
 
 void stream_help(void *work)

@@ -115,6 +115,24 @@ Test(stream_stages, finish_on_the_creator_alone)
     close_pool(pool);
 }
 
+static int expect_earlier_ones_delivered(size_t number)
+{
+    CHECK(delivered == number);
+    return 0;
+}
+
+Test(stream_stages, on_one_thread_finish_a_batch_before_they_begin_the_next)
+{
+    skua_pool *pool = open_pool(1);
+    steps[0].action = expect_earlier_ones_delivered;
+    for (size_t i = 0; i < 27; i++) {
+        open_pipeline(pool, three_modes(i), 7);
+        CHECK(push(20) == SKUA_OK);
+        close_pipeline(SKUA_OK);
+    }
+    close_pool(pool);
+}
+
 /* --- Overlap --- */
 
 #define MEET_AT(item)                        \
