@@ -21,19 +21,19 @@ void inlet_destroy(struct inlet *inlet)
 
 /* A queue's cell is a range, whose tag counts how often the cell has been filled. A few bits will
  * do, because a thread that holds an item keeps the queue from going round more than twice. */
-static uint64_t cell_for(const struct inlet *inlet, uint64_t position, struct run run)
+static uint64_t cell_for(const struct inlet *inlet, uint64_t index, struct run run)
 {
-    return range_make(run.begin, run.end - run.begin, false, position / inlet->shape.window + 1);
+    return range_make(run.begin, run.end - run.begin, false, index / inlet->shape.window + 1);
 }
 
-static bool is_vacant(const struct inlet *inlet, uint64_t position, uint64_t cell)
+static bool is_vacant(const struct inlet *inlet, uint64_t index, uint64_t cell)
 {
-    return range_tag(cell) == position / inlet->shape.window % RANGE_TAGS;
+    return range_tag(cell) == index / inlet->shape.window % RANGE_TAGS;
 }
 
 /* seq_cst throughout: each swap pairs with the loads of its word. So we see the cells before ours
  * filled, and their runs of the last lap taken. */
-NOT_INLINED void inlet_enqueue(struct inlet *inlet, struct run run)
+static void fill_cell(struct inlet *inlet, struct run run)
 {
     for (struct losses losses = {0};; spin_after_loss(&losses, inlet->shape.members)) {
         uint64_t end = LOAD(inlet->arrived, SEQ_CST);
@@ -47,14 +47,21 @@ NOT_INLINED void inlet_enqueue(struct inlet *inlet, struct run run)
     }
 }
 
+NOT_INLINED void inlet_enqueue(struct inlet *inlet, struct run run)
+{
+    for (uint64_t begin = run.begin; begin < run.end; begin += INLET_CELL_ITEMS)
+        fill_cell(inlet, (struct run){begin, begin + least(run.end - begin, INLET_CELL_ITEMS)});
+}
+
 static struct run peek_in_queue(struct inlet *inlet, uint64_t position)
 {
-    uint64_t cell = LOAD(*inlet_cell(inlet, position), SEQ_CST); /* pairs with inlet_enqueue() */
-    if (is_vacant(inlet, position, cell))
+    uint64_t index = position / INLET_CELL_ITEMS;
+    uint64_t cell = LOAD(*inlet_cell(inlet, index), SEQ_CST); /* pairs with fill_cell() */
+    if (is_vacant(inlet, index, cell))
         return (struct run){0, 0};
-    /* relaxed: the run was pushed before it was queued, and has not been released. */
-    uint64_t begin = range_first(cell, LOAD(*inlet->shape.pushed, RELAXED));
-    return (struct run){begin, begin + range_count(cell)};
+    /* relaxed: the run was pushed before it was queued, and its last item is not released. */
+    uint64_t first = range_first(cell, LOAD(*inlet->shape.pushed, RELAXED));
+    return (struct run){first + position % INLET_CELL_ITEMS, first + range_count(cell)};
 }
 
 NOT_INLINED struct run inlet_peek(struct inlet *inlet, uint64_t position, uint64_t wanted)
@@ -73,17 +80,14 @@ NOT_INLINED struct run inlet_peek(struct inlet *inlet, uint64_t position, uint64
     return run;
 }
 
-/* relaxed, both: the next taker gets them with the position, and the next to write that cell does
- * so after these items have been released. */
-uint64_t inlet_advance(struct inlet *inlet, uint64_t position, struct run rest)
+uint64_t inlet_advance(struct inlet *inlet, uint64_t position, struct run seen, uint64_t end)
 {
-    bool is_left = rest.begin < rest.end;
-    if (inlet->kind == INLET_QUEUE) {
-        if (is_left)
-            STORE(*inlet_cell(inlet, position), cell_for(inlet, position, rest), RELAXED);
-        return position + !is_left;
-    }
-    if (inlet->kind == INLET_REPORTS && is_left)
-        STORE(*inlet_cell(inlet, rest.begin), rest.end, RELAXED);
-    return rest.begin;
+    if (inlet->kind == INLET_QUEUE)
+        return end < seen.end ? position + (end - seen.begin)
+                              : (position / INLET_CELL_ITEMS + 1) * INLET_CELL_ITEMS;
+    /* relaxed: the next taker gets it with the position, and the next to write that cell does so
+     * after these items have been released. */
+    if (inlet->kind == INLET_REPORTS && end < seen.end)
+        STORE(*inlet_cell(inlet, end), seen.end, RELAXED);
+    return end;
 }

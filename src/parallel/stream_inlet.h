@@ -17,13 +17,21 @@
 enum inlet_kind {
     INLET_COUNT,   /* items come in order. A position is an item's number, up to `arrived` */
     INLET_REPORTS, /* they come in any order and leave in order. A position is a number here too */
-    INLET_QUEUE    /* they leave as they come. A position counts runs */
+    INLET_QUEUE    /* they leave as they come. A position is a cell, and an item of its run */
 };
+
+/* The most items that one cell of a queue holds. It leaves a position 55 bits to count cells. */
+#define INLET_CELL_ITEMS 256
 
 struct run {
     uint64_t begin;
     uint64_t end;
 };
+
+static inline bool run_is_empty(struct run run)
+{
+    return run.end <= run.begin;
+}
 
 /* What the inlets of one stream have in common. */
 struct inlet_shape {
@@ -37,7 +45,7 @@ struct inlet {
     struct inlet_shape shape;
     ATOMIC(uint64_t) *cells; /* one for each place in the window, but none in a count */
 
-    CACHE_ALIGNED ATOMIC(uint64_t) arrived; /* the end of a count or a queue */
+    CACHE_ALIGNED ATOMIC(uint64_t) arrived; /* a count's items, or a queue's cells, so far */
     CACHE_ALIGNED ATOMIC(uint64_t) claimed; /* the position of a stage */
 };
 
@@ -45,9 +53,9 @@ struct inlet {
 bool inlet_init(struct inlet *inlet, enum inlet_kind kind, struct inlet_shape shape);
 void inlet_destroy(struct inlet *inlet);
 
-static inline ATOMIC(uint64_t) *inlet_cell(const struct inlet *inlet, uint64_t position)
+static inline ATOMIC(uint64_t) *inlet_cell(const struct inlet *inlet, uint64_t index)
 {
-    return &inlet->cells[position % inlet->shape.window];
+    return &inlet->cells[index % inlet->shape.window];
 }
 
 /* inlet_put(), for two of the kinds. */
@@ -73,6 +81,6 @@ static inline void inlet_put(struct inlet *inlet, struct run run)
  * items. The result means nothing if another has claimed that position. */
 struct run inlet_peek(struct inlet *inlet, uint64_t position, uint64_t wanted);
 
-/* For the only taker, which has done with what it saw at `position` but for `rest`. Returns its
- * next position. */
-uint64_t inlet_advance(struct inlet *inlet, uint64_t position, struct run rest);
+/* The position after taking the items before `end` from the run `seen` at `position`. Reports must
+ * have only one taker, as this writes one for the rest. */
+uint64_t inlet_advance(struct inlet *inlet, uint64_t position, struct run seen, uint64_t end);

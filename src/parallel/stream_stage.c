@@ -9,16 +9,11 @@
 
 #define HELD (UINT64_C(1) << 63) /* in a serial stage's position */
 
-static bool is_empty(struct run run)
-{
-    return run.end <= run.begin;
-}
-
 /* Whether there is work at `*position`, which is loaded. */
 static bool look(struct stage *stage, uint64_t *position)
 {
     *position = LOAD(stage->inlet.claimed, SEQ_CST); /* pairs with stage_serve() (M7) */
-    return !(*position & HELD) && !is_empty(inlet_peek(&stage->inlet, *position, 1));
+    return !(*position & HELD) && !run_is_empty(inlet_peek(&stage->inlet, *position, 1));
 }
 
 bool stage_has_work(struct stage *stage)
@@ -57,7 +52,7 @@ static ALWAYS_INLINED void hand_on(skua_stream *stream, struct stage *stage, str
                                    bool is_cut_short)
 {
     struct stage *next = stage + 1;
-    if (!is_empty(passed))
+    if (!run_is_empty(passed))
         inlet_put(&next->inlet, passed);
     if (next != stream->delivery)
         stage_advertise(stream, next);
@@ -190,16 +185,20 @@ static bool claim_share(struct inlet *inlet, struct stage_view *view, struct run
     }
 }
 
-/* The oldest run of a queue, whole. */
-static bool claim_run(struct inlet *inlet, struct run *run)
+/* Up to a batch from the oldest run of a queue. That run was sized for the stage before. If this
+ * one is slower, its oldest items would otherwise be left to one member. */
+static bool claim_run(struct inlet *inlet, const struct stage_view *view, struct run *run)
 {
     for (struct losses losses = {0};; spin_after_loss(&losses, inlet->shape.members)) {
         /* seq_cst: pairs with the swap, so that we see the cells as their last takers did. */
         uint64_t position = LOAD(inlet->claimed, SEQ_CST);
-        *run = inlet_peek(inlet, position, 1);
-        if (is_empty(*run))
+        struct run seen = inlet_peek(inlet, position, 1);
+        if (run_is_empty(seen))
             return false;
-        if (CAS(inlet->claimed, position, position + 1, SEQ_CST))
+        *run =
+            (struct run){seen.begin, seen.begin + least(seen.end - seen.begin, view->batch_size)};
+        uint64_t next = inlet_advance(inlet, position, seen, run->end);
+        if (CAS(inlet->claimed, position, next, SEQ_CST))
             return true;
     }
 }
@@ -209,11 +208,10 @@ bool stage_claim(skua_stream *stream, struct stage *stage, struct stream_partici
     struct inlet *inlet = &stage->inlet;
     struct stage_view *view = &own->views[stage->index];
     struct run run;
-    if (window_has_ended(stream) ||
-        !(inlet->kind == INLET_COUNT ? claim_share(inlet, view, &run) : claim_run(inlet, &run)))
+    if (window_has_ended(stream) || !(inlet->kind == INLET_COUNT ? claim_share(inlet, view, &run)
+                                                                 : claim_run(inlet, view, &run)))
         return false;
-    bool is_slow = run.end - run.begin > view->batch_size; /* it was sized for another stage */
-    uint64_t rest = hold(stream, own, stage->index, run, is_slow).rest;
+    uint64_t rest = hold(stream, own, stage->index, run, false).rest;
     run_items(stream, stage, own, run, &rest);
     return true;
 }
@@ -248,10 +246,10 @@ bool stage_serve(skua_stream *stream, struct stage *stage, struct stream_partici
 
     do {
         struct run run = inlet_peek(inlet, position, own->views[stage->index].batch_size);
-        if (is_empty(run))
+        if (run_is_empty(run))
             break;
-        run.begin = run_items(stream, stage, own, run, NULL);
-        position = inlet_advance(inlet, position, run);
+        uint64_t end = run_items(stream, stage, own, run, NULL);
+        position = inlet_advance(inlet, position, run, end);
     } while (may_stay && !window_has_ended(stream) && may_stay(stream, own));
 
     /* seq_cst: pairs with look(). Either we see the items that have come, or their giver sees the

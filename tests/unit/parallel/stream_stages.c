@@ -1,8 +1,10 @@
 /* stream_stages.c: pipelines. A window of under eight items for each thread keeps every batch to
  * one item, so that the calls of these tests may wait for each other. */
+#include "os/memory.h"
 #include "parallel/stream_inlet.h"
 #include "parallel/stream_range.h"
 #include "squares.h"
+#include "sync/tuning.h"
 
 #include <criterion/criterion.h>
 
@@ -130,6 +132,23 @@ Test(stream_stages, on_one_thread_finish_a_batch_before_they_begin_the_next)
         CHECK(push(20) == SKUA_OK);
         close_pipeline(SKUA_OK);
     }
+    close_pool(pool);
+}
+
+static int outlast_a_batch(size_t number)
+{
+    int64_t end = monotonic_ns() + 2 * STREAM_BATCH_NS;
+    POLL_UNTIL(monotonic_ns() > end);
+    return expect_earlier_ones_delivered(number);
+}
+
+Test(stream_stages, that_are_slow_take_one_item_at_a_time_from_the_batches_of_a_quick_one)
+{
+    skua_pool *pool = open_pool(1);
+    steps[1].action = outlast_a_batch;
+    open_pipeline(pool, "PPP", 256);
+    CHECK(push(40) == SKUA_OK);
+    close_pipeline(SKUA_OK);
     close_pool(pool);
 }
 
@@ -402,7 +421,7 @@ Test(stream_inlet, keeps_its_order_as_its_tags_and_the_low_half_of_its_numbers_w
     uint64_t next = (UINT64_C(1) << 32) - 1000;
     struct inlet inlet = {0};
     CHECK(inlet_init(&inlet, INLET_QUEUE, (struct inlet_shape){3, 1, &next}));
-    for (uint64_t position = 0; position < 4 * RANGE_TAGS;) {
+    for (uint64_t position = 0; position < 4 * RANGE_TAGS * INLET_CELL_ITEMS;) {
         uint64_t first = next;
         next += 3;
         inlet_put(&inlet, (struct run){first + 1, first + 3});
@@ -412,10 +431,29 @@ Test(stream_inlet, keeps_its_order_as_its_tags_and_the_low_half_of_its_numbers_w
         for (size_t i = 0; i < LENGTH(expected); i++) {
             struct run run = inlet_peek(&inlet, position, 1);
             CHECK(run.begin == expected[i].begin && run.end == expected[i].end);
-            position = inlet_advance(&inlet, position, (struct run){run.begin + 1, run.end});
+            position = inlet_advance(&inlet, position, run, run.begin + 1);
         }
         struct run none = inlet_peek(&inlet, position, 1);
         CHECK(none.begin == none.end);
     }
     inlet_destroy(&inlet);
+}
+
+Test(stream_inlet, gives_out_a_run_that_is_longer_than_a_cell_in_parts_of_any_size)
+{
+    uint64_t pushed_so_far = 3 * INLET_CELL_ITEMS + 1;
+    for (uint64_t most = 1; most <= 2 * INLET_CELL_ITEMS; most++) {
+        struct inlet inlet = {0};
+        CHECK(inlet_init(&inlet, INLET_QUEUE, (struct inlet_shape){1000, 1, &pushed_so_far}));
+        inlet_put(&inlet, (struct run){0, pushed_so_far});
+        uint64_t position = 0;
+        for (uint64_t taken = 0; taken < pushed_so_far;) {
+            struct run run = inlet_peek(&inlet, position, most);
+            CHECK(run.begin == taken && taken < run.end && run.end <= pushed_so_far);
+            taken += least(most, run.end - run.begin);
+            position = inlet_advance(&inlet, position, run, taken);
+        }
+        CHECK(run_is_empty(inlet_peek(&inlet, position, 1)));
+        inlet_destroy(&inlet);
+    }
 }
