@@ -9,8 +9,8 @@
 
 #define HELD (UINT64_C(1) << 63) /* in a serial stage's position */
 
-/* Whether there is work at `*position`, which is loaded. */
-static bool look(struct stage *stage, uint64_t *position)
+/* Load the stage's position. True if it is not held, and items wait there. */
+static bool find_work(struct stage *stage, uint64_t *position)
 {
     *position = LOAD(stage->inlet.claimed, SEQ_CST); /* pairs with stage_serve() (M7) */
     return !(*position & HELD) && !run_is_empty(inlet_peek(&stage->inlet, *position, 1));
@@ -19,7 +19,7 @@ static bool look(struct stage *stage, uint64_t *position)
 bool stage_has_work(struct stage *stage)
 {
     uint64_t position;
-    return look(stage, &position);
+    return find_work(stage, &position);
 }
 
 /* --- Running a batch --- */
@@ -93,15 +93,15 @@ static ALWAYS_INLINED uint64_t run_batch(skua_stream *stream, struct stage *stag
     bool is_timed = stream->longest_batch > 1;
     int64_t start = is_timed ? clock_now() : 0;
     struct run passed = {run.begin, run.begin};
-    bool is_whole = !window_dooms(stream, run.begin) &&
-                    call_stage(stream, stage, own, &passed,
-                               least(view->batch_size, run.end - run.begin), range, start);
-    if (range && !is_whole)
+    bool has_passed = !window_dooms(stream, run.begin) &&
+                      call_stage(stream, stage, own, &passed,
+                                 least(view->batch_size, run.end - run.begin), range, start);
+    if (range && !has_passed)
         STORE(own->range, 0, RELAXED); /* relaxed: a thief that comes first only wastes its time */
-    hand_on(stream, stage, passed, !is_whole);
-    if (is_timed && is_whole)
+    hand_on(stream, stage, passed, !has_passed);
+    if (is_timed && has_passed)
         view->batch_size = next_batch_size(stream, passed.end - run.begin, clock_now() - start);
-    return is_whole ? passed.end : run.end;
+    return has_passed ? passed.end : run.end;
 }
 
 static NOT_INLINED uint64_t run_named_batch(skua_stream *stream, struct stage *stage,
@@ -131,9 +131,9 @@ void stage_run_batch(skua_stream *stream, struct stream_participant *own, struct
     run_items(stream, &stream->stages[range_tag(batch.rest)], own, run, &batch.rest);
 }
 
-/* Take the first item, and put the rest in our range, which is empty. */
-static ALWAYS_INLINED struct batch hold(skua_stream *stream, struct stream_participant *own,
-                                        size_t stage_index, struct run run, bool is_slow)
+/* Take the first item, and put any others in our range, which must then be empty. */
+static ALWAYS_INLINED struct batch begin_batch(skua_stream *stream, struct stream_participant *own,
+                                               size_t stage_index, struct run run, bool is_slow)
 {
     uint64_t others = run.end - run.begin - 1;
     struct batch batch = {run.begin, range_make(run.begin + 1, others, is_slow, stage_index)};
@@ -166,28 +166,29 @@ bool stage_resume(skua_stream *stream, struct stream_participant *own)
     return false;
 }
 
-/* Our share of the items that have come in order, up to a batch. */
-static bool claim_share(struct inlet *inlet, struct stage_view *view, struct run *run)
+/* Our share of the items that have come in order, up to `most`. */
+static ALWAYS_INLINED bool claim_share(struct inlet *inlet, struct stage_view *view, uint64_t most,
+                                       struct run *run)
 {
     size_t members = inlet->shape.members;
     for (struct losses losses = {0};; spin_after_loss(&losses, inlet->shape.members)) {
         /* relaxed: `arrived` publishes the items, and a stale position only errs towards work. */
         uint64_t begin = LOAD(inlet->claimed, RELAXED);
         /* The owner may write that line for every item. acquire: pairs with inlet_put(). */
-        if (view->arrived_seen < begin + view->batch_size * members)
+        if (view->arrived_seen < begin + most * members)
             view->arrived_seen = LOAD(inlet->arrived, ACQUIRE);
         if (view->arrived_seen <= begin)
             return false;
         uint64_t share = (view->arrived_seen - begin + members - 1) / members;
-        *run = (struct run){begin, begin + least(share, view->batch_size)};
+        *run = (struct run){begin, begin + least(share, most)};
         if (CAS(inlet->claimed, begin, run->end, RELAXED))
             return true;
     }
 }
 
-/* Up to a batch from the oldest run of a queue. That run was sized for the stage before. If this
- * one is slower, its oldest items would otherwise be left to one member. */
-static bool claim_run(struct inlet *inlet, const struct stage_view *view, struct run *run)
+/* Up to `most` items from the oldest run of a queue. That run was sized for the stage before. If
+ * this one is slower, its oldest items would otherwise be left to one member. */
+static bool claim_run(struct inlet *inlet, uint64_t most, struct run *run)
 {
     for (struct losses losses = {0};; spin_after_loss(&losses, inlet->shape.members)) {
         /* seq_cst: pairs with the swap, so that we see the cells as their last takers did. */
@@ -195,8 +196,7 @@ static bool claim_run(struct inlet *inlet, const struct stage_view *view, struct
         struct run seen = inlet_peek(inlet, position, 1);
         if (run_is_empty(seen))
             return false;
-        *run =
-            (struct run){seen.begin, seen.begin + least(seen.end - seen.begin, view->batch_size)};
+        *run = (struct run){seen.begin, seen.begin + least(seen.end - seen.begin, most)};
         uint64_t next = inlet_advance(inlet, position, seen, run->end);
         if (CAS(inlet->claimed, position, next, SEQ_CST))
             return true;
@@ -207,12 +207,16 @@ bool stage_claim(skua_stream *stream, struct stage *stage, struct stream_partici
 {
     struct inlet *inlet = &stage->inlet;
     struct stage_view *view = &own->views[stage->index];
+    /* relaxed: only we fill our range. */
+    bool has_range = range_count(LOAD(own->range, RELAXED)) > 0;
+    uint64_t most = has_range ? 1 : view->batch_size;
     struct run run;
-    if (window_has_ended(stream) || !(inlet->kind == INLET_COUNT ? claim_share(inlet, view, &run)
-                                                                 : claim_run(inlet, view, &run)))
+    if (window_has_ended(stream) ||
+        !(inlet->kind == INLET_COUNT ? claim_share(inlet, view, most, &run)
+                                     : claim_run(inlet, most, &run)))
         return false;
-    uint64_t rest = hold(stream, own, stage->index, run, false).rest;
-    run_items(stream, stage, own, run, &rest);
+    uint64_t rest = begin_batch(stream, own, stage->index, run, false).rest;
+    run_items(stream, stage, own, run, has_range ? NULL : &rest);
     return true;
 }
 
@@ -223,12 +227,13 @@ bool stage_steal_half(skua_stream *stream, struct stream_participant *own,
     do {
         if (range_count(range) == 0 || !range_has_same_end(range, seen))
             return false;
-    } while (!CAS(victim->range, range, range_after_steal(range), ACQUIRE)); /* pairs with hold() */
+    } while (!CAS(victim->range, range, range_after_steal(range),
+                  ACQUIRE)); /* pairs with begin_batch() */
 
     uint64_t first = first_of(stream, range);
     struct run taken = {first + range_count(range_after_steal(range)), first + range_count(range)};
     own->views[range_tag(range)].batch_size = 1;
-    *batch = hold(stream, own, range_tag(range), taken, true);
+    *batch = begin_batch(stream, own, range_tag(range), taken, true);
     return true;
 }
 
@@ -240,7 +245,7 @@ bool stage_serve(skua_stream *stream, struct stage *stage, struct stream_partici
     struct inlet *inlet = &stage->inlet;
     uint64_t position;
     do {
-        if (!look(stage, &position) || window_has_ended(stream))
+        if (!find_work(stage, &position) || window_has_ended(stream))
             return false;
     } while (!CAS(inlet->claimed, position, position | HELD, ACQUIRE)); /* pairs with the store */
 
@@ -252,8 +257,8 @@ bool stage_serve(skua_stream *stream, struct stage *stage, struct stream_partici
         position = inlet_advance(inlet, position, run, end);
     } while (may_stay && !window_has_ended(stream) && may_stay(stream, own));
 
-    /* seq_cst: pairs with look(). Either we see the items that have come, or their giver sees the
-     * stage free (M7). The next holder sees what our calls wrote. */
+    /* seq_cst: pairs with find_work(). Either we see the items that have come, or their giver sees
+     * the stage free (M7). The next holder sees what our calls wrote. */
     STORE(inlet->claimed, position, SEQ_CST);
     stage_advertise(stream, stage);
     return true;

@@ -35,10 +35,10 @@ static inline void stage_advertise(skua_stream *stream, struct stage *stage)
 /* Run a batch of what an earlier one has left in our range. */
 bool stage_resume(skua_stream *stream, struct stream_participant *own);
 
-/* Run a batch of new items. Our range must be empty, here and below. */
+/* Run a batch of new items, or just one if our range is in use for another stage. */
 bool stage_claim(skua_stream *stream, struct stage *stage, struct stream_participant *own);
 
-/* Take half of what is left of the range `seen`, for stage_run_batch(). */
+/* Take half of what is left of the range `seen`, for stage_run_batch(). Ours must be empty. */
 bool stage_steal_half(skua_stream *stream, struct stream_participant *own,
                       struct stream_participant *victim, uint64_t seen, struct batch *batch);
 void stage_run_batch(skua_stream *stream, struct stream_participant *own, struct batch batch);

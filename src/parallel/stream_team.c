@@ -6,14 +6,13 @@
 #include "sync/spin.h"
 #include "sync/tuning.h"
 
-/* Run a batch at a parallel stage. What is left in our range comes first, whatever its stage, as a
- * claim needs that range. */
+/* Run a batch at a parallel stage. What we have claimed there comes before new items. */
 static ALWAYS_INLINED bool work_in_parallel(skua_stream *stream, struct stage *stage,
                                             struct stream_participant *own)
 {
-    /* relaxed: only its holder fills a range. */
-    return (range_count(LOAD(own->range, RELAXED)) > 0 && stage_resume(stream, own)) ||
-           stage_claim(stream, stage, own);
+    uint64_t range = LOAD(own->range, RELAXED); /* relaxed: only we fill it */
+    bool has_rest_here = range_count(range) > 0 && range_tag(range) == stage->index;
+    return (has_rest_here && stage_resume(stream, own)) || stage_claim(stream, stage, own);
 }
 
 /* --- With nothing to claim (M4) --- */
@@ -40,7 +39,7 @@ static struct stream_participant *find_victim(skua_stream *stream, struct stream
     do {
         each = stream_participant_next(each);
         each = each ? each : stream->owners_participant;
-        *range = LOAD(each->range, SEQ_CST); /* pairs with hold() */
+        *range = LOAD(each->range, SEQ_CST); /* pairs with begin_batch() */
         if (range_count(*range) > 0)
             return window_has_ended(stream) ? NULL : each;
     } while (each != last);

@@ -152,6 +152,30 @@ Test(stream_stages, that_are_slow_take_one_item_at_a_time_from_the_batches_of_a_
     close_pool(pool);
 }
 
+#define FIRST_SLOW 100
+
+static int turn_slow(size_t number)
+{
+    if (number == FIRST_SLOW) {
+        int64_t overdue = monotonic_ns() + 2 * STREAM_BATCH_NS;
+        POLL_UNTIL(coarse_clock_now() > overdue);
+    }
+    CHECK(number < FIRST_SLOW + STREAM_ITEMS_PER_TIME_CHECK || delivered > FIRST_SLOW);
+    return 0;
+}
+
+Test(stream_stages, pass_on_the_start_of_a_batch_that_turns_slow_before_they_run_its_rest)
+{
+    skua_pool *pool = open_pool(1);
+    steps[0].action = turn_slow;
+    for (size_t i = 0; i < 27; i += 3) {
+        open_pipeline(pool, three_modes(i), 256);
+        CHECK(push(2 * FIRST_SLOW) == SKUA_OK);
+        close_pipeline(SKUA_OK);
+    }
+    close_pool(pool);
+}
+
 /* --- Overlap --- */
 
 #define MEET_AT(item)                        \
