@@ -1,4 +1,5 @@
 /* pipelines.c: random pipelines, with failures, cancels and deadlines, against the serial result.
+ * Their slow calls block, which brings in spares, or queue jobs, which call helpers away.
  *
  * Items and what serial stages record are in plain memory, so that ThreadSanitizer checks the
  * promised orderings.
@@ -88,6 +89,25 @@ static void do_nothing(size_t begin, size_t end, void *unused)
     (void)begin, (void)end, (void)unused;
 }
 
+static int nap(void *unused)
+{
+    skua_sleep(1000);
+    return unused != NULL;
+}
+
+/* So that others overtake the item, and steal the rest of its batch. */
+static void dawdle(skua_pool *pool, size_t number)
+{
+    if (number % 3 == 0) {
+        skua_blocking(nap, NULL);
+        return;
+    }
+    if (number % 3 == 1)
+        CHECK(skua_execute(pool, nap, NULL) == SKUA_OK);
+    nap(NULL);
+    skua_for(NULL, 0, 4, do_nothing, NULL);
+}
+
 static int run_step(void *arg, void *scratch, void *context)
 {
     struct item *item = arg;
@@ -101,10 +121,8 @@ static int run_step(void *arg, void *scratch, void *context)
     ++*(size_t *)scratch;
     atomic_fetch_add_explicit(&pipeline->calls, 1, memory_order_relaxed);
 
-    if (item->number % step->slow_every == step->slow_every - 1) {
-        skua_sleep(1000); /* so that others overtake it, and steal the rest of its batch */
-        skua_for(NULL, 0, 4, do_nothing, NULL);
-    }
+    if (item->number % step->slow_every == step->slow_every - 1)
+        dawdle(pipeline->pool, item->number);
     item->value = transform(step, &step->carry, item->value);
     if (item->number == step->cancelling)
         skua_stream_cancel(pipeline->stream);
@@ -224,6 +242,7 @@ static int run_pipeline(void *arg)
 static void play_round(struct rng *rng)
 {
     skua_config config = skua_config_fixed(1 + rng_below(rng, 6));
+    config.spare_threads = rng_below(rng, 3);
     config.spin_ns = rng_below(rng, 2) ? 0 : 20000;
     skua_pool *pool;
     CHECK(skua_pool_create(&pool, &config) == SKUA_OK);

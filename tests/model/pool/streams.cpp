@@ -264,7 +264,7 @@ struct pipeline_passes_each_item_in_turn : pool_scenario {
         return static_cast<pipeline_passes_each_item_in_turn &>(self());
     }
 
-    int pass(unsigned index, unsigned stage)
+    virtual int pass(unsigned index, unsigned stage)
     {
         model::writes(&items[index]);
         MODEL_CHECK(items[index].stages_passed++ == stage);
@@ -353,5 +353,40 @@ struct pipeline_queues_go_round : pipeline_passes_each_item_in_turn {
     }
 };
 MODEL(pipeline_queues_go_round, 5, 500);
+
+/* A thief takes the back of a batch, whose member then goes to the next stage with the middle still
+ * in its range. A later item that fails there must not take the middle with it (M6). */
+struct failure_spares_an_earlier_range : pipeline_passes_each_item_in_turn {
+    unsigned awaited = 4 + model::random(2);
+    event all_pushed;
+    event overtaken;
+
+    failure_spares_an_earlier_range()
+    {
+        use_workers(1);
+        use_stages({SKUA_PARALLEL, SKUA_PARALLEL});
+        pipeline.window = 96;
+        count = max_items;
+        failing[1] = awaited;
+    }
+
+    int pass(unsigned index, unsigned stage) override
+    {
+        if (stage == 0 && index == 0)
+            all_pushed.await();
+        if (stage == 0 && index == 2)
+            overtaken.await();
+        if (stage == 0 && index == awaited)
+            overtaken.raise();
+        return pipeline_passes_each_item_in_turn::pass(index, stage);
+    }
+
+    void after_push(unsigned index) override
+    {
+        if (index + 1 == count)
+            all_pushed.raise();
+    }
+};
+MODEL(failure_spares_an_earlier_range, 5, 500);
 
 } // namespace
