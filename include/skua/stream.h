@@ -8,8 +8,8 @@
  *
  * A stream ends at its first failure in input order, at its deadline, or when it is cancelled. The
  * items before a failed one still pass every stage and are delivered, and no later one is
- * delivered. Calls that are running then see skua_stop_requested(), and those that have not started
- * are skipped.
+ * delivered. Once those deliveries are done, or at once for the other ends, running calls see
+ * skua_stop_requested(), and those that have not started are skipped.
  *
  * A map is a parallel stage, and what is said of maps holds for the calls of every stage.
  */
