@@ -1,5 +1,5 @@
 modules = {
-  'algorithms': 'merge reduce sort',
+  'algorithms': 'merge_sort moves permute reduce sort sort_by_key',
   'api': '''
     algorithms assembly bindings blocking config control fork inline loop observe pool
     status stream submit version''',

@@ -1,22 +1,15 @@
-/* sort.h: a stable merge sort, in which both the sorting and the merging split by fork/join.
- *
- * The levels of the recursion merge back and forth between the array and a spare one. A part that
- * is in order already, or in reverse, is not moved until it meets a neighbour that does not
- * continue it, so such input costs one comparison an element.
- *
- * Every split is by position, so no comparator can make the recursion deep.
- */
+/* sort.h: sorting by comparison, which chooses the inner loops and what they move. */
 #pragma once
 
+#include "algorithms/merge_sort.h"
 #include "sched/sched.h"
 
-struct sort_spec {
-    char *base;
-    size_t count;
-    size_t size;
-    int (*compare)(const void *a, const void *b, void *arg);
-    void *arg;
-};
+/* An order for `count` elements, with the library's own inner loops and little scratch memory. */
+struct order frugal_order(skua_order_ by, size_t count);
 
-/* `sched` may be NULL. */
-void sort_run(struct sched *sched, const struct sort_spec *spec);
+/* For a caller that is in its pool already. */
+void sort_elements(const struct order *order, char *items, size_t count);
+
+/* `sched` may be NULL. So may `kernels`, for a frugal order. */
+void sort_run(struct sched *sched, char *items, size_t count, const skua_order_ *by,
+              const skua_kernels_ *kernels);

@@ -1,6 +1,7 @@
 /* algorithms.c: reduce, scan and sort, which choose a pool and hand over. */
 #include "algorithms/reduce.h"
 #include "algorithms/sort.h"
+#include "algorithms/sort_by_key.h"
 #include "api/pool.h"
 #include "api/structs.h"
 #include "os/guard.h"
@@ -51,6 +52,24 @@ void skua_sort(skua_pool *pool, void *base, size_t count, size_t size,
 {
     assert(compare && "skua_sort: compare is NULL");
     assert((base || count == 0) && "skua_sort: base is NULL");
-    struct sort_spec spec = {base, count, size, compare, arg};
-    GUARDED(sort_run(pool_sched(pool), &spec));
+    skua_order_ order = {.size = size, .compare = compare, .arg = arg};
+    GUARDED(sort_run(pool_sched(pool), base, count, &order, NULL));
+}
+
+void skua_sort_v1_(skua_pool *pool, void *base, size_t count, const skua_order_ *order,
+                   const skua_kernels_ *kernels)
+{
+    assert((base || count == 0) && "SKUA_SORT: base is NULL");
+    GUARDED(sort_run(pool_sched(pool), base, count, order, kernels));
+}
+
+skua_status skua_sort_by_key(skua_pool *pool, void *base, size_t count, size_t size,
+                             size_t key_offset, skua_key_type type)
+{
+    struct sort_key key;
+    if (!sort_key_init(&key, type, key_offset) || size < key.width ||
+        key_offset > size - key.width || count > PTRDIFF_MAX / size || (!base && count > 0))
+        return SKUA_INVALID;
+    GUARDED(sort_by_key_run(pool_sched(pool), base, count, size, &key));
+    return SKUA_OK;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdalign.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -28,6 +29,14 @@ static inline void *memory_array(size_t count, size_t size)
 {
     return count <= PTRDIFF_MAX / size ? memory_lines(count * size) : NULL;
 }
+
+/* Memory that is written once through and soon freed. It is not zeroed. */
+struct scratch {
+    char *bytes; /* the start of a cache line */
+    void *block; /* to be freed */
+};
+
+bool scratch_take(struct scratch *scratch, size_t size);
 
 static inline size_t aligned_for_any_type(size_t size)
 {

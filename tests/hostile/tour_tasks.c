@@ -109,6 +109,23 @@ static int compare_keys(const void *a, const void *b, void *unused)
     return *(const int *)a - *(const int *)b;
 }
 
+SKUA_SORT(sort_down, int, a, b)
+{
+    return *a > *b;
+}
+
+static void sort_by_key(skua_pool *pool, size_t ints_in_a_record)
+{
+    int records[2 * ITEMS] = {0};
+    for (size_t i = 0; i < ITEMS; i++)
+        records[i * ints_in_a_record] = (int)(i * 1001 % ITEMS) - 9;
+    size_t size = ints_in_a_record * sizeof(int);
+    CHECK(skua_sort_by_key(pool, records, ITEMS, size, size, SKUA_KEY_I32) == SKUA_INVALID);
+    CHECK(skua_sort_by_key(pool, records, ITEMS, size, 0, SKUA_KEY_I32) == SKUA_OK);
+    for (size_t i = 0; i < ITEMS; i++)
+        CHECK(records[i * ints_in_a_record] == (int)i - 9);
+}
+
 static void sort(skua_pool *pool)
 {
     int keys[ITEMS];
@@ -117,6 +134,14 @@ static void sort(skua_pool *pool)
     skua_sort(pool, keys, ITEMS, sizeof *keys, compare_keys, NULL);
     for (int i = 0; i < ITEMS; i++)
         CHECK(keys[i] == i);
+
+    for (int i = 0; i < ITEMS; i++)
+        keys[i] = i * 1001 % ITEMS;
+    sort_down(pool, keys, ITEMS);
+    for (int i = 0; i < ITEMS; i++)
+        CHECK(keys[i] == ITEMS - 1 - i);
+    sort_by_key(pool, 1);
+    sort_by_key(pool, 2);
 }
 
 /* --- Groups and graphs --- */

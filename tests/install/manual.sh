@@ -22,7 +22,7 @@ overview_matches_pages() {
     for name in $links; do
         stat "$manual/man3/$name.3" >/dev/null || return
     done
-    ! basename --suffix=.3 "$manual"/man3/skua-* | grep -Fxv -e "$links" -e skua-params -e skua-port
+    ! basename --suffix=.3 "$manual"/man3/skua-* | grep -Fxv -e "$links" -e skua-merge -e skua-params -e skua-port
 }
 
 pages_render() {

@@ -37,6 +37,7 @@ algorithm_tests = [
   'algorithms/reduce',
   'algorithms/scan',
   'algorithms/sort',
+  'algorithms/sort_by_key',
   'os/fp_mode',
   'parallel/loop_options',
   'parallel/tiles',

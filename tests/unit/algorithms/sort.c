@@ -1,4 +1,4 @@
-/* skua_sort() against qsort_r(). */
+/* skua_sort() and SKUA_SORT() against qsort_r(). */
 #include "algorithm_rig.h"
 #include "support/check.h"
 #include "support/gate.h"
@@ -83,7 +83,7 @@ static struct array make_array(struct rng *rng, size_t count, size_t size, enum 
 
 static struct array any_array(struct rng *rng)
 {
-    static const size_t sizes[] = {4, 8, 12, 16, 24, 32, 64, 65, 4096, 5000};
+    static const size_t sizes[] = {4, 8, 12, 16, 24, 32, 64, 65, 200, 4096, 5000};
     size_t size = rng_below(rng, 2) ? sizes[rng_below(rng, sizeof sizes / sizeof *sizes)]
                                     : any_magnitude(rng, 8) + 1;
     size_t count = any_magnitude(rng, size > 1000 ? 7 : size > 32 ? 13 : 16);
@@ -92,7 +92,7 @@ static struct array any_array(struct rng *rng)
 
 static struct array large_array(struct rng *rng, enum shape shape)
 {
-    static const size_t sizes[] = {4, 8, 12, 16, 21, 24, 32, 64, 65};
+    static const size_t sizes[] = {4, 8, 12, 16, 21, 24, 32, 64, 65, 136};
     size_t size = sizes[rng_below(rng, sizeof sizes / sizeof *sizes)];
     size_t least = size < 16 ? 2 * SCRATCH_BYTES / size : LARGE;
     return make_array(rng, least + 1 + rng_below(rng, LARGE), size, shape);
@@ -162,7 +162,7 @@ static void sort_on(struct supply supply, skua_pool *pool, struct array *array,
     limit_allocations(SIZE_MAX);
     size_t pointers = array->size > 64 ? array->count * sizeof(char *) : 0;
     size_t largest = take_largest_request();
-    if (largest > SCRATCH_BYTES + ALIGNMENT && largest != pointers)
+    if (largest > SCRATCH_BYTES + ALIGNMENT && largest != pointers + ALIGNMENT)
         FAIL("%zu elements of %zu bytes took a block of %zu", array->count, array->size, largest);
 }
 
@@ -249,6 +249,93 @@ Test(sort, keeps_every_element_under_an_inconsistent_comparator)
     pool_end(pool);
 }
 
+/* --- The typed sort --- */
+
+/* The comparison is the caller's, so that liars can be tried too. */
+typedef int comparator(const void *, const void *, void *);
+
+#define TYPED_SORT(size)                                                                         \
+    struct bytes_##size {                                                                        \
+        char bytes[size];                                                                        \
+    };                                                                                           \
+    SKUA_SORT_WITH(sort_##size, struct bytes_##size, a, b, (comparator *, compare)(void *, arg)) \
+    {                                                                                            \
+        return compare(b, a, arg) > 0;                                                           \
+    }
+
+TYPED_SORT(8)
+TYPED_SORT(21)
+TYPED_SORT(200)
+
+static void sort_typed_with_or_without_lies(skua_pool *pool, struct rng *rng)
+{
+    size_t size = (size_t[]){8, 21, 200}[rng_below(rng, 3)];
+    size_t count = any_magnitude(rng, size == 200 ? 12 : 15);
+    struct liar liar = {make_array(rng, count, size, (enum shape)rng_below(rng, SHAPES)),
+                        any_option(rng, 4), (int)rng_below(rng, 3) - 1};
+    struct array *array = &liar.array;
+    comparator *compare = liar.lies_in_16 > 0 ? inconsistently : by_key;
+    void *arg = liar.lies_in_16 > 0 ? (void *)&liar : array;
+    char *expected = sorted_copy(array, compare == by_key ? by_key : by_bytes);
+
+    limit_allocations(any_memory(rng));
+    if (size == 8)
+        sort_8(pool, (void *)array->items, count, compare, arg);
+    else if (size == 21)
+        sort_21(pool, (void *)array->items, count, compare, arg);
+    else
+        sort_200(pool, (void *)array->items, count, compare, arg);
+    limit_allocations(SIZE_MAX);
+
+    char *kept = sorted_copy(array, by_bytes);
+    if (memcmp(compare == by_key ? array->items : kept, expected, count * size) != 0)
+        FAIL("%zu typed elements of %zu bytes are wrong", count, size);
+    free(kept);
+    free(expected);
+    free(array->items);
+}
+
+Test(sort, typed_is_stable_and_loses_nothing_to_a_liar)
+{
+    struct rng rng = rng_seeded();
+    on_every_pool(&rng, test_size(100, 3000), sort_typed_with_or_without_lies);
+    cr_assert_gt(refused_allocations(), 0);
+}
+
+SKUA_SORT(sort_names, const char *, a, b)
+{
+    return strcmp(*a, *b) < 0;
+}
+
+Test(sort, typed_takes_pointers_and_an_empty_array)
+{
+    const char *names[] = {"tern", "gull", "skua"};
+    sort_names(NULL, NULL, 0);
+    sort_names(NULL, names, 3);
+    cr_assert(names[0][0] == 'g' && names[1][0] == 's' && names[2][0] == 't');
+}
+
+/* --- Large elements --- */
+
+/* Each key is its element's place, moved on within blocks, so that the cycles have one length. */
+Test(sort, moves_large_elements_round_cycles_of_any_length)
+{
+    struct rng rng = rng_seeded();
+    skua_pool *pool = pool_of(3);
+    for (size_t round = test_size(12, 300); round > 0; round--) {
+        struct array array = make_array(&rng, 12000 + rng_below(&rng, 999), 200, RANDOM);
+        size_t cycle = any_magnitude(&rng, 13) + 1;
+        for (size_t i = 0; i < array.count; i++) {
+            uint32_t key = (uint32_t)(i / cycle * cycle + (i + 1) % cycle);
+            memcpy(array.items + i * array.size, &key, sizeof key);
+        }
+        check_stable((struct supply){SIZE_MAX, any_option(&rng, 2)}, pool, array);
+    }
+    pool_end(pool);
+}
+
+/* --- Costs --- */
+
 static atomic_size_t comparisons;
 
 static int counting(const void *a, const void *b, void *array)
@@ -289,12 +376,13 @@ Test(sort, compares_each_element_of_a_run_once)
     }
 }
 
-static int all_equal(const void *a, const void *b, void *unused)
+/* The one exception gets the array past the first look for a run. */
+static int equal_but_once(const void *a, const void *b, void *unused)
 {
     (void)a;
     (void)b;
     (void)unused;
-    return 0;
+    return comparisons++ == 0;
 }
 
 /* With less, the moves would not be O(n log n). The array's pages are never touched. */
@@ -306,7 +394,7 @@ Test(sort, takes_a_fixed_share_of_a_huge_array_as_scratch_memory)
     cr_assert_not_null(items);
     skua_pool *pool = pool_of(2);
     take_largest_request();
-    skua_sort(pool, items, bytes / 64, 64, all_equal, NULL);
+    skua_sort(pool, items, bytes / 64, 64, equal_but_once, NULL);
     size_t largest = take_largest_request();
     cr_assert(largest >= share && largest <= share + ALIGNMENT, "took %zu bytes", largest);
     pool_end(pool);
