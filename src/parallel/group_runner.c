@@ -13,8 +13,10 @@ bool runner_caller_may_wait(struct task_group *group)
     for (; each && each != group->created_under; each = each->outer)
         if (!each->may_wait)
             return false;
-    /* Work that was forked inside the group does not know what kind of task forked it. */
-    return (innermost_runner && innermost_runner->group == group) ||
+    /* Stolen work does not know what kind of task forked it. Even a plain task's sync may steal
+     * from an ordered task, which its child runs in a spawn. */
+    const struct runner *own = innermost_runner;
+    return (own && own->group == group && own->seal == frame_newest_seal()) ||
            !stop_is_within(thread_stop(), &group->set.owned.stop_scope.stop);
 }
 
@@ -140,6 +142,7 @@ static void begin(struct runner *runner, struct participant *participant, bool m
     ready_init(&runner->ready, participant);
     runner->group = CONTAINER_OF(participant->set, struct task_group, set);
     runner->outer = innermost_runner;
+    runner->seal = frame_newest_seal();
     runner->may_wait = may_wait;
     runner->tasks = runner->unreported = 0;
     runner->work_ns = 0;

@@ -8,6 +8,7 @@ struct runner {
     struct ready_nodes ready;
     struct task_group *group;
     struct runner *outer; /* on this thread's stack, of any group */
+    const void *seal;     /* of the frame that its tasks begin in */
     bool may_wait;        /* for ordered tasks, as none is waiting for what it runs now */
     uint64_t tasks;
 

@@ -46,6 +46,12 @@ void frame_enter_sealed(struct sealed_frame *sealed, struct thread_context *cont
                         struct scope *scope);
 void frame_leave_sealed(struct sealed_frame *sealed);
 
+/* It stands for the newest sealed frame. Work taken from another thread runs in a new one. */
+static inline const void *frame_newest_seal(void)
+{
+    return this_thread.sealed_count;
+}
+
 /* How many unsynced tasks have this label. */
 static inline size_t frame_count_tasks(struct thread_context *context, const struct scope *scope)
 {

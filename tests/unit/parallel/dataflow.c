@@ -354,6 +354,48 @@ Test(dataflow, a_plain_task_does_not_wait_on_top_of_an_ordered_tasks_child)
     end(SKUA_OK, 2 + 2 * BEYOND_THE_WINDOW);
 }
 
+static void spawn_a_window_and_open(void *unused)
+{
+    spawn_a_window(unused);
+    gate_open(&blocker_gate);
+}
+
+/* If a spawner is running it, the sync that waits for that spawner can take its child. */
+static int fork_for_the_plain_task(void *unused)
+{
+    skua_task child;
+    skua_spawn(&child, spawn_a_window_and_open, unused);
+    gate_open(&gate);
+    if (is_spawning)
+        gate_wait(&blocker_gate);
+    skua_sync(&child);
+    return 0;
+}
+
+static void spawn_a_fork_and_a_window(void *unused)
+{
+    is_spawning = true;
+    spawn(fork_for_the_plain_task, 0, &total, SKUA_WRITES);
+    spawn_a_window(unused);
+    is_spawning = false;
+}
+
+static int sync_with_a_spawner(void *unused)
+{
+    skua_task child;
+    skua_spawn(&child, spawn_a_fork_and_a_window, unused);
+    gate_wait(&gate);
+    skua_sync(&child);
+    return 0;
+}
+
+Test(dataflow, nor_does_an_ordered_tasks_child_wait_on_top_of_a_plain_task)
+{
+    begin(2);
+    skua_group_spawn(group, sync_with_a_spawner, NULL, 0);
+    end(SKUA_OK, 2 + 2 * BEYOND_THE_WINDOW);
+}
+
 static int feed(void *other_group)
 {
     gate_meet(&gate, 2);
