@@ -1,5 +1,6 @@
 modules = {
-  'algorithms': 'merge_sort moves permute reduce sort sort_by_key',
+  'algorithms': '''
+    merge_sort moves permute quicksort radix_sort reduce sort sort_by_key tag_sort word_kernels''',
   'api': '''
     algorithms assembly bindings blocking config control fork inline loop observe pool
     status stream submit version''',
@@ -14,7 +15,7 @@ modules = {
   'os': '''
     affinity backoff barrier cgroup clock cpu_count event_count event_fd function_name guard hazard
     memory openmp_binding owned_file placement priority process process_cpus rcu read_counts stack
-    thread thread_exit thread_key thread_settings usage''',
+    thread thread_exit thread_key thread_settings usage vectors''',
   'parallel': '''
     arena dataflow grain graph graph_check graph_run group group_runner keys loop owned_team
     serial_start series shared_loop task_records task_set tiles
@@ -34,6 +35,9 @@ foreach folder, names : modules
     skua_sources += files(folder / name + '.c')
   endforeach
 endforeach
+if host_machine.cpu_family() == 'x86_64'
+  skua_sources += files('algorithms/word_avx2.c', 'algorithms/word_avx512.c')
+endif
 
 private_includes = include_directories('.')
 skua_needs = [dependency('ck'), dependency('liburcu-bp'), dependency('threads')]

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include <stddef.h>
+#include "os/memory.h"
 
 /* Moving this much takes a few microseconds, so less is not shared. */
 #define PIECE_BYTES ((size_t)64 << 10)
@@ -10,6 +10,13 @@
 static inline size_t per_piece(size_t size)
 {
     return size < PIECE_BYTES ? PIECE_BYTES / size : 1;
+}
+
+/* A place among the `stride` that start at `index * stride`. Such places are scattered, so that
+ * regular input cannot step over them all. */
+static inline size_t sample_place(size_t index, size_t stride)
+{
+    return index * stride + (size_t)((hash_address(index) >> 48) * stride >> 16);
 }
 
 /* Call `body` on pieces of [begin, end), of at most `most` items each. Unlike a loop, which is

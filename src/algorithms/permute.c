@@ -8,8 +8,7 @@
 #include <string.h>
 
 /* One element in this many is an anchor. */
-#define ANCHOR_BITS 7
-#define ANCHOR_SPACING ((size_t)1 << ANCHOR_BITS)
+#define ANCHOR_SPACING ((size_t)128)
 
 /* About as many misses as a core can have under way. */
 #define CHAINS_AT_ONCE 8
@@ -47,10 +46,9 @@ static void mark_done(const struct permutation *all, size_t place)
     __atomic_store_n(&all->sources[place], element(all, place), __ATOMIC_RELAXED);
 }
 
-/* Scattered, so that a regular permutation cannot step over them all. */
 static size_t anchor_place(size_t anchor)
 {
-    return anchor * ANCHOR_SPACING + (size_t)(hash_address(anchor) >> (64 - ANCHOR_BITS));
+    return sample_place(anchor, ANCHOR_SPACING);
 }
 
 static void set_aside(size_t begin, size_t end, void *arg)

@@ -72,6 +72,19 @@ static ALWAYS_INLINED uint64_t word_of(struct sort_key key, const char *element)
     return key.width == 4 ? (uint32_t)word : word;
 }
 
+/* Return call(key, size, ...), compiled with constants for the width and the usual sizes. */
+#define FOR_LAYOUT(call, key, size, ...)                                            \
+    ((key).width == 4 ? (size) == 8 ? call(key_of_width(key, 4), 8, __VA_ARGS__)    \
+                                    : call(key_of_width(key, 4), size, __VA_ARGS__) \
+     : (size) == 16 ? call(key_of_width(key, 8), 16, __VA_ARGS__)                   \
+                      : call(key_of_width(key, 8), size, __VA_ARGS__))
+
+static ALWAYS_INLINED struct sort_key key_of_width(struct sort_key key, size_t width)
+{
+    key.width = width;
+    return key;
+}
+
 static ALWAYS_INLINED struct bounds bounds_join(struct bounds a, struct bounds b)
 {
     return (struct bounds){a.low < b.low ? a.low : b.low, a.high > b.high ? a.high : b.high};

@@ -43,6 +43,11 @@ algorithm_tests = [
   'parallel/tiles',
 ]
 
+wrapped_calls = {
+  'algorithms/sort_by_key': '-Wl,--wrap=vectors_available',
+  'os/event_count': '-Wl,--wrap=clock_gettime,--wrap=syscall',
+}
+
 foreach name : unit_tests + algorithm_tests
   rig = name in algorithm_tests ? [algorithm_rig_dep] : []
   test(
@@ -50,7 +55,7 @@ foreach name : unit_tests + algorithm_tests
     executable(
       name.replace('/', '-'),
       name + '.c',
-      link_args: name == 'os/event_count' ? '-Wl,--wrap=clock_gettime,--wrap=syscall' : [],
+      link_args: wrapped_calls.get(name, []),
       link_whole: unit_main,
       dependencies: [criterion_dep, skua_internal_dep, support_dep, rig],
     ),

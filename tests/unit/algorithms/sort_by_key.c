@@ -1,6 +1,7 @@
 /* skua_sort_by_key() against qsort_r(), with a comparison that is written from the documentation.
  */
 #include "algorithm_rig.h"
+#include "os/vectors.h"
 #include "support/check.h"
 #include "support/sizes.h"
 
@@ -175,10 +176,22 @@ static char *sorted_copy(struct array array)
     return copy;
 }
 
+/* The link makes the library ask here, so that it takes every path that this processor can run. */
+enum vectors __real_vectors_available(void);
+enum vectors __wrap_vectors_available(void);
+
+static enum vectors vectors_in_use;
+
+enum vectors __wrap_vectors_available(void)
+{
+    return vectors_in_use;
+}
+
 /* Frees the array. */
 static void check_sorts(skua_pool *pool, struct rng *rng, struct array array)
 {
     char *expected = sorted_copy(array);
+    vectors_in_use = (enum vectors)rng_below(rng, __real_vectors_available() + 1);
     take_largest_request();
     if (rng_below(rng, 8) == 0)
         limit_allocations(any_option(rng, 18));
@@ -191,8 +204,9 @@ static void check_sorts(skua_pool *pool, struct rng *rng, struct array array)
 
     size_t bytes = array.count * array.size;
     if (status != SKUA_OK || memcmp(array.items, expected, bytes) != 0)
-        FAIL("%zu elements of %zu bytes, with a key of type %d at %zu, are not in stable order",
-             array.count, array.size, (int)array.type, array.offset);
+        FAIL("%zu elements of %zu bytes, with a key of type %d at %zu, are not in stable order "
+             "under vectors %d",
+             array.count, array.size, (int)array.type, array.offset, (int)vectors_in_use);
     CHECK(take_largest_request() <= bytes + (256 << 10));
     free(expected);
     free(array.block);
