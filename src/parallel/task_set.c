@@ -339,8 +339,9 @@ static bool may_go_on(void *arg, struct parker *parker)
 
 void task_set_park(struct task_set *set, bool (*is_over)(void *), void *arg, int64_t deadline)
 {
-    struct timeout timeout = {deadline, sched_spin_ns(task_set_sched(set)), false};
-    park_until(may_go_on, &(struct parking_condition){set, is_over, arg}, timeout);
+    struct sched *sched = task_set_sched(set);
+    struct timeout timeout = {deadline, sched_spin_ns(sched), false};
+    park_in_join(sched, may_go_on, &(struct parking_condition){set, is_over, arg}, timeout);
 }
 
 bool task_set_open(struct task_set *set, struct sched *sched, const char *name,

@@ -15,20 +15,23 @@ int64_t deadline_after(int64_t timeout_ns)
 }
 
 /* Sleep until a wake-up or the deadline, unless check() is true. */
-static bool check_or_sleep(wait_check check, void *arg, struct stop *stop, int64_t deadline)
+static bool check_or_sleep(wait_check check, void *arg, struct stop *stop, int64_t deadline,
+                           const struct sched *joined)
 {
     struct parking parking = parking_begin();
     uint32_t epoch = event_count_epoch(parking.event_count);
     bool is_over = check(arg, parking.parker);
     if (!is_over && !stop_register(stop, parking.parker)) {
         int64_t stop_due = stop_deadline(stop);
-        blocking_sleep(parking.event_count, epoch, stop_due < deadline ? stop_due : deadline);
+        blocking_sleep(parking.event_count, epoch, stop_due < deadline ? stop_due : deadline,
+                       joined);
     }
     parking_end(parking);
     return is_over;
 }
 
-skua_status park_until(wait_check check, void *arg, struct timeout timeout)
+skua_status park_in_join(const struct sched *joined, wait_check check, void *arg,
+                         struct timeout timeout)
 {
     if (check(arg, NULL))
         return SKUA_OK;
@@ -41,12 +44,17 @@ skua_status park_until(wait_check check, void *arg, struct timeout timeout)
             return SKUA_TIMEOUT;
         if (!spin_exceeds(&spin, timeout.spin_ns))
             spin_turn(&spin);
-        else if (check_or_sleep(check, arg, stop, timeout.deadline))
+        else if (check_or_sleep(check, arg, stop, timeout.deadline, joined))
             break;
         else
             spin.now = clock_now();
     } while (!check(arg, NULL));
     return SKUA_OK;
+}
+
+skua_status park_until(wait_check check, void *arg, struct timeout timeout)
+{
+    return park_in_join(NULL, check, arg, timeout);
 }
 
 bool skua_stop_requested(void)

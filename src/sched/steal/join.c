@@ -29,7 +29,7 @@ static bool sleep_in_join(struct search *search, const struct join *join,
     search->is_thorough = true; /* whoever puts an active bit back wakes no waiter */
     bool found = search_try(search, stolen);
     if (search->result == SEARCH_NOTHING && !join->is_over(join->arg))
-        blocking_sleep(&self->event_count, epoch, join->deadline);
+        blocking_sleep(&self->event_count, epoch, join->deadline, sched);
 
     /* relaxed: a count that is too high only costs a walk. */
     FETCH_SUB(sched->idle.sleeping_waiters, 1, RELAXED);

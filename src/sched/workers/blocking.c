@@ -41,14 +41,11 @@ int blocking_run(int (*fn)(void *), void *arg)
     return code;
 }
 
-/* A thread sleeps on its current context's event count only in a join. A worker that waits for
- * anything else has seen to its own stand-in. */
-static void count_absent(struct thread_context *context, const struct event_count *event_count,
-                         bool begins)
+/* A worker that waits for anything but tasks has seen to its own stand-in. */
+static void count_absent(struct thread_context *context, const struct sched *joined, bool begins)
 {
-    bool joins = this_thread.current && event_count == &this_thread.current->victim.event_count;
-    bool joins_here = event_count == &context->victim.event_count;
-    if (context->is_worker && joins && context->regions == 0) {
+    bool joins_here = context->sched == joined;
+    if (context->is_worker && joined && context->regions == 0) {
         spares_count_absent(context->sched, joins_here ? WORKER_JOINING : WORKER_JOINING_ELSEWHERE,
                             begins);
     } else if (!context->is_worker && !joins_here) {
@@ -58,16 +55,17 @@ static void count_absent(struct thread_context *context, const struct event_coun
     }
 }
 
-bool blocking_sleep(struct event_count *event_count, uint32_t epoch, int64_t deadline)
+bool blocking_sleep(struct event_count *event_count, uint32_t epoch, int64_t deadline,
+                    const struct sched *joined)
 {
     for (struct thread_context *context = this_thread.held; context; context = context->next_held) {
-        count_absent(context, event_count, true);
+        count_absent(context, joined, true);
         wake_step_out(context);
     }
     bool is_notified = event_count_wait(event_count, epoch, deadline);
     for (struct thread_context *context = this_thread.held; context; context = context->next_held) {
         wake_step_in(context);
-        count_absent(context, event_count, false);
+        count_absent(context, joined, false);
     }
     return is_notified;
 }

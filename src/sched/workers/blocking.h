@@ -11,8 +11,10 @@
 /* Return fn(arg), in a blocking region. Regions nest, and any Skua call may be made inside one. */
 int blocking_run(int (*fn)(void *), void *arg);
 
-/* event_count_wait(), with this thread counted out of every pool that it is running in. */
-bool blocking_sleep(struct event_count *event_count, uint32_t epoch, int64_t deadline);
+/* event_count_wait(), with this thread counted out of every pool that it is running in. If it
+ * waits for tasks, `joined` is their pool, and otherwise NULL. */
+bool blocking_sleep(struct event_count *event_count, uint32_t epoch, int64_t deadline,
+                    const struct sched *joined);
 
 /* A region for a worker that is about to sleep until jobs have run, if its pool has spares for
  * that. Only if the first is true, the second must follow. */

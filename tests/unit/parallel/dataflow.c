@@ -417,6 +417,35 @@ Test(dataflow, the_ordered_tasks_of_two_groups_may_feed_each_other)
     end(SKUA_OK, 1 + BEYOND_THE_WINDOW);
 }
 
+static int wait_for_a_job(void *other_pool)
+{
+    gate_open(&gate);
+    skua_future *future;
+    CHECK(skua_submit(other_pool, count_run, NULL, &future) == SKUA_OK);
+    CHECK(skua_future_get(future, SKUA_FOREVER, NULL) == SKUA_OK);
+    skua_future_release(future);
+    return 0;
+}
+
+static void spawn_a_window_behind_a_job(void *own_pool)
+{
+    skua_group_spawn_ordered(group, wait_for_a_job, own_pool, 0,
+                             &(skua_access){&total, SKUA_WRITES}, 1);
+    gate_wait(&gate);
+    spawn_a_window(NULL);
+}
+
+Test(dataflow, a_spare_replaces_a_worker_that_waits_in_a_spawn_as_in_a_join)
+{
+    skua_config config = fixed_size(1);
+    config.spare_threads = 1;
+    skua_pool *other = open_pool_with(config);
+    begin(3);
+    run_as_job(other, spawn_a_window_behind_a_job, other);
+    CHECK(skua_pool_destroy(other) == SKUA_OK);
+    end(SKUA_OK, 1 + BEYOND_THE_WINDOW);
+}
+
 static int spawn_many_into_an_inner_group(void *outer_group)
 {
     CHECK(skua_group_create(&group, NULL, count_release) == SKUA_OK);
