@@ -10,6 +10,7 @@
 #include <skua/completions.h>
 #include <skua/compose.h>
 #include <skua/config.h>
+#include <skua/flag.h>
 #include <skua/fork.h>
 #include <skua/future.h>
 #include <skua/graph.h>

@@ -2,7 +2,7 @@ modules = {
   'algorithms': '''
     merge_sort moves permute quicksort radix_sort reduce sort sort_by_key tag_sort word_kernels''',
   'api': '''
-    algorithms assembly bindings blocking config control fork inline loop observe pool
+    algorithms assembly bindings blocking config control flag fork inline loop observe pool
     status stream submit version''',
   'deque': 'chunks owner thief',
   'executor': '''

@@ -155,6 +155,7 @@ contestants += [
       'lab/costs.c',
       'lab/lab.c',
       'lab/mixed.c',
+      'lab/search.c',
       'lab/sweep.c',
       'lab/timeline.c',
       'lab/timers.c',

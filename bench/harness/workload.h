@@ -26,6 +26,7 @@
 #define FAMILY_PROGRAM "program" /* a real program or library */
 #define FAMILY_SIZES "sizes"     /* one load on pools of many sizes */
 #define FAMILY_SIZING "sizing"
+#define FAMILY_SEARCH "search" /* ways to end one early */
 #define FAMILY_COUNTS "counts"
 
 /* A way to measure, which workloads that differ only in their parameters share. */

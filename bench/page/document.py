@@ -324,7 +324,8 @@ def sizing(run: Run) -> Iterator[str]:
     yield "## Sizing and timers"
     yield prose(
         "These rows test the advice in [Size a pool](sizing.md), and show what timing, idle "
-        "workers and timers cost. The jobs that block wait 50 ms and compute 5 ms."
+        "workers and timers cost. The jobs that block wait 50 ms and compute 5 ms. The `search` "
+        "rows compare ways to [stop a search](recursion.md#stop-a-search)."
     )
     if any(row.heat.workload.name == "size-arrivals" and row.values for row in rows):
         yield "![Throughput and p99 latency against pool size](images/bench-sizes.svg)"

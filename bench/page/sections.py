@@ -77,7 +77,7 @@ def plan(cpus: int, every_size: bool) -> list[Race]:
         Race("sizing", ("*/size-arrivals",), ("*",), pool_sizes, 60),
         Race("sizing", ("*/size-backlog",), ("*",), (11 * cpus,), 60),
         Race("sizing", ("*/size-compute",), ("*",), (cpus, cpus + 1), 60),
-        Race("sizing", ("sizing/*", "timers/*"), ("*",), (cpus,), 60),
+        Race("sizing", ("sizing/*", "timers/*", "search/*"), ("*",), (cpus,), 60),
         Race("counts", ("counts/*",), ("*",), tuple(2**power for power in range(1, 10)), 20),
     ]
 

@@ -6,6 +6,11 @@
 
 #include <skua/base.h>
 
+/* GCC then reports a mistake at the user's line, without the chain of macros that led to it. */
+#if !defined(__clang__) && __INCLUDE_LEVEL__ > 0
+#pragma GCC system_header
+#endif
+
 /* --- Types ---
  *
  * SKUA_VALUE_(type) is what a parameter of that type holds: an array or a function becomes a
@@ -73,11 +78,12 @@ char skua_value_of_(void (*)());
 #define SKUA_CHECK_LIST_(good, list) SKUA_CHECK_A_ list (~, ~, SKUA_CHECKED_) (good)
 #define SKUA_CHECK_A_(...) SKUA_THIRD_(__VA_ARGS__, SKUA_PAIR_, SKUA_NOTHING_, ~)(SKUA_CHECK_B_, __VA_ARGS__)
 #define SKUA_CHECK_B_(...) SKUA_THIRD_(__VA_ARGS__, SKUA_PAIR_, SKUA_NOTHING_, ~)(SKUA_CHECK_A_, __VA_ARGS__)
-#define SKUA_PAIR_(next, type, name) SKUA_SECOND_(SKUA_NO_NAME_##name, next, ~)
+#define SKUA_PAIR_(next, type, name) SKUA_SECOND_(SKUA_NO_NAME_##name, next, name##_)
 #define SKUA_CHECKED_(...) SKUA_ACCEPT_
 #define SKUA_ACCEPT_(good) ~, good
 
-/* How the second of two ordinary parameters most often starts, as in (int a, int b). */
+/* How the second of two ordinary parameters most often starts, as in (int a, int b). The pastes
+ * themselves fail for (int, *a) and (int, a[3]). */
 #define SKUA_NO_NAME_         ~, ~
 #define SKUA_NO_NAME_char     ~, ~
 #define SKUA_NO_NAME_const    ~, ~

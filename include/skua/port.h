@@ -43,13 +43,16 @@
 #endif
 
 /** The most bytes that the arguments of a typed task may take, and the most for its result. */
-#define SKUA_TASK_BYTES 40
+#define SKUA_TASK_BYTES 256
+
+/* What fits in the slot itself, which is then one cache line. */
+#define SKUA_PAYLOAD_BYTES_ 40
 
 SKUA_BEGIN_
 
 /* A task, by value. If a thief runs it, the result replaces the arguments. */
 typedef struct skua_slot_ {
-    unsigned char payload[SKUA_TASK_BYTES] __attribute__((aligned(16)));
+    unsigned char payload[SKUA_PAYLOAD_BYTES_] __attribute__((aligned(16)));
     void (*run)(void *payload);
     SKUA_SHARED_(uint64_t) state;
     SKUA_SHARED_(void *) label;

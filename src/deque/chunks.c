@@ -13,6 +13,7 @@ struct chunk {
     struct chunk *next_unused;
     struct chunk *next_owned;
     struct chunks *home;
+    unsigned char *annexes; /* or NULL */
 };
 
 struct directory {
@@ -40,6 +41,19 @@ struct chunks *chunks_of(slot *member)
     return chunk_of(member)->home;
 }
 
+unsigned char *chunks_annex(slot *member)
+{
+    struct chunk *chunk = chunk_of(member);
+    if (!chunk->annexes) {
+        size_t bytes = (size_t)CHUNK_SLOTS * SKUA_TASK_BYTES;
+        chunk->annexes = chunk->home->is_fixed ? NULL : (unsigned char *)memory_lines(bytes);
+        if (!chunk->annexes)
+            return NULL;
+        chunk->home->bytes += bytes;
+    }
+    return chunk->annexes + (member - chunk->slots) * SKUA_TASK_BYTES;
+}
+
 slot *chunks_find(struct chunks *chunks, uint64_t index, enum slot_phase phase)
 {
     /* acquire, twice: pair with grow() and chunks_provide(), so that memory which is newer than
@@ -61,6 +75,7 @@ static void dispose(struct retired *retired)
     while (directory->owned) {
         struct chunk *chunk = directory->owned;
         directory->owned = chunk->next_owned;
+        free(chunk->annexes);
         free(chunk);
     }
     while (directory) {

@@ -8,6 +8,7 @@
  * C2  A chunk is reused when all its slots are spent, wherever in the deque it lies. An index whose
  *     slot is missing counts as spent.
  * C3  Memory is freed only by way of chunks_shed(), after a grace period.
+ * C4  A slot's annex belongs to whoever holds the slot, and is handed over as its payload is.
  *
  * Only the owner may call these, except where noted.
  */
@@ -70,6 +71,10 @@ struct chunks {
 
 /* The storage that holds a slot which has not been spent. */
 struct chunks *chunks_of(slot *member);
+
+/* SKUA_TASK_BYTES more for a slot that has not been spent (C4). A chunk gets the annexes of all its
+ * slots when the first is wanted, and keeps them. NULL if it cannot. */
+unsigned char *chunks_annex(slot *member);
 
 /* The slot of `index` if it is in `phase`, or else NULL. Any thread, in a read section. */
 slot *chunks_find(struct chunks *chunks, uint64_t index, enum slot_phase phase);

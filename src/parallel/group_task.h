@@ -86,7 +86,7 @@ static inline void task_run(struct task_group *group, job_fn fn, struct argument
 
 /* --- In a slot. The function takes the place of its `run`, and the place follows the bytes. --- */
 
-_Static_assert(sizeof(struct argument) < SKUA_TASK_BYTES, "an argument must fit in a slot");
+_Static_assert(sizeof(struct argument) < SKUA_PAYLOAD_BYTES_, "an argument must fit in a slot");
 
 static inline bool task_fill_slot(slot *task, struct spawned spawned)
 {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Typed tasks with unusual types: each works once stolen, or is refused with one error.
+# Any other mistake in a macro gets a few lines.
 # Usage: typed.sh SOURCE_ROOT SHARED_LIBRARY
 set -uo pipefail
 # shellcheck source=tests/scripts/tap.sh
@@ -17,21 +18,24 @@ compile() {
     "${drivers[$compiler $language]}" -x "$language" -std="${standards[$language]}" -Iinclude "$@"
 }
 
-# builds SOURCE: make $program.
+# builds SOURCE...: make $program.
 program=$scratch/program
 builds() {
-    compile -O2 -Wall -Wextra -Wpedantic -Wconversion -Werror "$1" -x none "$library" \
+    compile -O2 -Wall -Wextra -Wpedantic -Wconversion -Werror "$@" -x none "$library" \
         -Wl,-rpath,"$(dirname "$library")" -o "$program"
 }
 
 unusual_types_work() {
-    builds tests/unit/sched/typed_unusual.c && timeout 60 "$program"
+    builds tests/unit/sched/typed_{unusual,shared}.c && timeout 60 "$program"
 }
 
-# refuses WORDS TASK
-refuses() {
-    local errors
-    errors=$(compile -fsyntax-only - 2>&1 <<END | grep 'error:'
+# Clang shows up to six macros for each error, and no header can stop it.
+declare -A most_lines=([gcc]=12 [clang]=60)
+
+# diagnose TASK: what the compiler says, which must be short.
+diagnose() {
+    local output
+    output=$(compile -fsyntax-only - 2>&1 <<END
 #include <skua/typed.h>
 typedef int triple[3];
 typedef int function(int);
@@ -42,10 +46,30 @@ typedef const int &reference;
 struct owner { ~owner(); int *data; };
 struct movable { movable(movable &&) = default; int *data; };
 #endif
-$2
+$1
 END
     )
-    [[ $errors == *"$1"* && $errors != *$'\n'* ]] || ! echo "$errors"
+    echo "$output"
+    (($(wc -l <<<"$output") <= most_lines[$compiler]))
+}
+
+# explains WORDS TASK: in at most five errors.
+explains() {
+    local output
+    output=$(diagnose "$2") && [[ $output == *"$1"* ]] &&
+        (($(grep -c 'error:' <<<"$output") <= 5)) || ! echo "$output"
+}
+
+# check_mistake WORDS TASK
+check_mistake() {
+    check "$compiler, $language: explains $2" explains "$@"
+}
+
+# refuses WORDS TASK
+refuses() {
+    local errors
+    errors=$(diagnose "$2" | grep 'error:') &&
+        [[ $errors == *"$1"* && $errors != *$'\n'* ]] || ! echo "$errors"
 }
 
 # check_refusal WORDS TASK
@@ -76,6 +100,16 @@ for compiler in gcc clang; do
         check_refusal "not be an array" 'SKUA_TASK(triple, f, (int *, a)) { return a; }'
         check_refusal "a function" 'SKUA_TASK(function, f, (function, a)) { return a; }'
         check_refusal "SKUA_VOID_TASK" 'SKUA_TASK(void, f, (int, a)) {}'
+
+        for list in '(int a)' '(int a, int b)' '(int, a), (int, b)' '(int, a, int, b)' 'int, a' \
+            '(int, *a)' '(a, int)' '(void)(int, a)'; do
+            check_mistake "(type, name) pairs" \
+                "SKUA_TASK(int, f, $list) { f_task t = f_spawn(a); return f_sync(t) + a; }"
+        done
+        check_mistake "takes its result" 'SKUA_TASK(f, (int, a)) { return a; }'
+        check_mistake "unless void" 'SKUA_VOID_TASK(void, f, (int, a)) {}'
+        check_mistake f_scoped_ \
+            'SKUA_TASK(int, f, (int, a)) { SKUA_SPAWN(t, f, a); return f_sync(t); }'
         [[ $language == c++ ]] || continue
 
         for type in 'int &' 'int &&' reference 'triple &' 'function &' owner movable; do

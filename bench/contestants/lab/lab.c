@@ -37,13 +37,8 @@ static void start(const struct trial *trial)
 struct contestant this_contestant(void)
 {
     static const struct workload *const own[] = {
-        sweep_workloads,
-        advice_workloads,
-        two_pool_workloads,
-        cost_workloads,
-        timer_workloads,
-        timeline_workloads,
-        NULL,
+        sweep_workloads, advice_workloads,   two_pool_workloads, cost_workloads,
+        timer_workloads, timeline_workloads, search_workloads,   NULL,
     };
     return (struct contestant){.start = start, .own_workloads = own};
 }

@@ -8,7 +8,7 @@
 #include <skua.h>
 
 extern const struct workload sweep_workloads[], advice_workloads[], two_pool_workloads[],
-    cost_workloads[], timer_workloads[], timeline_workloads[];
+    cost_workloads[], timer_workloads[], timeline_workloads[], search_workloads[];
 
 struct job_shape {
     int64_t wait_ns;

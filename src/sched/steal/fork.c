@@ -7,7 +7,7 @@
 #include "sched/workers/wake.h"
 
 #include <assert.h>
-#include <skua/fork.h>
+#include <skua/typed.h>
 #include <string.h>
 
 /* Takes a spawn that has no deque to go to, and keeps a thief's result after its slot is gone. */
@@ -94,6 +94,13 @@ slot *fork_find_slot(struct sched *fallback)
             scope_read_fp(scope);
     }
     return free_slot;
+}
+
+unsigned char *skua_find_annex_(slot *place)
+{
+    unsigned char *annex = place == &scratch ? NULL : chunks_annex(place);
+    memcpy(place->payload, &annex, sizeof annex);
+    return annex;
 }
 
 #ifndef NDEBUG
@@ -188,7 +195,7 @@ static void note_synced(slot *task)
 
 /* Run the last task of an implicit visit inside it, as a thief would. It is then covered by the
  * visit's deferral of cancellation, and what it spawns needs no visit of its own. */
-static const void *run_last_task(slot *copy)
+static void *run_last_task(slot *copy)
 {
     struct scope *scope = implicit.scope;
     implicit.scope = NULL;
@@ -197,7 +204,18 @@ static const void *run_last_task(slot *copy)
     return memcpy(scratch.payload, copy->payload, sizeof scratch.payload);
 }
 
-const void *skua_finish_sync_(slot *after)
+/* An annex goes with its slot, so a sync moves what is in it to `room`, and points there. */
+static void vacate_annex(slot *copy, void *room)
+{
+    const void *annex = skua_data_of_(copy->payload, true);
+    if (!annex)
+        return;
+    memcpy(room, annex, SKUA_TASK_BYTES);
+    memcpy(copy->payload, &room, sizeof room);
+}
+
+/* The payload as the task left it, or NULL if it has not run. Only a large task has `room`. */
+static void *finish_sync(slot *after, void *room)
 {
     assert(after && "skua_sync: the task was never spawned");
     slot *task = after - 1;
@@ -211,13 +229,16 @@ const void *skua_finish_sync_(slot *after)
         context_switch(context); /* another fiber may have changed it */
     check_sync(context, task);
     struct scope *scope = deque_label_of(&context->victim.deque, task);
-    const void *result = NULL;
-    slot copy;
-    if (deque_take_back(&context->victim.deque, task)) {
-        slot_copy_task(&copy, task);
-    } else {
+    bool is_stolen = !deque_take_back(&context->victim.deque, task);
+    if (is_stolen)
         join_task(context, task, scope);
-        result = memcpy(scratch.payload, task->payload, sizeof scratch.payload);
+    slot copy;
+    slot_copy_task(&copy, task);
+    if (room)
+        vacate_annex(&copy, room);
+    void *result = NULL;
+    if (is_stolen) {
+        result = memcpy(scratch.payload, copy.payload, sizeof scratch.payload);
         deque_release(&context->victim.deque, task);
     }
     note_synced(task);
@@ -232,4 +253,19 @@ const void *skua_finish_sync_(slot *after)
     }
     keep_last_sync_slow();
     return result;
+}
+
+const void *skua_finish_sync_(slot *after)
+{
+    return finish_sync(after, NULL);
+}
+
+bool skua_finish_large_sync_(slot *after, void *result, size_t size)
+{
+    _Alignas(16) unsigned char room[SKUA_TASK_BYTES];
+    void *payload = finish_sync(after, room);
+    if (!payload || !skua_data_of_(payload, true))
+        return false;
+    memcpy(result, room, size);
+    return true;
 }

@@ -48,6 +48,16 @@ Test(symbols, mix_with_the_inline_forms)
     cr_assert_eq(number, 317811);
 }
 
+Test(symbols, a_flag_can_be_polled)
+{
+    bool (*is_raised)(const skua_flag *);
+    look_up(&is_raised, "skua_flag_is_raised");
+    skua_flag flag = {0};
+    cr_assert_not(is_raised(&flag));
+    cr_assert(skua_flag_raise(&flag));
+    cr_assert(is_raised(&flag));
+}
+
 Test(symbols, internals_stay_hidden)
 {
     cr_assert_not_null(dlsym(RTLD_DEFAULT, "skua_run"));

@@ -14,7 +14,7 @@ sched_tests = [
   'shapes',
   'shared_cpu',
   'stranding',
-  'typed',
+  'typed_large',
   'visitors',
   'width',
   'workers',
@@ -40,6 +40,7 @@ rig_dep = declare_dependency(
 
 # Name: [source, what it links].
 sched_programs = {'symbols': ['../api/symbols.c', [skua_dep, dependency('dl')]]}
+sched_programs += {'typed': [['typed.c', 'typed_shared.c'], [rig_dep]]}
 foreach name : ['config', 'default_pool']
   sched_programs += {name: ['../api' / name + '.c', [rig_dep, skua_internal_dep]]}
 endforeach

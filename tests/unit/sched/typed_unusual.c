@@ -1,5 +1,7 @@
 /* Stolen tasks whose types are not what they seem. tests/scripts/typed.sh builds this as C and as
  * C++, with each compiler. */
+#include "typed_shared.h"
+
 #include <assert.h>
 #include <sched.h>
 #include <skua.h>
@@ -67,7 +69,68 @@ SKUA_TASK(vector, doubled, (vector, numbers))
     return numbers + numbers;
 }
 
+SKUA_TASK(int, no_parameters, (void))
+{
+    note_begun();
+    return 42;
+}
+
+SKUA_VOID_TASK(empty_list, ())
+{
+    note_begun();
+}
+
+struct fixed {
+    const int first, second, third;
+};
+
+SKUA_TASK(struct fixed, constant, (struct fixed, numbers)(char *const __restrict, text))
+{
+    note_begun();
+    struct fixed sum = {numbers.first + numbers.second + numbers.third + *text, 0, 0};
+    return sum;
+}
+
+/* What a matrix multiply takes, which is too much for a slot. */
+SKUA_TASK(double, corner,
+          (double *__restrict, c)(const double *__restrict const, a)(const double *, b)(
+              const size_t, rows)(size_t, columns)(size_t, depth)(long double, scale))
+{
+    note_begun();
+    return *c = a[rows] * b[columns] * (double)depth * (double)scale;
+}
+
+static void try_scoped(void)
+{
+    const struct fixed numbers = {1, 2, 3};
+    char ten = 10;
+    SKUA_SPAWN(sum, constant, numbers, &ten);
+    await_thief();
+    SKUA_SPAWN(answer, no_parameters, );
+    await_thief();
+    SKUA_SPAWN(left_to_the_block, empty_list, );
+    await_thief();
+    int total = SKUA_SYNC(sum).first + SKUA_SYNC(answer);
+    assert(total == 58);
+}
+
 #ifdef __cplusplus
+SKUA_VOID_TASK(set, (bool *, flag))
+{
+    *flag = true;
+}
+
+static void try_unwinding()
+{
+    bool has_run = false;
+    try {
+        SKUA_SPAWN(task, set, &has_run);
+        throw 1;
+    } catch (int) {
+        assert(has_run);
+    }
+}
+
 /* Its operator gives the address of something else. */
 struct handle {
     const long *target;
@@ -121,7 +184,19 @@ static void try_all(void *unused)
     vector numbers = {1, 2, 3, 4};
     STEAL(numbers, doubled, numbers);
     assert(numbers[0] == 2 && numbers[3] == 8);
+
+    const double factors[] = {2, 3, 5};
+    double stored = 0;
+    double product;
+    STEAL(product, corner, &stored, factors, factors, 1, 2, 7, 2);
+    assert(product == 210 && stored == 210);
+
+    try_scoped();
+    bool has_marked = false;
+    mark_begun_sync(mark_begun_spawn(&has_marked));
+    assert(has_marked && count_leaves_sync(count_leaves_spawn(10)) == 1024);
 #ifdef __cplusplus
+    try_unwinding();
     try_classes();
 #endif
 }
