@@ -79,10 +79,14 @@ typedef struct skua_promise skua_promise;
  * NULL. Otherwise it has nothing to do with @p pool, and may outlast it. Cancelling the future
  * settles it at once, whatever the promise's holder is doing.
  *
+ * A wait inside a pool cannot see which job will settle it. If that is a queued job of the same
+ * pool, wait for a when-all of both futures, or the waiters may take every thread and deadlock.
+ *
  * Threads: any.
  *
  * @retval SKUA_OK           The future is pending.
  * @retval SKUA_INVALID      @p promise or @p future is NULL.
+ * @retval SKUA_SHUTDOWN     @p pool belongs to the parent of this forked process.
  * @retval SKUA_NO_RESOURCES There is not enough memory.
  */
 SKUA_API SKUA_MUST_CHECK skua_status skua_promise_create(skua_pool *pool, skua_promise **promise,
