@@ -149,8 +149,18 @@ static void attach(struct composite *composite, skua_future *const *futures)
         conclude(composite, first, SKUA_JOB_DONE);
 }
 
+/* The winner of a when-any, if it has one from the start. Waiting for that one's arrival would let
+ * an input that settles meanwhile overtake it. */
+static uint32_t first_settled(skua_future *const *futures, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (futures[i] && future_has_settled(futures[i], NULL))
+            return i;
+    return NO_INPUT;
+}
+
 /* Claimed by its creator, and with an entry. NULL if memory has run out. */
-static struct composite *create(enum job_kind kind, uint32_t count)
+static struct composite *create(enum job_kind kind, uint32_t count, uint32_t first_arrival)
 {
     size_t size;
     if (__builtin_mul_overflow(count, sizeof(struct input), &size) || size > PTRDIFF_MAX)
@@ -168,7 +178,7 @@ static struct composite *create(enum job_kind kind, uint32_t count)
     composite->proxy.source = NULL;
     composite->proxy.abandon = abandon;
     join_counter_init(&composite->arrivals, 0);
-    STORE(composite->first_arrival, NO_INPUT, RELAXED); /* relaxed: not shared yet */
+    STORE(composite->first_arrival, first_arrival, RELAXED); /* relaxed: not shared yet */
     STORE(composite->has_canceller, false, RELAXED);
     composite->count = count;
     composite->abandonment =
@@ -193,7 +203,8 @@ static skua_status compose(enum job_kind kind, skua_future *const *futures, size
     }
     if (!some_input && kind == JOB_WHEN_ANY)
         return SKUA_INVALID;
-    struct composite *composite = create(kind, (uint32_t)count);
+    uint32_t winner = kind == JOB_WHEN_ANY ? first_settled(futures, (uint32_t)count) : NO_INPUT;
+    struct composite *composite = create(kind, (uint32_t)count, winner);
     if (!composite)
         return SKUA_NO_RESOURCES;
     composite->proxy.future.spin_us = some_input ? some_input->spin_us : 0;
@@ -258,6 +269,7 @@ bool composite_cancel(skua_future *future)
 
 bool composite_note_cancel(skua_future *future)
 {
+    stop_raise(&future->stop); /* so that no stop request cuts a get on it short (P9) */
     /* relaxed: it only picks the one thread that ever uses `below`. */
     return !EXCHANGE(composite_of(future)->has_canceller, true, RELAXED);
 }

@@ -27,7 +27,7 @@ skua_future *composite_next_pending(skua_future *future, uint32_t *next);
 /* Settle it as cancelled, unless it has been claimed. */
 bool composite_cancel(skua_future *future);
 
-/* True for the first cancel to reach a when-all. Only that one may put it on a stack. */
+/* Mark a when-all as cancelled. True for the first cancel, which alone may put it on a stack. */
 bool composite_note_cancel(skua_future *future);
 
 /* A stack of handles that needs no memory, and starts as NULL. */

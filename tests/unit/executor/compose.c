@@ -127,6 +127,29 @@ Test(when_all, passes_a_cancel_on_and_outlasts_a_running_input)
     release_three();
 }
 
+static int cancel_and_get_the_inner_one(void *running)
+{
+    skua_future *inner = ALL(running);
+    skua_future *outer = ALL(inner);
+    CHECK(!skua_future_cancel(outer));
+    CHECK(skua_future_get(inner, BRIEF, NULL) == SKUA_TIMEOUT);
+    RELEASE_EACH(inner, outer);
+    return 0;
+}
+
+/* P9: its getter is waiting to have the arguments back. */
+Test(when_all, that_a_cancel_has_passed_through_is_awaited_despite_a_stop_request)
+{
+    pool = open_pool(2);
+    struct gate gate = GATE_INIT;
+    struct probe running = {.gate = &gate};
+    start(pool, &running);
+    in_stopped_job(pool, cancel_and_get_the_inner_one, running.future);
+    gate_open(&gate);
+    expect(&running, SKUA_OK);
+    close_pool(pool);
+}
+
 static void check_still_running(void *future)
 {
     CHECK(skua_future_get(future, BRIEF, NULL) == SKUA_TIMEOUT);
@@ -184,6 +207,30 @@ Test(when_any, takes_the_first_of_those_that_had_settled)
     skua_future *any = ANY(a.future, b.future, c.future);
     cr_assert(skua_future_state(any) == SKUA_JOB_CANCELLED && skua_future_which(any) == 1);
     skua_future_release(any);
+    release_three();
+}
+
+static void race_in_nested_callbacks(skua_future *settled, void *levels)
+{
+    struct pledge late = make_pledge(pool);
+    skua_future *any = ANY(late.future, settled);
+    skua_future *settler = submitted(pool, keep_promise, late.promise);
+    POLL_UNTIL(!is_pending(settler));
+    check_outcome(any, SKUA_OK, 0);
+    CHECK(skua_future_which(any) == 1);
+    RELEASE_EACH(settler, any);
+    release_pledge(late);
+    if (levels)
+        CHECK(skua_future_on_done(settled, race_in_nested_callbacks,
+                                  (void *)((uintptr_t)levels - 1)) == SKUA_OK);
+}
+
+/* At the deepest, the thread puts off the arrival of the input that has settled. */
+Test(when_any, is_not_won_by_an_input_that_settles_after_another_had)
+{
+    make_three();
+    keep(a, 0);
+    race_in_nested_callbacks(a.future, (void *)20);
     release_three();
 }
 
