@@ -283,8 +283,7 @@ void future_set_source(struct proxy *proxy, skua_future *source)
     FETCH_OR(proxy->future.word, HAS_SOURCE, RELAXED); /* relaxed: settling publishes it */
 }
 
-/* relaxed, here and in the next: until it settles, which publishes them, these are the claimer's.
- */
+/* relaxed, here and in the next: the result is the claimer's until settling publishes it. */
 void future_set_result(skua_future *future, void *result, void (*destroy)(void *result))
 {
     skua_job earlier = FUTURE_JOB(future);

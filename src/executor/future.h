@@ -69,8 +69,8 @@ struct skua_future {
 /* A future that ends as another does. */
 struct proxy {
     skua_future future; /* first, so that freeing it frees all */
-    skua_future
-        *source; /* once it has settled: a handle of that other, which is no proxy; or NULL */
+    /* Once it has settled: a handle of that other, which is no proxy; or NULL. */
+    skua_future *source;
     void (*abandon)(skua_future *future); /* called just before its last handle goes */
 };
 

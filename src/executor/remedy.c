@@ -133,11 +133,12 @@ static enum remedy choose_outside(const struct wait *wait, skua_future *job, str
     return remedy;
 }
 
-/* A job of any other pool is left to the wait that has revealed it. */
+/* A job of any other pool is left to the wait that has revealed it. That may be a wait for any. */
 static bool choose_lead(struct wait *wait, skua_future *job, struct parker *parker)
 {
     if (future_is_runnable(job) && thread_is_inside(&future_executor(job)->sched))
-        wait->remedy = choose_inside(wait, (struct candidate){job, false}, parker);
+        wait->remedy =
+            choose_inside(wait, (struct candidate){.future = job, .is_optional = true}, parker);
     if (wait->remedy == REMEDY_NONE)
         return false;
     wait->chosen = future_retain(job);
@@ -202,7 +203,7 @@ static bool look_behind(struct wait *wait, skua_future *job, struct parker *park
         skua_future *lead = wait->leads.links[--wait->leads.length];
         job = dependency_find(&wait->path, lead, parker);
         if (job && future_is_composite(job))
-            walk_enter(wait->walk, (struct candidate){job, true}, parker);
+            walk_enter(wait->walk, (struct candidate){.future = job, .is_optional = true}, parker);
         else
             is_found = job && (choose_lead(wait, job, parker) || ask_waits_of(job, wait, parker));
         skua_future_release(job);
@@ -276,7 +277,8 @@ bool remedy_resume(struct wait *wait, struct parker *parker)
     dependency_begin_search(&wait->path);
     if (walk_on(wait, parker))
         return true;
-    if (walk_is_over(wait->walk))
+    /* A stand-in sees to what comes due behind the walk. A round for each would be quadratic. */
+    if (walk_is_over(wait->walk) && wait->looks_through)
         walk_end_round(wait->walk);
     return false;
 }
@@ -289,10 +291,11 @@ bool remedy_consider(struct wait *wait, skua_future *future, struct parker *park
         wait->looks_through ? dependency_find(&wait->path, future, parker) : future_retain(future);
     if (!end)
         return false;
+    struct candidate candidate = {.future = end, .is_optional = false};
     if (future_is_composite(end)) {
-        walk_enter(wait->walk, (struct candidate){end, false}, follower(wait, parker));
+        walk_enter(wait->walk, candidate, follower(wait, parker));
         skua_future_release(end);
-    } else if (choose(wait, (struct candidate){end, false}, wait->goal && end == future, parker)) {
+    } else if (choose(wait, candidate, wait->goal && end == future, parker)) {
         return true;
     }
     return !walk_is_over(wait->walk) && walk_on(wait, parker);

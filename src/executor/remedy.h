@@ -74,7 +74,7 @@ struct wait {
     struct item adopted;
     struct job_reference reference; /* for that job */
     struct walk *walk;
-    bool polls; /* because the walk has gaps */
+    bool polls; /* while the walk has gaps that no stand-in makes up for */
 };
 
 /* Whether there is a remedy for `future`, of which the caller has a handle. If not, `parker` is

@@ -87,6 +87,12 @@ void wait_run_new_job(struct executor *executor, struct item item, enum runner r
     skua_future_release(record);
 }
 
+/* Nothing announces that memory can be had again. */
+static bool needs_to_poll(const struct wait *wait)
+{
+    return wait->walk->has_gaps && wait->looks_through;
+}
+
 static bool is_over_or_has_remedy(void *arg, struct parker *parker)
 {
     struct wait *wait = arg;
@@ -103,8 +109,8 @@ static bool is_over_or_has_remedy(void *arg, struct parker *parker)
         return false;
     if (has_remedy(wait, parker))
         return true;
-    if (wait->walk->has_gaps && !wait->polls) {
-        wait->polls = true;
+    if (wait->polls != needs_to_poll(wait)) { /* which takes another time-out */
+        wait->polls = !wait->polls;
         return true;
     }
     if (parker)

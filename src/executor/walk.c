@@ -146,5 +146,5 @@ void walk_end_round(struct walk *walk)
     free(walk->passed.slots);
     if (walk->steps != walk->first_steps)
         free(walk->steps);
-    walk->capacity = 0;
+    walk_init(walk);
 }

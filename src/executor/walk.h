@@ -10,7 +10,7 @@
 
 struct candidate {
     skua_future *future;
-    bool is_optional; /* it lies behind a when-any, so the wait may end without it */
+    bool is_optional; /* the wait may end without it, as when it lies behind a when-any */
 };
 
 struct walk_step {
@@ -32,7 +32,7 @@ struct walk {
     size_t capacity;           /* 0 between rounds, when `steps` and `passed` mean nothing */
     struct address_set passed; /* in this round */
     bool follows_dependencies; /* of jobs too, and not only the inputs of composites */
-    bool has_gaps;             /* for lack of memory, ever */
+    bool has_gaps;             /* in this round, for lack of memory */
     struct walk_step first_steps[WALK_STEPS_WITHOUT_MEMORY];
 };
 

@@ -264,6 +264,50 @@ Test(composed_wait, does_not_run_one_input_of_a_when_any_while_others_could)
     close_pool(pool);
 }
 
+static int wait_for_either(void *futures)
+{
+    size_t index;
+    return skua_wait_any(futures, 2, SKUA_FOREVER, &index) != SKUA_OK;
+}
+
+struct race_elsewhere {
+    skua_pool *away;
+    struct gate gate;
+    struct pledge winner;
+};
+
+static int win_and_wait(void *arg)
+{
+    struct race_elsewhere *race = arg;
+    keep(race->winner, 0);
+    return wait_at(&race->gate);
+}
+
+static int get_a_race_elsewhere(void *arg)
+{
+    struct race_elsewhere *race = arg;
+    skua_future *rivals[] = {race->winner.future, submitted(NULL, win_and_wait, race)};
+    skua_future *judge = submitted(race->away, wait_for_either, rivals);
+    await_sleepers(2); /* the judge and the test */
+    get_and_release(judge);
+    gate_open(&race->gate);
+    get_and_release(rivals[1]);
+    return 0;
+}
+
+Test(composed_wait, does_not_run_one_rival_in_the_wait_of_another_job_while_a_spare_could)
+{
+    skua_config config = shape(1, 1, SKUA_UNBOUNDED);
+    config.spare_threads = 1;
+    skua_pool *pool = open_pool_with(config);
+    struct race_elsewhere race = {open_small_pool(1), GATE_INIT, make_pledge(pool)};
+    cr_assert(skua_execute(pool, get_a_race_elsewhere, &race) == SKUA_OK);
+    cr_assert(skua_await_idle(pool, SKUA_FOREVER) == SKUA_OK);
+    release_pledge(race.winner);
+    close_pool(race.away);
+    close_pool(pool);
+}
+
 static int recurse(void *levels)
 {
     runs++;
@@ -293,6 +337,37 @@ Test(composed_wait, is_linear_with_spares_and_with_other_workers)
         in_job(pool, get_ladder_and_its_key, (void *)(large() / 40));
         close_pool(pool);
     }
+}
+
+static int keep_and_release(void *promise)
+{
+    skua_promise_settle(promise, 0, NULL, NULL);
+    skua_promise_release(promise);
+    return count_run(NULL);
+}
+
+/* Each input makes the one before it due. */
+static void get_in_reverse(void *unused)
+{
+    (void)unused;
+    skua_future *all = NULL;
+    skua_promise *previous = NULL;
+    for (size_t i = 0; i < large(); i++) {
+        struct pledge turn = make_pledge(NULL);
+        all = both(all, after(turn.future, NULL, keep_and_release, previous));
+        skua_future_release(turn.future);
+        previous = turn.promise;
+    }
+    keep_and_release(previous);
+    get_and_release(all);
+}
+
+Test(composed_wait, leaves_to_a_stand_in_what_comes_due_behind_it)
+{
+    skua_pool *pool = open_small_pool(SKUA_AUTO);
+    run_as_job(pool, get_in_reverse, NULL);
+    cr_assert(runs == large() + 1);
+    close_pool(pool);
 }
 
 static pthread_t parent_thread;
@@ -360,6 +435,32 @@ Test(composed_wait, needs_no_memory_for_a_shallow_nest_and_waits_for_it_in_a_dee
     cr_assert(skua_future_get(waiter, BRIEF, NULL) == SKUA_TIMEOUT);
     heap_is_exhausted = false;
     get_and_release(waiter);
+    close_pool(pool);
+}
+
+static int get_deep_promise_without_memory(void *promised)
+{
+    skua_future *top = ALL(promised);
+    for (int i = 0; i < 30; i++)
+        top = both(top, counting());
+    heap_is_exhausted = true;
+    get_and_release(top);
+    return 0;
+}
+
+Test(composed_wait, stops_polling_once_it_has_had_its_memory)
+{
+    skua_pool *pool = open_small_pool(1);
+    struct pledge foot = make_pledge(pool);
+    skua_future *waiter = submitted(pool, get_deep_promise_without_memory, foot.future);
+    POLL_UNTIL(runs >= 7);
+    cr_assert(skua_future_get(waiter, BRIEF, NULL) == SKUA_TIMEOUT);
+    heap_is_exhausted = false;
+    POLL_UNTIL(runs == 30);
+    await_sleepers(1);
+    keep(foot, 0);
+    get_and_release(waiter);
+    release_pledge(foot);
     close_pool(pool);
 }
 
