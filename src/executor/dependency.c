@@ -7,6 +7,12 @@
 
 #define FIRST_CAPACITY 16
 
+/* Of any chain that a search has passed. They are rare, so the whole process shares one count. */
+static struct {
+    ATOMIC(uint64_t) count;
+    ATOMIC(uint64_t) parkers;
+} cuts;
+
 /* Every access to `dependency` is seq_cst. Clearing it pairs with the hazard in dependency_get(),
  * and setting it with future_follow(): either a searcher sees it, or we see the searcher. */
 skua_future *dependency_set(skua_future *future, skua_future *other)
@@ -51,6 +57,34 @@ skua_future *dependency_get_pending(skua_future *future)
     return NULL;
 }
 
+void dependency_note_cut(skua_future *follow_up)
+{
+    /* seq_cst: pairs with watch_for_cut(). Either we see the search, or it sees no leader. */
+    if (LOAD(deferred_job_of(follow_up)->is_watched, SEQ_CST)) {
+        FETCH_ADD(cuts.count, 1, SEQ_CST); /* seq_cst: pairs with follow_cuts() */
+        parkers_notify(&cuts.parkers);
+    }
+}
+
+/* Before a search looks at the follow-up's leader. */
+static void watch_for_cut(struct dependency_path *path, skua_future *follow_up)
+{
+    if (deferred_job_of(follow_up)->runs_always) {
+        path->may_be_cut = true;
+        STORE(deferred_job_of(follow_up)->is_watched, true, SEQ_CST);
+    }
+}
+
+/* After a search: have `parker` woken by the next cut, or at once if there has been one. */
+static void follow_cuts(const struct dependency_path *path, struct parker *parker)
+{
+    if (!parker || !path->may_be_cut)
+        return;
+    parkers_register(&cuts.parkers, parker);
+    if (LOAD(cuts.count, SEQ_CST) != path->cuts)
+        parkers_notify(&cuts.parkers);
+}
+
 static bool awaits_leader(skua_future *future)
 {
     return future->kind == JOB_FOLLOW_UP && skua_future_state(future) == SKUA_JOB_WAITING;
@@ -93,7 +127,11 @@ static bool pass(struct dependency_path *path, skua_future *follow_up)
 /* Exchange a handle of a follow-up for one of the earliest pending link of its chain, or NULL. */
 static skua_future *find_first_link(struct dependency_path *path, skua_future *link)
 {
-    if (path->length > 0 && path->links[0] != link)
+    /* acquire: pairs with dependency_note_cut(), so that a new search sees where the cut is. */
+    uint64_t cuts_now = LOAD(cuts.count, ACQUIRE);
+    bool is_stale = path->may_be_cut && path->cuts != cuts_now;
+    path->cuts = cuts_now;
+    if (path->length > 0 && (path->links[0] != link || is_stale))
         shorten(path, 0);
     while (path->length > 0 && future_has_settled(path->links[path->length - 1], NULL))
         shorten(path, path->length - 1);
@@ -104,6 +142,7 @@ static skua_future *find_first_link(struct dependency_path *path, skua_future *l
 
     for (skua_future *leader; awaits_leader(link); link = leader) {
         dependency_remember(path, link); /* if that fails, the next search walks to it again */
+        watch_for_cut(path, link);
         leader = dependency_get_pending(link);
         if (!leader)
             break;
@@ -124,6 +163,7 @@ static skua_future *follow_first_link(struct dependency_path *path, skua_future 
 {
     for (;;) {
         skua_future *link = find_first_link(path, future_retain(follow_up));
+        follow_cuts(path, parker);
         if (link && link != follow_up) {
             future_follow(link, parker);
             if (future_has_settled(link, NULL)) {

@@ -2,6 +2,10 @@
  *
  * A follow-up depends on its leader, and a running job on the future that it waits for without a
  * time-out. Whoever sets such a dependency keeps a handle of it until it has been cleared.
+ *
+ * A waiter follows only the first pending link of a chain. A cancel may *cut* the chain further on,
+ * and then runs down it, to its end or to a follow-up that runs always. That one comes due while
+ * the first link is still pending, so it tells the waiters that have passed such a follow-up.
  */
 #pragma once
 
@@ -16,6 +20,9 @@ skua_future *dependency_get_pending(skua_future *future);
 /* For a deferred job that is ending. It would otherwise stay in memory as long as its leader. */
 void dependency_leave_leader(skua_future *future);
 
+/* For a follow-up that runs always, once its dependency on a cancelled leader has been cleared. */
+void dependency_note_cut(skua_future *follow_up);
+
 /* Handles of the chain of follow-ups that was last searched, each the leader of the one before. It
  * lets a waiter run a chain in linear time. Empty when zeroed. */
 struct dependency_path {
@@ -23,6 +30,8 @@ struct dependency_path {
     size_t length;
     size_t capacity;
     uint64_t search; /* left on the follow-ups that it has passed; 0 until it passes one */
+    uint64_t cuts;   /* how many there had been when it was last searched */
+    bool may_be_cut; /* it has passed a follow-up that runs always */
 };
 
 static inline void dependency_begin_search(struct dependency_path *path)

@@ -10,6 +10,8 @@ static void follow(struct continuation *continuation, skua_future *leader)
     struct deferred_job *deferred = CONTAINER_OF(continuation, struct deferred_job, continuation);
     skua_future *future = &deferred->future;
     dependency_set(future, NULL);
+    if (deferred->runs_always && skua_future_state(leader) == SKUA_JOB_CANCELLED)
+        dependency_note_cut(future);
     if (future_claim(future, false)) { /* or else its pool may be gone */
         struct executor *executor = future_executor(future);
         struct job_reference reference;
@@ -47,6 +49,7 @@ skua_status later_submit(struct executor *executor, const skua_job *job, struct 
         (struct continuation){.notify = follow, .kind = CONTINUATION_FOLLOW_UP};
     deferred->leader = NULL;
     deferred->runs_always = trigger.is_any_outcome;
+    STORE(deferred->is_watched, false, RELAXED);
     STORE(deferred->search, 0, RELAXED);
     record->kind = !timer ? JOB_FOLLOW_UP : timer->period_ns > 0 ? JOB_PERIODIC : JOB_TIMER;
     dependency_set(record, leader);

@@ -29,6 +29,7 @@ struct deferred_job {
     struct continuation continuation; /* of a follow-up's leader */
     skua_future *leader;              /* that continuation's handle, from when it is due */
     bool runs_always;                 /* however its leader ends */
+    ATOMIC(bool) is_watched;          /* for a cut: see dependency.h */
     struct deferred_job *next_claimed;
     ATOMIC(uint64_t) search; /* the last to pass it. relaxed: it only saves some steps */
 };

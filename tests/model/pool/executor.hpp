@@ -142,11 +142,11 @@ struct executor_scenario : pool_scenario {
         MODEL_CHECK(offer(executor, which, priority) == SKUA_OK);
     }
 
-    void follow(subject &leader, subject &next)
+    void follow(subject &leader, subject &next, bool always = false)
     {
         skua_job described = next.as_job();
-        MODEL_CHECK(later_submit(executor, &described, {nullptr, leader.future}, &next.future) ==
-                    SKUA_OK);
+        trigger after = {nullptr, leader.future, always};
+        MODEL_CHECK(later_submit(executor, &described, after, &next.future) == SKUA_OK);
     }
 };
 

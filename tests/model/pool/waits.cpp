@@ -145,6 +145,47 @@ struct get_sees_through_composites : wait_scenario {
 };
 MODEL(get_sees_through_composites, 5, 1200);
 
+/* A cancel cuts a chain whose start stays pending, and the follow-up behind it runs always. */
+struct cancel_cuts_a_chain : wait_scenario {
+    skua_promise *promise = nullptr;
+    subject never;
+
+    void build() override
+    {
+        wait_scenario::build();
+        MODEL_CHECK(promise_create(executor, &promise, &never.future) == SKUA_OK);
+    }
+
+    void use(unsigned me) override
+    {
+        used = 3;
+        follow(never, children[0]);
+        follow(children[0], children[1], true);
+        follow(children[1], children[2]);
+        wait_scenario::use(me);
+    }
+
+    void wait() override
+    {
+        children[2].get(SKUA_FOREVER);
+    }
+
+    void meanwhile() override
+    {
+        dally(200);
+        maybe_settle();
+        children[0].note_cancel(skua_future_cancel(children[0].future));
+    }
+
+    void destroy() override
+    {
+        wait_scenario::destroy();
+        skua_promise_release(promise);
+        skua_future_release(never.future);
+    }
+};
+MODEL(cancel_cuts_a_chain, 5, 600);
+
 /* Each child is waited for by the one before, so the waits nest, on stacks that may be full. */
 struct waits_nest : wait_scenario {
     waits_nest()

@@ -203,6 +203,29 @@ Test(composed_wait, is_woken_for_a_follow_up_that_comes_due)
     close_pool(pool);
 }
 
+/* The start of the chain stays pending, and its end is not cancelled. */
+Test(composed_wait, goes_on_from_an_always_whose_chain_is_cut_by_a_cancel)
+{
+    skua_pool *pool = open_small_pool(1);
+    struct pledge never = make_pledge(pool);
+    skua_future *kept = after(never.future, pool, do_nothing, NULL);
+    skua_future *cut = after(kept, pool, count_run, NULL);
+    skua_future *skipped = after(cut, pool, count_run, NULL);
+    skua_future *recovery;
+    cr_assert(skua_future_always(skipped, pool, &(skua_job){.fn = count_run}, &recovery) ==
+              SKUA_OK);
+    skua_future *end = after(recovery, pool, count_run, NULL);
+    skua_future *waiter = submitted(pool, get_future, end);
+    POLL_UNTIL(skua_future_state(waiter) == SKUA_JOB_RUNNING);
+    await_sleepers(1);
+    cr_assert(skua_future_cancel(cut));
+    get_and_release(waiter);
+    cr_assert(runs == 2 && is_pending(kept));
+    RELEASE_EACH(kept, cut, skipped, recovery, end);
+    release_pledge(never);
+    close_pool(pool);
+}
+
 struct detour {
     skua_pool *home;
     struct gate gate;
