@@ -10,6 +10,7 @@
 #include <skua/completions.h>
 #include <skua/compose.h>
 #include <skua/config.h>
+#include <skua/filter.h>
 #include <skua/flag.h>
 #include <skua/fork.h>
 #include <skua/future.h>
@@ -29,6 +30,7 @@
 #include <skua/tiles.h>
 #include <skua/trace.h>
 #include <skua/typed.h>
+#include <skua/typed_loops.h>
 #include <skua/version.h>
 
 #endif

@@ -1,6 +1,7 @@
 modules = {
   'algorithms': '''
-    merge_sort moves permute quicksort radix_sort reduce sort sort_by_key tag_sort word_kernels''',
+    accumulate filter find merge_sort moves pack permute quicksort radix_sort reduce sort
+    sort_by_key tag_sort word_kernels''',
   'api': '''
     algorithms assembly bindings blocking config control flag fork inline loop observe pool
     status stream submit version''',
@@ -13,9 +14,9 @@ modules = {
     dot governor histogram meter observer prometheus readout sizing stats text trace trace_buffer
     trace_env trace_format user_span''',
   'os': '''
-    affinity backoff barrier cgroup clock cpu_count event_count event_fd function_name guard hazard
-    memory openmp_binding owned_file placement priority process process_cpus rcu read_counts stack
-    thread thread_exit thread_key thread_settings usage vectors''',
+    affinity backoff barrier cgroup clock compress cpu_count event_count event_fd function_name
+    guard hazard memory openmp_binding owned_file placement priority process process_cpus rcu
+    read_counts stack thread thread_exit thread_key thread_settings usage vectors''',
   'parallel': '''
     arena dataflow grain graph graph_check graph_run group group_runner keys loop owned_team
     serial_start series shared_loop task_records task_set tiles

@@ -1,9 +1,10 @@
 /** @file skua/reduce.h
- * Reductions and prefix scans.
+ * Reductions, prefix scans and accumulators.
  *
- * Both cut a range into blocks, fold each block starting from the identity, and combine the blocks'
- * values from left to right. The blocks depend only on the length of the range, the size of a value
- * and the `block` option, so floating-point results have the same bits at every thread count.
+ * skua_reduce() and skua_scan() cut a range into blocks, fold each block starting from the
+ * identity, and combine the blocks' values from left to right. The blocks depend only on the length
+ * of the range, the size of a value and the `block` option, so floating-point results have the same
+ * bits at every thread count.
  */
 #ifndef SKUA_REDUCE_H
 #define SKUA_REDUCE_H
@@ -78,6 +79,31 @@ SKUA_API SKUA_MUST_CHECK skua_status
 skua_scan(skua_pool *pool, size_t begin, size_t end, const skua_reducer *reducer,
           void (*write)(size_t begin, size_t end, void *prefix, void *arg), void *arg, void *result,
           const skua_reduce_options *options);
+
+/**
+ * Add the items [@p begin, @p end) to @p total, in any order, with one value for each thread.
+ *
+ * This suits a histogram, or any value that is large or owns memory. The operation must commute,
+ * and floating-point results may differ from run to run.
+ *
+ * A thread's value is made when it first gets items, from the identity, or from zero bytes if that
+ * is NULL. It has cache lines of its own, and only one `fold` at a time works on it, also while
+ * that runs loops or waits for tasks. At the end the caller combines each value that was made with
+ * @p total, once. If a value exceeds SKUA_SMALL_VALUE_BYTES, the caller folds into @p total itself.
+ *
+ * Extra memory is a value for each thread, rounded up to the next 64 bytes. If that cannot be had,
+ * fewer threads take part. The option `block` is the shortest range that is folded, and
+ * `max_participants` admits spare threads as it does in skua_loop_options.
+ *
+ * Threads and ordering: as skua_for().
+ *
+ * @retval SKUA_OK      The items have been added to what @p total held.
+ * @retval SKUA_INVALID As for skua_reduce(), but that the identity may be NULL.
+ */
+SKUA_API SKUA_MUST_CHECK skua_status skua_accumulate(skua_pool *pool, size_t begin, size_t end,
+                                                     const skua_reducer *reducer, void *arg,
+                                                     void *total,
+                                                     const skua_reduce_options *options);
 
 SKUA_END_
 

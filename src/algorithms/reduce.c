@@ -49,6 +49,7 @@ struct stripe {
     void *result;
     struct sched *sched; /* may be NULL */
     size_t max_participants;
+    uintptr_t cost_key;
 };
 
 static char *stripe_slot(const struct stripe *stripe, size_t index)
@@ -92,25 +93,11 @@ static size_t stride_for(size_t value_size)
     return (value_size + stride - 1) & (0 - stride);
 }
 
-/* Memory for more than `*slots` slots, whose number it stores, or NULL. */
-static char *allocate_slots(const struct stripe *stripe, size_t needed, size_t *slots)
+static size_t most_slots(const struct stripe *stripe)
 {
-    size_t wanted =
+    size_t shared =
         SLOTS_PER_PARTICIPANT * loop_participants(stripe->sched, stripe->max_participants);
-    if (wanted < STRIPE_BYTES / stripe->stride)
-        wanted = STRIPE_BYTES / stripe->stride;
-    for (wanted = least(wanted, needed); wanted > *slots; wanted = wanted * 2 / 3) {
-        size_t bytes;
-        if (__builtin_mul_overflow(wanted, stripe->stride, &bytes))
-            continue;
-        char *memory =
-            aligned_alloc(CACHE_LINE, (bytes + CACHE_LINE - 1) & (0 - (size_t)CACHE_LINE));
-        if (memory) {
-            *slots = wanted;
-            return memory;
-        }
-    }
-    return NULL;
+    return shared > STRIPE_BYTES / stripe->stride ? shared : STRIPE_BYTES / stripe->stride;
 }
 
 /* `function` is the program's. */
@@ -122,7 +109,7 @@ static void stripe_loop(struct stripe *stripe, size_t count,
         .plain_body = body,
         .arg = stripe,
         .user_arg = stripe->arg,
-        .identity = function,
+        .identity = function + stripe->cost_key,
         .length = count == stripe->blocks.count ? stripe->blocks.end - stripe->blocks.begin
                                                 : count * stripe->blocks.length,
         .options = {.max_participants = stripe->max_participants},
@@ -267,20 +254,23 @@ skua_status reduce_run(struct sched *sched, const struct reduction *reduction)
         .result = reducer->value_size <= sizeof total ? total : reduction->result,
         .sched = sched,
         .max_participants = reduction->max_participants,
+        .cost_key = reduction->cost_key,
     };
     size_t most = least(stripe.write ? cached_blocks(&stripe) : SIZE_MAX, stripe.blocks.count);
 
     CACHE_ALIGNED char stack[STACK_BYTES];
     size_t slots = sizeof stack / stripe.stride;
-    char *heap = slots < most ? allocate_slots(&stripe, most, &slots) : NULL;
+    struct scratch memory = {stack, NULL};
+    if (slots < most)
+        slots = scratch_grow(&memory, slots, least(most, most_slots(&stripe)), stripe.stride);
     if (slots == 0)
         return SKUA_NO_RESOURCES;
-    stripe.slots = heap ? heap : stack;
+    stripe.slots = memory.bytes;
     stripe.span = least(slots, most);
     run_stripes(&stripe);
     if (stripe.result == total)
         value_copy(reduction->result, total, stripe.value_size);
-    if (heap)
-        free(heap);
+    if (memory.block)
+        free(memory.block);
     return SKUA_OK;
 }

@@ -24,6 +24,7 @@ struct reduction {
     void *result;
     size_t block;
     size_t max_participants;
+    uintptr_t cost_key; /* the program's function, if the reducer is the library's; or 0 */
 };
 
 /* SKUA_OK, or SKUA_NO_RESOURCES if there is no room for one block's slot. `sched` may be NULL. */

@@ -30,3 +30,13 @@ bool scratch_take(struct scratch *scratch, size_t size)
         (void)madvise(block + head, (size - head) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
     return true;
 }
+
+size_t scratch_grow(struct scratch *scratch, size_t had, size_t wanted, size_t size)
+{
+    if (wanted <= had)
+        return wanted;
+    for (wanted = least(wanted, PTRDIFF_MAX / size); wanted > had; wanted = wanted * 2 / 3)
+        if (scratch_take(scratch, wanted * size))
+            return wanted;
+    return had;
+}

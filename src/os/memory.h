@@ -38,6 +38,10 @@ struct scratch {
 
 bool scratch_take(struct scratch *scratch, size_t size);
 
+/* Replace a scratch that has room for `had` things of a size that is not 0, and nothing to free,
+ * with one for `wanted` or as many as can be had. Returns for how many it then has room. */
+size_t scratch_grow(struct scratch *scratch, size_t had, size_t wanted, size_t size);
+
 static inline size_t aligned_for_any_type(size_t size)
 {
     return (size + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);

@@ -92,6 +92,22 @@
  * many times: 256 times the trial's own length. */
 #define MOST_REST_GROWTHS 4
 
+/* --- Find and filter (find.h, filter.h) --- */
+
+/* Each wave of a search is 2^this times as long as all before it. A loop's first piece is about
+ * such a part, so what it searches in vain is no more than what had to be searched anyway. */
+#define FIND_WAVE_SHIFT 6
+
+/* A searcher looks this often in a piece for a lower match, */
+#define FIND_STEPS_PER_PIECE 4
+/* but no step or wave is cut shorter than this, so that the cheapest test still pays for a call. */
+#define FIND_SHORTEST_RANGE 1024
+
+/* Each thread's part of a stripe is read twice, and so should fit in its own cache, */
+#define FILTER_STRIPE_BYTES ((size_t)256 << 10)
+/* unless that leaves too few elements to share out. */
+#define FILTER_FEWEST_ELEMENTS 16
+
 /* --- Ordered tasks and graphs (dataflow.h, serial_start.h) --- */
 
 /* A spawner may be this far ahead, for each thread. The tasks that can run at once may be spread

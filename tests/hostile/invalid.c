@@ -129,8 +129,11 @@ Test(invalid, reductions)
     EXPECT_INVALID(skua_reduce(NULL, 0, 9, NULL, NULL, &result, NULL));
     EXPECT_INVALID(skua_reduce(NULL, 0, 9, &reducer, NULL, NULL, NULL));
     EXPECT_INVALID(skua_scan(NULL, 0, 9, &reducer, NULL, NULL, &result, NULL));
+    EXPECT_INVALID(skua_accumulate(NULL, 0, 9, NULL, NULL, &result, NULL));
+    EXPECT_INVALID(skua_accumulate(NULL, 0, 9, &reducer, NULL, NULL, NULL));
     for (const size_t *size = absurd_sizes; *size; size++) {
         reducer.value_size = *size;
+        EXPECT_INVALID(skua_accumulate(NULL, 0, 9, &reducer, NULL, &result, NULL));
         EXPECT_INVALID(skua_reduce(NULL, 0, 9, &reducer, NULL, &result, NULL));
         EXPECT_INVALID(skua_scan(NULL, 0, 9, &reducer, fold, NULL, &result, NULL));
     }
@@ -145,6 +148,7 @@ Test(invalid, options_from_newer_headers)
     newer.reserved_[sizeof newer.reserved_ / sizeof *newer.reserved_ - 1] = 1;
     EXPECT_INVALID(skua_reduce(NULL, 0, 9, &reducer, NULL, &result, &newer));
     EXPECT_INVALID(skua_scan(NULL, 0, 9, &reducer, fold, NULL, &result, &newer));
+    EXPECT_INVALID(skua_accumulate(NULL, 0, 9, &reducer, NULL, &result, &newer));
 }
 
 static int map(void *item, void *scratch, void *unused)

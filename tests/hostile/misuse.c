@@ -230,8 +230,26 @@ static void block_in_no_function(void *unused)
     skua_blocking(NULL, unused);
 }
 
+static void find_with_no_search(void *unused)
+{
+    skua_find(NULL, 0, 1, NULL, unused);
+}
+
+static void filter_with_no_test(void *unused)
+{
+    skua_filter(NULL, NULL, 0, 1, NULL, NULL, unused);
+}
+
+static void partition_with_no_test(void *unused)
+{
+    skua_partition(NULL, NULL, 0, 1, NULL, unused);
+}
+
 Test(misuse, a_null_function)
 {
+    expect(find_with_no_search, outside_any_pool, "skua_find: search is NULL");
+    expect(filter_with_no_test, outside_any_pool, "skua_filter: test is NULL");
+    expect(partition_with_no_test, outside_any_pool, "skua_partition: test is NULL");
     expect(run_no_function, outside_any_pool, "skua_run: fn is NULL");
     expect(loop_over_no_body, outside_any_pool, "skua_for: body is NULL");
     expect(block_in_no_function, outside_any_pool, "skua_blocking: fn is NULL");

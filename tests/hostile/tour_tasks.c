@@ -103,6 +103,36 @@ static void reduce_and_scan(skua_pool *pool)
         check_each_is_one(marks, ITEMS);
 }
 
+static void accumulate(skua_pool *pool)
+{
+    size_t total[WIDE] = {0};
+    skua_reducer count = {sizeof total, NULL, add_range, add_value};
+    CHECK(skua_accumulate(pool, 0, ITEMS, &count, NULL, total, NULL) == SKUA_OK);
+    CHECK(total[0] == ITEMS);
+}
+
+SKUA_PREDICATE(int, even, key, (void))
+{
+    return key % 2 == 0;
+}
+
+SKUA_FIND(first_odd, i, (const int *, keys))
+{
+    return keys[i] % 2 != 0;
+}
+
+static void filter_and_find(skua_pool *pool)
+{
+    int keys[ITEMS];
+    for (int i = 0; i < ITEMS; i++)
+        keys[i] = i;
+    CHECK(even_partition(pool, keys, ITEMS) == ITEMS / 2);
+    CHECK(first_odd(pool, 0, ITEMS, keys) == ITEMS / 2);
+    CHECK(even_filter(pool, keys, ITEMS, keys) == ITEMS / 2);
+    for (int i = 0; i < ITEMS; i++)
+        CHECK(keys[i] == 2 * i % ITEMS + (i >= ITEMS / 2));
+}
+
 static int compare_keys(const void *a, const void *b, void *unused)
 {
     (void)unused;
@@ -262,6 +292,8 @@ void tour_tasks(skua_pool *pool)
     skua_run(pool, fork_and_join, NULL);
     loop_in_loops(pool);
     reduce_and_scan(pool);
+    accumulate(pool);
+    filter_and_find(pool);
     sort(pool);
     run_group(pool, false);
     run_group(pool, true);

@@ -32,6 +32,14 @@ if get_option('b_sanitize') == 'none'
     )
   endforeach
   test(
+    'typed-loops',
+    find_program('typed_loops.sh'),
+    args: [meson.project_source_root(), skua_libraries.get_shared_lib()],
+    protocol: 'tap',
+    suite: 'scripts',
+    timeout: 300,
+  )
+  test(
     'typed-tasks',
     find_program('typed.sh'),
     args: [meson.project_source_root(), skua_libraries.get_shared_lib()],

@@ -34,10 +34,14 @@ algorithm_rig_dep = declare_dependency(
   dependencies: cc.find_library('m'),
 )
 algorithm_tests = [
+  'algorithms/accumulate',
+  'algorithms/filter',
+  'algorithms/find',
   'algorithms/reduce',
   'algorithms/scan',
   'algorithms/sort',
   'algorithms/sort_by_key',
+  'algorithms/typed_loops',
   'os/fp_mode',
   'parallel/loop_options',
   'parallel/tiles',

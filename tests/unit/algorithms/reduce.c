@@ -79,7 +79,7 @@ Test(reduce, bounds_its_memory_and_takes_none_for_a_short_range)
     cr_assert_eq(reduce_affine(pool, 0, 1000, 0, &options, SIZE_MAX), SKUA_OK);
     cr_assert_eq(reduce_affine(pool, 0, 1000, 0, &options, 0), SKUA_OK);
     options.block = 1;
-    cr_assert_eq(reduce_affine(pool, 0, 1000000, 0, &options, 256 << 10), SKUA_OK);
+    cr_assert_eq(reduce_affine(pool, 0, 1000000, 0, &options, (256 << 10) + 64), SKUA_OK);
     cr_assert_eq(refused_allocations(), 0);
     pool_end(pool);
 }

@@ -200,6 +200,41 @@ static void scan(void)
     CHECK(skua_scan(pool, 0, 1000, &reducer, write_out, NULL, &(char){0}, NULL) == SKUA_OK);
 }
 
+static void accumulate(void)
+{
+    CHECK(skua_accumulate(pool, 0, 1000, &reducer, NULL, &(char){0}, NULL) == SKUA_OK);
+}
+
+static size_t search(size_t begin, size_t end, void *unused)
+{
+    body(begin, end, unused);
+    return end;
+}
+
+static void find(void)
+{
+    CHECK(skua_find(pool, 0, 1000, search, NULL) == 1000);
+}
+
+static void reject(size_t begin, size_t end, bool *keep, void *unused)
+{
+    body(begin, end, unused);
+    for (size_t i = begin; i < end; i++)
+        keep[i - begin] = false;
+}
+
+static void filter(void)
+{
+    static char values[1000];
+    CHECK(skua_filter(pool, values, sizeof values, 1, values, reject, NULL) == 0);
+}
+
+static void partition(void)
+{
+    static char values[1000];
+    CHECK(skua_partition(pool, values, sizeof values, 1, reject, NULL) == 0);
+}
+
 static int compare(const void *a, const void *b, void *unused)
 {
     (void)a, (void)b;
@@ -342,6 +377,11 @@ static void stream_destroy(void)
     X(scan, MAIN, false)                 \
     X(scan, COMBINE, false)              \
     X(scan, WRITE, false)                \
+    X(accumulate, MAIN, false)           \
+    X(accumulate, COMBINE, false)        \
+    X(find, MAIN, false)                 \
+    X(filter, MAIN, false)               \
+    X(partition, MAIN, false)            \
     X(sort, MAIN, false)                 \
     X(sort, MAIN, true)                  \
     X(group_wait, MAIN, false)           \

@@ -1,0 +1,19 @@
+/* pack.h: gather the marked elements of an array, on one thread. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct marked {
+    const char *elements;
+    const bool *marks;
+    size_t count;
+    size_t size;
+};
+
+/* How many of the marks are true. */
+size_t pack_count(const bool *marks, size_t count);
+
+/* Copy the elements whose mark is `wanted` to `out`, from its element `first` on. Nothing beyond
+ * the last of them is written. A single element may be copied onto itself. */
+void pack(struct marked from, bool wanted, char *out, size_t first);
