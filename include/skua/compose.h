@@ -79,8 +79,8 @@ typedef struct skua_promise skua_promise;
  * NULL. Otherwise it has nothing to do with @p pool, and may outlast it. Cancelling the future
  * settles it at once, whatever the promise's holder is doing.
  *
- * A wait inside a pool cannot see which job will settle it. If that is a queued job of the same
- * pool, wait for a when-all of both futures, or the waiters may take every thread and deadlock.
+ * A wait inside a pool cannot see which job will settle it. If that is a queued job of a pool with
+ * a stated maximum, wait for a when-all of both futures, or the waiters may take every thread.
  *
  * Threads: any.
  *

@@ -268,6 +268,7 @@ static __attribute__((noinline)) bool walk_on(struct wait *wait, struct parker *
             walk_put_back(wait->walk, candidate);
         skua_future_release(job);
     }
+    wait->has_met_promise |= wait->walk->has_met_promise;
     return is_found;
 }
 
@@ -292,6 +293,7 @@ bool remedy_consider(struct wait *wait, skua_future *future, struct parker *park
     if (!end)
         return false;
     struct candidate candidate = {.future = end, .is_optional = false};
+    wait->has_met_promise |= end->kind == JOB_PROMISE;
     if (future_is_composite(end)) {
         walk_enter(wait->walk, candidate, follower(wait, parker));
         skua_future_release(end);

@@ -1,6 +1,6 @@
 /* remedy.h: what a thread that waits inside a pool does about the job that it waits for.
  *
- * A thread that waits in a pool holds a place that the awaited job may need. It has three remedies.
+ * A thread that waits in a pool holds a place that the awaited job may need. It has four remedies.
  *
  * W1  Before it sleeps, a worker lets a spare thread stand in, which takes jobs in their order.
  * W2  A queued job that the wait is for, and that no idle worker is there for, goes to a deputy: a
@@ -9,6 +9,9 @@
  *     that waits, and their children would overflow the queue.
  * W3  The waiter runs such a job itself if nothing could end its wait early, if its children are
  *     fine-grained, or if the pool is saturated: it has no idle worker and may start no spare.
+ * W4  Nobody can tell which job will settle a promise. So if spares have run out, a worker that
+ * waits for one has a stand-in all the same, once its wait is overdue. The delay keeps the threads
+ * few where promises are settled from outside.
  *
  * Where a pool can be saturated, the waiter looks for that job through whatever its future is
  * waiting for in turn (dependency.h). In a pool that has a maximum, nobody outside can do that for
@@ -75,6 +78,9 @@ struct wait {
     struct job_reference reference; /* for that job */
     struct walk *walk;
     bool polls; /* while the walk has gaps that no stand-in makes up for */
+    bool has_met_promise;
+    int64_t overdue_at; /* W4; or 0 */
+    bool is_overdue;
 };
 
 /* Whether there is a remedy for `future`, of which the caller has a handle. If not, `parker` is

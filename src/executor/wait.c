@@ -113,6 +113,11 @@ static bool is_over_or_has_remedy(void *arg, struct parker *parker)
         wait->polls = !wait->polls;
         return true;
     }
+    if (parker && wait->has_met_promise && wait->looks_through && wait->overdue_at == 0 &&
+        blocking_may_be_overdue()) {
+        wait->overdue_at = clock_after(clock_now(), PROMISE_OVERDUE_NS);
+        return true; /* to take that time-out */
+    }
     if (parker)
         list_before_sleep(wait);
     if (parker && needs_stand_in(wait))
@@ -174,13 +179,25 @@ static skua_status apply_remedy(struct wait *wait)
     return status;
 }
 
-static skua_status poll_until(struct wait *wait, struct timeout timeout)
+/* Until the wait's own time-out, or an earlier one after which it goes on. */
+static skua_status park(struct wait *wait)
 {
-    int64_t retry = clock_after(clock_now(), SCARCITY_RETRY_DELAY);
-    bool is_last = timeout.deadline <= retry;
-    timeout.deadline = is_last ? timeout.deadline : retry;
+    struct timeout timeout = wait->timeout;
+    if (wait->deputised) /* it needs our CPU */
+        timeout.spin_ns = 0;
+    int64_t alarm = wait->polls ? clock_after(clock_now(), SCARCITY_RETRY_DELAY) : NEVER;
+    if (wait->overdue_at != 0 && !wait->is_overdue && wait->overdue_at < alarm)
+        alarm = wait->overdue_at;
+    bool is_last = timeout.deadline <= alarm;
+    timeout.deadline = is_last ? timeout.deadline : alarm;
     skua_status status = park_until(is_over_or_has_remedy, wait, timeout);
-    return status == SKUA_TIMEOUT && !is_last ? SKUA_OK : status;
+    if (status != SKUA_TIMEOUT || is_last)
+        return status;
+    if (alarm == wait->overdue_at) {
+        wait->is_overdue = true;
+        blocking_count_overdue(true);
+    }
+    return SKUA_OK;
 }
 
 static skua_status wait_inside(struct wait *wait)
@@ -193,11 +210,7 @@ static skua_status wait_inside(struct wait *wait)
     skua_status status = SKUA_OK;
     wait->has_ended = false;
     while (status == SKUA_OK && !wait->has_ended) {
-        struct timeout timeout = wait->timeout;
-        if (wait->deputised) /* it needs our CPU */
-            timeout.spin_ns = 0;
-        status = wait->polls ? poll_until(wait, timeout)
-                             : park_until(is_over_or_has_remedy, wait, timeout);
+        status = park(wait);
         if (wait->has_stand_in)
             blocking_dismiss_stand_in();
         wait->has_stand_in = false;
@@ -244,7 +257,10 @@ skua_status wait_until_over(struct wait *wait)
     if (walk_is_in_round(&walk))
         walk_end_round(&walk);
     wait->walk = NULL;
-    wait->polls = false;
+    if (wait->is_overdue)
+        blocking_count_overdue(false);
+    wait->polls = wait->has_met_promise = wait->is_overdue = false;
+    wait->overdue_at = 0;
     return status;
 }
 

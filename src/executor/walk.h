@@ -33,13 +33,14 @@ struct walk {
     struct address_set passed; /* in this round */
     bool follows_dependencies; /* of jobs too, and not only the inputs of composites */
     bool has_gaps;             /* in this round, for lack of memory */
+    bool has_met_promise;      /* in this round */
     struct walk_step first_steps[WALK_STEPS_WITHOUT_MEMORY];
 };
 
 static inline void walk_init(struct walk *walk)
 {
     walk->depth = walk->capacity = 0;
-    walk->has_gaps = false;
+    walk->has_gaps = walk->has_met_promise = false;
 }
 
 static inline bool walk_is_over(const struct walk *walk)

@@ -235,6 +235,10 @@
 /* How soon a due job, or a waiter's search, tries again if it could have no thread or memory. */
 #define SCARCITY_RETRY_DELAY (10 * MILLISECOND)
 
+/* Once spares have run out, a wait for a promise has a stand-in after this (remedy.h). Promises
+ * that take a second then hold ten times the usual spares, and quick ones none beyond them. */
+#define PROMISE_OVERDUE_NS (100 * MILLISECOND)
+
 /* A waiter sees this deep into composed futures without allocating. Each step is 16 bytes on the
  * stack of every wait. */
 #define WALK_STEPS_WITHOUT_MEMORY 8

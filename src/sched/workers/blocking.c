@@ -95,6 +95,23 @@ void blocking_dismiss_stand_in(void)
     come_back(context);
 }
 
+bool blocking_may_be_overdue(void)
+{
+    struct thread_context *context = own_worker_context();
+    return context && spares_are_elastic(context->sched);
+}
+
+void blocking_count_overdue(bool begins)
+{
+    struct sched *sched = own_worker_context()->sched;
+    pthread_mutex_lock(&sched->lock);
+    sched->workers.spares.overdue += begins ? 1 : SIZE_MAX;
+    spares_apply_counts(sched);
+    pthread_mutex_unlock(&sched->lock);
+    injector_wake_producers(sched->injector);
+    wake_if_needed(sched);
+}
+
 bool blocking_reserve_deputy(struct sched *sched)
 {
     struct spares *spares = &sched->workers.spares;

@@ -21,6 +21,11 @@ bool blocking_sleep(struct event_count *event_count, uint32_t epoch, int64_t dea
 bool blocking_call_stand_in(void);
 void blocking_dismiss_stand_in(void);
 
+/* Whether this thread is a worker of an elastic pool. Only then may it call the second, in pairs:
+ * its stand-in need not be one of the usual spares meanwhile. */
+bool blocking_may_be_overdue(void);
+void blocking_count_overdue(bool begins);
+
 /* Keep one of a stated number of spares from everyone else, until its deputy has been started or is
  * not wanted after all. Only if the first is true, the second must follow. */
 bool blocking_reserve_deputy(struct sched *sched);

@@ -33,11 +33,12 @@ void spares_update_max(struct workers *workers)
         size_t core = LOAD(workers->core, RELAXED);
         size = workers->chosen = least(workers->chosen > core ? workers->chosen : core, size);
     }
-    size_t most = spares->serves_waits ? least(size + spares->cap, SKUA_MAX_THREADS) : 0;
+    size_t cap = spares->cap + (LOAD(spares->is_elastic, RELAXED) ? spares->overdue : 0);
+    size_t most = spares->serves_waits ? least(size + cap, SKUA_MAX_THREADS) : 0;
     if (most != LOAD(spares->most_threads, RELAXED))
         STORE(spares->most_threads, most, SEQ_CST);
     size_t taken = LOAD(spares->is_elastic, RELAXED) ? 0 : spares->deputies + spares->reserved;
-    size_t left = spares->cap > taken ? spares->cap - taken : 0;
+    size_t left = cap > taken ? cap - taken : 0;
     size_t max = size + least(stand_ins_due(spares), left) + spares->deputies;
     STORE(workers->max, least(max, SKUA_MAX_THREADS), SEQ_CST); /* seq_cst: see sched_can_grow() */
 }

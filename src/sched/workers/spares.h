@@ -40,6 +40,7 @@ struct spares {
     size_t absent[ABSENCES];
     size_t deputies;
     size_t reserved;
+    size_t overdue; /* waits whose stand-ins do not count against the cap */
     bool serves_waits;
     bool is_exhausted; /* elastic, and has had to refuse a spare since none was last needed */
     bool were_needed;  /* since the last resize */

@@ -100,3 +100,34 @@ Test(promise, that_is_pending_does_not_hold_up_a_pool_that_cancels_its_follow_up
     skua_future_release(next);
     release_pledge(pledge);
 }
+
+static int get_it(void *future)
+{
+    return skua_future_get(future, SKUA_FOREVER, NULL) != SKUA_OK;
+}
+
+static int wait_for_any_of_it(void *future)
+{
+    size_t index;
+    return skua_wait_any(&(skua_future *){future}, 1, SKUA_FOREVER, &index) != SKUA_OK;
+}
+
+Test(promise, is_settled_by_a_job_behind_more_waiters_than_a_pool_has_spares)
+{
+    for (int way = 0; way < 3; way++) {
+        skua_config config = SKUA_CONFIG_INIT;
+        config.core_threads = 2;
+        skua_pool *pool = open_pool_with(config);
+        struct pledge pledge = make_pledge(pool);
+        skua_future *all = all_of(&pledge.future, 1);
+        for (int i = 0; i < 140; i++)
+            give_job(pool, way == 0 ? wait_for_any_of_it : get_it, way == 1 ? all : pledge.future);
+        give_job(pool, keep_promise, pledge.promise);
+        CHECK(skua_await_idle(pool, SKUA_FOREVER) == SKUA_OK);
+        skua_stats stats = skua_pool_stats(pool);
+        CHECK(stats.done == 141 && stats.thread_limit == 2);
+        skua_future_release(all);
+        release_pledge(pledge);
+        close_pool(pool);
+    }
+}
