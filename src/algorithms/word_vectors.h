@@ -5,6 +5,7 @@
 #pragma once
 
 #include "algorithms/word_kernels.h"
+#include "os/atomics.h"
 
 #define UNROLLED _Pragma("GCC unroll 64")
 
@@ -14,6 +15,10 @@
 /* Vectors that a partition reads between two choices of the end to read from. */
 #define STEP (VECTOR_REGISTERS / 4)
 #define STEP_BYTES ((size_t)STEP * VECTOR_BYTES)
+
+/* How far ahead a long partition asks for its words. The processor loses track of reads that
+ * change ends at random. */
+#define READ_AHEAD ((ptrdiff_t)4096)
 
 /* --- Partitioning --- */
 
@@ -52,10 +57,18 @@ VECTOR_INLINE size_t partition(char *words, size_t count, uint64_t pivot_word, s
 
     while (unread < unread_end) {
         const char *from = unread;
-        if (unread - to.low <= (ptrdiff_t)STEP_BYTES)
+        ptrdiff_t ahead = READ_AHEAD;
+        if (unread - to.low <= (ptrdiff_t)STEP_BYTES) {
             unread += STEP_BYTES;
-        else
+        } else {
             from = unread_end -= STEP_BYTES;
+            ahead = -ahead;
+        }
+        if (unread_end - unread > 16 * READ_AHEAD) {
+            UNROLLED
+            for (size_t line = 0; line < STEP_BYTES; line += CACHE_LINE)
+                __builtin_prefetch(from + ahead + line);
+        }
         vector step[STEP];
         UNROLLED
         for (size_t i = 0; i < STEP; i++)
