@@ -129,6 +129,8 @@ static ALWAYS_INLINED void go_through_block(struct sort_key key, size_t size,
     const char *end = from + least((block + 1) * sort->block, pass->part.count) * size;
     char *other = place_of(sort, pass->part, !pass->part.is_in_spare);
     size_t *counts = pass->counts + block * pass->row;
+    const size_t ahead = CACHE_LINE / size + 1;
+    const size_t last = pass->part.count - 1;
     for (size_t digit = 0; digit <= digits.last; digit++)
         counts[digit] = deals ? counts[digit] + pass->starts[digit] : 0;
 
@@ -137,7 +139,7 @@ static ALWAYS_INLINED void go_through_block(struct sort_key key, size_t size,
         if (deals) {
             skua_copy_(other + place * size, from, size);
             /* There are more streams than the processor follows by itself. */
-            cache_fetch_next(other + place * size, size);
+            cache_fetch(other + least(place + ahead, last) * size, size);
         }
     }
 }

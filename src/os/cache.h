@@ -23,13 +23,6 @@ static inline void cache_fetch(const void *address, size_t size)
         __builtin_prefetch((const void *)((uintptr_t)address + offset));
 }
 
-/* Fetch the `size` bytes that will be written a line and a step after those at `address`. */
-static inline void cache_fetch_next(const void *address, size_t size)
-{
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): as above */
-    cache_fetch((const void *)((uintptr_t)address + size + CACHE_LINE), size);
-}
-
 /* Leave a contended line alone for about a microsecond, so that its holder gets a run of work out
  * of it. */
 static inline void cache_back_off(void)
