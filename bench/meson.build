@@ -61,6 +61,7 @@ harness = declare_dependency(
     'workloads/run_ahead.c',
     'workloads/sharing.c',
     'workloads/solvers.c',
+    'workloads/sort_elements.c',
     'workloads/sorting.c',
     'workloads/stencil.c',
     'workloads/stream.c',
@@ -128,6 +129,7 @@ quick_env = environment()
 quick_env.append('TSAN_OPTIONS', 'atexit_sleep_ms=0', separator: ':')
 # At tiny sizes, one row of each solver is much like another, and so are the sizes of the rest.
 quick_workloads = ['*,!cg-*,!jacobi-*,!search-*,*-40k', '!cholesky-*,cholesky-16,!ordered-1e7']
+quick_workloads += '!keyed-*,!inlined-*,!compared-*,keyed-*-skewed-1e7,inlined-*-random-*,compared-*-few-1e6'
 test(
   'bench-quick',
   skua_bench,

@@ -52,7 +52,29 @@ foreach runtime : [
 endforeach
 
 has_cpp = add_languages('cpp', native: false, required: wanted)
+ips4o = absent
+if has_cpp and meson.get_compiler('cpp').has_header('ips4o.hpp', required: wanted)
+  openmp = cc.get_id() == 'gcc' ? libgomp : libomp
+  atomic = cc.find_library('atomic', required: wanted)
+  if openmp.found() and atomic.found()
+    ips4o = declare_dependency(compile_args: '-fopenmp', dependencies: [openmp, atomic])
+  endif
+endif
 contestants += [
+  {
+    'name': 'ips4o',
+    'summary': 'IPS4o, a parallel samplesort',
+    'sources': files('ips4o.cpp'),
+    'uses': [ips4o],
+    'needs': 'libips4o-dev',
+  },
+  {
+    'name': 'vqsort',
+    'summary': 'vqsort of Highway, on one thread',
+    'sources': files('vqsort.cpp'),
+    'uses': [has_cpp ? dependency('libhwy-contrib', required: wanted) : absent, dependency('libhwy', required: wanted)],
+    'needs': 'libhwy-dev and g++',
+  },
   {
     'name': 'tbb',
     'summary': 'oneTBB',

@@ -2,6 +2,7 @@
 #include "contestants/skua_dags.h"
 #include "contestants/skua_pool.h"
 #include "contestants/skua_recursions.h"
+#include "contestants/skua_sorts.h"
 #include "workloads/kernels.h"
 
 #include <string.h>
@@ -257,6 +258,8 @@ struct contestant this_contestant(void)
     skua.reduce = reduce;
     skua.scan = scan;
     skua.sort = sort;
+    skua.sort_numbers = skua.sort_records = sort_by_key;
+    skua.sort_inlined = sort_inlined;
     skua.group = group;
     skua.build_graph = build_graph;
     skua.run_graph = run_graph;

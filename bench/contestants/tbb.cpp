@@ -1,4 +1,5 @@
 /* tbb.cpp: oneTBB, with its parallel algorithms, flow graph, task_group and task_arena::enqueue. */
+#include "contestants/inlined_sort.hpp"
 #include "contestants/recursions.h"
 #include "workloads/kernels.h"
 
@@ -109,14 +110,31 @@ static void scan(const uint32_t *in, uint32_t *out, size_t count)
     in_arena([&] { tbb::parallel_scan(range(0, count), 0U, pass, std::plus<>()); });
 }
 
-/* parallel_sort needs the type, and every input has this one. */
-static void sort(void *base, size_t count, size_t /*size*/, compare_fn *compare, void *arg)
+/* parallel_sort needs the type. */
+template <size_t size>
+static void sort_sized(void *base, size_t count, compare_fn *compare, void *arg)
 {
-    auto *keys = static_cast<uint32_t *>(base);
-    const auto less = [=](const uint32_t &a, const uint32_t &b) {
-        return compare(&a, &b, arg) < 0;
+    struct alignas(size < 8 ? size : 8) element {
+        char bytes[size];
     };
-    in_arena([&] { tbb::parallel_sort(keys, keys + count, less); });
+    auto *items = static_cast<element *>(base);
+    const auto less = [=](const element &a, const element &b) { return compare(&a, &b, arg) < 0; };
+    in_arena([&] { tbb::parallel_sort(items, items + count, less); });
+}
+
+static void sort(void *base, size_t count, size_t size, compare_fn *compare, void *arg)
+{
+#define SORT_IF(known)   \
+    if (size == (known)) \
+        sort_sized<known>(base, count, compare, arg);
+    EACH_COMPARED_SIZE(SORT_IF)
+}
+
+static void sort_inlined(elements all)
+{
+    with_inlined_comparison(all, [](auto *begin, auto *end, auto less) {
+        in_arena([&] { tbb::parallel_sort(begin, end, less); });
+    });
 }
 
 static void group(job_fn *task, uint32_t *items, size_t count)
@@ -246,6 +264,7 @@ contestant this_contestant()
     self.reduce = reduce;
     self.scan = scan;
     self.sort = sort;
+    self.sort_inlined = sort_inlined;
     self.group = group;
     self.build_graph = build_graph;
     self.run_graph = run_graph;

@@ -8,6 +8,7 @@
 
 #include "uts.h"
 #include "workloads/dag.h"
+#include "workloads/elements.h"
 #include "workloads/flow.h"
 #include "workloads/pipeline.h"
 #include "workloads/queens.h"
@@ -92,6 +93,11 @@ struct contestant {
     uint32_t (*reduce)(const uint32_t *in, size_t count);
     void (*scan)(const uint32_t *in, uint32_t *out, size_t count);
     void (*sort)(void *base, size_t count, size_t size, compare_fn *compare, void *arg);
+    /* By their keys. */
+    void (*sort_numbers)(struct elements all);
+    void (*sort_records)(struct elements all);
+    /* By a comparison that the compiler sees: of uint32_t, uint64_t or struct record16. */
+    void (*sort_inlined)(struct elements all);
 
     /* Spawn task(&items[i]) for each item, and wait for them all. */
     void (*group)(job_fn *task, uint32_t *items, size_t count);

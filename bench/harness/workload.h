@@ -12,6 +12,7 @@
 #define FAMILY_MEMORY_LOOP "loop-memory"
 #define FAMILY_SOLVER "solver" /* many short loops over the same data */
 #define FAMILY_ALGORITHM "algorithm"
+#define FAMILY_SORT "sort"
 #define FAMILY_GRAPH "graph"
 #define FAMILY_DATAFLOW "dataflow"
 #define FAMILY_RUN_AHEAD "run-ahead" /* judged by its peak memory */
@@ -83,11 +84,11 @@ void check_fib(const struct contestant *contestant, int n, long answer);
 
 /* Each list ends with an entry that has no name. */
 extern const struct workload fork_join_workloads[], matmul_workloads[], mergesort_workloads[],
-    array_workloads[], uneven_workloads[], stencil_workloads[], row_workloads[], sum_workloads[],
-    sort_workloads[], group_workloads[], throughput_workloads[], latency_workloads[],
-    sharing_workloads[], grain_workloads[], idle_workloads[], stream_workloads[],
-    pipeline_workloads[], solver_workloads[], dependency_workloads[], cholesky_workloads[],
-    run_ahead_workloads[];
+    sort_element_workloads[], array_workloads[], uneven_workloads[], stencil_workloads[],
+    row_workloads[], sum_workloads[], sort_workloads[], group_workloads[], throughput_workloads[],
+    latency_workloads[], sharing_workloads[], grain_workloads[], idle_workloads[],
+    stream_workloads[], pipeline_workloads[], solver_workloads[], dependency_workloads[],
+    cholesky_workloads[], run_ahead_workloads[];
 
 /* The common workloads, and then the contestant's own. NULL past the last one. */
 const struct workload *workload_at(const struct contestant *contestant, size_t index);

@@ -31,6 +31,11 @@ FAMILIES = {
         "`skew`, `triangular`, `spmv` and `mandelbrot` test how uneven work is balanced.",
     ),
     "Algorithms": (("algorithm",), "The number in each name is the count of elements or tasks."),
+    "Sorting": (
+        ("sort",),
+        "Each name gives the kind of sort, the element, the input and the count. vqsort uses one "
+        "thread. Only Skua's sorts and Rayon's are stable.",
+    ),
     "Graphs": (
         ("graph",),
         "The nodes are nearly empty, except in `1us`, so these rows show what a node and its edges "

@@ -16,6 +16,10 @@ from pathlib import Path
 from .results import FORMS, SERIAL, BenchError, Json, Span
 
 SECTIONS = ("field", "grain", "solvers", "ways", "weather", "programs", "sizing", "counts")
+USUAL_SORTS = """
+    keyed-*-random-1e[37] keyed-u64-*-1e6 keyed-16b-*-1e6 inlined-*-random-1e7
+    compared-8b-random-1e6 compared-72b-r*-1e6 compared-72b-sorted-1e6 compared-512b-random-1e6
+"""
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ def plan(cpus: int, every_size: bool) -> list[Race]:
     # These add minutes, and lie on the line between their neighbours.
     spare_sizes = ("!*/reduce-1e[468]", "!*/scan-1e[468]", "!*/sort-*", "*/sort-*-1e5")
     sizes = () if every_size else (*spare_sizes, "*/sort-random-1e[37]")
+    sorts = ("sort/*",) if every_size else tuple(f"sort/{name}" for name in USUAL_SORTS.split())
     ways = _any_family("fib queens skynet tree-1e3 floats-1k stencil submit-1p-0us")
     ways += _any_family("reduce-1e5 group-1m")
     exposed = _any_family("fib uts-t3 stencil skew-random submit-1p-1us latency-parked")
@@ -60,10 +65,11 @@ def plan(cpus: int, every_size: bool) -> list[Race]:
     # Around the formula's size, for the jobs that wait ten times as long as they compute.
     multiples = 0.25, 0.5, 0.75, 0.9, 1, 1.1, 1.25, 1.5, 2, 3
     pool_sizes = tuple(dict.fromkeys(math.ceil(11 * cpus * times - 0.25) for times in multiples))
-    apart = "!fork-fine/*", "!sweep/*", "!solver/*", "!program/*", "!run-ahead/*"
+    apart = "!fork-fine/*", "!sweep/*", "!solver/*", "!program/*", "!run-ahead/*", "!sort/*"
     return [
         Race("field", ("fork-fine/*",), everyone, (), 5),
         Race("field", ("*", *apart, *sizes), everyone, (cpus,), 8),
+        Race("field", sorts, (*everyone, "!serial"), (cpus,), 60),
         Race("field", ("run-ahead/*",), everyone, (cpus,), 30),
         Race("grain", ("sweep/*",), (*everyone, "!omp-*-guided", "!omp-*-dynamic"), (cpus,), 3),
         Race("solvers", ("solver/*",), (SERIAL, "skua", "omp-*-*", "tbb"), (cpus,), 5),

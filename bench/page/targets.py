@@ -4,6 +4,7 @@ import math
 import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import partial
 
 from .results import (
@@ -172,6 +173,16 @@ def _pipelines(run: Run) -> Iterator[Finding]:
         yield finding
 
 
+def _sorts(run: Run, glob: str, *peers: str) -> list[Row]:
+    """Skua's rows, and those of these peers, or of all."""
+    return [
+        row
+        for row in _field(run, "sort", "algorithm")
+        if fnmatchcase(row.heat.workload.name, glob)
+        and (row.is_skua or not peers or row.contestant in peers)
+    ]
+
+
 def _ways_in(run: Run) -> Iterator[Finding]:
     for ways in group(run.section("ways"), lambda row: (row.heat, row.form)).values():
         first, *others = sorted(ways, key=lambda row: row.cost)
@@ -294,6 +305,19 @@ TARGETS: dict[str, Callable[[Run], Iterator[Finding]]] = {
     "Ten million ordered tasks: 1.1 of the peak memory of 100,000": _flat_memory,
     "Pipelines: level with oneTBB; with items of 1 µs twice as fast, or 1.1 of serial/threads": (
         _pipelines
+    ),
+    "Sort by key: level with vqsort": lambda run: _near_best_peer(LOSS, _sorts(run, "keyed-*")),
+    "Sort by key, ten million random numbers: twice as fast as vqsort": lambda run: _times_as_fast(
+        2, _sorts(run, "keyed-*-random-1e7")
+    ),
+    "Typed sort: level with IPS4o": lambda run: _near_best_peer(
+        LOSS, _sorts(run, "inlined-*-random-1e7", "ips4o")
+    ),
+    "Typed sort: 3 times as fast as oneTBB": lambda run: _times_as_fast(
+        3, _sorts(run, "inlined-*-random-1e7", "tbb")
+    ),
+    "skua_sort: 1.1 of the better of oneTBB and Rayon": lambda run: _near_best_peer(
+        1.1, _sorts(run, "compared-*") + _sorts(run, "sort-*")
     ),
     "Each way in: 1.25 of the best for its form and compiler": _ways_in,
     "skua.hpp: 1.03 of the plain form": _lambdas,

@@ -19,6 +19,8 @@ RUNTIMES = {
     "jdk": "JDK",
     "tbb": "oneTBB",
     "rayon": "Rayon",
+    "ips4o": "IPS4o",
+    "vqsort": "vqsort",
     "own-threads": "Own threads",
     "tools": "pigz, xargs",
     "skua": "Skua",

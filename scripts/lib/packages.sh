@@ -4,7 +4,7 @@
 library_packages=(gcc libc6-dev meson ninja-build pkgconf libck-dev liburcu-dev)
 demo_packages=("${library_packages[@]}" libjansson-dev libssl-dev)
 peer_packages=(g++ libtbb-dev libomp-dev libpthreadpool-dev libglib2.0-dev libuv1-dev
-    default-jdk-headless cargo librust-rayon-dev)
+    libhwy-dev libips4o-dev default-jdk-headless cargo librust-rayon-dev)
 page_packages=(python3 python3-matplotlib)
 adapter_packages=(libfftw3-dev libjxl-dev libmpich-dev mpich iproute2 python3)
 example_packages=(zlib1g-dev libssl-dev libuv1-dev libopenblas-serial-dev pigz time)

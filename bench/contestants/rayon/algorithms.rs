@@ -3,7 +3,6 @@
 use crate::harness::{add_items, Arg, CompareFn, JobFn, RangeFn, TILES_PER_THREAD};
 use crate::pool::pool;
 use rayon::prelude::*;
-use std::mem::size_of;
 use std::ops::Range;
 use std::slice;
 
@@ -35,17 +34,32 @@ unsafe extern "C" fn rayon_reduce(items: *const u32, count: usize) -> u32 {
 }
 
 /// Stable, as skua_sort() is.
+unsafe fn sort_as<T: Send>(base: Arg, count: usize, compare: CompareFn, arg: Arg) {
+    let items = slice::from_raw_parts_mut(base.0.cast::<T>(), count);
+    let start = |item: &T| (item as *const T).cast();
+    pool().install(|| items.par_sort_by(move |a, b| compare(start(a), start(b), arg).cmp(&0)));
+}
+
+/// For the sizes in workloads/elements.h.
 #[no_mangle]
 unsafe extern "C" fn rayon_sort(
-    keys: *mut u32,
+    base: Arg,
     count: usize,
     size: usize,
     compare: CompareFn,
     arg: Arg,
 ) {
-    assert_eq!(size, size_of::<u32>(), "only 32-bit keys can be sorted");
-    let keys = slice::from_raw_parts_mut(keys, count);
-    pool().install(|| keys.par_sort_by(move |a, b| compare(a, b, arg).cmp(&0)));
+    let sort = match size {
+        4 => sort_as::<u32>,
+        8 => sort_as::<u64>,
+        16 => sort_as::<[u64; 2]>,
+        64 => sort_as::<[u64; 8]>,
+        72 => sort_as::<[u64; 9]>,
+        128 => sort_as::<[u64; 16]>,
+        512 => sort_as::<[u64; 64]>,
+        _ => panic!("elements of {} bytes cannot be sorted", size),
+    };
+    sort(base, count, compare, arg);
 }
 
 #[no_mangle]

@@ -18,7 +18,7 @@ unsafe impl Sync for Arg {}
 pub type TaskFn = extern "C" fn(Arg);
 pub type RangeFn = extern "C" fn(usize, usize, Arg);
 pub type JobFn = extern "C" fn(Arg) -> c_int;
-pub type CompareFn = extern "C" fn(&u32, &u32, Arg) -> c_int;
+pub type CompareFn = extern "C" fn(*const c_void, *const c_void, Arg) -> c_int;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
