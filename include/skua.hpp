@@ -345,22 +345,30 @@ T reduce(size_t begin, size_t end, const T &identity, Item &&item, Combine &&com
 namespace detail
 {
 
+template <class T, class Less> struct sorter {
+    Less &less;
+    first_exception exception;
+
+    /* After an exception all elements count as equal, which ends the sort soon. */
+    static bool before(const void *a, const void *b, void *arg) noexcept
+    {
+        auto &self = *static_cast<sorter *>(arg);
+        bool is_less = false;
+        auto compare = [&] {
+            is_less = self.less(*static_cast<const T *>(a), *static_cast<const T *>(b));
+        };
+        if (std::is_nothrow_invocable_v<Less &, const T &, const T &> || !self.exception.has_one())
+            self.exception.guard(compare);
+        return is_less;
+    }
+
+    SKUA_DEFINE_SORT_(typed, sizeof(T), before)
+};
+
 template <class T, class Less> void sort_bytes(T *base, size_t count, Less &less)
 {
-    struct state {
-        Less &less;
-        first_exception exception;
-    } own{less, {}};
-    auto compare = [](const void *a, const void *b, void *arg) noexcept {
-        auto &self = *static_cast<state *>(arg);
-        bool is_after = false;
-        if (!self.exception.has_one())
-            self.exception.guard([&] {
-                is_after = self.less(*static_cast<const T *>(b), *static_cast<const T *>(a));
-            });
-        return int(is_after);
-    };
-    skua_sort(nullptr, base, count, sizeof(T), compare, &own);
+    sorter<T, Less> own{less, {}};
+    own.typed_sort_(nullptr, base, count, &own);
     own.exception.rethrow();
 }
 
