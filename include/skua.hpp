@@ -345,30 +345,59 @@ T reduce(size_t begin, size_t end, const T &identity, Item &&item, Combine &&com
 namespace detail
 {
 
+/* After an exception all elements count as equal, which ends the sort soon. */
 template <class T, class Less> struct sorter {
     Less &less;
     first_exception exception;
 
-    /* After an exception all elements count as equal, which ends the sort soon. */
+    /* Each of the library's steps keeps that in a variable of its own. Where `less` cannot throw,
+     * the compiler then drops the test from the inner loop. */
+    struct step {
+        sorter &whole;
+        bool has_failed;
+    };
+
     static bool before(const void *a, const void *b, void *arg) noexcept
     {
-        auto &self = *static_cast<sorter *>(arg);
+        auto &own = *static_cast<step *>(arg);
         bool is_less = false;
         auto compare = [&] {
-            is_less = self.less(*static_cast<const T *>(a), *static_cast<const T *>(b));
+            is_less = own.whole.less(*static_cast<const T *>(a), *static_cast<const T *>(b));
         };
-        if (std::is_nothrow_invocable_v<Less &, const T &, const T &> || !self.exception.has_one())
-            self.exception.guard(compare);
+        own.has_failed = own.has_failed || own.whole.exception.guard(compare) != 0;
         return is_less;
     }
 
     SKUA_DEFINE_SORT_(typed, sizeof(T), before)
+
+    static int compare(const void *a, const void *b, void *arg) noexcept
+    {
+        step own = {*static_cast<sorter *>(arg), static_cast<sorter *>(arg)->exception.has_one()};
+        return typed_compare_(a, b, &own);
+    }
+
+    template <auto kernel, class... Args>
+    __attribute__((flatten)) static auto run(const skua_order_ *given, Args... args) noexcept
+    {
+        step own = {*static_cast<sorter *>(given->arg), false};
+        skua_order_ order = *given;
+        order.arg = &own;
+        if (!own.whole.exception.has_one())
+            return kernel(&order, args...);
+        own.has_failed = true;
+        return kernel(&order, args...);
+    }
 };
 
 template <class T, class Less> void sort_bytes(T *base, size_t count, Less &less)
 {
-    sorter<T, Less> own{less, {}};
-    own.typed_sort_(nullptr, base, count, &own);
+    using S = sorter<T, Less>;
+    S own{less, {}};
+    const skua_order_ order = {sizeof(T), S::compare, &own, false, true};
+    const skua_kernels_ kernels = {S::template run<S::typed_is_run_>,
+                                   S::template run<S::typed_leaf_>,
+                                   S::template run<S::typed_merge_>};
+    skua_sort_v1_(nullptr, base, count, &order, &kernels);
     own.exception.rethrow();
 }
 
