@@ -17,12 +17,38 @@ SKUA_API SKUA_COLD_ __attribute__((returns_nonnull)) skua_slot_ *skua_find_slot_
 SKUA_API SKUA_COLD_ skua_slot_ *skua_finish_spawn_(skua_slot_ *after);
 SKUA_API SKUA_COLD_ const void *skua_finish_sync_(skua_slot_ *after);
 
+/* Clang sets up a task's frame before its base case if an argument must survive one of those calls.
+ * So it makes them through functions that keep every register. Before version 17, such a function
+ * could lose its result. */
+#if defined(__x86_64__) && defined(__clang__) && __clang_major__ >= 17
+#define SKUA_SLOW_ static __attribute__((preserve_most, noinline, unused)) SKUA_COLD_
+#else
+#define SKUA_SLOW_ SKUA_INLINE_
+#endif
+
+SKUA_SLOW_ skua_slot_ *skua_slow_slot_(void)
+{
+    return skua_find_slot_();
+}
+
+/* The result is only `after` again, and compilers do better when they can see that this does not
+ * change. */
+SKUA_SLOW_ void skua_slow_push_(skua_slot_ *after)
+{
+    skua_finish_spawn_(after);
+}
+
+SKUA_SLOW_ const void *skua_slow_pop_(skua_slot_ *after)
+{
+    return skua_finish_sync_(after);
+}
+
 /* The slot whose payload the caller fills in before skua_push_(). */
 SKUA_INLINE_ skua_slot_ *skua_next_slot_(void)
 {
     skua_slot_ *place = skua_port_v1_.cursor;
     if (!place)
-        place = skua_find_slot_();
+        place = skua_slow_slot_();
     return place;
 }
 
@@ -31,7 +57,7 @@ SKUA_INLINE_ skua_slot_ *skua_push_(skua_slot_ *place, void (*run)(void *))
     skua_slot_ *after = place + 1;
     place->run = run;
     if (!skua_port_push_(&skua_port_v1_, after))
-        after = skua_finish_spawn_(after);
+        skua_slow_push_(after);
     return after;
 }
 
@@ -39,7 +65,7 @@ SKUA_INLINE_ skua_slot_ *skua_push_(skua_slot_ *place, void (*run)(void *))
 SKUA_INLINE_ const void *skua_pop_(skua_slot_ *after)
 {
     if (!skua_port_pop_(&skua_port_v1_, after))
-        return skua_finish_sync_(after);
+        return skua_slow_pop_(after);
     return NULL;
 }
 

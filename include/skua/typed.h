@@ -61,12 +61,14 @@
  * The task runs exactly once either way. Declare what it points to before it, so that this outlives
  * it, and do not copy @p task. With no arguments, ISO C before C23 wants a comma after @p name.
  */
-#define SKUA_SPAWN(task, name, ...)                 \
-    __attribute__((cleanup(name##_leave_), unused)) \
-    name##_scoped_ task = {name##_spawn(__VA_ARGS__), name##_finish_, true}
+#define SKUA_SPAWN(task, name, ...)                                                     \
+    __attribute__((unused)) static __typeof__(name##_sync) *const skua_sync_##task##_ = \
+        name##_sync;                                                                    \
+    __attribute__((cleanup(name##_leave_), unused))                                     \
+    name##_scoped_ task = {name##_spawn(__VA_ARGS__), true}
 
 /** Sync a task of SKUA_SPAWN(), at most once, and give its result. */
-#define SKUA_SYNC(task) ((task).is_pending_ = false, (task).sync_((task).task_))
+#define SKUA_SYNC(task) ((task).is_pending_ = false, skua_sync_##task##_((task).task_))
 
 /* --- Mistakes --- */
 
@@ -119,7 +121,7 @@
         return name(SKUA_MEMBERS_(params));                                                      \
     }                                                                                            \
     SKUA_DEFINE_SPAWN_(name, params)                                                             \
-    SKUA_DEFINE_SCOPED_(name##_result_, return, name)                                            \
+    SKUA_DEFINE_SCOPED_(name)                                                                    \
     linkage name##_result_ name(SKUA_PARAMS_(params))
 
 #define SKUA_VOID_TASK_(linkage, name, params)                                         \
@@ -141,7 +143,7 @@
             name(SKUA_MEMBERS_(params));                                               \
     }                                                                                  \
     SKUA_DEFINE_SPAWN_(name, params)                                                   \
-    SKUA_DEFINE_SCOPED_(void, , name)                                                  \
+    SKUA_DEFINE_SCOPED_(name)                                                          \
     linkage void name(SKUA_PARAMS_(params))
 
 /* In C++, GCC makes a loop of a task's last sync only if it knows that nothing throws. Clang gains
@@ -153,15 +155,16 @@
 #endif
 
 /* The handle keeps a copy of the arguments, so that a sync needs nothing from the slot, and no
- * address escapes: the compiler can then treat the child as an ordinary call. */
+ * address escapes: the compiler can then treat the child as an ordinary call. They come first, so
+ * that GCC's copies of them and of the whole handle line up, and no load straddles two stores. */
 #define SKUA_DECLARE_(linkage, result, result_size, name, params)                             \
     SKUA_NOTHROW_ linkage result name(SKUA_PARAMS_(params));                                  \
     typedef struct {                                                                          \
         SKUA_FIELDS_(params)                                                                  \
     } name##_args_;                                                                           \
     typedef struct {                                                                          \
-        skua_slot_ *after_;                                                                   \
         name##_args_ args_;                                                                   \
+        skua_slot_ *after_;                                                                   \
     } name##_task;                                                                            \
     enum {                                                                                    \
         name##_is_large_ =                                                                    \
@@ -179,28 +182,23 @@
         if (!name##_is_large_ || skua_data_) {                                       \
             SKUA_EACH_(SKUA_STORE_, params)                                          \
         }                                                                            \
-        name##_task skua_task_ = {skua_push_(skua_place_, name##_run_),              \
-                                  {SKUA_FIELD_VALUES_(params)}};                     \
+        name##_task skua_task_ = {{SKUA_FIELD_VALUES_(params)},                      \
+                                  skua_push_(skua_place_, name##_run_)};             \
         return skua_task_;                                                           \
     }
 
-/* The variable of SKUA_SPAWN(). Its address never escapes, so the compiler knows the last two
- * fields on every path, and neither costs anything. GCC cannot always call an always_inline
- * function through a pointer, hence name_finish_. */
-#define SKUA_DEFINE_SCOPED_(result, give, name)                                         \
-    typedef struct {                                                                    \
-        name##_task task_;                                                              \
-        result (*sync_)(name##_task);                                                   \
-        bool is_pending_;                                                               \
-    } name##_scoped_;                                                                   \
-    __attribute__((unused)) static inline result name##_finish_(name##_task skua_task_) \
-    {                                                                                   \
-        give name##_sync(skua_task_);                                                   \
-    }                                                                                   \
-    SKUA_INLINE_ void name##_leave_(const name##_scoped_ *skua_scoped_)                 \
-    {                                                                                   \
-        if (skua_scoped_->is_pending_)                                                  \
-            (void)name##_sync(skua_scoped_->task_);                                     \
+/* The variable of SKUA_SPAWN(). Its address never escapes, so the compiler knows on each path
+ * whether it is pending. The function that syncs it is in a constant beside it: GCC would see
+ * through a field too late to make a loop of the last sync. */
+#define SKUA_DEFINE_SCOPED_(name)                                       \
+    typedef struct {                                                    \
+        name##_task task_;                                              \
+        bool is_pending_;                                               \
+    } name##_scoped_;                                                   \
+    SKUA_INLINE_ void name##_leave_(const name##_scoped_ *skua_scoped_) \
+    {                                                                   \
+        if (skua_scoped_->is_pending_)                                  \
+            (void)name##_sync(skua_scoped_->task_);                     \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -211,9 +209,23 @@
 #define SKUA_STORE_A_END_
 /* clang-format on */
 
-#define SKUA_STORE_ONE_(name)                                                                      \
-    __builtin_memcpy(skua_data_ + offsetof(skua_layout_, name), (const void *)SKUA_ADDRESS_(name), \
-                     sizeof(__typeof__(((skua_layout_ *)0)->name)));
+#define SKUA_STORE_ONE_(name)                                                                 \
+    skua_store_(skua_data_ + offsetof(skua_layout_, name), (const void *)SKUA_ADDRESS_(name), \
+                sizeof(__typeof__(((skua_layout_ *)0)->name)),                                \
+                __alignof__(__typeof__(((skua_layout_ *)0)->name)));
+
+/* memcpy(), in pieces as wide as a small struct's members. To copy it whole, GCC would first build
+ * it on the stack, and the wide load would wait for the narrow stores. */
+SKUA_INLINE_ void skua_store_(unsigned char *to, const void *from, size_t size, size_t alignment)
+{
+    if (alignment < 4 || size <= alignment || size % alignment != 0 || size > SKUA_PAYLOAD_BYTES_) {
+        __builtin_memcpy(to, from, size);
+        return;
+    }
+#pragma GCC unroll 10
+    for (size_t offset = 0; offset < size; offset += alignment)
+        __builtin_memcpy(to + offset, (const unsigned char *)from + offset, alignment);
+}
 
 /* --- Large tasks ---
  *
