@@ -65,7 +65,8 @@
     SKUA_LOOP_(SKUA_ACCUMULATE_, type, name, index, totals, __VA_ARGS__)
 
 /** Declare `size_t name(pool, begin, end, params)`: as skua_find(), the lowest index for which the
- * body returns true, or `end`. The body may also run for any later index of the range. */
+ * body returns true, or `end`. The body may run for any index of the range, and twice for
+ * some, so it should have no other effect. */
 #define SKUA_FIND(name, index, ...) SKUA_LOOP_(SKUA_FIND_, bool, name, index, ~, __VA_ARGS__)
 
 /**
@@ -396,8 +397,8 @@ static inline void skua_accumulate_numbers_(skua_pool *pool, size_t begin, size_
 
 /* --- Searches and filters --- */
 
-/* A loop that may end at any item does not vectorise, so this many are tested before it looks. A
- * range of costly items is shorter than that, and so ends at its match. */
+/* A loop that may end at any item does not vectorise. So matches are counted in batches, and the
+ * first batch that has one is searched again. Costly items come in shorter ranges than this. */
 #define SKUA_FIND_BATCH_ 64
 
 #define SKUA_FIND_HEAD_ "its name, its index"
@@ -409,12 +410,11 @@ static inline void skua_accumulate_numbers_(skua_pool *pool, size_t begin, size_
     SKUA_RANGE_ size_t name##_range_(SKUA_SPAN_ SKUA_MORE_PARAMS_(list))                       \
     {                                                                                          \
         for (; skua_end_ - skua_begin_ >= SKUA_FIND_BATCH_; skua_begin_ += SKUA_FIND_BATCH_) { \
-            unsigned char skua_marks_[SKUA_FIND_BATCH_];                                       \
-            SKUA_EACH_LANE_(SKUA_FIND_BATCH_)                                                  \
-            skua_marks_[skua_k_] = name##_body_(skua_begin_ + skua_k_ SKUA_MORE_NAMES_(list)); \
-            size_t skua_first_ = skua_first_mark_(skua_marks_);                                \
-            if (skua_first_ < SKUA_FIND_BATCH_)                                                \
-                return skua_begin_ + skua_first_;                                              \
+            unsigned skua_matches_ = 0;                                                        \
+            SKUA_UNROLL_VECTORS_ SKUA_EACH_LANE_(SKUA_FIND_BATCH_) skua_matches_ +=            \
+                name##_body_(skua_begin_ + skua_k_ SKUA_MORE_NAMES_(list));                    \
+            if (skua_matches_ > 0)                                                             \
+                break;                                                                         \
         }                                                                                      \
         while (skua_begin_ < skua_end_ && !name##_body_(skua_begin_ SKUA_MORE_NAMES_(list)))   \
             skua_begin_++;                                                                     \
@@ -431,21 +431,6 @@ static inline void skua_accumulate_numbers_(skua_pool *pool, size_t begin, size_
         return skua_find(skua_pool_, skua_begin_, skua_end_, name##_piece_, &skua_args_);      \
     }                                                                                          \
     SKUA_BODY_OF_(bool, name, size_t index, list)
-
-SKUA_BODY_ size_t skua_first_mark_(const unsigned char *marks)
-{
-    uint64_t any = 0;
-    SKUA_UNROLL_ for (size_t at = 0; at < SKUA_FIND_BATCH_; at += sizeof any)
-    {
-        uint64_t word;
-        __builtin_memcpy(&word, marks + at, sizeof word);
-        any |= word;
-    }
-    size_t first = any ? 0 : SKUA_FIND_BATCH_;
-    while (first < SKUA_FIND_BATCH_ && !marks[first])
-        first++;
-    return first;
-}
 
 #define SKUA_PREDICATE_HEAD_ "its type, its name, its item"
 #define SKUA_PREDICATE_TAKES_ SKUA_IS_DATA_

@@ -21,13 +21,18 @@ struct filter {
     char *copy;     /* of the stripe, or NULL */
 };
 
+static void mark(size_t begin, size_t end, void *arg)
+{
+    const struct filter *filter = arg;
+    filter->spec.test(begin, end, filter->marks + (begin - filter->stripe), filter->spec.arg);
+}
+
 static void mark_block(size_t begin, size_t end, void *passed, void *arg)
 {
     const struct filter *filter = arg;
     size_t size = filter->spec.size;
-    bool *marks = filter->marks + (begin - filter->stripe);
-    filter->spec.test(begin, end, marks, filter->spec.arg);
-    *(size_t *)passed += pack_count(marks, end - begin);
+    mark(begin, end, arg);
+    *(size_t *)passed += pack_count(filter->marks + (begin - filter->stripe), end - begin);
     if (filter->copy)
         memcpy(filter->copy + (begin - filter->stripe) * size, filter->spec.in + begin * size,
                (end - begin) * size);
@@ -52,27 +57,57 @@ static void pack_block(size_t begin, size_t end, void *prefix, void *arg)
     pack(block, true, filter->kept, passed);
 }
 
-static size_t stripe_length(struct sched *sched, size_t size)
+/* Both filter the stripe as far as `end`, and return how many of its elements passed. */
+static size_t pack_together(struct sched *sched, struct filter *filter, size_t end)
 {
-    size_t each = FILTER_STRIPE_BYTES / (size > 0 ? size : 1);
-    each = each > FILTER_FEWEST_ELEMENTS ? each : FILTER_FEWEST_ELEMENTS;
-    return each * loop_participants(sched, 0);
+    static const size_t none = 0;
+    static const skua_reducer counter = {sizeof none, &none, mark_block, add_counts};
+    size_t passed = 0;
+    struct reduction scan = {
+        .begin = filter->stripe,
+        .end = end,
+        .reducer = &counter,
+        .write = pack_block,
+        .arg = filter,
+        .result = &passed,
+        .cost_key = (uintptr_t)filter->spec.test,
+    };
+    reduce_run(sched, &scan); /* its value is small, so it cannot fail */
+    return passed;
+}
+
+static size_t pack_alone(struct sched *sched, struct filter *filter, size_t end)
+{
+    struct loop_spec marking = {
+        .begin = filter->stripe,
+        .end = end,
+        .plain_body = mark,
+        .arg = filter,
+        .user_arg = filter->spec.arg,
+        .identity = (uintptr_t)filter->spec.test,
+    };
+    loop_run(sched, &marking);
+    pack_block(filter->stripe, end, &(size_t){0}, filter);
+    return pack_count(filter->marks, end - filter->stripe);
 }
 
 /* Filter [begin, end), which is not empty, into the same part of `out`. */
 static size_t filter_range(struct sched *sched, const struct filter_spec *spec, size_t begin,
                            size_t end, char *rejected)
 {
-    size_t copied_bytes = spec->out == spec->in ? spec->size : 0;
+    size_t size = spec->size > 0 ? spec->size : 1;
+    size_t threads = loop_participants(sched, 0);
+    size_t share = FILTER_STRIPE_BYTES / size;
+    share = share > FILTER_FEWEST_ELEMENTS ? share : FILTER_FEWEST_ELEMENTS;
+    size_t wanted = least(end - begin, share * threads);
+    size_t most_alone = threads > 1 ? per_piece(size) : SIZE_MAX;
+    size_t copied_bytes = spec->out == spec->in && wanted > most_alone ? size : 0;
+
     CACHE_ALIGNED char stack[STACK_BYTES];
-    size_t wanted = least(end - begin, stripe_length(sched, spec->size));
     struct scratch memory = {stack, NULL};
     size_t each = copied_bytes + sizeof(bool);
     size_t length = scratch_grow(&memory, sizeof stack / each, wanted, each);
-    if (length == 0) { /* one element at a time needs no copy */
-        length = 1;
-        copied_bytes = 0;
-    }
+    bool is_alone = length <= most_alone;
     struct filter filter = {
         .spec = *spec,
         .begin = begin,
@@ -80,24 +115,12 @@ static size_t filter_range(struct sched *sched, const struct filter_spec *spec, 
         .rejected = rejected,
         .stripe = begin,
         .marks = (bool *)memory.bytes + length * copied_bytes,
-        .copy = copied_bytes > 0 ? memory.bytes : NULL,
+        .copy = copied_bytes > 0 && !is_alone ? memory.bytes : NULL,
     };
-    static const size_t none = 0;
-    static const skua_reducer counter = {sizeof none, &none, mark_block, add_counts};
     while (filter.stripe < end) {
-        size_t passed = 0;
-        struct reduction scan = {
-            .begin = filter.stripe,
-            .end = filter.stripe + least(length, end - filter.stripe),
-            .reducer = &counter,
-            .write = pack_block,
-            .arg = &filter,
-            .result = &passed,
-            .cost_key = (uintptr_t)spec->test,
-        };
-        reduce_run(sched, &scan); /* its value is small, so it cannot fail */
-        filter.passed += passed;
-        filter.stripe = scan.end;
+        size_t next = filter.stripe + least(length > 0 ? length : 1, end - filter.stripe);
+        filter.passed += (is_alone ? pack_alone : pack_together)(sched, &filter, next);
+        filter.stripe = next;
     }
     free(memory.block);
     return filter.passed;

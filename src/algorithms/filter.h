@@ -2,7 +2,8 @@
  *
  * The array is taken a stripe at a time, so that it is read from memory only once. A stripe is one
  * scan: the fold marks and counts the elements of a block, and the write packs them at the place
- * that the counts before it give.
+ * that the counts before it give. If a stripe is too short to pay for that, only the marking is a
+ * loop, since a test may be costly, and the caller packs it all.
  *
  * In place, the fold also copies its block aside, and the write packs the copy. A block is written
  * only once all before it have been folded, and no further than its own end, so nothing is

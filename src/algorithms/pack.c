@@ -5,24 +5,31 @@
 
 #include <string.h>
 
-#define EACH_BYTE UINT64_C(0x0101010101010101)
+typedef uint8_t byte_lanes __attribute__((vector_size(16)));
 
-/* Adding whole words counts in each byte apart, for as long as no byte can overflow. */
+static size_t sum_of_bytes(uint64_t bytes)
+{
+    const uint64_t even = UINT64_C(0x00ff00ff00ff00ff);
+    return ((bytes & even) + (bytes >> 8 & even)) * UINT64_C(0x0001000100010001) >> 48;
+}
+
+/* Each lane counts for as long as it cannot overflow. */
 size_t pack_count(const bool *marks, size_t count)
 {
-    const uint64_t even_bytes = UINT64_C(0x00ff00ff00ff00ff);
     size_t total = 0;
     size_t i = 0;
-    while (count - i >= 4 * sizeof(uint64_t)) {
-        uint64_t words[4];
-        uint64_t sums = 0;
-        for (size_t n = least((count - i) / sizeof words, UINT8_MAX / 4); n > 0; n--) {
-            memcpy(words, marks + i, sizeof words);
-            sums += words[0] + words[1] + words[2] + words[3];
-            i += sizeof words;
+    while (count - i >= sizeof(byte_lanes)) {
+        byte_lanes sums = {0};
+#pragma GCC unroll 4
+        for (size_t n = least((count - i) / sizeof sums, UINT8_MAX); n > 0; n--) {
+            byte_lanes next;
+            memcpy(&next, marks + i, sizeof next);
+            sums += next;
+            i += sizeof next;
         }
-        uint64_t pairs = (sums & even_bytes) + (sums >> 8 & even_bytes);
-        total += pairs * (EACH_BYTE & even_bytes) >> 48;
+        uint64_t halves[2];
+        memcpy(halves, &sums, sizeof halves);
+        total += sum_of_bytes(halves[0]) + sum_of_bytes(halves[1]);
     }
     for (; i < count; i++)
         total += marks[i];

@@ -3,9 +3,13 @@
 #if defined(__x86_64__)
 
 #include <immintrin.h>
+#include <stdint.h>
 
 #define WITH_AVX512 __attribute__((target("avx512f,avx512bw,avx512vl,bmi2,popcnt")))
 #define LANES 16
+
+/* Output that is not in the caches takes twice as long without a prefetch this far ahead. */
+#define BYTES_AHEAD 8192
 
 static WITH_AVX512 inline __mmask16 first_lanes(size_t count)
 {
@@ -35,8 +39,11 @@ compress_sized(const char *elements, const bool *marks, size_t count, size_t siz
 {
     size_t step = LANES * 4 / size;
     size_t i = 0;
-    for (; count - i >= step; i += step)
+    for (; count - i >= step; i += step) {
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie beyond the array */
+        __builtin_prefetch((const void *)((uintptr_t)out + BYTES_AHEAD));
         out = compress_vector(elements + i * size, marks + i, step, size, wanted, out);
+    }
     compress_vector(elements + i * size, marks + i, count - i, size, wanted, out);
 }
 
