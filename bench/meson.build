@@ -11,7 +11,13 @@ bench_includes = include_directories('.')
 # Fixed levels, so that every build type runs the same race.
 # Without the alignment, a loop's speed depends on where each program's link happens to put it.
 aligned = cc.get_supported_arguments('-falign-functions=64', '-falign-loops=64')
-kernels = static_library('kernels', 'workloads/kernels.c', c_args: aligned, override_options: ['optimization=3'])
+kernels = static_library(
+  'kernels',
+  'workloads/kernels.c',
+  'workloads/selection_kernels.c',
+  c_args: aligned,
+  override_options: ['optimization=3'],
+)
 # Solvers are built for the machine that runs them, but Valgrind cannot run AVX-512.
 native = meson.is_cross_build() ? [] : cc.get_supported_arguments('-march=native', '-mno-avx512f')
 solver_kernels = static_library(
@@ -59,6 +65,7 @@ harness = declare_dependency(
     'workloads/pipeline.c',
     'workloads/rows.c',
     'workloads/run_ahead.c',
+    'workloads/selection.c',
     'workloads/sharing.c',
     'workloads/solvers.c',
     'workloads/sort_elements.c',
@@ -130,6 +137,7 @@ quick_env.append('TSAN_OPTIONS', 'atexit_sleep_ms=0', separator: ':')
 # At tiny sizes, one row of each solver is much like another, and so are the sizes of the rest.
 quick_workloads = ['*,!cg-*,!jacobi-*,!search-*,*-40k', '!cholesky-*,cholesky-16,!ordered-1e7']
 quick_workloads += '!keyed-*,!inlined-*,!compared-*,keyed-*-skewed-1e7,inlined-*-random-*,compared-*-few-1e6'
+quick_workloads += '!filter-*,!find-*,!histogram-*,filter-1e[35],find-1e[35],histogram-1e[35]'
 test(
   'bench-quick',
   skua_bench,

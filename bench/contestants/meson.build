@@ -166,6 +166,23 @@ foreach form : [['skua', '0'], ['skua-join', '1']]
   }
 endforeach
 
+# Typed loops inline their bodies, which so need the options of the kernels that they replace.
+typed_gradient = static_library(
+  'typed-gradient',
+  'skua_typed_gradient.c',
+  c_args: [aligned, native],
+  include_directories: bench_includes,
+  dependencies: skua_dep,
+  override_options: ['optimization=3'],
+)
+contestants += {
+  'name': 'skua-typed',
+  'summary': 'Skua, with typed loops',
+  'sources': files('skua_typed.c'),
+  'c_args': aligned + '-O3',
+  'uses': [skua_dep, declare_dependency(link_with: typed_gradient)],
+}
+
 # A sanitizer replaces the same functions as counts/syscalls.c does, and cannot see into libraries.
 unsanitized = get_option('b_sanitize') == 'none' ? skua_dep : absent
 contestants += [

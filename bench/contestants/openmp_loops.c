@@ -2,6 +2,7 @@
  * SCANS. */
 #include "harness/contestant.h"
 #include "workloads/kernels.h"
+#include "workloads/selection_kernels.h"
 
 static unsigned threads;
 
@@ -53,6 +54,55 @@ static void scan(const uint32_t *in, uint32_t *out, size_t count)
     }
 }
 
+static size_t total_of(const size_t *counts, size_t tiles)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < tiles; i++)
+        total += counts[i];
+    return total;
+}
+
+/* Each tile adds up the counts before it, which spares a second barrier. */
+static size_t filter(const uint32_t *in, size_t count, uint32_t *out)
+{
+    size_t tile = tile_size(count, (size_t)threads * TILES);
+    size_t tiles = (count + tile - 1) / tile;
+    size_t kept[tiles];
+#pragma omp parallel num_threads(threads) default(none) firstprivate(in, count, out, tile, tiles) \
+    shared(kept)
+    {
+#pragma omp for schedule(SCHEDULE)
+        for (size_t i = 0; i < tiles; i++)
+            kept[i] = count_kept(i * tile, tile_end(i * tile, tile, count), in);
+#pragma omp for schedule(SCHEDULE) nowait
+        for (size_t i = 0; i < tiles; i++)
+            copy_kept(i * tile, tile_end(i * tile, tile, count), in, out + total_of(kept, i));
+    }
+    return total_of(kept, tiles);
+}
+
+/* `cancel for` would also drop lower tiles, so those above a match are skipped instead. Tiles go
+ * round the threads, or all but the first would search in vain for an early match. */
+static size_t find(const uint32_t *in, size_t count, uint32_t wanted)
+{
+    size_t tile = tile_size(count, (size_t)threads * TILES_PER_THREAD);
+    size_t lowest = count;
+#pragma omp parallel for num_threads(threads) schedule(monotonic                    \
+                                                       : SCHEDULE, 1) default(none) \
+    firstprivate(in, count, wanted, tile) shared(lowest)
+    for (size_t begin = 0; begin < count; begin += tile)
+        find_in_tile(begin, tile_end(begin, tile, count), in, wanted, &lowest);
+    return lowest;
+}
+
+static void histogram(const uint32_t *in, size_t count, uint32_t *counts)
+{
+    size_t tile = tile_size(count, (size_t)threads * TILES);
+#pragma omp parallel for num_threads(threads) schedule(SCHEDULE) default(none) firstprivate(in, count, tile) reduction(+ : counts[:BINS])
+    for (size_t begin = 0; begin < count; begin += tile)
+        count_bins(begin, tile_end(begin, tile, count), in, counts);
+}
+
 /* By default an inner region gets one thread, so skipping it only saves OpenMP time. */
 struct contestant this_contestant(void)
 {
@@ -64,5 +114,8 @@ struct contestant this_contestant(void)
         .sum = sum_loop,
         .reduce = reduce,
         .scan = SCANS ? scan : NULL,
+        .filter = filter,
+        .find = find,
+        .histogram = histogram,
     };
 }

@@ -1,6 +1,7 @@
 /* serial.c: ordinary functions and loops, the baseline of every ratio. */
 #include "harness/contestant.h"
 #include "workloads/kernels.h"
+#include "workloads/selection_kernels.h"
 
 #include <stdlib.h>
 
@@ -88,6 +89,21 @@ static void scan(const uint32_t *in, uint32_t *out, size_t count)
     scan_items(0, count, in, out, 0);
 }
 
+static size_t filter(const uint32_t *in, size_t count, uint32_t *out)
+{
+    return copy_kept(0, count, in, out);
+}
+
+static size_t find(const uint32_t *in, size_t count, uint32_t wanted)
+{
+    return find_item(0, count, in, wanted);
+}
+
+static void histogram(const uint32_t *in, size_t count, uint32_t *counts)
+{
+    count_bins(0, count, in, counts);
+}
+
 static void group(job_fn *task, uint32_t *items, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -114,6 +130,9 @@ struct contestant this_contestant(void)
         .sum = sum_loop,
         .reduce = reduce,
         .scan = scan,
+        .filter = filter,
+        .find = find,
+        .histogram = histogram,
         .sort = qsort_r,
         .group = group,
         .run_graph = run_graph,

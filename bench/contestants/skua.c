@@ -2,6 +2,7 @@
 #include "contestants/skua_dags.h"
 #include "contestants/skua_pool.h"
 #include "contestants/skua_recursions.h"
+#include "contestants/skua_selection.h"
 #include "contestants/skua_sorts.h"
 #include "workloads/kernels.h"
 
@@ -257,6 +258,9 @@ struct contestant this_contestant(void)
     skua.sum = sum_loop;
     skua.reduce = reduce;
     skua.scan = scan;
+    skua.filter = filter;
+    skua.find = find;
+    skua.histogram = histogram;
     skua.sort = sort;
     skua.sort_numbers = skua.sort_records = sort_by_key;
     skua.sort_inlined = sort_inlined;

@@ -2,6 +2,7 @@
 #include "contestants/inlined_sort.hpp"
 #include "contestants/recursions.h"
 #include "workloads/kernels.h"
+#include "workloads/selection_kernels.h"
 
 #include <functional>
 #include <oneapi/tbb/flow_graph.h>
@@ -137,6 +138,56 @@ static void sort_inlined(elements all)
     });
 }
 
+static size_t filter(const uint32_t *in, size_t count, uint32_t *out)
+{
+    const auto pass = [=](const range &part, size_t kept, bool is_final) {
+        return kept + (is_final ? copy_kept(part.begin(), part.end(), in, out + kept)
+                                : count_kept(part.begin(), part.end(), in));
+    };
+    size_t total = 0;
+    in_arena([&] { total = tbb::parallel_scan(range(0, count), size_t{0}, pass, std::plus<>()); });
+    return total;
+}
+
+/* Cancelling would also drop lower ranges, so those above a match are skipped instead. */
+static size_t find(const uint32_t *in, size_t count, uint32_t wanted)
+{
+    size_t lowest = count;
+    const auto search = [&](const range &part) {
+        find_in_tile(part.begin(), part.end(), in, wanted, &lowest);
+    };
+    in_arena([&] { tbb::parallel_for(range(0, count, 1024), search); });
+    return lowest;
+}
+
+/* This form of body is split only when a range is stolen. */
+struct bin_counter {
+    const uint32_t *in;
+    uint32_t counts[BINS] = {};
+
+    explicit bin_counter(const uint32_t *items) : in(items)
+    {
+    }
+    bin_counter(const bin_counter &other, tbb::split /*tag*/) : in(other.in)
+    {
+    }
+    void operator()(const range &part)
+    {
+        count_bins(part.begin(), part.end(), in, counts);
+    }
+    void join(const bin_counter &other)
+    {
+        add_bins(counts, other.counts);
+    }
+};
+
+static void histogram(const uint32_t *in, size_t count, uint32_t *counts)
+{
+    bin_counter counter(in);
+    in_arena([&] { tbb::parallel_reduce(range(0, count, 1024), counter); });
+    add_bins(counts, counter.counts);
+}
+
 static void group(job_fn *task, uint32_t *items, size_t count)
 {
     in_arena([=] {
@@ -263,6 +314,9 @@ contestant this_contestant()
     self.sum = sum_loop;
     self.reduce = reduce;
     self.scan = scan;
+    self.filter = filter;
+    self.find = find;
+    self.histogram = histogram;
     self.sort = sort;
     self.sort_inlined = sort_inlined;
     self.group = group;

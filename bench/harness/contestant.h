@@ -59,6 +59,7 @@ struct assignment {
     struct job_load load;
 };
 
+struct gradient;
 struct workload;
 
 struct contestant {
@@ -88,6 +89,10 @@ struct contestant {
     bool callers_share_loops; /* several threads may call `loop` at once */
     /* A loop that adds up what its body returns. */
     double (*sum)(size_t count, sum_fn *body, void *arg);
+    /* For loops that inline their bodies, in place of those two: the start and a step of conjugate
+     * gradient. Each gives the squared residual. */
+    double (*gradient_start)(const struct gradient *gradient);
+    double (*gradient_step)(const struct gradient *gradient, double residual);
 
     /* The sum of `in`, and its inclusive running sums, by the kernels where possible. */
     uint32_t (*reduce)(const uint32_t *in, size_t count);
@@ -98,6 +103,11 @@ struct contestant {
     void (*sort_records)(struct elements all);
     /* By a comparison that the compiler sees: of uint32_t, uint64_t or struct record16. */
     void (*sort_inlined)(struct elements all);
+
+    /* All or none, as selection_kernels.h describes them. `counts` starts as zeros. */
+    size_t (*filter)(const uint32_t *in, size_t count, uint32_t *out);
+    size_t (*find)(const uint32_t *in, size_t count, uint32_t wanted);
+    void (*histogram)(const uint32_t *in, size_t count, uint32_t *counts);
 
     /* Spawn task(&items[i]) for each item, and wait for them all. */
     void (*group)(job_fn *task, uint32_t *items, size_t count);

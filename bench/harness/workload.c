@@ -3,29 +3,12 @@
 #include "harness/support.h"
 
 static const struct workload *const common_lists[] = {
-    fork_join_workloads,
-    matmul_workloads,
-    mergesort_workloads,
-    sort_element_workloads,
-    array_workloads,
-    uneven_workloads,
-    stencil_workloads,
-    row_workloads,
-    solver_workloads,
-    sum_workloads,
-    sort_workloads,
-    group_workloads,
-    dependency_workloads,
-    cholesky_workloads,
-    run_ahead_workloads,
-    throughput_workloads,
-    latency_workloads,
-    sharing_workloads,
-    grain_workloads,
-    idle_workloads,
-    stream_workloads,
-    pipeline_workloads,
-    NULL,
+    fork_join_workloads,  matmul_workloads,     mergesort_workloads, sort_element_workloads,
+    array_workloads,      uneven_workloads,     stencil_workloads,   row_workloads,
+    solver_workloads,     sum_workloads,        selection_workloads, sort_workloads,
+    group_workloads,      dependency_workloads, cholesky_workloads,  run_ahead_workloads,
+    throughput_workloads, latency_workloads,    sharing_workloads,   grain_workloads,
+    idle_workloads,       stream_workloads,     pipeline_workloads,  NULL,
 };
 
 static const struct workload *count_down(const struct workload *const *lists, size_t *index)

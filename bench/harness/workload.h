@@ -88,7 +88,7 @@ extern const struct workload fork_join_workloads[], matmul_workloads[], mergesor
     row_workloads[], sum_workloads[], sort_workloads[], group_workloads[], throughput_workloads[],
     latency_workloads[], sharing_workloads[], grain_workloads[], idle_workloads[],
     stream_workloads[], pipeline_workloads[], solver_workloads[], dependency_workloads[],
-    cholesky_workloads[], run_ahead_workloads[];
+    cholesky_workloads[], run_ahead_workloads[], selection_workloads[];
 
 /* The common workloads, and then the contestant's own. NULL past the last one. */
 const struct workload *workload_at(const struct contestant *contestant, size_t index);

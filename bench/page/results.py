@@ -14,6 +14,7 @@ T = TypeVar("T")
 
 SERIAL = "serial"
 FORMS = ("skua", "skua-join", "skua-spawn")
+TYPED = "skua-typed"
 
 
 class BenchError(Exception):

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from .results import FORMS, SERIAL, BenchError, Json, Span
+from .results import FORMS, SERIAL, TYPED, BenchError, Json, Span
 
 SECTIONS = ("field", "grain", "solvers", "ways", "weather", "programs", "sizing", "counts")
 USUAL_SORTS = """
@@ -65,17 +65,23 @@ def plan(cpus: int, every_size: bool) -> list[Race]:
     # Around the formula's size, for the jobs that wait ten times as long as they compute.
     multiples = 0.25, 0.5, 0.75, 0.9, 1, 1.1, 1.25, 1.5, 2, 3
     pool_sizes = tuple(dict.fromkeys(math.ceil(11 * cpus * times - 0.25) for times in multiples))
+    apart: tuple[str, ...]
     apart = "!fork-fine/*", "!sweep/*", "!solver/*", "!program/*", "!run-ahead/*", "!sort/*"
+    selection = _any_family("filter-* find-* histogram-*")
+    apart += tuple(f"!{glob}" for glob in selection)
+    selection += () if every_size else ("!*/*-1e[468]",)
+    selectors = (SERIAL, "skua", TYPED, "tbb", "rayon*", "omp-*-static", "omp-*-dynamic")
     return [
         Race("field", ("fork-fine/*",), everyone, (), 5),
-        Race("field", ("*", *apart, *sizes), everyone, (cpus,), 8),
+        Race("field", ("*", *apart, *sizes), (*everyone, TYPED), (cpus,), 8),
+        Race("field", selection, selectors, (cpus,), 8),
         Race("field", sorts, (*everyone, "!serial"), (cpus,), 60),
         Race("field", ("run-ahead/*",), everyone, (cpus,), 30),
         Race("grain", ("sweep/*",), (*everyone, "!omp-*-guided", "!omp-*-dynamic"), (cpus,), 3),
-        Race("solvers", ("solver/*",), (SERIAL, "skua", "omp-*-*", "tbb"), (cpus,), 5),
+        Race("solvers", ("solver/*",), (SERIAL, "skua", TYPED, "omp-*-*", "tbb"), (cpus,), 5),
         Race("solvers", ("solver/*",), ("skua", *loops), (cpus,), 3, weather="neighbour"),
-        Race("ways", ways, ("skua*",), (cpus,), 5),
-        Race("ways", ways, ("skua*",), (cpus,), 5, compiler="clang"),
+        Race("ways", ways, ("skua*", f"!{TYPED}"), (cpus,), 5),
+        Race("ways", ways, ("skua*", f"!{TYPED}"), (cpus,), 5, compiler="clang"),
         Race("weather", exposed, strongest, (2, 16, 64, 512), 3),
         Race("weather", exposed, strongest, (cpus,), 3, weather="neighbour"),
         Race("weather", exposed, strongest, (cpus,), 3, weather="one-cpu"),

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 
 from .results import (
+    TYPED,
     Row,
     Run,
     best_peer,
@@ -183,6 +184,19 @@ def _sorts(run: Run, glob: str, *peers: str) -> list[Row]:
     ]
 
 
+def _selections(run: Run) -> list[Row]:
+    kinds = "filter-", "find-", "histogram-"
+    rows = _field(run, "algorithm")
+    return [r for r in rows if r.heat.workload.name.startswith(kinds) and r.contestant != TYPED]
+
+
+def _typed_loops(run: Run) -> Iterator[Finding]:
+    for rivals in heats(run.section("field") + run.section("solvers")).values():
+        typed, plain = named(rivals, TYPED), named(rivals, "skua")
+        if typed and plain:
+            yield _at_most(1.03, typed, plain, "the plain form")
+
+
 def _ways_in(run: Run) -> Iterator[Finding]:
     for ways in group(run.section("ways"), lambda row: (row.heat, row.form)).values():
         first, *others = sorted(ways, key=lambda row: row.cost)
@@ -284,6 +298,10 @@ TARGETS: dict[str, Callable[[Run], Iterator[Finding]]] = {
         1.03, _field(run, "fork-coarse", "loop-memory")
     ),
     **{f"Solvers: {r.limit} of {r.title}": partial(_solvers, r) for r in RIVALS},
+    "Filter, find and histogram: level with the best peer": lambda run: _near_best_peer(
+        LOSS, _selections(run)
+    ),
+    "Typed loops: 1.03 of the plain form": _typed_loops,
     "Building a graph: 3 times as fast as oneTBB": lambda run: _times_as_fast(
         3, _large_shapes(run, "graph-build")
     ),

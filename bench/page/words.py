@@ -26,6 +26,7 @@ RUNTIMES = {
     "skua": "Skua",
     "skua-join": "Skua, join",
     "skua-spawn": "Skua, spawn",
+    "skua-typed": "Skua, typed loops",
 }
 
 

@@ -6,12 +6,6 @@ enum {
     FOUND_PER_APPEND = 256
 };
 
-/* Irregular, and cheap beside a step. */
-static int32_t first_value(size_t index)
-{
-    return (int32_t)((uint32_t)index * 2654435761U >> 24) + 1;
-}
-
 double gradient_start(size_t begin, size_t end, void *gradient)
 {
     const struct gradient g = *(const struct gradient *)gradient;

@@ -6,6 +6,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Irregular, and cheap beside a step. */
+static inline int32_t first_value(size_t index)
+{
+    return (int32_t)((uint32_t)index * 2654435761U >> 24) + 1;
+}
+
 /* Conjugate gradient, in the usual letters. An item is an unknown. Each row of the grid continues
  * in the next, and `p` has a row of zeros at either end, so no unknown is a special case. */
 struct gradient {

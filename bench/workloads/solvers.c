@@ -83,8 +83,11 @@ static struct sample time_solver(const struct trial *trial, struct solver solver
 
 static void start_gradient(struct solver *solver)
 {
+    const struct contestant *contestant = solver->contestant;
     struct gradient *g = solver->grid;
-    solver->residual = solver->contestant->sum(g->side * g->side, gradient_start, g);
+    solver->residual = contestant->gradient_start
+                           ? contestant->gradient_start(g)
+                           : contestant->sum(g->side * g->side, gradient_start, g);
 }
 
 static void step_gradient(struct solver *solver)
@@ -93,6 +96,10 @@ static void step_gradient(struct solver *solver)
     struct gradient *g = solver->grid;
     size_t unknowns = g->side * g->side;
     double before = solver->residual;
+    if (contestant->gradient_step) {
+        solver->residual = contestant->gradient_step(g, before);
+        return;
+    }
     g->alpha = before / contestant->sum(unknowns, gradient_apply, g);
     solver->residual = contestant->sum(unknowns, gradient_move, g);
     g->beta = solver->residual / before;
@@ -223,7 +230,12 @@ static bool runs_sums(const struct contestant *contestant)
     return contestant->sum != NULL;
 }
 
-static const struct method cg = {.unit = "us", .suits = runs_sums, .measure = measure_gradient};
+static bool runs_gradient(const struct contestant *contestant)
+{
+    return runs_sums(contestant) || contestant->gradient_step != NULL;
+}
+
+static const struct method cg = {.unit = "us", .suits = runs_gradient, .measure = measure_gradient};
 static const struct method jacobi = {.unit = "us", .suits = runs_sums, .measure = measure_jacobi};
 static const struct method search = {.unit = "us", .suits = runs_loops, .measure = measure_search};
 

@@ -8,7 +8,7 @@ use std::slice;
 
 /// The ranges, of at most `max_len` items, into which Rayon's adaptive splitting cuts `0..count`.
 /// The kernels take ranges, and the compiler reduces this fold to a subtraction.
-fn pieces(count: usize, max_len: usize) -> impl ParallelIterator<Item = Range<usize>> {
+pub fn pieces(count: usize, max_len: usize) -> impl ParallelIterator<Item = Range<usize>> {
     (0..count)
         .into_par_iter()
         .with_max_len(max_len)

@@ -5,3 +5,4 @@ mod algorithms;
 mod harness;
 mod pool;
 mod recursions;
+mod selection;

@@ -17,7 +17,7 @@ if cargo.found() and rustc.found()
       link_with: custom_target(
         output: 'libcontestant.a',
         command: [run_cargo, 'build', '--release'],
-        depend_files: [manifest, files('algorithms.rs', 'harness.rs', 'lib.rs', 'pool.rs', 'recursions.rs')],
+        depend_files: [manifest, files('algorithms.rs', 'harness.rs', 'lib.rs', 'pool.rs', 'recursions.rs', 'selection.rs')],
       ),
       dependencies: cc.find_library('dl', required: false),
       version: '@0@ (rustc @1@)'.format(crates.stdout().split(' v')[-1].strip(), rustc.version()),

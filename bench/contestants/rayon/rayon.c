@@ -1,5 +1,6 @@
 /* rayon.c: Rayon. The functions are in Rust, which thus need not know `struct contestant`. */
 #include "harness/contestant.h"
+#include "workloads/selection_kernels.h"
 
 #include <assert.h>
 
@@ -10,6 +11,7 @@ static_assert(offsetof(struct uts_count, depth) == 16, "update UtsCount");
 static_assert(sizeof(struct tree_node) == 3 * sizeof(void *), "update TreeNode");
 static_assert(SKYNET_CHILDREN == 10, "update SKYNET_CHILDREN");
 static_assert(TILES_PER_THREAD == 16, "update TILES_PER_THREAD");
+static_assert(BINS == 256, "update BINS in selection.rs");
 
 void rayon_start(unsigned threads);
 void rayon_next_pool(void);
@@ -27,6 +29,9 @@ void rayon_join(task_fn *a, void *a_arg, task_fn *b, void *b_arg);
 void rayon_loop(size_t count, range_fn *body, void *arg);
 uint32_t rayon_reduce(const uint32_t *in, size_t count);
 void rayon_sort(void *base, size_t count, size_t size, compare_fn *compare, void *arg);
+size_t rayon_filter(const uint32_t *in, size_t count, uint32_t *out);
+size_t rayon_find(const uint32_t *in, size_t count, uint32_t wanted);
+void rayon_histogram(const uint32_t *in, size_t count, uint32_t *counts);
 void rayon_group(job_fn *task, uint32_t *items, size_t count);
 
 /* A caller sleeps while the pool works for it, so all the threads are workers. */
@@ -43,6 +48,9 @@ static const struct contestant on_worker = {
     .tree_sum = rayon_tree_sum,
     .loop = rayon_loop,
     .reduce = rayon_reduce,
+    .filter = rayon_filter,
+    .find = rayon_find,
+    .histogram = rayon_histogram,
     .sort = rayon_sort,
 };
 
@@ -65,6 +73,9 @@ struct contestant this_contestant(void)
         .loop = rayon_loop,
         .callers_share_loops = true,
         .reduce = rayon_reduce,
+        .filter = rayon_filter,
+        .find = rayon_find,
+        .histogram = rayon_histogram,
         .sort = rayon_sort,
         .group = rayon_group,
         .execute = rayon_execute,
