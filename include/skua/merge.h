@@ -14,7 +14,9 @@
 #include <skua/port.h>
 
 /* The most elements that a leaf has. */
-#define SKUA_LEAF_ 64
+#define SKUA_LEAF_ 256
+/* Where a comparison is a call, runs of this many are worth looking for streaks in. */
+#define SKUA_SHORT_RUN_ 32
 /* Steps at each end between two looks for a streak from one run, */
 #define SKUA_BATCH_ 16
 /* and the elements of a streak that one comparison then moves. */
@@ -73,8 +75,10 @@ SKUA_INLINE_ void skua_copy_ends_(char *to, const char *from, size_t size, size_
 /* memcpy(), without the call for a small size that is not a constant. `size` is not 0. */
 SKUA_INLINE_ void skua_copy_(char *to, const char *from, size_t size)
 {
-    if (__builtin_constant_p(size) || size > 64)
+    if (__builtin_constant_p(size) || size > 96)
         __builtin_memcpy(to, from, size);
+    else if (size > 64)
+        skua_copy_ends_(to, from, size, 48);
     else if (size >= 32)
         skua_copy_ends_(to, from, size, 32);
     else if (size >= 16)
@@ -89,27 +93,35 @@ SKUA_INLINE_ void skua_copy_(char *to, const char *from, size_t size)
         *to = *from;
 }
 
-/* `which` ? b : a, spelled so that no compiler makes a branch of it. */
-SKUA_INLINE_ const char *skua_pick_(size_t which, const char *a, const char *b)
+/* -1 for true and 0 for false, hidden from the compiler, which would otherwise branch on it. */
+SKUA_INLINE_ ptrdiff_t skua_mask_(bool answer)
 {
-    return a + ((b - a) & -(ptrdiff_t)which);
+    ptrdiff_t mask = -(ptrdiff_t)answer;
+    __asm__("" : "+r"(mask));
+    return mask;
+}
+
+/* `mask` ? b : a */
+SKUA_INLINE_ const char *skua_pick_(ptrdiff_t mask, const char *a, const char *b)
+{
+    return a + ((b - a) & mask);
 }
 
 SKUA_INLINE_ void skua_take_least_(skua_order_ order, skua_merge_ *rest, char *to)
 {
-    size_t from_right = skua_goes_behind_(order, rest->left, rest->right);
+    ptrdiff_t from_right = skua_mask_(skua_goes_behind_(order, rest->left, rest->right));
     skua_copy_(to, skua_pick_(from_right, rest->left, rest->right), order.size);
-    rest->right += from_right * order.size;
-    rest->left += (from_right ^ 1) * order.size;
+    rest->right -= from_right * (ptrdiff_t)order.size;
+    rest->left += (from_right + 1) * (ptrdiff_t)order.size;
 }
 
 SKUA_INLINE_ void skua_take_greatest_(skua_order_ order, skua_merge_ *rest, char *to)
 {
-    size_t from_left =
-        skua_goes_behind_(order, rest->left_end - order.size, rest->right_end - order.size);
+    ptrdiff_t from_left = skua_mask_(
+        skua_goes_behind_(order, rest->left_end - order.size, rest->right_end - order.size));
     skua_copy_(to, skua_pick_(from_left, rest->right_end, rest->left_end) - order.size, order.size);
-    rest->left_end -= from_left * order.size;
-    rest->right_end -= (from_left ^ 1) * order.size;
+    rest->left_end += from_left * (ptrdiff_t)order.size;
+    rest->right_end -= (from_left + 1) * (ptrdiff_t)order.size;
 }
 
 SKUA_INLINE_ char *skua_out_end_(const skua_merge_ *rest)
@@ -138,9 +150,9 @@ SKUA_INLINE_ skua_merge_ skua_split_merge_(skua_order_ order, skua_merge_ *merge
     size_t low = half > right ? half - right : 0;
     for (size_t span = (half < left ? half : left) - low; span > 0; span /= 2) {
         size_t i = low + span / 2;
-        size_t is_in =
-            !skua_goes_behind_(order, merge->left + i * size, merge->right + (half - i - 1) * size);
-        low += (span - span / 2) & -is_in;
+        bool is_out =
+            skua_goes_behind_(order, merge->left + i * size, merge->right + (half - i - 1) * size);
+        low += (span - span / 2) & (size_t)skua_mask_(!is_out);
     }
 
     second.left = merge->left_end = merge->left + low * size;
@@ -267,7 +279,8 @@ SKUA_INLINE_ void skua_end_twins_(skua_order_ order, const skua_merge_ *rest, co
                                   char *to, size_t bytes)
 {
     if (skua_shorter_run_(rest) == 0)
-        skua_copy_(to + bytes, skua_pick_(rest->left < rest->left_end, rest->right, rest->left),
+        skua_copy_(to + bytes,
+                   skua_pick_(skua_mask_(rest->left < rest->left_end), rest->right, rest->left),
                    order.size);
     else
         __builtin_memcpy(to, from, 2 * bytes);
@@ -309,7 +322,8 @@ SKUA_INLINE_ bool skua_is_run_(skua_order_ order, const char *items, size_t coun
 SKUA_INLINE_ void skua_sort_pairs_(skua_order_ order, const char *from, char *to, size_t count)
 {
     for (; count >= 2; count -= 2, from += 2 * order.size, to += 2 * order.size) {
-        size_t first = skua_goes_behind_(order, from, from + order.size) * order.size;
+        size_t first =
+            (size_t)skua_mask_(skua_goes_behind_(order, from, from + order.size)) & order.size;
         skua_copy_(to, from + first, order.size);
         skua_copy_(to + order.size, from + (order.size - first), order.size);
     }
@@ -330,12 +344,14 @@ SKUA_INLINE_ void skua_sort_leaf_(skua_order_ order, const skua_order_ *shared,
         size_t at = 0;
         for (; order.inlined && at + 4 * width <= bytes; at += 4 * width)
             skua_merge_twins_(order, from + at, to + at, width, true);
-        for (; at + 2 * width <= bytes; at += 2 * width)
+        for (; at + 2 * width <= bytes && (order.inlined || width < SKUA_SHORT_RUN_ * order.size);
+             at += 2 * width)
             skua_merge_twins_(order, from + at, to + at, width, false);
-        if (at < bytes) {
+        for (; at < bytes; at += 2 * width) {
             char *middle = from + (at + width < bytes ? at + width : bytes);
-            skua_merge_ rest = {from + at, middle, middle, from + bytes, to + at};
-            merge(shared, &rest);
+            char *end = from + (at + 2 * width < bytes ? at + 2 * width : bytes);
+            skua_merge_ runs = {from + at, middle, middle, end, to + at};
+            merge(shared, &runs);
         }
         to = from;
         from = merged;

@@ -19,7 +19,7 @@ SKUA_BEGIN_
  * @p compare must not be NULL, nor @p base unless @p count is 0.
  *
  * It takes O(n log n) time. Each thread takes scratch memory of about 512 KiB or 1/128 of the
- * array, whichever is more, and elements of over 64 bytes a pointer each. If that cannot be had it
+ * array, whichever is more, and elements of over 96 bytes a pointer each. If that cannot be had it
  * sorts in place, with O(n log n) comparisons and O(n log^2 n) moves.
  *
  * Threads and ordering: as skua_for().
@@ -46,8 +46,8 @@ typedef enum skua_key_type {
  * floating-point exception is raised.
  *
  * It takes O(n log n) time. Elements that are just their keys are sorted in place, with no scratch
- * memory. Others take scratch memory as large as the array, plus at most 1/16 of that and
- * 256 KiB for each thread. If that cannot be had they are sorted as by skua_sort().
+ * memory. Others take as much as the array, and about 256 KiB more for each thread. If that cannot
+ * be had they are sorted as by skua_sort(), so the call does not fail for want of memory.
  *
  * Threads and ordering: as skua_for().
  *
@@ -76,8 +76,8 @@ SKUA_END_
  * copied as bytes, so a C++ class that cannot be is refused at compile time, as is a type that is
  * aligned to more than 64 bytes.
  *
- * It takes O(n log n) time, and scratch memory as large as the array. It makes do with less, or
- * with none, as skua_sort() does.
+ * Time, memory, threads and ordering are those of skua_sort(). Elements of over 96 bytes wait for
+ * memory rather than for the comparison, which is then called through a pointer.
  */
 #define SKUA_SORT(name, type, a, b) SKUA_SORT_WITH(name, type, a, b, (void))
 
@@ -94,35 +94,48 @@ SKUA_END_
     SKUA_ASSERT_(0, "the parameters of " #name " must be " SKUA_PAIRS_RULE_); \
     SKUA_SORT_(name, type, a, b, )
 
-#define SKUA_SORT_(name, type, a, b, params)                                                     \
-    typedef __typeof__(type) name##_element_;                                                    \
-    SKUA_ASSERT_(SKUA_IS_PLAIN_(name##_element_) && __alignof__(name##_element_) <= 64,          \
-                 "the elements of " #name " must be plain data, aligned to at most 64: "         \
-                 "sort pointers or indices");                                                    \
-    typedef struct {                                                                             \
-        SKUA_FIELDS_(params)                                                                     \
-    } name##_args_;                                                                              \
-    SKUA_ASSERT_(SKUA_IS_PLAIN_(name##_args_),                                                   \
-                 "the parameters of " #name                                                      \
-                 " must be plain data, with no reference: pass a pointer");                      \
-    static inline bool name##_less_(const name##_element_ *a,                                    \
-                                    const name##_element_ *b SKUA_MORE_PARAMS_(params));         \
-    static inline bool name##_before_(const void *skua_a_, const void *skua_b_, void *skua_arg_) \
-    {                                                                                            \
-        name##_args_ skua_args_ = *(name##_args_ *)skua_arg_;                                    \
-        (void)skua_args_;                                                                        \
-        return name##_less_((const name##_element_ *)skua_a_,                                    \
-                            (const name##_element_ *)skua_b_ SKUA_MORE_MEMBERS_(params));        \
-    }                                                                                            \
-    SKUA_DEFINE_SORT_(name, sizeof(name##_element_), name##_before_)                             \
-    SKUA_INLINE_ void name(skua_pool *skua_pool_, name##_element_ *skua_base_,                   \
-                           size_t skua_count_ SKUA_MORE_PARAMS_(params))                         \
-    {                                                                                            \
-        name##_args_ skua_args_ = {SKUA_FIELD_VALUES_(params)};                                  \
-        name##_sort_(skua_pool_, skua_base_, skua_count_, &skua_args_);                          \
-    }                                                                                            \
-    static inline bool name##_less_(const name##_element_ *a,                                    \
+/* NOLINTBEGIN(bugprone-macro-parentheses): they are types and declarations */
+#ifdef __cplusplus
+#define SKUA_IS_ELEMENT_(type) (SKUA_IS_PLAIN_(type) && !__is_same(type, const type))
+#else
+#define SKUA_IS_ELEMENT_(type)                              \
+    (!__builtin_types_compatible_p(type *, const type *) && \
+     !__builtin_types_compatible_p(type, void))
+#endif
+
+#define SKUA_SORT_(name, type, a, b, params)                                                      \
+    typedef __typeof__(type) name##_element_;                                                     \
+    enum {                                                                                        \
+        name##_size_ = sizeof(name##_element_)                                                    \
+    };                                                                                            \
+    SKUA_ASSERT_(SKUA_IS_ELEMENT_(name##_element_) && __alignof__(name##_element_) <= 64,         \
+                 "the elements of " #name " must be plain data that is not const, aligned to at " \
+                 "most 64: sort pointers or indices");                                            \
+    typedef struct {                                                                              \
+        SKUA_FIELDS_(params)                                                                      \
+    } name##_args_;                                                                               \
+    SKUA_ASSERT_(SKUA_IS_PLAIN_(name##_args_),                                                    \
+                 "the parameters of " #name                                                       \
+                 " must be plain data, with no reference: pass a pointer");                       \
+    static inline bool name##_less_(const name##_element_ *a,                                     \
+                                    const name##_element_ *b SKUA_MORE_PARAMS_(params));          \
+    static inline bool name##_before_(const void *skua_a_, const void *skua_b_, void *skua_arg_)  \
+    {                                                                                             \
+        name##_args_ skua_args_ = *(name##_args_ *)skua_arg_;                                     \
+        (void)skua_args_;                                                                         \
+        return name##_less_((const name##_element_ *)skua_a_,                                     \
+                            (const name##_element_ *)skua_b_ SKUA_MORE_MEMBERS_(params));         \
+    }                                                                                             \
+    SKUA_DEFINE_SORT_(name, name##_size_, name##_before_)                                         \
+    SKUA_INLINE_ void name(skua_pool *skua_pool_, name##_element_ *skua_base_,                    \
+                           size_t skua_count_ SKUA_MORE_PARAMS_(params))                          \
+    {                                                                                             \
+        name##_args_ skua_args_ = {SKUA_FIELD_VALUES_(params)};                                   \
+        name##_sort_(skua_pool_, (void *)skua_base_, skua_count_, &skua_args_);                   \
+    }                                                                                             \
+    static inline bool name##_less_(const name##_element_ *a,                                     \
                                     const name##_element_ *b SKUA_MORE_PARAMS_(params))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Given `bool before(const void *a, const void *b, void *arg)`, define
  *
@@ -131,9 +144,9 @@ SKUA_END_
  * All that it defines are static functions. So C++ can expand it inside a class template, where
  * `before` is a static member that calls the lambda at `arg`, and lets no exception out. */
 #define SKUA_DEFINE_SORT_(name, element_size, before)                                             \
-    static inline int name##_compare_(const void *skua_a_, const void *skua_b_, void *skua_arg_)  \
+    static inline int name##_compare_(const void *skua_x_, const void *skua_y_, void *skua_arg_)  \
     {                                                                                             \
-        return before(skua_b_, skua_a_, skua_arg_);                                               \
+        return before(skua_y_, skua_x_, skua_arg_);                                               \
     }                                                                                             \
     SKUA_INLINE_ skua_order_ name##_order_(const skua_order_ *skua_given_)                        \
     {                                                                                             \

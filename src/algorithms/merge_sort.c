@@ -9,7 +9,6 @@
 #include <stdatomic.h>
 
 /* Work on no more elements than this is not shared: each is a few microseconds' worth. */
-#define SERIAL_SORT 256
 #define SERIAL_MERGE 4096
 #define SERIAL_CHECK 2048
 
@@ -91,7 +90,7 @@ bool sort_if_run(const struct order *order, char *items, size_t count)
         return true;
     struct run_check check = {order, items, starts_down(order, items, count), false};
     /* Most arrays show at once that they are no run. */
-    size_t head = least(count - 1, SKUA_LEAF_);
+    size_t head = least(count - 1, SKUA_SHORT_RUN_);
     check_run(1, head, &check);
     if (!check.is_broken)
         for_pieces(head, count - 1, least(SERIAL_CHECK, per_piece(order->by.size)), check_run,
@@ -130,17 +129,10 @@ SKUA_TASK(enum outcome, sort_part,
     size_t half = (count + SKUA_LEAF_ - 1) / SKUA_LEAF_ / 2 * SKUA_LEAF_;
     size_t middle = half * order->by.size;
     size_t end = count * order->by.size;
-    enum outcome lower;
-    enum outcome upper;
-    if (count > SERIAL_SORT) {
-        sort_part_task task =
-            sort_part_spawn(order, items + middle, spare + middle, count - half, !to_spare);
-        lower = sort_part(order, items, spare, half, !to_spare);
-        upper = sort_part_sync(task);
-    } else {
-        lower = sort_part(order, items, spare, half, !to_spare);
-        upper = sort_part(order, items + middle, spare + middle, count - half, !to_spare);
-    }
+    sort_part_task task =
+        sort_part_spawn(order, items + middle, spare + middle, count - half, !to_spare);
+    enum outcome lower = sort_part(order, items, spare, half, !to_spare);
+    enum outcome upper = sort_part_sync(task);
 
     if (count - half == 1)
         upper = lower == SORTED ? upper : lower; /* one element is a run of either kind */

@@ -39,6 +39,7 @@ struct part {
     size_t count;
     bool is_in_spare;
     bool are_outliers;
+    bool were_skewed;
 };
 
 static char *place_of(const struct radix_sort *sort, struct part part, bool in_spare)
@@ -64,24 +65,31 @@ static void sort_without_memory(const struct radix_sort *sort, struct part part)
 struct digits {
     struct bounds bounds;
     unsigned shift;
-    size_t last; /* the bucket of what is above the bounds. The first has what is below */
+    unsigned precision; /* if not 0, the digits are on a log scale instead */
+    size_t last;        /* the bucket of what is above the bounds. The first has what is below */
 };
 
-static struct digits digits_for(struct bounds bounds, size_t count, size_t leaf)
+static struct digits digits_for(struct bounds bounds, size_t count, size_t leaf, bool is_skewed)
 {
     unsigned wanted = bits_in(count / least(BUCKET_RECORDS, leaf / 4 + 1));
     wanted =
         wanted < LEAST_DIGIT_BITS ? LEAST_DIGIT_BITS : (unsigned)least(wanted, MOST_DIGIT_BITS);
     unsigned bits = bits_in(bounds.high - bounds.low);
     unsigned shift = bits > wanted ? bits - wanted : 0;
-    return (struct digits){bounds, shift, (size_t)((bounds.high - bounds.low) >> shift) + 2};
+    if (!is_skewed || shift == 0)
+        return (struct digits){bounds, shift, 0, (size_t)((bounds.high - bounds.low) >> shift) + 2};
+    unsigned precision = wanted > EXPONENT_BITS ? wanted - EXPONENT_BITS : 1;
+    return (struct digits){bounds, shift, precision,
+                           (size_t)log_scale(bounds.high - bounds.low, precision) + 2};
 }
 
 static ALWAYS_INLINED size_t digit_of(struct digits digits, uint64_t word)
 {
     uint64_t above = word - digits.bounds.low;
     if (__builtin_expect(above <= digits.bounds.high - digits.bounds.low, true))
-        return (size_t)(above >> digits.shift) + 1;
+        return (size_t)(digits.precision ? log_scale(above, digits.precision)
+                                         : above >> digits.shift) +
+               1;
     return word < digits.bounds.low ? 0 : digits.last;
 }
 
@@ -99,13 +107,24 @@ SKUA_TASK(struct bounds, exact_bounds,
     return bounds_join(bounds, exact_bounds_sync(task));
 }
 
-static struct bounds likely_bounds(const struct radix_sort *sort, const char *records, size_t count)
+static uint64_t sampled(const struct radix_sort *sort, const char *records, size_t count, size_t i)
 {
+    return word_of(sort->key, records + sample_place(i, count / SAMPLE) * sort->size);
+}
+
+static struct digits choose_digits(const struct radix_sort *sort, struct part part)
+{
+    const char *records = place_of(sort, part, part.is_in_spare);
+    if (part.are_outliers || part.count < SAMPLE)
+        return digits_for(exact_bounds(sort, records, part.count), part.count, sort->leaf, false);
+
     struct bounds bounds = NO_BOUNDS;
     for (size_t i = 0; i < SAMPLE; i++)
-        bounds = bounds_with(
-            bounds, word_of(sort->key, records + sample_place(i, count / SAMPLE) * sort->size));
-    return bounds;
+        bounds = bounds_with(bounds, sampled(sort, records, part.count, i));
+    size_t small = 0;
+    for (size_t i = 0; i < SAMPLE && !part.were_skewed; i++)
+        small += is_near_bottom(bounds, sampled(sort, records, part.count, i));
+    return digits_for(bounds, part.count, sort->leaf, small > SAMPLE / 2);
 }
 
 /* --- A pass --- */
@@ -200,7 +219,8 @@ static void sort_bucket(size_t digit, size_t next, void *arg)
     const struct pass *pass = arg;
     struct part bucket = {pass->part.first + pass->starts[digit],
                           pass->starts[next] - pass->starts[digit], pass->part.is_in_spare,
-                          digit == 0 || digit == pass->digits.last};
+                          digit == 0 || digit == pass->digits.last,
+                          pass->part.were_skewed || pass->digits.precision > 0};
     if (bucket.count <= 1 || (pass->digits.shift == 0 && !bucket.are_outliers))
         bring_home(pass->sort, bucket);
     else
@@ -209,11 +229,7 @@ static void sort_bucket(size_t digit, size_t next, void *arg)
 
 static bool sort_by_digit(const struct radix_sort *sort, struct part part)
 {
-    const char *records = place_of(sort, part, part.is_in_spare);
-    struct bounds bounds = part.are_outliers || part.count < SAMPLE
-                               ? exact_bounds(sort, records, part.count)
-                               : likely_bounds(sort, records, part.count);
-    struct pass pass = {sort, part, digits_for(bounds, part.count, sort->leaf),
+    struct pass pass = {sort, part, choose_digits(sort, part),
                         .blocks = (part.count - 1) / sort->block + 1};
     pass.row = ((pass.digits.last + 1) / COUNTS_PER_LINE + 1) * COUNTS_PER_LINE;
     struct scratch scratch;

@@ -6,7 +6,8 @@
  *
  * The digits divide the range of a sample, so bits in which the keys agree cost nothing, and a few
  * outliers, which get a bucket at each end, do not crowd the rest together. Those two buckets go
- * by their exact range, so every second pass at the least uses up a digit.
+ * by their exact range, so every second pass at the least uses up a digit. If most of the sample
+ * lies near the bottom of its range, one pass takes its digits from a log scale instead.
  */
 #pragma once
 

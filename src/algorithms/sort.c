@@ -5,9 +5,9 @@
 #include "os/memory.h"
 
 /* Larger elements are sorted through pointers, and then moved once. */
-#define LARGEST_DIRECT 64
+#define LARGEST_DIRECT 96
 
-/* The scratch memory that one thread of a frugal sort may hold: this much, or this share of the
+/* The scratch memory that one thread may hold: this much, or this share of the
  * array if that is more. Longer runs are first cut into merges of that length, which moves each
  * element a bounded number of times more. */
 #define SPARE_BYTES ((size_t)512 << 10)
@@ -51,7 +51,7 @@ static skua_kernels_ kernels_for(skua_order_ by)
     }
 }
 
-struct order frugal_order(skua_order_ by, size_t count)
+struct order order_for(skua_order_ by, size_t count)
 {
     size_t share = count * by.size / SPARE_SHARE;
     return (struct order){by, kernels_for(by), share > SPARE_BYTES ? share : SPARE_BYTES};
@@ -105,8 +105,9 @@ static void sort_in_pool(void *arg)
 void sort_run(struct sched *sched, char *items, size_t count, const skua_order_ *by,
               const skua_kernels_ *kernels)
 {
-    struct order order =
-        kernels ? (struct order){*by, *kernels, SIZE_MAX} : frugal_order(*by, count);
+    struct order order = order_for(*by, count);
+    if (kernels)
+        order.kernels = *kernels;
     if (count > 1 && by->size > 0)
         visit_run(sched, sort_in_pool, &(struct sorting){&order, items, count, NULL});
 }

@@ -43,7 +43,7 @@ static void sort_in_pool(void *arg)
 {
     struct sorting *sorting = arg;
     skua_order_ by = {.size = sorting->size, .compare = compare_keys, .arg = &sorting->key};
-    struct order order = frugal_order(by, sorting->count);
+    struct order order = order_for(by, sorting->count);
     order.kernels.is_run = is_run;
     if (sort_if_run(&order, sorting->items, sorting->count))
         return;

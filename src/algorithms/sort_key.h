@@ -95,7 +95,24 @@ static ALWAYS_INLINED struct bounds bounds_with(struct bounds bounds, uint64_t w
     return bounds_join(bounds, (struct bounds){word, word});
 }
 
-static inline unsigned bits_in(uint64_t value)
+static ALWAYS_INLINED unsigned bits_in(uint64_t value)
 {
     return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
+}
+
+/* Whether a word is so near the bottom of `bounds` that, if it is a usual one, log_scale() would
+ * spread such words better than their leading bits do. */
+static inline bool is_near_bottom(struct bounds bounds, uint64_t word)
+{
+    return word - bounds.low < (bounds.high - bounds.low) / 16;
+}
+
+#define EXPONENT_BITS 6
+
+/* Like the bits of a float: it never falls as `value` rises, and has at most EXPONENT_BITS more
+ * bits than `precision`, which is at least 1. */
+static ALWAYS_INLINED uint64_t log_scale(uint64_t value, unsigned precision)
+{
+    unsigned exponent = 63 - (unsigned)__builtin_clzll(value >> precision | 1);
+    return ((uint64_t)exponent << precision) + (value >> exponent);
 }

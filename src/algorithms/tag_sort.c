@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+#define SAMPLE 8
+
 struct tagging {
     const struct sort_key *key;
     size_t size;
@@ -29,10 +31,15 @@ static ALWAYS_INLINED void sort_tags(struct sort_key key, size_t size,
 
     unsigned bits = bits_in(bounds.high - bounds.low) + index_bits;
     unsigned dropped = bits > 32 ? bits - 32 : 0;
+    unsigned small = 0;
+    for (size_t i = 0; is_first && dropped > 0 && i < SAMPLE; i++)
+        small += is_near_bottom(bounds, word_of(key, records + count * i / SAMPLE * size));
+    const bool is_skewed = small > SAMPLE / 2;
     for (size_t i = 0; i < count; i++) {
         size_t index = is_first ? i : tags[i] & index_mask;
         uint64_t word = word_of(key, records + index * size) - bounds.low;
-        tags[i] = (uint32_t)(word >> dropped << index_bits | index);
+        word = is_skewed ? log_scale(word, 32 - index_bits - EXPONENT_BITS) : word >> dropped;
+        tags[i] = (uint32_t)(word << index_bits | index);
     }
     if (bounds.low < bounds.high)
         quicksort_words(tagging->kernels, (char *)tags, count);

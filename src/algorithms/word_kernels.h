@@ -23,6 +23,7 @@ const struct word_kernels *word_kernels_for(size_t width);
 EACH_VECTORS(DECLARE_WORD_KERNELS)
 
 /* Compile the four for one width, from inline functions that take it last. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): attributes take none */
 #define DEFINE_WORD_KERNELS(attributes, width)                                                   \
     static attributes size_t partition_##width(char *words, size_t count, uint64_t pivot)        \
     {                                                                                            \
@@ -41,6 +42,7 @@ EACH_VECTORS(DECLARE_WORD_KERNELS)
     {                                                                                            \
         recode(words, count, *key, back, width);                                                 \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define WORD_KERNELS(width, few)                                                        \
     {                                                                                   \

@@ -198,8 +198,9 @@ VECTOR_INLINE void sort_rows(char *words, size_t bytes, unsigned rows, size_t wi
     merge_columns(row, rows, 2, width);
     merge_columns(row, rows, 4, width);
     merge_columns(row, rows, 8, width);
+    const unsigned row_bits = bits_in(rows - 1);
     UNROLLED
-    for (int bit = 0; bit < __builtin_ctz(rows); bit++)
+    for (unsigned bit = 0; bit < row_bits; bit++)
         shuffle_rows(row, rows, width);
 
     UNROLLED
@@ -238,8 +239,9 @@ VECTOR_INLINE struct bounds find_bounds(const char *words, size_t count, size_t 
         low = vector_min(low, next, width);
         high = vector_max(high, next, width);
     }
+    const unsigned lane_bits = bits_in(VECTOR_BYTES / width - 1);
     UNROLLED
-    for (unsigned bit = 0; bit < (unsigned)__builtin_ctzll(VECTOR_BYTES / width); bit++) {
+    for (unsigned bit = 0; bit < lane_bits; bit++) {
         low = vector_min(low, vector_exchange(low, 1U << bit, width), width);
         high = vector_max(high, vector_exchange(high, 1U << bit, width), width);
     }

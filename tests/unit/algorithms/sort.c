@@ -83,7 +83,7 @@ static struct array make_array(struct rng *rng, size_t count, size_t size, enum 
 
 static struct array any_array(struct rng *rng)
 {
-    static const size_t sizes[] = {4, 8, 12, 16, 24, 32, 64, 65, 200, 4096, 5000};
+    static const size_t sizes[] = {4, 8, 12, 16, 24, 32, 64, 65, 96, 97, 4096, 5000};
     size_t size = rng_below(rng, 2) ? sizes[rng_below(rng, sizeof sizes / sizeof *sizes)]
                                     : any_magnitude(rng, 8) + 1;
     size_t count = any_magnitude(rng, size > 1000 ? 7 : size > 32 ? 13 : 16);
@@ -160,7 +160,7 @@ static void sort_on(struct supply supply, skua_pool *pool, struct array *array,
     skua_sort(pool, array->items, array->count, array->size, compare, arg);
     refuse_allocations_at_random(0);
     limit_allocations(SIZE_MAX);
-    size_t pointers = array->size > 64 ? array->count * sizeof(char *) : 0;
+    size_t pointers = array->size > 96 ? array->count * sizeof(char *) : 0;
     size_t largest = take_largest_request();
     if (largest > SCRATCH_BYTES + ALIGNMENT && largest != pointers + ALIGNMENT)
         FAIL("%zu elements of %zu bytes took a block of %zu", array->count, array->size, largest);
