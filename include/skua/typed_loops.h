@@ -80,6 +80,9 @@
 #define SKUA_PREDICATE(type, name, item, ...) \
     SKUA_LOOP_(SKUA_PREDICATE_, type, name, item, ~, __VA_ARGS__)
 
+/* Many arguments are types, and a body is declared and defined by one macro.
+ * NOLINTBEGIN(bugprone-macro-parentheses, readability-avoid-const-params-in-decls) */
+
 /* --- What they share ---
  *
  * The public function packs its arguments, `name_piece_` unpacks them for `name_range_`, and that
@@ -147,8 +150,6 @@
 #define SKUA_UNPACK_(name) \
     __attribute__((unused)) name##_args_ skua_args_ = *(name##_args_ *)skua_arg_
 #define SKUA_SPAN_ size_t skua_begin_, size_t skua_end_
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): many arguments are types */
 
 #define SKUA_FOR_HEAD_ "its name, its index"
 #define SKUA_FOR_TAKES_ SKUA_ANY_TYPE_
@@ -257,12 +258,21 @@ template <class T> struct skua_number_<T, false> {
     (SKUA_CAN_RETURN_(type, SKUA_VALUE_(type)) && \
      (SKUA_IS_REAL_(type) || (SKUA_IS_INTEGER_(type) && sizeof(SKUA_VALUE_(type)) <= 8)))
 
+#if __FINITE_MATH_ONLY__
+#define SKUA_GREATEST_REAL_(type)                                \
+    (sizeof(type) == sizeof(float)    ? (long double)__FLT_MAX__ \
+     : sizeof(type) == sizeof(double) ? (long double)__DBL_MAX__ \
+                                      : __LDBL_MAX__)
+#else
+#define SKUA_GREATEST_REAL_(type) __builtin_inf()
+#endif
+
 /* The arm that is not taken must convert without a warning too. */
 #define SKUA_IS_SIGNED_(type) ((type)-1 < (type)1)
 #define SKUA_SUM_FROM_(type) (type)0
-#define SKUA_MIN_FROM_(type)                                 \
-    (SKUA_IS_REAL_(type)                                     \
-         ? (type)(SKUA_IS_REAL_(type) ? __builtin_inf() : 0) \
+#define SKUA_MIN_FROM_(type)                                           \
+    (SKUA_IS_REAL_(type)                                               \
+         ? (type)(SKUA_IS_REAL_(type) ? SKUA_GREATEST_REAL_(type) : 0) \
          : (type)(UINT64_MAX >> (64 - 8 * sizeof(type) + SKUA_IS_SIGNED_(type)) % 64))
 #define SKUA_MAX_FROM_(type) (SKUA_IS_SIGNED_(type) ? (type)(-SKUA_MIN_FROM_(type) - 1) : (type)0)
 #define SKUA_SUM_OF_(a, b) ((a) + (b))
@@ -290,7 +300,8 @@ template <class T> struct skua_number_<T, false> {
         name##_of_(skua_last_[skua_k_], skua_last_[skua_k_ + (count)]);
 
 #define SKUA_FOLD_LANES_(name, lanes, list)                                                   \
-    name##_type_ skua_lane_[lanes], skua_last_[lanes];                                        \
+    name##_type_ skua_lane_[lanes];                                                           \
+    name##_type_ skua_last_[lanes];                                                           \
     SKUA_UNROLL_ SKUA_EACH_LANE_(lanes) skua_lane_[skua_k_] = skua_total_;                    \
     for (; skua_end_ - skua_begin_ >= (lanes); skua_begin_ += (lanes)) {                      \
         SKUA_UNROLL_VECTORS_ SKUA_EACH_LANE_(lanes) skua_lane_[skua_k_] = name##_of_(         \
@@ -468,6 +479,6 @@ static inline void skua_accumulate_numbers_(skua_pool *pool, size_t begin, size_
     }                                                                                             \
     SKUA_BODY_OF_(bool, name, name##_type_ const item, list)
 
-/* NOLINTEND(bugprone-macro-parentheses) */
+/* NOLINTEND(bugprone-macro-parentheses, readability-avoid-const-params-in-decls) */
 
 #endif

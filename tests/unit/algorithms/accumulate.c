@@ -18,7 +18,7 @@ struct histogram {
 
 static size_t bin_of(const struct histogram *histogram, size_t i)
 {
-    return (i * UINT64_C(0x9e3779b97f4a7c15) >> 40) % histogram->bins;
+    return (i * UINT64_C(0x9e3779b97f4a7c15) >> 40) * histogram->bins >> 24;
 }
 
 static void count_items(size_t begin, size_t end, void *value, void *arg)

@@ -25,7 +25,7 @@ Test(typed_loops, a_sum_has_the_same_bits_at_every_thread_count)
 {
     struct rng rng = rng_seeded();
     uint64_t seed = rng_next(&rng);
-    float sums[20];
+    float sums[20] = {0};
     FOR_EACH_WORKER_COUNT (workers) {
         skua_pool *pool = pool_of(workers);
         for (size_t bits = 0; bits < 20; bits++) {
