@@ -32,6 +32,12 @@ SKUA_TASK(int, fib, (int, n))
     return rest + fib_sync(child);
 }
 
+/* Its arguments are too large for a slot. */
+SKUA_TASK(long double, add_three, (long double, a)(long double, b)(long double, c))
+{
+    return a + b + c;
+}
+
 static void fork_and_join(void *unused)
 {
     (void)unused;
@@ -40,6 +46,11 @@ static void fork_and_join(void *unused)
     for (size_t i = 0; i < CHILDREN; i++)
         skua_spawn(&tasks[i], mark, &marks[i]);
     CHECK(fib(12) == 144);
+    /* After a refusal this may be the default pool, which would keep the annexes like a leak. */
+    if (!tour_may_be_refused) {
+        SKUA_SPAWN(sum, add_three, 1, 2, 3);
+        CHECK(SKUA_SYNC(sum) == 6);
+    }
     for (size_t i = 0; i < CHILDREN; i++)
         skua_sync(&tasks[i * 7 % CHILDREN]);
     check_each_is_one(marks, CHILDREN);

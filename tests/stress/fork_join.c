@@ -58,12 +58,33 @@ SKUA_TASK(struct work, echo, (struct work, work))
     return work;
 }
 
+/* Too large for a slot. */
+struct halves {
+    struct work left;
+    struct work right;
+    char padding[SKUA_TASK_BYTES / 2];
+};
+
+SKUA_TASK(struct halves, perform_left_and_swap, (struct halves, halves))
+{
+    perform(halves.left);
+    return (struct halves){.left = halves.right, .right = halves.left};
+}
+
 void spawn_typed(struct work work)
 {
     struct work left = work_part(work, 0, 2);
-    echo_task task = echo_spawn(left);
-    perform(work_part(work, 1, 2));
-    struct work result = echo_sync(task);
+    struct work right = work_part(work, 1, 2);
+    struct work result;
+    if (rng_below(&work.rng, 2) == 0) {
+        SKUA_SPAWN(task, echo, left);
+        perform(right);
+        result = SKUA_SYNC(task);
+    } else {
+        SKUA_SPAWN(task, perform_left_and_swap, (struct halves){.left = left, .right = right});
+        perform(right);
+        result = SKUA_SYNC(task).right;
+    }
     CHECK(result.world == left.world && result.begin == left.begin && result.end == left.end);
 }
 
