@@ -36,6 +36,7 @@ declare -A most_lines=([gcc]=12 [clang]=60)
 diagnose() {
     local output
     output=$(compile -fsyntax-only - 2>&1 <<END
+#include <skua/sort.h>
 #include <skua/typed.h>
 typedef int triple[3];
 typedef int function(int);
@@ -110,7 +111,11 @@ for compiler in gcc clang; do
         check_mistake "unless void" 'SKUA_VOID_TASK(void, f, (int, a)) {}'
         check_mistake f_scoped_ \
             'SKUA_TASK(int, f, (int, a)) { SKUA_SPAWN(t, f, a); return f_sync(t); }'
+        check_mistake "parameters of f must" 'SKUA_SORT_WITH(f, int, a, b, (int c)) { return c; }'
+        check_mistake "elements of f must" 'SKUA_SORT(f, const int, a, b) { return *a < *b; }'
         [[ $language == c++ ]] || continue
+
+        check_mistake "elements of f must" 'SKUA_SORT(f, owner, a, b) { return a->data < b->data; }'
 
         for type in 'int &' 'int &&' reference 'triple &' 'function &' owner movable; do
             check_refusal "no reference: pass a pointer" "SKUA_VOID_TASK(f, (int, a)($type, b)) {}"

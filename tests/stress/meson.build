@@ -34,7 +34,7 @@ if soak_crypto.found()
   )
 endif
 
-foreach name : ['futures', 'pipelines', 'streams']
+foreach name : ['futures', 'pipelines', 'sorts', 'streams']
   test(
     'stress-' + name,
     executable('stress-' + name, name + '.c', dependencies: [skua_static_dep, support_dep]),

@@ -1,6 +1,7 @@
 /* skua_sort_by_key() against qsort_r(), with a comparison that is written from the documentation.
  */
 #include "algorithm_rig.h"
+#include "algorithms/quicksort.h"
 #include "os/vectors.h"
 #include "support/check.h"
 #include "support/sizes.h"
@@ -242,6 +243,45 @@ Test(sort_by_key, is_stable_for_arrays_that_are_shared_out)
         check_sorts(pool, &rng, make_array(&rng, count, padding, (enum shape)(round % SHAPES)));
     }
     pool_end(pool);
+}
+
+static size_t words_partitioned;
+
+/* A true partition, which leaves the least of the upper words where the next sample is taken. */
+static size_t partition_with_malice(char *bytes, size_t count, uint64_t pivot)
+{
+    uint64_t *words = (void *)bytes;
+    words_partitioned += count;
+    quicksort_words(word_kernels_for(sizeof *words), bytes, count);
+    size_t lows = 0;
+    while (lows < count && words[lows] <= pivot)
+        lows++;
+    for (size_t i = 8, step = (count - lows) / 9; i > 0 && step > 8; i--) {
+        uint64_t held = words[lows + i];
+        words[lows + i] = words[lows + i * step];
+        words[lows + i * step] = held;
+    }
+    return lows;
+}
+
+Test(sort_by_key, stays_near_n_log_n_when_every_sample_misleads)
+{
+    enum {
+        LOG = 12,
+        COUNT = 1 << LOG
+    };
+    static uint64_t words[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        words[i] = i * 1001 % COUNT;
+    vectors_in_use = __real_vectors_available();
+    struct word_kernels kernels = *word_kernels_for(sizeof *words);
+    kernels.partition = partition_with_malice;
+    partition_with_malice((char *)words, COUNT, 0);
+    quicksort_words(&kernels, (char *)(words + 1), COUNT - 1);
+    for (size_t i = 0; i < COUNT; i++)
+        CHECK(words[i] == i);
+    cr_assert_gt(words_partitioned, (size_t)2 * LOG * COUNT, "the samples were not misled");
+    cr_assert_lt(words_partitioned, (size_t)4 * LOG * COUNT);
 }
 
 Test(sort_by_key, puts_negative_zero_first_and_nans_last_and_raises_nothing)
