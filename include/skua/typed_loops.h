@@ -59,7 +59,8 @@
  * @p length numbers of an array, such as a histogram.
  *
  * The body returns nothing. It adds to `type *totals`, which may be its thread's own array, and so
- * must not rely on what that holds. See skua_accumulate() for the order, and for the memory.
+ * must not rely on what that holds. See skua_accumulate() for the order, and for the memory. The
+ * array may be NULL only if its length is 0.
  */
 #define SKUA_ACCUMULATE(type, name, totals, index, ...) \
     SKUA_LOOP_(SKUA_ACCUMULATE_, type, name, index, totals, __VA_ARGS__)

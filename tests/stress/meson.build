@@ -1,5 +1,5 @@
 # A seeded random program with its own main(), so that it runs under ThreadSanitizer.
-stress_sources = files('fork_join.c', 'jobs.c', 'main.c', 'operations.c')
+stress_sources = files('algorithms.c', 'fork_join.c', 'jobs.c', 'main.c', 'operations.c')
 stress = executable('stress', stress_sources, dependencies: [skua_static_dep, support_dep])
 
 # The time-out is a backstop: the watchdog limits each round.

@@ -14,7 +14,8 @@ static const struct operation {
     {loop_over_parts, 200},     {spawn_into_a_group, 100},
     {visit_a_pool, 150},        {visit_from_a_new_thread, 1},
     {submit_and_get, 30},       {resize_a_pool, 1},
-    {use_a_pool_of_its_own, 1},
+    {use_a_pool_of_its_own, 1}, {accumulate_parts, 30},
+    {find_among_parts, 30},     {partition_parts, 5},
 };
 
 static const struct operation *random_operation(struct rng *rng)

@@ -2,6 +2,7 @@
 #include "algorithm_rig.h"
 #include "support/check.h"
 #include "support/gate.h"
+#include "support/poll.h"
 #include "support/sizes.h"
 
 #include <criterion/criterion.h>
@@ -85,7 +86,7 @@ Test(find, stops_early_however_long_the_range)
 struct race {
     size_t slow;
     struct gate both_began;
-    struct gate other_found;
+    atomic_bool other_found; /* opening a gate could hand its CPU to the slow one */
 };
 
 static size_t search_in_turn(size_t begin, size_t end, void *arg)
@@ -94,17 +95,19 @@ static size_t search_in_turn(size_t begin, size_t end, void *arg)
     CHECK(end == begin + 1);
     gate_meet(&race->both_began, 2);
     if (begin == race->slow)
-        gate_wait(&race->other_found);
+        POLL_UNTIL(atomic_load(&race->other_found));
     else
-        gate_open(&race->other_found);
+        atomic_store(&race->other_found, true);
     return begin;
 }
 
 static void race_for_the_match(size_t slow)
 {
     skua_pool *pool = pool_of(2);
-    struct race race = {slow, GATE_INIT, GATE_INIT};
-    cr_assert_eq(skua_find(pool, 0, 2, search_in_turn, &race), 0);
+    for (int round = 0; round < 20; round++) {
+        struct race race = {slow, GATE_INIT, false};
+        cr_assert_eq(skua_find(pool, 0, 2, search_in_turn, &race), 0);
+    }
     pool_end(pool);
 }
 
