@@ -8,9 +8,11 @@
 /* Sorting this much takes a few microseconds, so less is not shared. */
 #define SERIAL_BYTES ((size_t)32 << 10)
 
-/* The least that is worth a chunk of its own, and the most chunks. */
-#define CHUNK_BYTES ((size_t)256 << 10)
-#define MOST_CHUNKS 128
+/* The least that is worth a chunk of its own, enough chunks to make up for a thread that comes
+ * late, and the most, whose results are on the stack. */
+#define CHUNK_BYTES ((size_t)128 << 10)
+#define CHUNKS_PER_THREAD 8
+#define MOST_CHUNKS 512
 
 /* A range of over LONG_RANGE words repays a larger sample than nine. */
 #define LONG_RANGE 4096
@@ -19,7 +21,7 @@
 struct quicksort {
     const struct word_kernels *kernels;
     const struct sort_key *key; /* NULL if the keys are their words */
-    size_t share;               /* the words that earn a range one more chunk; 0 for one thread */
+    size_t share;               /* the words for which a range gets a thread; 0 to work alone */
 };
 
 /* --- Passes over a range, in chunks --- */
@@ -31,17 +33,15 @@ struct pass {
     size_t chunks;
     uint64_t pivot;
     size_t boundary;
-    union {
-        size_t lows[MOST_CHUNKS];
-        struct bounds bounds[MOST_CHUNKS];
-    } of_chunk;
+    size_t lows[MOST_CHUNKS];
 };
 
 static size_t chunks_for(const struct quicksort *sort, size_t count)
 {
-    if (sort->share == 0 || count * sort->kernels->width < 2 * CHUNK_BYTES)
+    size_t threads = sort->share ? (count + sort->share / 2) / sort->share : 1;
+    if (threads <= 1)
         return 1;
-    return least(least((count + sort->share / 2) / sort->share, MOST_CHUNKS),
+    return least(least(threads * CHUNKS_PER_THREAD, MOST_CHUNKS),
                  count * sort->kernels->width / CHUNK_BYTES);
 }
 
@@ -55,31 +55,23 @@ static char *word_at(const struct pass *pass, size_t index)
     return pass->words + index * pass->kernels->width;
 }
 
-static void bound_chunk(size_t chunk, size_t next, void *arg)
+SKUA_TASK(struct bounds, bounds_in_chunks,
+          (const struct word_kernels *, kernels)(const char *, words)(size_t, count))
 {
-    struct pass *pass = arg;
-    size_t start = chunk_start(pass, chunk);
-    pass->of_chunk.bounds[chunk] =
-        pass->kernels->bounds(word_at(pass, start), chunk_start(pass, next) - start);
-}
-
-static NOT_INLINED struct bounds bounds_in_chunks(const struct word_kernels *kernels, char *words,
-                                                  size_t count, size_t chunks)
-{
-    struct pass pass = {kernels, words, count, .chunks = chunks};
-    for_pieces(0, chunks, 1, bound_chunk, &pass);
-    struct bounds bounds = NO_BOUNDS;
-    for (size_t i = 0; i < chunks; i++)
-        bounds = bounds_join(bounds, pass.of_chunk.bounds[i]);
-    return bounds;
+    if (count * kernels->width < 2 * CHUNK_BYTES)
+        return kernels->bounds(words, count);
+    bounds_in_chunks_task task =
+        bounds_in_chunks_spawn(kernels, words + count / 2 * kernels->width, count - count / 2);
+    struct bounds bounds = bounds_in_chunks(kernels, words, count / 2);
+    return bounds_join(bounds, bounds_in_chunks_sync(task));
 }
 
 static void partition_chunk(size_t chunk, size_t next, void *arg)
 {
     struct pass *pass = arg;
     size_t start = chunk_start(pass, chunk);
-    pass->of_chunk.lows[chunk] = pass->kernels->partition(
-        word_at(pass, start), chunk_start(pass, next) - start, pass->pivot);
+    pass->lows[chunk] = pass->kernels->partition(word_at(pass, start),
+                                                 chunk_start(pass, next) - start, pass->pivot);
 }
 
 /* The words of one chunk that lie on the wrong side of the boundary. */
@@ -92,7 +84,7 @@ struct strays {
 static struct strays strays_in(const struct pass *pass, size_t chunk, bool are_high)
 {
     size_t start = chunk_start(pass, chunk);
-    size_t middle = start + pass->of_chunk.lows[chunk];
+    size_t middle = start + pass->lows[chunk];
     if (are_high)
         return (struct strays){chunk, least(middle, pass->boundary),
                                least(chunk_start(pass, chunk + 1), pass->boundary)};
@@ -131,7 +123,7 @@ static NOT_INLINED size_t partition_in_chunks(const struct word_kernels *kernels
     struct pass pass = {kernels, words, count, chunks, .pivot = pivot};
     for_pieces(0, chunks, 1, partition_chunk, &pass);
     for (size_t i = 0; i < chunks; i++)
-        pass.boundary += pass.of_chunk.lows[i];
+        pass.boundary += pass.lows[i];
     size_t pairs = 0;
     for (size_t i = 0; i < chunks; i++) {
         struct strays strays = strays_in(&pass, i, true);
@@ -193,8 +185,8 @@ static ALWAYS_INLINED size_t divide(const struct quicksort *sort, char *words, s
                            : kernels->width == 4 ? small_sample(words, count, 4)
                                                  : small_sample(words, count, 8);
     if (sample.low == sample.high || !trusts_samples) {
-        struct bounds bounds = chunks > 1 ? bounds_in_chunks(kernels, words, count, chunks)
-                                          : kernels->bounds(words, count);
+        struct bounds bounds =
+            sort->share ? bounds_in_chunks(kernels, words, count) : kernels->bounds(words, count);
         if (bounds.low == bounds.high)
             return 0;
         sample.high = bounds.high;
@@ -276,8 +268,11 @@ SKUA_VOID_TASK(sort_shared,
 
 void quicksort_keys(const struct sort_key *key, char *keys, size_t count, size_t threads)
 {
+    /* The more threads there are, the likelier it is that one range starts last, while the others
+     * have nothing to do but wait for its first partitions. */
+    size_t shares = threads * bits_in(threads - 1);
     struct quicksort sort = {word_kernels_for(key->width), key->bias ? key : NULL,
-                             threads > 1 ? count / threads : 0};
+                             threads > 1 ? count / shares : 0};
     recode(&sort, keys, count, false);
     sort_shared(&sort, keys, count, patience_for(count));
 }

@@ -1,6 +1,6 @@
 /* quicksort.h: sorting numbers in place, with vectors where there are any.
  *
- * A long range is partitioned in chunks, one for each thread that its length earns it. Then the
+ * A long range is partitioned in chunks, if it is the share of more than one thread. Then the
  * words that lie on the wrong side of the boundary are exchanged, also in parallel.
  *
  * Each pivot leaves words on both sides, and a range that seems to hold one value is only read. If
