@@ -412,6 +412,11 @@ static inline void skua_accumulate_numbers_(skua_pool *pool, size_t begin, size_
 /* A loop that may end at any item does not vectorise. So matches are counted in batches, and the
  * first batch that has one is searched again. Costly items come in shorter ranges than this. */
 #define SKUA_FIND_BATCH_ 64
+#ifdef __clang__
+#define SKUA_UNROLL_BATCH_
+#else
+#define SKUA_UNROLL_BATCH_ _Pragma("GCC unroll 16")
+#endif
 
 #define SKUA_FIND_HEAD_ "its name, its index"
 #define SKUA_FIND_TAKES_ SKUA_ANY_TYPE_
@@ -423,7 +428,7 @@ static inline void skua_accumulate_numbers_(skua_pool *pool, size_t begin, size_
     {                                                                                          \
         for (; skua_end_ - skua_begin_ >= SKUA_FIND_BATCH_; skua_begin_ += SKUA_FIND_BATCH_) { \
             unsigned skua_matches_ = 0;                                                        \
-            SKUA_UNROLL_VECTORS_ SKUA_EACH_LANE_(SKUA_FIND_BATCH_) skua_matches_ +=            \
+            SKUA_UNROLL_BATCH_ SKUA_EACH_LANE_(SKUA_FIND_BATCH_) skua_matches_ +=              \
                 name##_body_(skua_begin_ + skua_k_ SKUA_MORE_NAMES_(list));                    \
             if (skua_matches_ > 0)                                                             \
                 break;                                                                         \
