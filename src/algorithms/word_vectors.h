@@ -7,10 +7,13 @@
 #include "algorithms/word_kernels.h"
 #include "os/atomics.h"
 
-#define UNROLLED _Pragma("GCC unroll 64")
-
 /* The most vectors that the network sorts. */
 #define ROWS 16
+
+/* Run the next statement for each `i` below `count`, which is at most `most` once it is inlined. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `i` */
+#define FOR_UNROLLED(i, count, most) UNROLLED for (size_t i = 0; i < (most); i++) if (i < (count))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Vectors that a partition reads between two choices of the end to read from. */
 #define STEP (VECTOR_REGISTERS / 4)
@@ -116,23 +119,20 @@ VECTOR_INLINE void order_rows(vector *lower, vector *upper, size_t width)
 VECTOR_INLINE void sort_columns(vector *row, unsigned rows, size_t width)
 {
     const unsigned pairs = rows == 16 ? 63 : rows == 8 ? 19 : rows == 4 ? 5 : 1;
-    UNROLLED
-    for (unsigned i = 0; i < pairs; i++)
+    FOR_UNROLLED (i, pairs, sizeof row_pairs / sizeof *row_pairs)
         order_rows(&row[row_pairs[i][0]], &row[row_pairs[i][1]], width);
 }
 
 VECTOR_INLINE void order_columns_apart(vector *row, unsigned rows, unsigned apart, size_t width)
 {
-    UNROLLED
-    for (unsigned i = 0; i < rows; i++)
+    FOR_UNROLLED (i, rows, ROWS)
         row[i] =
             vector_min_or_max(row[i], vector_exchange(row[i], apart, width), apart, false, width);
 }
 
 VECTOR_INLINE void order_rows_apart(vector *row, unsigned rows, unsigned apart, size_t width)
 {
-    UNROLLED
-    for (unsigned i = 0; i < rows; i++)
+    FOR_UNROLLED (i, rows, ROWS)
         if (apart < rows && !(i & apart))
             order_rows(&row[i], &row[i + apart], width);
 }
@@ -142,8 +142,7 @@ VECTOR_INLINE void merge_columns(vector *row, unsigned rows, unsigned columns, s
 {
     if (columns * width >= VECTOR_BYTES)
         return;
-    UNROLLED
-    for (unsigned i = 0; i < rows / 2; i++) {
+    FOR_UNROLLED (i, rows / 2, ROWS / 2) {
         vector *opposite = &row[rows - 1 - i];
         vector mirrored = vector_exchange(*opposite, 2 * columns - 1, width);
         *opposite = vector_exchange(vector_min_or_max(row[i], mirrored, columns, true, width),
@@ -166,11 +165,9 @@ VECTOR_INLINE void merge_columns(vector *row, unsigned rows, unsigned columns, s
 VECTOR_INLINE void shuffle_rows(vector *row, unsigned rows, size_t width)
 {
     vector zipped[ROWS];
-    UNROLLED
-    for (size_t i = 0; i < rows / 2; i++)
+    FOR_UNROLLED (i, rows / 2, ROWS / 2)
         vector_zip(row[i], row[i + rows / 2], &zipped[2 * i], &zipped[2 * i + 1], width);
-    UNROLLED
-    for (size_t i = 0; i < rows; i++)
+    FOR_UNROLLED (i, rows, ROWS)
         row[i] = zipped[i];
 }
 
@@ -185,8 +182,7 @@ VECTOR_INLINE void sort_rows(char *words, size_t bytes, unsigned rows, size_t wi
 {
     const size_t full = rows > 2 ? rows / 2 : 0;
     vector row[ROWS];
-    UNROLLED
-    for (size_t i = 0; i < rows; i++) {
+    FOR_UNROLLED (i, rows, ROWS) {
         size_t at = row_start(i, bytes);
         row[i] = i < full ? vector_load(words + i * VECTOR_BYTES)
                           : vector_load_part(words + at, row_start(i + 1, bytes) - at);
@@ -199,12 +195,10 @@ VECTOR_INLINE void sort_rows(char *words, size_t bytes, unsigned rows, size_t wi
     merge_columns(row, rows, 4, width);
     merge_columns(row, rows, 8, width);
     const unsigned row_bits = bits_in(rows - 1);
-    UNROLLED
-    for (unsigned bit = 0; bit < row_bits; bit++)
+    FOR_UNROLLED (bit, row_bits, 4)
         shuffle_rows(row, rows, width);
 
-    UNROLLED
-    for (size_t i = 0; i < rows; i++) {
+    FOR_UNROLLED (i, rows, ROWS) {
         size_t at = row_start(i, bytes);
         row[i] = vector_comparable(row[i], width);
         if (i < full)
@@ -240,8 +234,7 @@ VECTOR_INLINE struct bounds find_bounds(const char *words, size_t count, size_t 
         high = vector_max(high, next, width);
     }
     const unsigned lane_bits = bits_in(VECTOR_BYTES / width - 1);
-    UNROLLED
-    for (unsigned bit = 0; bit < lane_bits; bit++) {
+    FOR_UNROLLED (bit, lane_bits, 4) {
         low = vector_min(low, vector_exchange(low, 1U << bit, width), width);
         high = vector_max(high, vector_exchange(high, 1U << bit, width), width);
     }

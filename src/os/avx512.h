@@ -111,10 +111,11 @@ VECTOR_INLINE size_t vector_split(vector words, size_t bytes, vector pivot, char
         above = _bzhi_u32(above, (unsigned)(bytes / width));
     size_t high = (size_t)__builtin_popcountll(above) * width;
     if (width == 4) {
-        /* Not compressed straight to memory, which takes Zen 4 hundreds of cycles. */
-        vector_store(low, _mm512_maskz_compress_epi32(_knot_mask16((__mmask16)above), words));
-        vector_store_part(high_end - high, _mm512_maskz_compress_epi32((__mmask16)above, words),
-                          high);
+        /* Not compressed straight to memory, which is very slow on Zen 4, nor into zeros, which
+         * waits for whatever the register held before. */
+        vector_store(low, _mm512_mask_compress_epi32(words, _knot_mask16((__mmask16)above), words));
+        vector_store_part(high_end - high,
+                          _mm512_mask_compress_epi32(words, (__mmask16)above, words), high);
     } else {
         vector order = _mm512_srlv_epi64(_mm512_set1_epi32((int)lane_orders[above]),
                                          _mm512_setr_epi64(0, 4, 8, 12, 16, 20, 24, 28));

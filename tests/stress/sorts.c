@@ -33,6 +33,7 @@ static void check_way(skua_pool *pool, struct rng *rng, enum way way, size_t wor
                       size_t reach)
 {
     watchdog_arm("a sort", 60);
+    CHECK(count * words > 0);
     uint64_t *items = calloc(count * words, sizeof *items);
     CHECK(items);
     for (size_t i = 0; i < count; i++) {
