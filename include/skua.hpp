@@ -260,11 +260,17 @@ template <class T, class Item, class Combine> struct reduction {
     Combine &combine;
     first_exception exception;
 
+    /* A new value, since `combine` may return a reference to the one that it is to replace. */
+    template <class Next> T combined(T &value, Next &&next)
+    {
+        return combine(std::move(value), std::forward<Next>(next));
+    }
+
     T extend(T value, size_t begin, size_t end)
     {
         if constexpr (std::is_invocable_v<Item &, size_t>) {
             for (size_t i = begin; i < end; i++)
-                value = combine(std::move(value), item(i));
+                value = combined(value, item(i));
             return value;
         } else {
             return item(begin, end, std::move(value));
@@ -296,13 +302,12 @@ template <class T, class Item, class Combine> struct reduction {
         stored &value = *static_cast<stored *>(place);
         const stored &next = *static_cast<const stored *>(next_place);
         if constexpr (is_plain) {
-            unless_failed(arg, [&](reduction &self) { value = self.combine(value, next); });
+            unless_failed(arg, [&](reduction &self) { value = self.combined(value, T(next)); });
         } else if (!value) {
             value = next;
         } else if (std::unique_ptr<T> owner{next}) {
-            unless_failed(arg, [&](reduction &self) {
-                *value = self.combine(std::move(*value), std::move(*owner));
-            });
+            unless_failed(
+                arg, [&](reduction &self) { *value = self.combined(*value, std::move(*owner)); });
         }
     }
 
@@ -405,7 +410,7 @@ template <class T, class Less> void sort_bytes(T *base, size_t count, Less &less
 
 /** Sort an array, a vector or any other contiguous range by @p less. Equal elements keep their
  * order. If @p less throws, they are left in some order. Elements that cannot be copied as bytes
- * are sorted by way of a pointer to each, and then moved. */
+ * are sorted by way of a pointer to each, and then moved. A move that throws may lose one. */
 template <class Range, class Less = std::less<>> void sort(Range &&range, Less &&less = {})
 {
     auto *base = std::data(range);
@@ -543,6 +548,7 @@ class group
     }
 
     /** Help until no task is left, and throw the first exception of any. False if it was cancelled.
+     * Either is final: later tasks are skipped, and later waits end in the same way.
      */
     bool wait()
     {
@@ -662,12 +668,18 @@ template <class T> class future
     future() = default;
 
     /** Wait, and move the result out or throw the job's exception. The result can be had once.
-     * Throws skua::error if the job was cancelled or dropped, or the caller is asked to stop. */
+     * Throws skua::error if the job was cancelled or dropped. If the caller is asked to stop, it
+     * cancels the job, waits for its end, and throws SKUA_STOPPED unless the job has thrown. */
     T get()
     {
         if (!outcome_)
             throw error(SKUA_INVALID, "the future has no job");
         skua_status status = skua_future_get(handle_.get(), SKUA_FOREVER, nullptr);
+        if (status == SKUA_STOPPED) { /* unwinding may destroy what the job refers to */
+            cancel();
+            if (skua_future_get(handle_.get(), SKUA_FOREVER, nullptr) == SKUA_FAILED)
+                status = SKUA_FAILED;
+        }
         if (status == SKUA_FAILED)
             outcome_->exception.rethrow();
         detail::require(status);
@@ -680,7 +692,8 @@ template <class T> class future
         }
     }
 
-    /** Whether it has settled within @p timeout. */
+    /** Whether it has settled within @p timeout. Throws skua::error if the caller is asked to stop,
+     * and leaves the job alive, as a time-out does. */
     template <class Rep, class Period>
     bool wait_for(std::chrono::duration<Rep, Period> timeout) const
     {

@@ -60,6 +60,7 @@
  *
  * The task runs exactly once either way. Declare what it points to before it, so that this outlives
  * it, and do not copy @p task. With no arguments, ISO C before C23 wants a comma after @p name.
+ * In C++, GCC wants @p name without its namespace, so bring that in with `using namespace`.
  */
 #define SKUA_SPAWN(task, name, ...)                                                     \
     __attribute__((unused)) static __typeof__(name##_sync) *const skua_sync_##task##_ = \

@@ -165,6 +165,22 @@ Test(hpp, reduce_keeps_the_order_of_any_kind_of_value)
     }
 }
 
+Test(hpp, reduce_lets_combine_return_its_own_argument)
+{
+    using list = std::vector<size_t>;
+    auto append = [](list &&a, const list &b) -> list && {
+        a.insert(a.end(), b.begin(), b.end());
+        return std::move(a);
+    };
+    auto one = [](size_t i) { return list{i}; };
+    list all = skua::reduce(0, 1000, list(), one, append);
+    CHECK(all.size() == 1000 && std::is_sorted(all.begin(), all.end()));
+
+    auto add = [](size_t &&a, size_t &&b) -> size_t && { return std::move(a += b); };
+    auto itself = [](size_t i) { return i; };
+    CHECK(skua::reduce(0, 1000, size_t{0}, itself, add) == 499500);
+}
+
 Test(hpp, reduce_frees_its_values_wherever_an_exception_comes)
 {
     struct rng rng = rng_seeded();
@@ -275,6 +291,29 @@ Test(hpp, a_future_gives_its_result_once_or_its_exception)
     CHECK(error_from([&] { failing.get(); }) == SKUA_INVALID);
     failing = skua::submit([own = tracked()] { throw tracked(7); });
     CHECK(thrown_by([&] { failing.get(); }) == 7 && tracked::alive == 1);
+}
+
+Test(hpp, a_get_that_is_stopped_does_not_leave_its_job_running)
+{
+    skua::pool pool(1), other(1);
+    struct gate gate = GATE_INIT;
+    std::atomic<bool> has_ended{false};
+    auto job = [&] {
+        gate_arrive(&gate);
+        POLL_UNTIL(skua_stop_requested());
+        has_ended = true;
+    };
+    skua::group group(pool);
+    group.spawn([&] {
+        auto running = skua::submit(other, job);
+        gate_await_arrivals(&gate, 1);
+        auto waiting = skua::submit(other, [] { FAIL("it ran"); });
+        group.cancel();
+        CHECK(error_from([&] { waiting.get(); }) == SKUA_STOPPED);
+        CHECK(skua_future_state(waiting) == SKUA_JOB_CANCELLED);
+        CHECK(error_from([&] { running.get(); }) == SKUA_STOPPED && has_ended);
+    });
+    CHECK(!group.wait() && has_ended);
 }
 
 Test(hpp, a_job_is_destroyed_however_it_ends)
