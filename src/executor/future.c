@@ -22,7 +22,8 @@ enum {
     FOLLOWED = 512, /* see future_follow() */
     WAS_BLOCKED = 1024,
     HAS_RESULT = 2048,
-    HAS_SOURCE = 4096 /* see struct proxy */
+    HAS_SOURCE = 4096, /* see struct proxy */
+    MET_PROMISE = 8192
 };
 
 static bool is_settled(uint64_t word)
@@ -229,6 +230,20 @@ bool future_may_be_blocked(skua_future *future)
     uint64_t word =
         LOAD(future->word, SEQ_CST); /* seq_cst: pairs with hazard_wait() for its pool */
     return (word & WAS_BLOCKED) && !is_settled(word);
+}
+
+void future_note_promise(skua_future *future)
+{
+    /* seq_cst: pairs with future_follow(). Only news wakes, or a circle of waits would spin. */
+    uint64_t word = FETCH_OR(future->word, MET_PROMISE, SEQ_CST);
+    if (!(word & MET_PROMISE))
+        wake_followers(future, word);
+}
+
+bool future_may_need_promise(skua_future *future)
+{
+    /* seq_cst: pairs with future_note_promise(). */
+    return future->kind == JOB_PROMISE || (LOAD(future->word, SEQ_CST) & MET_PROMISE);
 }
 
 bool future_expect_continuation(skua_future *future)

@@ -160,6 +160,13 @@ void future_note_blocked(skua_future *future);
 /* Whether that has ever been so, and it has not settled. */
 bool future_may_be_blocked(skua_future *future);
 
+/* This running job waits for a promise, and its dependency does not show that. Its followers are
+ * woken. */
+void future_note_promise(skua_future *future);
+
+/* Whether it is a promise, or that has ever been so. */
+bool future_may_need_promise(skua_future *future);
+
 /* Make the settler look for continuations. False if it is too late. */
 bool future_expect_continuation(skua_future *future);
 

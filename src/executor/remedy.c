@@ -293,7 +293,7 @@ bool remedy_consider(struct wait *wait, skua_future *future, struct parker *park
     if (!end)
         return false;
     struct candidate candidate = {.future = end, .is_optional = false};
-    wait->has_met_promise |= end->kind == JOB_PROMISE;
+    wait->has_met_promise |= future_may_need_promise(end);
     if (future_is_composite(end)) {
         walk_enter(wait->walk, candidate, follower(wait, parker));
         skua_future_release(end);

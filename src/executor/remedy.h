@@ -10,8 +10,8 @@
  * W3  The waiter runs such a job itself if nothing could end its wait early, if its children are
  *     fine-grained, or if the pool is saturated: it has no idle worker and may start no spare.
  * W4  Nobody can tell which job will settle a promise. So if spares have run out, a worker that
- * waits for one has a stand-in all the same, once its wait is overdue. The delay keeps the threads
- * few where promises are settled from outside.
+ *     waits for one, or for a job that does, has a stand-in all the same once its wait is overdue.
+ *     The delay keeps the threads few where promises are settled from outside.
  *
  * Where a pool can be saturated, the waiter looks for that job through whatever its future is
  * waiting for in turn (dependency.h). In a pool that has a maximum, nobody outside can do that for

@@ -93,6 +93,19 @@ static bool needs_to_poll(const struct wait *wait)
     return wait->walk->has_gaps && wait->looks_through;
 }
 
+/* W4. True if the wait has a new time-out to take. */
+static bool starts_promise_timer(struct wait *wait)
+{
+    if (!wait->has_met_promise || !wait->looks_through)
+        return false;
+    if (job_enclosing() && !is_published(wait))
+        future_note_promise(job_enclosing());
+    if (wait->overdue_at != 0 || !blocking_may_be_overdue())
+        return false;
+    wait->overdue_at = clock_after(clock_now(), PROMISE_OVERDUE_NS);
+    return true;
+}
+
 static bool is_over_or_has_remedy(void *arg, struct parker *parker)
 {
     struct wait *wait = arg;
@@ -113,11 +126,8 @@ static bool is_over_or_has_remedy(void *arg, struct parker *parker)
         wait->polls = !wait->polls;
         return true;
     }
-    if (parker && wait->has_met_promise && wait->looks_through && wait->overdue_at == 0 &&
-        blocking_may_be_overdue()) {
-        wait->overdue_at = clock_after(clock_now(), PROMISE_OVERDUE_NS);
-        return true; /* to take that time-out */
-    }
+    if (parker && starts_promise_timer(wait))
+        return true;
     if (parker)
         list_before_sleep(wait);
     if (parker && needs_stand_in(wait))

@@ -90,7 +90,7 @@ void walk_enter(struct walk *walk, struct candidate candidate, struct parker *pa
     } else if (future_is_composite(candidate.future) && pass(walk, candidate.future, parker)) {
         walk_put_back(walk, candidate);
     }
-    walk->has_met_promise |= candidate.future->kind == JOB_PROMISE;
+    walk->has_met_promise |= future_may_need_promise(candidate.future);
 }
 
 /* A handle of the next pending future that the step waits for, or NULL. */

@@ -131,3 +131,33 @@ Test(promise, is_settled_by_a_job_behind_more_waiters_than_a_pool_has_spares)
         close_pool(pool);
     }
 }
+
+static int get_it_within_an_hour(void *future)
+{
+    return skua_future_get(future, INT64_C(3600000000000), NULL) != SKUA_OK;
+}
+
+/* Neither of these waits shows as the dependency of its job. */
+Test(promise, is_settled_by_a_job_behind_many_that_wait_for_its_waiter)
+{
+    for (int way = 0; way < 4; way++) {
+        skua_config config = SKUA_CONFIG_INIT;
+        config.core_threads = 2;
+        skua_pool *pool = open_pool_with(config);
+        struct pledge pledge = make_pledge(pool);
+        skua_future *waiter;
+        CHECK(skua_submit(pool, way % 2 ? get_it_within_an_hour : wait_for_any_of_it, pledge.future,
+                          &waiter) == SKUA_OK);
+        skua_future *all = all_of(&waiter, 1);
+        for (int i = 0; i < 80; i++)
+            give_job(pool, get_it, way < 2 ? waiter : all);
+        give_job(pool, keep_promise, pledge.promise);
+        CHECK(skua_await_idle(pool, SKUA_FOREVER) == SKUA_OK);
+        skua_stats stats = skua_pool_stats(pool);
+        CHECK(stats.done == 82 && stats.thread_limit == 2);
+        skua_future_release(all);
+        skua_future_release(waiter);
+        release_pledge(pledge);
+        close_pool(pool);
+    }
+}
