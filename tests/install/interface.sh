@@ -41,7 +41,7 @@ declared_names() {
     {
         declared_functions extern
         sed -En 's/^extern .* (skua_\w+);$/\1/p' "$prefix"/include/skua/*.h
-        printf '%s\n' skua_{spawn,sync,join}
+        printf '%s\n' skua_{spawn,sync,join,flag_is_raised}
     } | sort
 }
 
@@ -52,7 +52,7 @@ map_lists_the_declared_names() {
 
 # skua(7) says which statuses may be ignored. Ignoring any other must draw a warning.
 statuses_must_be_checked() {
-    local settings='pool_resize|pool_set_\w+' reports='write_\w+|trace_flush|trace_stop'
+    local settings='pool_resize|pool_set_\w+' reports='(graph_)?write_\w+|trace_flush|trace_stop'
     local waits='future_get|wait_\w+|await_\w+|sleep' declarations
     local optional="skua_($settings|$reports|$waits|pool_destroy)\("
     declarations=$(grep -Pzoh '\nSKUA_[\w ]*\bskua_status\s+skua_\w+\(' "$prefix"/include/skua/*.h |
