@@ -235,16 +235,19 @@ static void partition(void)
     CHECK(skua_partition(pool, values, sizeof values, 1, reject, NULL) == 0);
 }
 
+/* The caller looks at the first elements alone, before it asks for help. */
 static int compare(const void *a, const void *b, void *unused)
 {
-    (void)a, (void)b;
-    task(unused);
-    return 0;
+    if (*(const int *)a >= 3000)
+        task(unused);
+    return *(const int *)a - *(const int *)b;
 }
 
 static void sort(void)
 {
-    static int values[10000];
+    static int values[100000];
+    for (size_t i = 0; i < LENGTH(values); i++)
+        values[i] = (int)i;
     skua_sort(pool, values, LENGTH(values), sizeof *values, compare, NULL);
 }
 
