@@ -381,7 +381,11 @@ def lost_rows(run: Run) -> Iterator[str]:
 
 def measured_separately(_: Run) -> Iterator[str]:
     yield "## Measured separately"
-    yield "These figures need special builds, so `scripts/bench` does not measure them again."
+    yield (
+        "These figures need special builds, or peers that Debian does not package, so "
+        "`scripts/bench` does not measure them again. The peers ran on two threads, in the same "
+        "run as Skua."
+    )
     lines = [
         [
             "A plain `fib` task that is not declared `static inline`, under GCC",
@@ -394,6 +398,25 @@ def measured_separately(_: Run) -> Iterator[str]:
             "1.6",
         ],
         ["The same, compiled with GCC's `-mtls-dialect=gnu2`", "The same", "1.04"],
+        [
+            "Building the four large graphs",
+            "Time of Taskflow 4.1, the best of three ways, against Skua's",
+            "1.9 to 2.3",
+        ],
+        ["Running them", "The same", "3.8 to 27"],
+        ["Running the graph with nodes of 1 µs", "The same", "1.07"],
+        [
+            "Sorting 10^7 random numbers by key",
+            "Time of the better of ParlayLib's integer sort and vqsort, against Skua's",
+            "1.8 to 2.2",
+        ],
+        ["The same for records of 16 and of 72 bytes", "The same", "1.4 and 4.1"],
+        [
+            "A typed `fib`, under GCC 12 and Clang 19",
+            "Time of Lace 1.4, against Skua's",
+            "1.26 and 1.00",
+        ],
+        ["Queens in three forms, under both", "The same", "0.94 to 0.99"],
     ]
     yield table(["Case", "Measure", "Ratio"], lines, 2)
 
