@@ -2,6 +2,7 @@
 
 #include "os/cache.h"
 #include "os/guard.h"
+#include "os/inlining.h"
 #include "sync/spin.h"
 
 THREAD_LOCAL struct runner *innermost_runner;
@@ -70,7 +71,7 @@ static void pass_locks_on(struct runner *runner, struct ordered_task *task)
     }
 }
 
-static void run_ordered(struct runner *runner, struct node *node)
+NOT_INLINED static void run_ordered(struct runner *runner, struct node *node)
 {
     struct ordered_task *task = ordered_task_of(node);
     cache_claim(&node->successors);
@@ -157,7 +158,7 @@ static void end(struct runner *runner)
     innermost_runner = runner->outer;
 }
 
-void runner_work(struct participant *participant)
+FLATTENED void runner_work(struct participant *participant)
 {
     struct runner runner;
     begin(&runner, participant, true);

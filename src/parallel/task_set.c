@@ -161,11 +161,14 @@ static bool keep_batch(struct participant *own, const slot *batch, size_t count,
     if (count == 0)
         return false;
     slot_copy_task(copy, &batch[0]);
-    if (count > 1) {
-        slot *first = participant_next_slot(own);
-        for (size_t i = 1; i < count; i++)
-            slot_copy_task(&first[i - 1], &batch[count - i]);
-        participant_push(own, &first[count - 2]);
+    /* Nodes are offered together, as others may be waiting for them. Of plain tasks only the first
+     * is, so that the rest are quick to pop. */
+    bool are_nodes = slot_node(copy) != NULL;
+    slot *task = count > 1 ? participant_next_slot(own) : NULL;
+    for (; --count > 0; task++) {
+        slot_copy_task(task, &batch[count]);
+        if (!are_nodes || count == 1)
+            participant_push(own, task);
     }
     return true;
 }
