@@ -80,9 +80,7 @@ static inline uint64_t graph_node_id(const struct node *node, const struct task_
 static inline void graph_call_node(struct task_set *set, const struct node *node)
 {
     const struct graph_node *own = graph_node_of(node);
-    int code = stop_is_own_raised(&set->owned.stop_scope.stop) ? 0 : own->fn(own->arg);
-    if (code != 0)
-        owned_team_end(&set->owned, SKUA_FAILED, code);
+    owned_team_try(&set->owned, own->fn, own->arg);
 }
 
 size_t graph_number_of(const skua_graph *graph, const struct node *node);

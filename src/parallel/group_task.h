@@ -67,9 +67,7 @@ static inline bool argument_copy(struct argument *copy, void *arg, size_t size)
 /* Run a task, unless the group has ended, and release it. */
 static inline void task_run_on(struct task_group *group, job_fn fn, void *arg, bool is_copy)
 {
-    struct owned_team *owned = &group->set.owned;
-    int code = stop_is_own_raised(&owned->stop_scope.stop) ? 0 : fn(arg);
-    if (code != 0 && owned_team_end(owned, SKUA_FAILED, code))
+    if (owned_team_try(&group->set.owned, fn, arg))
         group->failed_task = (skua_job){.fn = fn, .arg = is_copy ? NULL : arg};
     if (group->release)
         group->release(arg);

@@ -59,6 +59,14 @@ void owned_team_call(struct owned_team *owned, void (*fn)(void *), void *arg);
 /* Raise its stop request. True if this call, as the first, has decided the outcome. */
 bool owned_team_end(struct owned_team *owned, skua_status status, int code);
 
+/* Call fn(arg) unless the team has ended, and end it if that fails. True if this decided the
+ * outcome. */
+static inline bool owned_team_try(struct owned_team *owned, job_fn fn, void *arg)
+{
+    int code = stop_is_own_raised(&owned->stop_scope.stop) ? 0 : fn(arg);
+    return code != 0 && owned_team_end(owned, SKUA_FAILED, code);
+}
+
 /* For the owner, once the team has finished or ended. SKUA_OK if nothing has ended it. */
 skua_status owned_team_read_outcome(struct owned_team *owned, int *code);
 
