@@ -5,18 +5,11 @@
 set -uo pipefail
 # shellcheck source=tests/scripts/tap.sh
 source "$(dirname "$0")/tap.sh"
+# shellcheck source=tests/scripts/compilers.sh
+source "$(dirname "$0")/compilers.sh"
 
 library=$(realpath "$2")
 cd "$1" || exit
-export LC_ALL=C
-
-declare -A standards=([c]=c11 [c++]=c++17)
-declare -A drivers=([gcc c]=gcc [gcc c++]=g++ [clang c]=clang [clang c++]=clang++)
-
-# compile ARGUMENT...: by $compiler, as $language.
-compile() {
-    "${drivers[$compiler $language]}" -x "$language" -std="${standards[$language]}" -Iinclude "$@"
-}
 
 # builds SOURCE...: make $program.
 program=$scratch/program

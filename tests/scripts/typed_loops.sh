@@ -4,23 +4,16 @@
 set -uo pipefail
 # shellcheck source=tests/scripts/tap.sh
 source "$(dirname "$0")/tap.sh"
+# shellcheck source=tests/scripts/compilers.sh
+source "$(dirname "$0")/compilers.sh"
 
 library=$(realpath "$2")
 cd "$1" || exit
-export LC_ALL=C
-
-declare -A standards=([c]=c11 [c++]=c++17)
-declare -A drivers=([gcc c]=gcc [gcc c++]=g++ [clang c]=clang [clang c++]=clang++)
-
-# compile ARGUMENT...: standard input, by $compiler, as $language.
-compile() {
-    "${drivers[$compiler $language]}" -x "$language" -std="${standards[$language]}" -Iinclude - "$@"
-}
 
 # The sum that it prints must not depend on the compiler, or on whether that vectorised.
 # cases_work LEVEL
 cases_work() {
-    compile "$1" -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wundef -Werror -x none "$library" \
+    compile - "$1" -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wundef -Werror -x none "$library" \
         -iquote tests/unit/algorithms -Wl,-rpath,"$(dirname "$library")" -o "$scratch/program" <<END &&
 #include <assert.h>
 #include <stdio.h>
@@ -40,7 +33,7 @@ END
 # vectorises X86_PATTERN AARCH64_PATTERN CALL LOOP
 vectorises() {
     local code
-    code=$(compile -O2 -fno-stack-protector -S -o - <<END
+    code=$(compile - -O2 -fno-stack-protector -S -o - <<END
 #include <skua/typed_loops.h>
 static float square(float x) { return x * x; }
 $4
@@ -58,7 +51,7 @@ check_vectorises() {
 # refuses WORDS LOOP
 refuses() {
     local errors
-    errors=$(compile -fsyntax-only 2>&1 <<END
+    errors=$(compile - -fsyntax-only 2>&1 <<END
 #include <skua/typed_loops.h>
 typedef int triple[3];
 typedef struct { char bytes[SKUA_SMALL_VALUE_BYTES + 1]; } large;
