@@ -28,6 +28,7 @@ add_project_arguments('-D_GNU_SOURCE', can_unwind ? '-fexceptions' : [], languag
 subdir('include')
 subdir('src')
 subdir('packaging')
+subdir('src/openmp')
 
 if not meson.is_subproject()
   subdir('man')

@@ -14,6 +14,7 @@
 #include <skua/flag.h>
 #include <skua/fork.h>
 #include <skua/future.h>
+#include <skua/gang.h>
 #include <skua/graph.h>
 #include <skua/group.h>
 #include <skua/later.h>

@@ -3,8 +3,8 @@ modules = {
     accumulate filter find merge_sort moves pack permute quicksort radix_sort reduce sort
     sort_by_key tag_sort word_kernels''',
   'api': '''
-    algorithms assembly bindings blocking config control flag fork inline loop observe pool
-    status stream submit version''',
+    algorithms assembly bindings blocking config control flag fork gang inline loop observe
+    pool status stream submit version''',
   'deque': 'chunks owner thief',
   'executor': '''
     admission await blocked bulk cancel completions composite continuation dependency executor
@@ -18,16 +18,17 @@ modules = {
     guard hazard memory openmp_binding owned_file placement priority process process_cpus rcu
     read_counts stack thread thread_exit thread_key thread_settings usage vectors''',
   'parallel': '''
-    arena dataflow grain graph graph_check graph_run group group_runner keys loop owned_team
-    serial_start series shared_loop task_records task_set tiles
+    arena dataflow each_worker grain graph graph_check graph_run group group_runner keys loop
+    owned_team serial_start series shared_loop task_records task_set tiles
     stream stream_inlet stream_participant stream_stage stream_team stream_window''',
+  'parallel/gangs': 'gang gang_assembly gang_barrier gang_member gang_run gang_wait',
   'sched': 'park references sched span this_thread thread_context',
   'sched/steal': 'fork frame invite join loop_search scope search table',
   'sched/teams': 'shares team team_record team_tree',
   'sched/visitors': 'visit',
   'sched/workers': '''
-    blocking census default_size idle resize roster spares standby throttle wake worker_loop
-    workers''',
+    blocking census default_size idle recruit resize roster spares standby throttle wake
+    worker_loop workers''',
   'sync': 'parking_lot reaper spin stop wait_queue',
 }
 skua_sources = []

@@ -33,6 +33,7 @@ static skua_status build(skua_pool **made, const skua_config *given,
         free(pool);
         return SKUA_NO_RESOURCES;
     }
+    pool->gangs.sched = executor_sched(&pool->executor);
     keep_config(pool, given);
     trace_follow_environment();
     *made = pool;
@@ -55,6 +56,8 @@ skua_status skua_pool_create(skua_pool **pool, const skua_config *config)
 
 void pool_destroy(skua_pool *pool)
 {
+    executor_end(&pool->executor);
+    gangs_destroy(&pool->gangs);
     executor_destroy(&pool->executor);
     trace_write_out(); /* its events point to its name */
     observer_destroy(&pool->observer);

@@ -4,10 +4,12 @@
 #include "api/config.h"
 #include "executor/executor.h"
 #include "observe/observer.h"
+#include "parallel/gangs/gang.h"
 
 struct skua_pool {
     struct executor executor;
     struct observer observer;
+    struct gangs gangs;
 
     /* For a forked child, which makes a pool like this one. */
     ATOMIC(skua_pool *) replacement; /* see install() */

@@ -285,7 +285,7 @@ size_t executor_shut_down_now(struct executor *executor)
     return drain(executor, (struct receiver){0}, true);
 }
 
-void executor_destroy(struct executor *executor)
+void executor_end(struct executor *executor)
 {
     sched_keep_workers(&executor->sched);
     executor_shut_down(executor);
@@ -294,6 +294,10 @@ void executor_destroy(struct executor *executor)
         await_termination(executor, (struct timeout){.deadline = NEVER});
     }
     sched_await_references(&executor->sched);
+}
+
+void executor_destroy(struct executor *executor)
+{
     hazard_wait(executor); /* for waiters of other pools, which saw a job of this one pending */
     pthread_mutex_destroy(&executor->blocked.lock);
     timers_destroy(&executor->timers);

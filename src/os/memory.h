@@ -1,6 +1,8 @@
 /* memory.h: allocation. Everything here is released with free(). */
 #pragma once
 
+#include "os/private_api.h"
+
 #include <stdalign.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -22,7 +24,7 @@ static inline uint64_t hash_address(uintptr_t address)
 }
 
 /* Zeroed memory on cache lines of its own, or NULL. */
-void *memory_lines(size_t size);
+void *memory_lines(size_t size) PRIVATE_API(memory_lines);
 
 /* The same for `count` things of a size that is not 0. */
 static inline void *memory_array(size_t count, size_t size)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "os/atomics.h"
+#include "os/private_api.h"
 
 struct thread_key {
     void (*destructor)(void *value);
@@ -13,4 +14,4 @@ struct thread_key {
 
 /* Have this thread call destructor(value) when it exits. From the destructor itself, that asks for
  * another call after the other keys have had their turn. False if keys or memory have run out. */
-bool thread_key_set(struct thread_key *key, void *value);
+bool thread_key_set(struct thread_key *key, void *value) PRIVATE_API(thread_key_set);

@@ -121,8 +121,8 @@ struct launch {
 static void take_name(const char *prefix, struct thread_role role)
 {
     char number[THREAD_NAME_SIZE / 2];
-    if (role.service || snprintf(number, sizeof number, "%zu", role.number % 10000000) > 0)
-        thread_name_self(prefix, role.service ? role.service : number);
+    if (role.suffix || snprintf(number, sizeof number, "%zu", role.number % 10000000) > 0)
+        thread_name_self(prefix, role.suffix ? role.suffix : number);
 }
 
 static void *run_with_settings(void *arg)
@@ -130,8 +130,7 @@ static void *run_with_settings(void *arg)
     struct launch launch = *(struct launch *)arg;
     free(arg);
     struct thread_settings *settings = launch.settings;
-    bool is_worker = !launch.role.service;
-    bool is_pinned = is_worker && settings->pin_workers;
+    bool is_pinned = !launch.role.suffix && settings->pin_workers;
     struct pinned_thread pinned;
 
     priority_adopt(&settings->priority);
@@ -140,7 +139,7 @@ static void *run_with_settings(void *arg)
     else
         placement_adopt(&settings->placement);
     take_name(settings->name, launch.role);
-    thread_open_signals(is_worker ? settings->open_signals : 0);
+    thread_open_signals(launch.role.is_service ? 0 : settings->open_signals);
     fp_mode_set(settings->fp);
 
     void *result = launch.entry(launch.arg);
@@ -156,7 +155,8 @@ bool thread_start_with(pthread_t *thread, struct thread_settings *settings, stru
     if (!launch)
         return false;
     *launch = (struct launch){settings, role, entry, arg};
-    size_t stack_size = role.service ? SERVICE_STACK : settings->stack_size;
+    size_t stack_size = role.is_service ? SERVICE_STACK : settings->stack_size;
+    stack_size = stack_size > role.least_stack ? stack_size : role.least_stack;
     if (thread_start(thread, stack_size, run_with_settings, launch))
         return true;
     free(launch);

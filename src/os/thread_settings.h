@@ -38,13 +38,16 @@ void thread_settings_destroy(struct thread_settings *settings);
 unsigned thread_settings_count_cpus(struct thread_settings *settings);
 
 /* A worker runs the program's code. A service thread runs none, so it has a stack of its own size,
- * opens no signal, and is never pinned to one CPU. */
+ * opens no signal, and is never pinned to one CPU. An extra thread is a worker but for the last. */
 struct thread_role {
-    const char *service; /* static text that ends its name; NULL for a worker */
-    size_t number;       /* a worker's */
+    const char *suffix; /* static text that ends its name; NULL for a worker */
+    bool is_service;
+    size_t number; /* a worker's */
+    size_t least_stack;
 };
 
-#define SERVICE_THREAD(suffix) ((struct thread_role){.service = (suffix)})
+#define SERVICE_THREAD(name) ((struct thread_role){.suffix = (name), .is_service = true})
+#define EXTRA_THREAD(stack) ((struct thread_role){.suffix = "gang", .least_stack = (stack)})
 #define WORKER_THREAD(index) ((struct thread_role){.number = (index)})
 
 /* Start a thread that has `settings` by the time it calls entry(arg), and is to be joined with

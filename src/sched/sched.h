@@ -79,6 +79,11 @@ static inline int64_t sched_spin_ns(const struct sched *sched)
     return sched->spin_ns;
 }
 
+static inline size_t sched_stack_size(const struct sched *sched)
+{
+    return sched->workers.settings.stack_size;
+}
+
 static inline size_t sched_spare_cap(const struct sched *sched)
 {
     return sched->workers.spares.cap;
@@ -95,6 +100,16 @@ static inline bool sched_is_inherited(const struct sched *sched)
 static inline size_t sched_threads(struct sched *sched)
 {
     return LOAD(sched->workers.threads, RELAXED);
+}
+
+static inline size_t sched_cpus(struct sched *sched)
+{
+    return LOAD(sched->workers.cpus, RELAXED);
+}
+
+static inline int64_t sched_keep_alive_ns(struct sched *sched)
+{
+    return LOAD(sched->workers.keep_alive_ns, RELAXED);
 }
 
 /* How many running threads fork/join may use. */

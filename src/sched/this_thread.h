@@ -53,6 +53,15 @@ static inline struct sched *thread_current_pool(void)
 bool thread_is_inside(const struct sched *sched);
 bool thread_is_worker_of(const struct sched *sched);
 
+/* Its context as a worker, of whichever pool; or NULL. */
+static inline struct thread_context *thread_worker_context(void)
+{
+    struct thread_context *context = this_thread.held;
+    while (context && !context->is_worker)
+        context = context->next_held;
+    return context;
+}
+
 static inline bool thread_is_in_a_pool(void)
 {
     return this_thread.held || this_thread.pool_chain;

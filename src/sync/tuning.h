@@ -164,6 +164,30 @@
 /* With a few, one of them can take work without having to wake a sleeper in its place. */
 #define COUNTED_SEARCHERS 4
 
+/* --- Gangs (gang_wait.h, gang_assembly.h) --- */
+
+/* So many members share a node of the barrier. It is a power of two. */
+#ifndef BARRIER_FAN_IN
+#define BARRIER_FAN_IN 4
+#endif
+
+/* A member makes this many turns before it reads the clock, which would make it slow to react. */
+#ifndef UNTIMED_TURNS
+#define UNTIMED_TURNS 32
+#endif
+
+/* After a wait that no spin would have outlasted, a member spins for this part of its last time. */
+#define PATIENCE_DECAY 4
+
+/* About what it takes to start a thread, and twice what it takes to wake one. A gang that assembles
+ * spins for this long, and gives a busy worker as long to come free. */
+#ifndef ASSEMBLY_NS
+#define ASSEMBLY_NS (100 * MICROSECOND)
+#endif
+
+/* It gives a new worker's hook this long, as that may be waiting for the leader. */
+#define LONGEST_START_HOOK (100 * MILLISECOND)
+
 /* --- The queue of jobs --- */
 
 /* Two workers that get in each other's way do best to take turns. More draw tickets. */

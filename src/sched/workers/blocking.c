@@ -70,17 +70,9 @@ bool blocking_sleep(struct event_count *event_count, uint32_t epoch, int64_t dea
     return is_notified;
 }
 
-static struct thread_context *own_worker_context(void)
-{
-    struct thread_context *context = this_thread.held;
-    while (context && !context->is_worker)
-        context = context->next_held;
-    return context;
-}
-
 bool blocking_call_stand_in(void)
 {
-    struct thread_context *context = own_worker_context();
+    struct thread_context *context = thread_worker_context();
     if (!context || context->regions > 0 || !spares_serve_waits(context->sched))
         return false;
     make_way(context);
@@ -90,20 +82,20 @@ bool blocking_call_stand_in(void)
 
 void blocking_dismiss_stand_in(void)
 {
-    struct thread_context *context = own_worker_context();
+    struct thread_context *context = thread_worker_context();
     context->regions--;
     come_back(context);
 }
 
 bool blocking_may_be_overdue(void)
 {
-    struct thread_context *context = own_worker_context();
+    struct thread_context *context = thread_worker_context();
     return context && spares_are_elastic(context->sched);
 }
 
 void blocking_count_overdue(bool begins)
 {
-    struct sched *sched = own_worker_context()->sched;
+    struct sched *sched = thread_worker_context()->sched;
     pthread_mutex_lock(&sched->lock);
     sched->workers.spares.overdue += begins ? 1 : SIZE_MAX;
     spares_apply_counts(sched);

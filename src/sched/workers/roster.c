@@ -50,6 +50,24 @@ void roster_destroy(struct roster *roster)
     }
 }
 
+struct worker *roster_at(struct roster *roster, size_t number)
+{
+    for (; roster && number >= ROSTER_BLOCK_SIZE; number -= ROSTER_BLOCK_SIZE)
+        roster = LOAD(roster->next, ACQUIRE);
+    return roster ? LOAD(roster->workers[number], ACQUIRE) : NULL;
+}
+
+size_t roster_end(struct roster *roster)
+{
+    size_t end = 0;
+    for (size_t first = 0; roster; roster = LOAD(roster->next, ACQUIRE)) {
+        uint64_t taken = LOAD(roster->taken, ACQUIRE);
+        end = taken ? first + ROSTER_WORD_BITS - (size_t)__builtin_clzll(taken) : end;
+        first += ROSTER_BLOCK_SIZE;
+    }
+    return end;
+}
+
 struct worker *roster_next(struct roster_scan *scan)
 {
     while (scan->block) {

@@ -27,6 +27,12 @@ bool roster_add(struct roster *roster, struct worker *worker);
 void roster_remove(struct worker *worker);
 void roster_destroy(struct roster *roster);
 
+/* NULL if no worker has this number. */
+struct worker *roster_at(struct roster *roster, size_t number);
+
+/* One more than the greatest number. */
+size_t roster_end(struct roster *roster);
+
 /* One pass over the workers, or over those that are asleep. */
 struct roster_scan {
     struct roster *block;

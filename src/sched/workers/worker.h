@@ -5,6 +5,7 @@
 #include "os/thread_exit.h"
 #include "sched/steal/home.h"
 #include "sched/thread_context.h"
+#include "sched/workers/recruit.h"
 
 struct worker {
     struct thread_context context;
@@ -30,6 +31,9 @@ struct worker {
     ATOMIC(bool) unparked;
     ATOMIC(int) waker_cpu;          /* of the thread that woke it, or -1 */
     struct worker *next_on_standby; /* under the scheduler's lock */
+
+    /* Apart, as it writes this whenever it finds work, and others write the line above then. */
+    CACHE_ALIGNED struct recruitment recruitment;
 };
 
 /* NULL if it is a visitor's. */

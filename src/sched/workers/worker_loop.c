@@ -18,7 +18,7 @@ struct work {
     struct search between_jobs;
 };
 
-/* False if the worker is due to leave instead. */
+/* False if the worker is due to leave instead, or has a request. */
 static bool await_unpark(struct worker *worker, int64_t idle_since)
 {
     struct event_count *event_count = &worker->context.victim.event_count;
@@ -27,7 +27,8 @@ static bool await_unpark(struct worker *worker, int64_t idle_since)
         /* acquire: pairs with idle_unpark(). */
         if (LOAD(worker->unparked, ACQUIRE))
             return true;
-        if (!event_count_wait(event_count, epoch,
+        if (recruitment_is_asked(&worker->recruitment) ||
+            !event_count_wait(event_count, epoch,
                               workers_deadline(worker_sched(worker), idle_since)))
             return false;
     }
@@ -114,7 +115,13 @@ static enum release await_work(struct worker *worker, struct work *work)
     loop_search_begin(&search);
     bool has_slept = false;
     struct backoff backoff = {0};
+    recruitment_show(&worker->recruitment, WORKER_IDLE);
     for (;;) {
+        if (recruitment_is_asked(&worker->recruitment) && recruit_serve(worker)) {
+            search = search_anywhere(worker);
+            idle_since = search.spin.now;
+            counters_end_busy(worker_counters(worker), idle_since);
+        }
         enum release release =
             sched_is_above_max(sched) ? workers_release(worker, idle_since) : WORKER_STAYS;
         if (release != WORKER_STAYS)
@@ -142,6 +149,7 @@ static enum release await_work(struct worker *worker, struct work *work)
             spin_turn(&search.spin);
         }
     }
+    recruitment_show(&worker->recruitment, WORKER_BUSY);
     counters_begin_busy(worker_counters(worker), search.spin.now);
     if (has_slept)
         wake_more(sched);
@@ -197,7 +205,7 @@ static bool take_next(struct worker *worker, struct work *work)
         worker->next_job.fn = NULL;
         return true;
     }
-    if (sched_is_above_max(worker_sched(worker)))
+    if (sched_is_above_max(worker_sched(worker)) || recruitment_is_asked(&worker->recruitment))
         return false;
     return (work->job.fn && try_stolen(worker, work)) || try_job(worker, work);
 }
@@ -249,6 +257,8 @@ static bool start(struct worker *worker)
 
     /* Nobody should leave work to a searcher that is in the program's code. */
     wake_end_search(worker);
+    if (!worker->first_job.fn)
+        recruitment_show(&worker->recruitment, WORKER_STARTING);
     return sched->client.start_worker(sched, worker->first_job);
 }
 
@@ -271,6 +281,7 @@ static enum release serve(struct worker *worker)
 /* True if it is needed again, and counted as worker_main() expects. */
 static bool stand_by(struct worker *worker)
 {
+    recruitment_show(&worker->recruitment, WORKER_BUSY);
     wake_end_search(worker);
     wake_step_out(&worker->context);
     bool is_recalled = standby_await(worker) || workers_end_standby(worker) == WORKER_STAYS;
@@ -289,6 +300,7 @@ static void leave(struct worker *worker, bool started)
 {
     struct thread_context *context = &worker->context;
     struct sched *sched = context->sched;
+    recruit_close(worker);
     wake_end_search(worker);
     context_switch(NULL);
     if (started)

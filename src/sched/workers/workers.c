@@ -65,10 +65,12 @@ static void assign(struct worker *worker, struct item job, bool as_deputy)
     struct sched *sched = worker_sched(worker);
     worker->first_job = job;
     worker->is_deputy = as_deputy;
-    if (job.fn)
+    if (job.fn) {
         STORE(worker->consumer.has_job, true, RELAXED);
-    else /* a burst right after a prestart counts on it */
+        recruitment_show(&worker->recruitment, WORKER_BUSY);
+    } else { /* a burst right after a prestart counts on it */
         injector_hold_idle_permit(sched->injector, &worker->consumer);
+    }
     idle_add(&sched->idle, counts_of_newcomer(job));
 }
 
@@ -110,6 +112,7 @@ static bool start_thread(struct sched *sched, struct item job, bool as_deputy)
     if (has_started)
         return true;
 
+    recruit_close(worker);
     injector_revoke_idle_permit(sched->injector, &worker->consumer);
     idle_uncount(&sched->idle, counts_of_newcomer(job));
     references_drop(sched);
@@ -176,6 +179,13 @@ bool workers_exist(struct sched *sched)
     bool exist = sched_threads(sched) > 0;
     pthread_mutex_unlock(&sched->lock);
     return exist;
+}
+
+bool workers_start_extra(struct sched *sched, pthread_t *thread, size_t least_stack,
+                         void *(*main)(void *arg), void *arg)
+{
+    return thread_start_with(thread, &sched->workers.settings, EXTRA_THREAD(least_stack), main,
+                             arg);
 }
 
 bool workers_start_service(struct sched *sched, pthread_t *thread, const char *role,

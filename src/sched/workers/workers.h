@@ -73,6 +73,10 @@ bool workers_exist(struct sched *sched);
 bool workers_start_service(struct sched *sched, pthread_t *thread, const char *role,
                            void *(*main)(void *arg), void *arg);
 
+/* The same for one that runs the program's code, as a gang's member. */
+bool workers_start_extra(struct sched *sched, pthread_t *thread, size_t least_stack,
+                         void *(*main)(void *arg), void *arg);
+
 /* Take the lock at a moment when no thread is being started. */
 void workers_lock_settled(struct sched *sched);
 

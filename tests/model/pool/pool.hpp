@@ -205,6 +205,7 @@ struct pool_scenario : hosting_scenario {
 
     virtual void destroy()
     {
+        executor_end(executor);
         executor_destroy(executor);
         free(executor);
     }

@@ -310,6 +310,7 @@ struct wait_sees_through_another_pool : wait_scenario {
     void meanwhile() override
     {
         children[1].released.await();
+        executor_end(other);
         executor_destroy(other);
         free(other);
     }

@@ -1,0 +1,5 @@
+/* abi.h: how this library's exports are written. */
+#pragma once
+
+/* Before a definition. The compiler is the only caller of most, so no header declares them. */
+#define EXPORTED __attribute__((visibility("default")))

@@ -1,0 +1,21 @@
+/* private_api.h: the internal names that the OpenMP library takes from libskua.
+ *
+ * Both must share one default pool, so neither can have a copy of the other's code. These names
+ * have a version node of their own, which changes with each release.
+ */
+#pragma once
+
+/* After a declaration. The prefix keeps the name out of a static program's way, and protected
+ * visibility lets the library still inline its own calls. The models compile it as C++. */
+#ifdef __cplusplus
+#define PRIVATE_API(name)
+#else
+#define PRIVATE_API(name) __asm__("skua_private_" #name) __attribute__((visibility("protected")))
+#endif
+
+/* The same for a variable, which older linkers cannot protect. */
+#ifdef __cplusplus
+#define PRIVATE_DATA(name)
+#else
+#define PRIVATE_DATA(name) __asm__("skua_private_" #name) __attribute__((visibility("default")))
+#endif
