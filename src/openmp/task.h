@@ -1,4 +1,4 @@
-/* task.h: what a region needs of tasks. */
+/* task.h: what the other constructs need of tasks. */
 #pragma once
 
 #include "openmp/member.h"
@@ -27,3 +27,18 @@ static inline void tasks_destroy(struct region *region)
 {
     (void)region;
 }
+
+/* Cancel the innermost taskgroup of the task that `member` is running, if it is in one. */
+void tasks_cancel_group(struct member *member);
+
+/* Whether that task's taskgroup has been cancelled, or one around it, or else its region. */
+bool tasks_are_cancelled(struct member *member);
+
+/* Each member, as it begins a worksharing construct, with the compiler's array of task reductions.
+ * It needs no shared memory and never waits. GOMP_workshare_task_reduction_unregister() ends it. */
+void tasks_begin_workshare_reductions(struct member *member, uintptr_t *reductions);
+
+/* Have a task call fn() on a copy of `data`, after the siblings that the compiler's array `depend`
+ * names. That may be NULL. Unless it `may_defer`, the task has ended when this returns. */
+void tasks_create(void (*fn)(void *), void *data, size_t size, size_t alignment, void **depend,
+                  bool may_defer);
