@@ -28,7 +28,9 @@ add_project_arguments('-D_GNU_SOURCE', can_unwind ? '-fexceptions' : [], languag
 subdir('include')
 subdir('src')
 subdir('packaging')
-subdir('src/openmp')
+if get_option('openmp').disable_auto_if(meson.is_subproject()).allowed()
+  subdir('src/openmp')
+endif
 
 if not meson.is_subproject()
   subdir('man')

@@ -13,7 +13,7 @@ packaging_packages=(abigail-tools build-essential cmake debhelper doxygen git ma
 observe_packages=(systemtap-sdt-dev)
 hostile_packages=(valgrind gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 lint_packages=(clang clang-format clang-tidy shellcheck mypy rustfmt rust-clippy)
-test_packages=(libcriterion-dev libclang-rt-dev relacy-dev default-jdk-headless jq)
+test_packages=(libcriterion-dev libclang-rt-dev relacy-dev default-jdk-headless jq gfortran)
 
 # install_packages PACKAGE...: silent, and needs no privileges, when all are there.
 install_packages() {
