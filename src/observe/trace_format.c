@@ -102,13 +102,17 @@ static void put_arrow_end(struct trace_format *format, const struct identity *th
 
 static void put_arguments(FILE *out, const struct event *event, const char *function)
 {
-    TEXT_PUT(out, ",\"args\":{\"pool\":");
-    text_put_quoted(out, event->pool);
-    if (function) {
-        TEXT_PUT(out, ",\"function\":");
-        text_put_quoted(out, function);
-    } else if (event->subject) {
-        TEXT_PUT(out, ",\"function\":\"0x%" PRIx64 "\"", event->subject);
+    TEXT_PUT(out, ",\"args\":{");
+    if (event->pool) {
+        TEXT_PUT(out, "\"pool\":");
+        text_put_quoted(out, event->pool);
+    }
+    if (event->subject) {
+        TEXT_PUT(out, "%s\"function\":", event->pool ? "," : "");
+        if (function)
+            text_put_quoted(out, function);
+        else
+            TEXT_PUT(out, "\"0x%" PRIx64 "\"", event->subject);
     }
     TEXT_PUT(out, "}");
 }
@@ -120,7 +124,8 @@ static void put_span(struct trace_format *format, const struct identity *thread,
         [ACTIVITY_JOB] = "job",         [ACTIVITY_STEAL] = "steal",
         [ACTIVITY_TASK] = "task",       [ACTIVITY_TEAM] = "team",
         [ACTIVITY_PARK] = "park",       [ACTIVITY_BLOCKING] = "blocking",
-        [ACTIVITY_GROUP_TASK] = "task", [ACTIVITY_USER] = "user",
+        [ACTIVITY_GROUP_TASK] = "task", [ACTIVITY_MEMBER] = "member",
+        [ACTIVITY_BARRIER] = "barrier", [ACTIVITY_USER] = "user",
     };
     FILE *out = format->out;
     const char *category = categories[event->activity];
@@ -135,7 +140,7 @@ static void put_span(struct trace_format *format, const struct identity *thread,
     put_time(out, "ts", start, format->origin);
     if (!is_moment)
         put_time(out, "dur", event->end, start);
-    if (event->pool)
+    if (event->pool || event->subject)
         put_arguments(out, event, function);
     TEXT_PUT(out, "}");
 }

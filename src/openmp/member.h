@@ -56,7 +56,9 @@ struct member {
     struct task *task;          /* that it is running */
     struct gang_member *thread; /* NULL if it is alone */
     struct region *led;
-    uint64_t barriers; /* passed in this region, if cancellation is on */
+    uint64_t barriers;  /* passed in this region, if cancellation is on */
+    int64_t span_start; /* of its part, in a timeline */
+    uintptr_t span_subject;
     struct task implicit;
     struct member_workshares workshares;
     struct member_tasks tasks;

@@ -1,12 +1,14 @@
 #include "openmp/region.h"
 
 #include "api/gang.h"
+#include "observe/trace_env.h"
 #include "openmp/binding.h"
 #include "openmp/fatal.h"
 #include "openmp/task.h"
 #include "openmp/workshare.h"
 #include "os/process.h"
 #include "os/thread_key.h"
+#include "sched/span.h"
 
 #include <string.h>
 
@@ -92,13 +94,16 @@ IN_FORKED_CHILD(forget_own_gangs)
 
 /* --- A member's part --- */
 
-static inline void begin_member(struct member *member, struct gang_member *thread)
+/* `fn` is NULL in an initial region, which a timeline does not show. */
+static inline void begin_member(struct member *member, struct gang_member *thread, void (*fn)(void))
 {
     const struct region_facts *facts = &member->region->facts;
     this_member = member;
     member->size = facts->size;
     member->thread = thread;
     member->barriers = 0;
+    member->span_start = fn ? span_begin_unpooled() : 0;
+    member->span_subject = (uintptr_t)fn;
     member->task = &member->implicit;
     member->implicit.icvs = facts->icvs;
     tasks_begin_implicit(member);
@@ -108,9 +113,11 @@ static inline void begin_member(struct member *member, struct gang_member *threa
 
 static void pass_barrier(struct member *member)
 {
+    int64_t began = span_begin_unpooled();
     tasks_drain(member);
     if (member->thread)
         gang_barrier(member->thread);
+    span_end_unpooled(began, ACTIVITY_BARRIER, 0);
 }
 
 /* Once a region is cancelled, its members skip barriers as they learn of it. So each passes exactly
@@ -142,6 +149,7 @@ static void end_member(struct member *member)
     if (settings.has_cancellation)
         region_barrier(member);
     tasks_drain(member);
+    span_end_unpooled(member->span_start, ACTIVITY_MEMBER, member->span_subject);
 }
 
 static struct member *member_of(const struct gang_member *thread, const struct gang_call *call)
@@ -154,7 +162,7 @@ static void run_member(struct gang_member *thread, const struct gang_call *call)
     struct member *outer = this_member;
     struct member *member = member_of(thread, call);
     __builtin_prefetch(call->arg);
-    begin_member(member, thread);
+    begin_member(member, thread, call->fn);
     ((void (*)(void *))call->fn)(call->arg);
     end_member(member);
     this_member = outer;
@@ -177,7 +185,7 @@ static void begin_initial(struct region *region, struct member *parent, const st
     region->own_contention.num_teams = num_teams;
     set_facts(region, &(struct region_facts){parent, &region->own_contention, 1, .icvs = *icvs});
     region->gang = NULL;
-    begin_member(region->members[0], NULL);
+    begin_member(region->members[0], NULL, NULL);
 }
 
 static void end_thread(void *region)
@@ -196,6 +204,7 @@ struct member *member_make_initial(void)
     struct region *region = lines_or_die(1, sizeof *region);
     if (!thread_key_set(&key, region))
         fatal("out of memory or keys, for a thread's own data");
+    trace_follow_environment(); /* a program whose teams are of one makes no pool */
     begin_initial(region, NULL, &settings.initial, 0, 1);
     return region->members[0];
 }
@@ -275,7 +284,7 @@ void region_start(struct region *region, void (*fn)(void *), void *data)
     struct gang_call call = {run_member, help_member, region, (void (*)(void))fn, data};
     if (gang && !gang_start(gang, size, &call))
         fatal("cannot start the threads for a team of %u", size);
-    begin_member(region->members[0], gang ? gang_leader(gang) : NULL);
+    begin_member(region->members[0], gang ? gang_leader(gang) : NULL, call.fn);
 }
 
 void region_end(void)

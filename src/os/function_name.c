@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define OUTLINED "._omp_fn."
+
 /* Not NULL in a program that has a C++ runtime. NOLINTNEXTLINE(*-reserved-identifier,cert-dcl*) */
 char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status)
     __attribute__((weak));
@@ -79,6 +81,20 @@ static char *as_in_the_source(const char *symbol)
     return demangled;
 }
 
+/* GCC makes `f._omp_fn.2` of an OpenMP construct in f, and only the number tells it from others. */
+static char *with_construct(char *name, const char *symbol)
+{
+    const char *construct = strstr(symbol, OUTLINED);
+    if (!name || !construct)
+        return name;
+    size_t length = strlen(OUTLINED) + strcspn(construct + strlen(OUTLINED), ".");
+    char *whole;
+    if (asprintf(&whole, "%s%.*s", name, (int)length, construct) < 0)
+        return name;
+    free(name);
+    return whole;
+}
+
 static char *name_in_image(struct image image, const char *path, uintptr_t offset)
 {
     const elf_header *header = array_at(image, 0, 1, sizeof *header);
@@ -89,7 +105,7 @@ static char *name_in_image(struct image image, const char *path, uintptr_t offse
         return NULL;
     const char *symbol = find_symbol(image, header, address);
     if (symbol)
-        return as_in_the_source(symbol);
+        return with_construct(as_in_the_source(symbol), symbol);
     char *place;
     return asprintf(&place, "%s+%#zx", strrchr(path, '/') + 1, (size_t)address) < 0 ? NULL : place;
 }

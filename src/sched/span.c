@@ -2,6 +2,7 @@
 
 #include "os/thread_local.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,10 +46,19 @@ int64_t span_open(void)
 void span_close(struct sched *sched, enum activity activity, uintptr_t subject, int64_t start,
                 const char *name)
 {
+    int error = errno; /* OpenMP's constructs lie in the middle of a program's own code */
     struct given_name *given = take_name();
     open_spans.depth--;
     send((struct span_report){sched, activity, 0, subject, start, given ? given->text : name});
     free(given);
+    errno = error;
+}
+
+void span_call_recorded(enum activity activity, void (*fn)(void *), void *arg)
+{
+    int64_t start = span_open();
+    fn(arg);
+    span_close(NULL, activity, (uintptr_t)fn, start, NULL);
 }
 
 void span_rename(const char *name)

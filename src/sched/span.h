@@ -5,6 +5,7 @@
 #pragma once
 
 #include "os/clock.h"
+#include "os/private_api.h"
 #include "os/probe.h"
 #include "sched/sched.h"
 
@@ -16,7 +17,9 @@ enum activity {
     ACTIVITY_TEAM,
     ACTIVITY_PARK,
     ACTIVITY_BLOCKING,
-    ACTIVITY_GROUP_TASK, /* or a graph's node */
+    ACTIVITY_GROUP_TASK, /* or a graph's node, or an OpenMP task */
+    ACTIVITY_MEMBER,     /* of a gang, or of an OpenMP region */
+    ACTIVITY_BARRIER,    /* a member's wait */
 
     /* Only a timeline sees these. The arrows are moments. */
     ACTIVITY_USER,
@@ -45,12 +48,15 @@ struct span_report {
 typedef void (*span_recorder_fn)(const struct span_report *report);
 
 /* NULL while nobody records. relaxed throughout: the recorder orders its own data. */
-extern ATOMIC(span_recorder_fn) span_recorder;
+extern ATOMIC(span_recorder_fn) span_recorder PRIVATE_DATA(span_recorder);
 
 /* The halves of a span that is being recorded. */
-int64_t span_open(void);
+int64_t span_open(void) PRIVATE_API(span_open);
 void span_close(struct sched *sched, enum activity activity, uintptr_t subject, int64_t start,
-                const char *name);
+                const char *name) PRIVATE_API(span_close);
+
+void span_call_recorded(enum activity activity, void (*fn)(void *), void *arg)
+    PRIVATE_API(span_call_recorded);
 
 static inline __attribute__((always_inline)) bool span_is_recording(void)
 {
@@ -80,6 +86,29 @@ static inline __attribute__((always_inline)) void span_end(struct span span)
     span_end_named(span, NULL);
 }
 
+/* The same for a span of no pool, as in the OpenMP library. It fires no probe. */
+static inline __attribute__((always_inline)) int64_t span_begin_unpooled(void)
+{
+    return span_is_recording() ? span_open() : 0;
+}
+
+static inline __attribute__((always_inline)) void
+span_end_unpooled(int64_t start, enum activity activity, uintptr_t subject)
+{
+    if (__builtin_expect(start != 0, 0))
+        span_close(NULL, activity, subject, start, NULL);
+}
+
+/* fn(arg) as such a span, for one branch while nobody records. */
+static inline __attribute__((always_inline)) void span_call(enum activity activity,
+                                                            void (*fn)(void *), void *arg)
+{
+    if (span_is_recording())
+        span_call_recorded(activity, fn, arg);
+    else
+        fn(arg);
+}
+
 /* Name the innermost span that this thread has begun, in place of any name that its end gives. */
 void span_rename(const char *name);
 
@@ -94,7 +123,7 @@ void span_record_users(int64_t start, const char *name);
 
 /* `time` lies in a predecessor's span, and before it has released the successor: an arrow that ends
  * before it starts is not drawn. */
-void span_arrow_from(uint64_t task, uint32_t index, int64_t time);
+void span_arrow_from(uint64_t task, uint32_t index, int64_t time) PRIVATE_API(span_arrow_from);
 
 /* In the successor's span, as it begins. */
-void span_arrows_to(uint64_t task, uint32_t count);
+void span_arrows_to(uint64_t task, uint32_t count) PRIVATE_API(span_arrows_to);

@@ -3,6 +3,7 @@
 #include "os/guard.h"
 #include "parallel/gangs/gang.h"
 #include "sched/sched.h"
+#include "sched/span.h"
 #include "sched/this_thread.h"
 
 typedef void (*member_fn)(skua_gang *, size_t, void *);
@@ -23,7 +24,9 @@ struct skua_gang {
 static void call_fn(void *arg)
 {
     struct gang_member *member = arg;
+    struct span span = span_begin(member->gang->sched, ACTIVITY_MEMBER, (uintptr_t)member->call.fn);
     ((member_fn)member->call.fn)(&(skua_gang){member}, member->index, member->call.arg);
+    span_end(span);
 }
 
 static void run_member(struct gang_member *member, const struct gang_call *call)
@@ -58,5 +61,7 @@ bool gang_run(struct gangs *gangs, size_t size, member_fn fn, void *arg)
 void skua_gang_barrier(skua_gang *gang)
 {
     assert(gang && "skua_gang_barrier: gang is NULL");
+    struct span span = span_begin(gang->member->gang->sched, ACTIVITY_BARRIER, 0);
     gang_barrier(gang->member);
+    span_end(span);
 }
