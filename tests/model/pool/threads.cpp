@@ -121,7 +121,7 @@ bool thread_start_with(pthread_t *thread, struct thread_settings *, struct threa
         host.entry = entry;
         host.arg = arg;
         *thread = host.number = self.starts++;
-        self.worker_starts += !role.service;
+        self.worker_starts += !role.is_service;
         publish(host.busy);
         model::wake(&host);
         return true;
