@@ -6,16 +6,8 @@
 #pragma once
 
 /* After a declaration. The prefix keeps the name out of a static program's way, and protected
- * visibility lets the library still inline its own calls. The models compile it as C++. */
-#ifdef __cplusplus
-#define PRIVATE_API(name)
-#else
+ * visibility lets the library still inline its own calls. */
 #define PRIVATE_API(name) __asm__("skua_private_" #name) __attribute__((visibility("protected")))
-#endif
 
 /* The same for a variable, which older linkers cannot protect. */
-#ifdef __cplusplus
-#define PRIVATE_DATA(name)
-#else
 #define PRIVATE_DATA(name) __asm__("skua_private_" #name) __attribute__((visibility("default")))
-#endif
