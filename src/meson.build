@@ -29,7 +29,7 @@ modules = {
   'sched/workers': '''
     blocking census default_size idle recruit resize roster spares standby throttle wake
     worker_loop workers''',
-  'sync': 'parking_lot reaper spin stop wait_queue',
+  'sync': 'parking_lot reaper spin stop wait_queue word_lock',
 }
 skua_sources = []
 foreach folder, names : modules

@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "openmp/binding_record.h"
 #include "openmp/task_record.h"
 #include "openmp/workshare_record.h"
 #include "os/thread_local.h"
@@ -62,6 +63,8 @@ struct member {
     struct task implicit;
     struct member_workshares workshares;
     struct member_tasks tasks;
+    struct member_binding binding;
+    struct arrangement displayed; /* when it last showed its affinity */
 };
 
 /* NULL in a thread that has not needed its initial region yet. */

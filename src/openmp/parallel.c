@@ -1,6 +1,7 @@
 /* parallel.c: the entry points of the parallel and barrier constructs. */
 #include "openmp/abi.h"
 #include "openmp/region.h"
+#include "openmp/routines.h"
 
 EXPORTED void GOMP_parallel(void (*fn)(void *), void *data, unsigned num_threads, unsigned flags)
 {
@@ -28,12 +29,12 @@ EXPORTED bool GOMP_barrier_cancel(void)
     return region_barrier(member_current());
 }
 
-EXPORTED int omp_get_thread_num(void)
+int omp_get_thread_num(void)
 {
     return this_member ? (int)this_member->index : 0;
 }
 
-EXPORTED int omp_get_num_threads(void)
+int omp_get_num_threads(void)
 {
     return this_member ? (int)this_member->size : 1;
 }

@@ -201,6 +201,7 @@ static void end_thread(void *region)
 struct member *member_make_initial(void)
 {
     static struct thread_key key = {.destructor = end_thread};
+    settings_load();
     struct region *region = lines_or_die(1, sizeof *region);
     if (!thread_key_set(&key, region))
         fatal("out of memory or keys, for a thread's own data");

@@ -16,11 +16,16 @@ void affinity_apply(pid_t thread, const struct affinity *affinity)
         sched_setaffinity(thread, SET_BYTES, affinity->parts);
 }
 
+void affinity_include(struct affinity *affinity, unsigned cpu)
+{
+    CPU_SET_S(cpu, SET_BYTES, affinity->parts);
+}
+
 struct affinity affinity_from_list(const unsigned *cpus, size_t count)
 {
     struct affinity affinity = {0};
     for (size_t i = 0; i < count; i++)
-        CPU_SET_S(cpus[i], SET_BYTES, affinity.parts);
+        affinity_include(&affinity, cpus[i]);
     return affinity;
 }
 

@@ -26,6 +26,7 @@ void affinity_apply(pid_t thread, const struct affinity *affinity);
 /* A CPU beyond AFFINITY_CPUS is left out. */
 struct affinity affinity_from_list(const unsigned *cpus, size_t count);
 
+void affinity_include(struct affinity *affinity, unsigned cpu);
 void affinity_add(struct affinity *to, const struct affinity *more);
 void affinity_remove(struct affinity *from, const struct affinity *less);
 

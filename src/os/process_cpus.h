@@ -6,6 +6,7 @@
 #pragma once
 
 #include "os/affinity.h"
+#include "os/private_api.h"
 
 struct process_cpus {
     struct affinity set;            /* empty if masks cannot be read */
@@ -13,7 +14,7 @@ struct process_cpus {
 };
 
 /* They include the caller's, in case the main thread has pinned itself. */
-struct process_cpus process_cpus_read(void);
+struct process_cpus process_cpus_read(void) PRIVATE_API(process_cpus_read);
 
 /* Take in what has changed. CPUs count as taken away only once no thread has any of them, since the
  * main thread may have confined just itself. */

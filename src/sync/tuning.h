@@ -164,6 +164,27 @@
 /* With a few, one of them can take work without having to wake a sleeper in its place. */
 #define COUNTED_SEARCHERS 4
 
+/* --- Locks (word_lock.h) --- */
+
+/* About what it costs to sleep and be woken, with the fence. */
+#ifndef LOCK_SPIN_NS
+#define LOCK_SPIN_NS (100 * MICROSECOND)
+#endif
+
+/* A thread that spins for a lock is late by at most this part of the time that it has waited. */
+#define LOCK_LATENESS 8
+
+/* Without membarrier a sleeper may, very rarely, be missed. It looks again after a time slice. */
+#define UNFENCED_SLEEP_NS (4 * MILLISECOND)
+
+/* --- OpenMP --- */
+
+/* The longest that a member spins by default. It outlasts most serial stretches between regions. */
+#define OPENMP_SPIN_NS MILLISECOND
+
+/* What one of GOMP_SPINCOUNT's turns is taken to last: about one pause instruction. */
+#define SPIN_TURN_NS 10
+
 /* --- Gangs (gang_wait.h, gang_assembly.h) --- */
 
 /* So many members share a node of the barrier. It is a power of two. */

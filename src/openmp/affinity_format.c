@@ -1,0 +1,245 @@
+#include "openmp/affinity_format.h"
+
+#include "openmp/fatal.h"
+#include "openmp/places.h"
+#include "openmp/routines.h"
+#include "os/process.h"
+#include "sync/word_lock.h"
+
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#define DEFAULT_FORMAT "level %L thread %i affinity %A"
+
+static struct word_lock format_lock; /* guards the next */
+static char *chosen_format;          /* NULL for the default */
+
+static void lock_format(void)
+{
+    word_lock_acquire(&format_lock);
+}
+
+static void unlock_format(void)
+{
+    word_lock_release(&format_lock);
+}
+
+BEFORE_THE_PROGRAM static void watch_forks(void)
+{
+    pthread_atfork(lock_format, unlock_format, unlock_format);
+}
+
+static void *provided(void *memory)
+{
+    if (!memory)
+        fatal("out of memory, for the text of a thread's affinity");
+    return memory;
+}
+
+static void set_format(const char *format)
+{
+    char *copy = provided(strdup(format));
+    lock_format();
+    free(chosen_format);
+    chosen_format = copy;
+    unlock_format();
+}
+
+/* To be freed. */
+static char *copy_format(void)
+{
+    lock_format();
+    char *copy = strdup(chosen_format ? chosen_format : DEFAULT_FORMAT);
+    unlock_format();
+    return provided(copy);
+}
+
+/* --- Fields --- */
+
+static const struct {
+    char letter;
+    const char *name;
+} kinds[] = {
+    {'t', "{team_num}"},
+    {'T', "{num_teams}"},
+    {'L', "{nesting_level}"},
+    {'n', "{thread_num}"},
+    {'N', "{num_threads}"},
+    {'a', "{ancestor_tnum}"},
+    {'H', "{host}"},
+    {'P', "{process_id}"},
+    {'i', "{native_thread_id}"},
+    {'A', "{thread_affinity}"},
+    {'%', "%"},
+};
+
+/* %[[[0].]width]kind */
+struct field {
+    bool has_zeros;
+    bool is_on_right;
+    size_t width;
+    char letter;
+};
+
+/* Read what follows a %, and move past it. False if it is malformed. */
+static bool scan_field(const char **text, struct field *field)
+{
+    const char *next = *text;
+    *field = (struct field){.has_zeros = next[0] == '0' && next[1] == '.'};
+    next += field->has_zeros;
+    field->is_on_right = *next == '.';
+    next += field->is_on_right;
+    for (; *next >= '0' && *next <= '9' && field->width < INT_MAX / 10; next++)
+        field->width = 10 * field->width + (size_t)(*next - '0');
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
+        size_t length = *next == kinds[i].letter ? 1 : strlen(kinds[i].name);
+        if (length == 1 ? *next == kinds[i].letter : strncmp(next, kinds[i].name, length) == 0) {
+            field->letter = kinds[i].letter;
+            *text = next + length;
+            return true;
+        }
+    }
+    return false;
+}
+
+static int number_for(char letter)
+{
+    switch (letter) {
+    case 't':
+        return omp_get_team_num();
+    case 'T':
+        return omp_get_num_teams();
+    case 'L':
+        return omp_get_level();
+    case 'n':
+        return omp_get_thread_num();
+    case 'N':
+        return omp_get_num_threads();
+    case 'a':
+        return omp_get_ancestor_thread_num(omp_get_level() - 1);
+    default:
+        return getpid();
+    }
+}
+
+static void print_value(FILE *out, struct field field)
+{
+    int digits = field.has_zeros ? (int)field.width : 0;
+    if (field.letter == '%') {
+        (void)fputc('%', out);
+    } else if (field.letter == 'H') {
+        char host[HOST_NAME_MAX + 1] = "";
+        gethostname(host, sizeof host - 1);
+        (void)fputs(host, out);
+    } else if (field.letter == 'A') {
+        struct affinity cpus = affinity_of(CALLING_THREAD);
+        cpus_print(out, &cpus, true);
+    } else if (field.letter == 'i') {
+        (void)fprintf(out, "%#0*lx", digits, (unsigned long)pthread_self());
+    } else {
+        (void)fprintf(out, "%0*d", digits, number_for(field.letter));
+    }
+}
+
+static void print_field(FILE *out, struct field field)
+{
+    char *value = NULL;
+    size_t length;
+    FILE *stream = provided(open_memstream(&value, &length));
+    print_value(stream, field);
+    (void)fclose(stream);
+    (void)fprintf(out, field.is_on_right ? "%*s" : "%-*s", (int)field.width,
+                  (char *)provided(value));
+    free(value);
+}
+
+/* To be freed. A field that is malformed stays as it is. */
+static char *expand(const char *format)
+{
+    settings_load();
+    char *usual = format && *format ? NULL : copy_format();
+    char *line = NULL;
+    size_t length;
+    FILE *out = provided(open_memstream(&line, &length));
+    for (const char *next = usual ? usual : format; *next;) {
+        char character = *next++;
+        struct field field;
+        if (character == '%' && scan_field(&next, &field))
+            print_field(out, field);
+        else
+            (void)fputc(character, out);
+    }
+    (void)fclose(out);
+    free(usual);
+    return provided(line);
+}
+
+/* --- The settings --- */
+
+bool affinity_format_scan(const char **text)
+{
+    const char *format = *text;
+    struct field field;
+    while (**text)
+        if (*(*text)++ == '%' && !scan_field(text, &field))
+            return false;
+    set_format(format);
+    return true;
+}
+
+void affinity_format_print(FILE *out)
+{
+    char *format = copy_format();
+    (void)fputs(format, out);
+    free(format);
+}
+
+/* All of a region's members show their lines, or none: whatever moves one changes this for all. */
+void affinity_display_if_changed(struct member *member)
+{
+    const struct region_facts *facts = &member->region->facts;
+    if (facts->level == 0)
+        return;
+    struct arrangement now = {facts->parent->binding, facts->size,
+                              places.count > 0 ? facts->proc_bind : BIND_FALSE};
+    if (memcmp(&now, &member->displayed, sizeof now) != 0)
+        omp_display_affinity(NULL);
+    member->displayed = now;
+}
+
+/* --- The routines --- */
+
+/* Copy what fits of `text`, and free it. Returns its length. */
+static size_t hand_over(char *text, char *buffer, size_t size)
+{
+    size_t length = strlen(text);
+    if (buffer)
+        (void)snprintf(buffer, size, "%s", text);
+    free(text);
+    return length;
+}
+
+void omp_set_affinity_format(const char *format)
+{
+    settings_load();
+    set_format(format);
+}
+
+size_t omp_get_affinity_format(char *buffer, size_t size)
+{
+    settings_load();
+    return hand_over(copy_format(), buffer, size);
+}
+
+size_t omp_capture_affinity(char *buffer, size_t size, const char *format)
+{
+    return hand_over(expand(format), buffer, size);
+}
+
+void omp_display_affinity(const char *format)
+{
+    char *line = expand(format);
+    (void)fprintf(stderr, "%s\n", line);
+    free(line);
+}
