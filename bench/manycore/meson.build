@@ -40,6 +40,7 @@ if can_simulate
     'main.c',
     'workloads/dependencies.c',
     'workloads/fixed_team.c',
+    'workloads/gangs.c',
     'workloads/jobs.c',
     'workloads/loops.c',
     'workloads/recursions.c',

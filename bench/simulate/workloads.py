@@ -36,6 +36,9 @@ SHAPES = {
     "clumped": "A loop of {} a core, with a clump of three quarters of the work in a sixteenth",
     "reduce": "A reduction of {} a core",
     "iterative": "A stencil's sweeps of {} a core, between two arrays of 64 KiB a core",
+    "gang": "A gang with {} for each member",
+    "gang-from-sleep": "A gang with {} for each member, after 2 ms of idleness",
+    "gang-barrier": "A gang whose members work for {} between barriers",
     **{f"graph-{name}": f"A graph's nodes of {{}} in {text}" for name, text in DAGS.items()},
     **{f"dataflow-{name}": f"Dataflow tasks of {{}} in {text}" for name, text in DAGS.items()},
 }

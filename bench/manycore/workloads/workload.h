@@ -37,7 +37,7 @@ struct shape {
 
 /* Each list ends with a shape that has no name. */
 extern const struct shape recursion_shapes[], job_shapes[], loop_shapes[], stream_shapes[],
-    dependency_shapes[];
+    dependency_shapes[], gang_shapes[];
 
 /* A balanced recursion, in the pool that the caller is running in. */
 void recurse_evenly(unsigned leaves, double leaf_ns);

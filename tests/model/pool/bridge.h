@@ -34,6 +34,11 @@
 #define CHAIN_SLICE_NS 0
 #define NODES_PER_TIME_CHECK 1
 
+/* And those at which three members make a tree, and a gang soon stops spinning. */
+#define BARRIER_FAN_IN 2
+#define UNTIMED_TURNS 1
+#define ASSEMBLY_NS 12000
+
 /* Each run draws this, so that a few contexts can share an active bit, and a few workers fill a
  * block of the roster. */
 #define ACTIVE_BITS bridge_active_bits

@@ -44,8 +44,9 @@ sched_programs += {'typed': [['typed.c', 'typed_shared.c'], [rig_dep]]}
 foreach name : ['config', 'default_pool']
   sched_programs += {name: ['../api' / name + '.c', [rig_dep, skua_internal_dep]]}
 endforeach
-foreach name : ['homes', 'series']
-  sched_programs += {name: ['../parallel' / name + '.c', [rig_dep, skua_internal_dep]]}
+foreach name : ['each_worker', 'gang', 'homes', 'series']
+  needs = [rig_dep, skua_internal_dep, cc.find_library('m')]
+  sched_programs += {name: ['../parallel' / name + '.c', needs]}
 endforeach
 foreach name : ['parking_lot', 'stop_scopes']
   sched_programs += {name: ['../sync' / name + '.c', [rig_dep, skua_internal_dep]]}

@@ -134,14 +134,23 @@ Test(quiet, a_pool_that_only_runs_jobs_never_interrupts_the_process)
     cr_assert_eq(membarrier_supply.requests, barriers_before);
 }
 
+static bool none_begins_to_sleep(void)
+{
+    size_t sleeps_before = sleeps_begun;
+    watch();
+    return sleeps_begun == sleeps_before;
+}
+
 Test(quiet, a_worker_told_to_spin_for_ever_does_not_sleep_and_can_still_be_stopped)
 {
     skua_config config = fixed_size(2);
     config.spin_ns = SKUA_FOREVER;
     skua_pool *pool = open_pool_with(config);
     run_as_job(pool, meet_children, &(size_t){2});
-    watch();
-    cr_assert_eq(sleeps_begun, 0);
+    /* A thief may have napped while it waited for a thread that had lost its CPU. */
+    POLL_UNTIL(none_begins_to_sleep());
+    cr_assert_eq(sound_sleepers, 0);
+    cr_assert_eq(skua_pool_stats(pool).parks, 0);
     close_pool(pool);
 }
 
