@@ -1,4 +1,7 @@
 install_man('skua.7')
+if is_variable('skua_omp')
+  install_man('skua-omp.1')
+endif
 
 doxygen = find_program('doxygen', required: get_option('man'))
 if doxygen.found()

@@ -11,12 +11,22 @@ prelink += cc.get_supported_link_arguments(
   '-flinker-output=nolto-rel', # objcopy needs machine code
 )
 
+private_map = configure_file(
+  input: 'private.map.in',
+  output: 'private.map',
+  configuration: {'version': meson.project_version()},
+)
+
 skua_libraries = both_libraries(
   'skua',
   custom_target(input: skua_objects, output: 'skua.o', command: prelink),
   dependencies: skua_needs,
-  link_args: [stay_loaded, '-Wl,--version-script=' + meson.current_source_dir() / 'skua.map'],
-  link_depends: 'skua.map',
+  link_args: [
+    stay_loaded,
+    '-Wl,--version-script=' + meson.current_source_dir() / 'skua.map',
+    '-Wl,--version-script=' + meson.current_build_dir() / 'private.map',
+  ],
+  link_depends: ['skua.map', private_map],
   soversion: soversion,
   install: true,
 )

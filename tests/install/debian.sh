@@ -2,7 +2,7 @@
 # Sourced by install.sh: the Debian packages.
 
 debs=${scratch:?}/debs
-package_names=(libskua1 libskua-dev)
+package_names=(libskua1 libskua-dev skua-omp)
 
 builds_packages() {
     mkdir "$debs" && tar -C "$debs" -xf "${archive:?}" || return
@@ -19,6 +19,7 @@ serves_programs() {
     links_shared "$libdir" "$relocate" &&
         links_static "$libdir" "$relocate" &&
         links_sanitized "$libdir" "$relocate" &&
+        serves_openmp_programs "$1" &&
         builds_with_cmake -DCMAKE_PREFIX_PATH="$1/usr"
 }
 
@@ -33,7 +34,8 @@ unpacked_packages_work() {
 # In a subshell, whose trap removes the packages however it ends.
 installed_packages_work() (
     trap 'dpkg --purge "${package_names[@]}" || exit 1' EXIT
-    dpkg --install "$debs"/libskua{1,-dev}_*.deb &&
+    dpkg --install "$debs"/{libskua1,libskua-dev,skua-omp}_*.deb &&
+        ! dpkg-query --control-list skua-omp | grep -Ex 'shlibs|symbols|triggers' &&
         serves_programs "" &&
         compile "$(pkg-config --cflags --libs skua)" "${consumer:?}/consumer.c" &&
         gives_right_answers "${program:?}"

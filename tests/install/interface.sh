@@ -15,8 +15,13 @@ defined_names() {
         awk 'NF > 1 && $2 != "A" && $1 !~ /\./ { print $1 }'
 }
 
+# All but those that are for the OpenMP library.
+public_names() {
+    defined_names "$@" | grep -v '^skua_private_' | sort
+}
+
 exported_names() {
-    defined_names --dynamic --without-symbol-versions "$prefix/lib/libskua.so" | sort
+    public_names --dynamic --without-symbol-versions "$prefix/lib/libskua.so"
 }
 
 exports_only_versioned_names() {
@@ -26,8 +31,8 @@ exports_only_versioned_names() {
 }
 
 archives_define_the_same_names() {
-    diff <(exported_names) <(defined_names "$prefix/lib/libskua.a" | sort) &&
-        diff <(exported_names) <(defined_names "$prefix/lib/libskua-tsan.a" | sort)
+    diff <(exported_names) <(public_names "$prefix/lib/libskua.a") &&
+        diff <(exported_names) <(public_names "$prefix/lib/libskua-tsan.a")
 }
 
 # declared_functions extern|static: as the compiler sees them in skua.h.

@@ -28,7 +28,7 @@ overview_matches_pages() {
 pages_render() {
     local warnings
     warnings=$(LC_ALL=C.UTF-8 MANWIDTH=100 man --warnings --local-file \
-        "$manual"/man3/skua-*.3 "$manual/man7/skua.7" 2>&1 >/dev/null) &&
+        "$manual"/man3/skua-*.3 "$manual/man7/skua.7" "$manual/man1/skua-omp.1" 2>&1 >/dev/null) &&
         ! grep . <<<"$warnings"
 }
 

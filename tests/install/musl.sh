@@ -25,7 +25,7 @@ builds_for_musl() {
     done
     musl_flags=(-idirafter /usr/include -idirafter "/usr/include/$(gcc -print-multiarch)")
     CC=musl-gcc PKG_CONFIG_PATH=$musl meson setup "$musl/build" -Dauto_features=disabled \
-        -Dwerror=true -Doptimization=1 -Ddebug=false -Dc_args="${musl_flags[*]}" &&
+        -Dopenmp=enabled -Dwerror=true -Doptimization=1 -Ddebug=false -Dc_args="${musl_flags[*]}" &&
         ninja -C "$musl/build" &&
         compile_for_musl tests/hostile/unload.c -o "$musl/unload"
 }
@@ -50,6 +50,13 @@ musl_forks_and_exits() {
         timeout 120 env LD_LIBRARY_PATH="$musl:${musl_needs[0]%/*}" "$musl/any_libc"
 }
 
+musl_runs_openmp() {
+    local folder=$musl/build/src/openmp
+    musl-gcc -fopenmp -fPIC -c "${consumer:?}/openmp.c" -o "$musl/openmp.o" &&
+        musl-gcc "$musl/openmp.o" "$folder/libgomp.so.1" -Wl,--allow-shlib-undefined -o "$musl/openmp" &&
+        is_on Skua env LD_LIBRARY_PATH="$musl:${musl_needs[0]%/*}" "$folder/skua-omp" "$musl/openmp"
+}
+
 # Each would be a call on every spawn and sync.
 avoids_dynamic_tls() {
     compile "$(flags_from "$prefix/lib" skua)" -shared -fPIC "${consumer:?}/consumer.c" &&
@@ -67,4 +74,5 @@ check_musl() {
     check "musl: dlopen loads a module that uses the shared library" musl_loads_module libskua.so
     check "musl: dlopen loads a module that holds the static library" musl_loads_module libskua.a
     check "musl: neither pthread_exit nor a fork leaves a call hanging" musl_forks_and_exits
+    check "musl: skua-omp runs an OpenMP program" quietly musl_runs_openmp
 }

@@ -100,13 +100,15 @@ builds_with_cmake() {
     folder=$(mktemp --directory --tmpdir="$scratch") &&
         cmake -S "$consumer" -B "$folder" -G Ninja -DVERSION="$version" "$@" &&
         cmake --build "$folder" &&
-        gives_right_answers "$folder/consumer"
+        gives_right_answers "$folder/consumer" &&
+        is_on Skua "$folder/openmp"
 }
 
 cmake_finds_moved_prefix() {
     local status=0
     mv "$prefix" "$scratch/moved" || return
     builds_with_cmake -DCMAKE_PREFIX_PATH="$scratch/moved" || status=1
+    is_on Skua "$scratch/moved/bin/skua-omp" "${omp:?}/plain" || status=1
     mv "$scratch/moved" "$prefix" && return $status
 }
 
@@ -115,6 +117,7 @@ meson_finds_installation() {
     meson setup "$folder" "$consumer" -Dpkg_config_path="$prefix/lib/pkgconfig" &&
         ninja -C "$folder" &&
         LD_LIBRARY_PATH=$prefix/lib gives_right_answers "$folder/consumer" &&
+        is_on Skua "$folder/openmp" &&
         program=$folder/consumer-static runs_without_shared_skua
 }
 
@@ -152,13 +155,14 @@ url = file://$repository
 revision = HEAD
 
 [provide]
-dependency_names = skua
+dependency_names = skua, skua-omp
 END
     local setup=(env CXX=false CMAKE=false PKG_CONFIG_PATH= PKG_CONFIG_LIBDIR="$project/pkgconfig"
-        meson setup --buildtype=plain)
+        meson setup --buildtype=plain -Dskua:openmp=enabled)
     "${setup[@]}" "$project/build" "$project" && ninja -C "$project/build" &&
         needs "$project/build/consumer" libskua &&
         gives_right_answers "$project/build/consumer" &&
+        is_on Skua "$project/build/openmp" &&
         program=$project/build/consumer-static runs_without_shared_skua &&
         "${setup[@]}" --reconfigure "$project/build" "$project" -Dprograms=consumer-static \
             -Dskua:default_library=static &&

@@ -9,6 +9,7 @@ source tests/install/growth.sh
 source tests/install/interface.sh
 source tests/install/manual.sh
 source tests/install/musl.sh
+source tests/install/openmp.sh
 
 # check_with PROGRAM NAME COMMAND...: skipped if the optional PROGRAM is missing.
 check_with() {
@@ -26,12 +27,13 @@ if ((failures > 0)); then
     exit
 fi
 
+check_openmp
 check "pkg-config: shared" links_shared "$prefix/lib"
 check "pkg-config: static, with liburcu shared" links_static "$prefix/lib"
 check "pkg-config --static names all that libskua.a needs" links_by_private_fields
 check "pkg-config --static serves a wholly static program" links_wholly_static
 check "pkg-config: ThreadSanitizer" links_sanitized "$prefix/lib"
-check_with cmake "CMake finds an installation that has been moved" quietly cmake_finds_moved_prefix
+check_with cmake "CMake and skua-omp find an installation that has been moved" quietly cmake_finds_moved_prefix
 check "Meson finds the installation, shared and static, with liburcu shared" quietly meson_finds_installation
 check "Meson builds a wrap, shared and static, with only ck and liburcu" quietly builds_as_subproject
 check_debian_packages

@@ -12,3 +12,6 @@ find_package(skua REQUIRED)
 
 add_executable(consumer consumer.c)
 target_link_libraries(consumer PRIVATE skua::skua)
+
+add_executable(openmp openmp.c)
+target_link_libraries(openmp PRIVATE skua::omp ${CMAKE_DL_LIBS})
