@@ -6,16 +6,23 @@ openmp_sources = files(
   'allocator.c',
   'allocator_text.c',
   'binding.c',
+  'cancel.c',
   'critical.c',
+  'doacross.c',
   'environment.c',
   'fatal.c',
   'locks.c',
+  'loop.c',
+  'loop_entries.c',
+  'ordered.c',
   'parallel.c',
   'places.c',
   'queries.c',
   'region.c',
   'scan.c',
+  'single.c',
   'teams.c',
+  'workshare.c',
 )
 # These have no state to share with libskua.
 openmp_sources += files('../os/affinity.c', '../os/topology.c')

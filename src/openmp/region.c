@@ -107,7 +107,6 @@ static inline void begin_member(struct member *member, struct gang_member *threa
     member->task = &member->implicit;
     member->implicit.icvs = facts->icvs;
     tasks_begin_implicit(member);
-    workshares_begin_member(member);
     binding_begin_member(member);
 }
 
@@ -282,6 +281,7 @@ void region_start(struct region *region, void (*fn)(void *), void *data)
     struct gang *gang = size > 1 ? take_gang(region) : NULL;
     if (region->gang != gang)
         region->gang = gang;
+    workshares_begin_region(region);
     struct gang_call call = {run_member, help_member, region, (void (*)(void))fn, data};
     if (gang && !gang_start(gang, size, &call))
         fatal("cannot start the threads for a team of %u", size);

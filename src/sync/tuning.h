@@ -209,6 +209,24 @@
 /* It gives a new worker's hook this long, as that may be waiting for the leader. */
 #define LONGEST_START_HOOK (100 * MILLISECOND)
 
+/* --- A gang's loops (gang_loop.h), and OpenMP's --- */
+
+/* Draws from a loop's front take turns at one cache line. Pieces last at least this long for each
+ * member, so that the line is mostly free. */
+#define DRAW_INTERVAL_NS 250
+
+/* A member that has not answered a thief in this time is deep in a unit, or has lost its CPU. */
+#ifndef ANSWER_NS
+#define ANSWER_NS HAND_OVER_NS
+#endif
+
+/* Members tell each other how far they have come once in this many worksharing constructs. */
+#define WORKSHARES_PER_BLOCK 8
+
+/* A doacross loop keeps this many chunks in flight for each member, so that one slow chunk does not
+ * hold up those that do not depend on it. */
+#define DOACROSS_WINDOW 16
+
 /* --- The queue of jobs --- */
 
 /* Two workers that get in each other's way do best to take turns. More draw tickets. */

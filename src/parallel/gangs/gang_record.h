@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 
+struct gang_count;
 struct gang_member;
 
 /* What the members run. It shares the cache line that starts them. */
@@ -67,6 +68,8 @@ struct gang_member {
 
     CACHE_ALIGNED ATOMIC(unsigned) sleeps_for;
     struct event_count event_count;
+    ATOMIC(const struct gang_count *) awaited_count; /* see gang_count.h */
+    ATOMIC(uint64_t) awaited_value;
 
     /* A node of the barrier's tree. A gang with one node tells of passing on the same line. */
     CACHE_ALIGNED ATOMIC(uint32_t) arrivals;

@@ -25,6 +25,33 @@ static inline uint32_t range_cut(struct range range, uint32_t size)
     return size < 16 || point == range.end ? point : point - point % (size < 256 ? 16 : 64);
 }
 
+/* Remove about `size` units from the front, as its holder does. Returns them. */
+static inline struct range range_take_front(struct range *range, uint32_t size)
+{
+    struct range taken = {range->first, range_cut(*range, size)};
+    range->first = taken.end;
+    return taken;
+}
+
+/* Remove all but about `size`, as a thief does. */
+static inline struct range range_take_back(struct range *range, uint32_t size)
+{
+    struct range taken = {range_cut(*range, size), range->end};
+    range->end = taken.first;
+    return taken;
+}
+
+/* A range fits in a word, so that either can do so by one compare-and-swap. */
+static inline uint64_t range_word(struct range range)
+{
+    return (uint64_t)range.end << 32 | range.first;
+}
+
+static inline struct range range_in(uint64_t word)
+{
+    return (struct range){(uint32_t)word, (uint32_t)(word >> 32)};
+}
+
 /* Equal parts of this length are cut at multiples of the result. */
 static inline size_t part_alignment(size_t length)
 {

@@ -318,8 +318,7 @@ static bool steal(const struct shares *shares, uint32_t victim, uint32_t index, 
         struct range kept = share_range(shares, victim, found);
         if (range_length(kept) == 0)
             return false;
-        struct range stolen = {range_cut(kept, takes_all ? 0 : range_length(kept) / 2), kept.end};
-        kept.end = stolen.first;
+        struct range stolen = range_take_back(&kept, takes_all ? 0 : range_length(kept) / 2);
         if (CAS(*word, found, share_range_word(shares, kept), SEQ_CST)) {
             STORE(share_at(shares, index)->range, share_range_word(shares, stolen), SEQ_CST);
             return true;

@@ -133,7 +133,7 @@ struct range shares_home_part(const struct shares *shares, uint32_t index);
 /* The range that the word `found` stands for (H1). */
 static inline struct range share_range(const struct shares *shares, uint32_t index, uint64_t found)
 {
-    struct range range = {(uint32_t)found, (uint32_t)(found >> 32)};
+    struct range range = range_in(found);
     bool is_untouched =
         range_length(range) == 0 && range.first != (uint32_t)(shares->word / TEAM_USE);
     return is_untouched && index < shares_homes(shares) ? shares_home_part(shares, index) : range;
@@ -143,7 +143,7 @@ static inline uint64_t share_range_word(const struct shares *shares, struct rang
 {
     if (range_length(range) == 0)
         range.first = range.end = (uint32_t)(shares->word / TEAM_USE);
-    return (uint64_t)range.end << 32 | range.first;
+    return range_word(range);
 }
 
 /* Take a piece from the front, whose size is what size_for() makes of the length that is left. It
@@ -157,9 +157,9 @@ static inline struct range share_take_piece(const struct participation *holder,
         struct range range = share_range(&holder->shares, holder->index, found);
         if (range_length(range) == 0)
             return range;
-        struct range rest = {range_cut(range, size_for(range_length(range), arg)), range.end};
-        if (CAS(share->range, found, share_range_word(&holder->shares, rest), SEQ_CST))
-            return (struct range){range.first, rest.first};
+        struct range piece = range_take_front(&range, size_for(range_length(range), arg));
+        if (CAS(share->range, found, share_range_word(&holder->shares, range), SEQ_CST))
+            return piece;
     }
 }
 
