@@ -3,9 +3,14 @@
 # Each file is a program, in C, C++ (.cpp) or Fortran (.f90). It runs once for each of its `threads`
 # (OMP_NUM_THREADS, which 0 leaves unset) in each of its `environments`, such as
 # [{}, {'OMP_CANCELLATION': 'true'}]. `sources` are more files, and `flags` are for the compiler.
-# Those marked `emulated` also run under Valgrind and qemu.
+# Those marked `emulated` also run under Valgrind and qemu. ThreadSanitizer cannot run those that
+# start threads after `forks`. A `module` has no main(), and is loaded and unloaded by a host.
 openmp_programs = {
+  'forks.c': {'forks': true},
+  'idle.c': {'threads': [2, 8]},
+  'module.c': {'module': true, 'threads': [0]},
   'regions.c': {'emulated': true},
+  'sharing.c': {'emulated': true},
 }
 
 if not is_variable('openmp_library')
@@ -15,7 +20,7 @@ endif
 # Only GCC calls this ABI, so it compiles the programs, whichever compiler builds the library and
 # links them. Its instrumentation suits Clang's sanitizers too, but for UBSan.
 gcc = cc.get_id() == 'gcc' ? cc.cmd_array() : ['gcc']
-openmp_flags = ['-fopenmp', '-O1', '-g', '-fPIE', '-Wall', '-Wextra']
+openmp_flags = ['-fopenmp', '-O1', '-g', '-fPIC', '-Wall', '-Wextra']
 openmp_flags += get_option('werror') ? '-Werror' : []
 foreach sanitizer, flags : {'address': [], 'thread': ['-Wno-tsan']}
   if get_option('b_sanitize').contains(sanitizer)
@@ -48,7 +53,9 @@ openmp_harness = static_library(
 
 foreach file, needs : openmp_programs
   name = file.split('.')[0]
-  if not can_compile[file.split('.')[1]]
+  is_module = needs.get('module', false)
+  if (not can_compile[file.split('.')[1]] or (is_module and not is_variable('unload'))
+      or (needs.get('forks', false) and get_option('b_sanitize') == 'thread'))
     continue
   endif
   objects = []
@@ -65,10 +72,11 @@ foreach file, needs : openmp_programs
                 '-c', '@INPUT@', '-o', '@OUTPUT@'],
     )
   endforeach
-  program = executable(
+  program = build_target(
     name,
     objects,
-    link_whole: openmp_harness,
+    target_type: is_module ? 'shared_module' : 'executable',
+    link_whole: is_module ? [] : openmp_harness,
     link_with: openmp_library,
     link_args: libraries,
     link_language: 'c',
@@ -84,7 +92,8 @@ foreach file, needs : openmp_programs
       endforeach
       test(
         title,
-        program,
+        is_module ? unload : program,
+        args: is_module ? program : [],
         env: all_variables,
         suite: ['openmp'] + (needs.get('emulated', false) and threads == 2 ? ['openmp-emulated'] : []),
         timeout: 300,
