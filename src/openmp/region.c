@@ -160,7 +160,6 @@ static void run_member(struct gang_member *thread, const struct gang_call *call)
 {
     struct member *outer = this_member;
     struct member *member = member_of(thread, call);
-    __builtin_prefetch(call->arg);
     begin_member(member, thread, call->fn);
     ((void (*)(void *))call->fn)(call->arg);
     end_member(member);

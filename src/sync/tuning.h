@@ -197,11 +197,16 @@
 #define UNTIMED_TURNS 32
 #endif
 
+/* A member spins on for at most this long while others are waking. Hundreds can in this time. */
+#ifndef LONGEST_WAKING
+#define LONGEST_WAKING MILLISECOND
+#endif
+
 /* After a wait that no spin would have outlasted, a member spins for this part of its last time. */
 #define PATIENCE_DECAY 4
 
 /* About what it takes to start a thread, and twice what it takes to wake one. A gang that assembles
- * spins for this long, and gives a busy worker as long to come free. */
+ * gives a busy worker this long to come free. */
 #ifndef ASSEMBLY_NS
 #define ASSEMBLY_NS (100 * MICROSECOND)
 #endif

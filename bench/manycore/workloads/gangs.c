@@ -6,6 +6,7 @@
 #include "workload.h"
 
 #include "contestants/skua_require.h"
+#include "harness/timing.h"
 #include "manycore/machine.h"
 
 enum {

@@ -14,6 +14,7 @@ struct assembly {
     size_t own_number;  /* of the leader, if it is a worker */
     size_t next_worker; /* to try in this round */
     struct member_spin spin;
+    int64_t began;
     bool is_patient; /* with busy workers, still */
 };
 
@@ -65,7 +66,7 @@ static bool is_worth_asking(const struct assembly *assembly, size_t number)
     return number != assembly->own_number &&
            (availability == WORKER_IDLE ||
             (availability == WORKER_STARTING &&
-             !spin_exceeds(&assembly->spin.spin, LONGEST_START_HOOK)));
+             assembly->spin.spin.now - assembly->began < LONGEST_START_HOOK));
 }
 
 static bool ask(struct assembly *assembly, struct gang_member *member, size_t number)
@@ -185,11 +186,24 @@ static void await_answers(struct assembly *assembly)
     do {
         if (!member_spin_turn(&assembly->spin)) {
             member_sleep(gang_leader(assembly->gang), FOR_CONDITION, have_answered, assembly,
-                         spin->now + LONGEST_NAP);
+                         clock_now() + LONGEST_NAP);
             spin->now = clock_now();
             return;
         }
     } while (!have_answered(assembly) && spin->now < next_look);
+}
+
+/* False if a thread cannot be had. */
+static bool gather(struct assembly *assembly)
+{
+    for (assembly->began = assembly->spin.spin.now; !gather_the_usual(assembly);) {
+        assembly->is_patient = assembly->spin.spin.now - assembly->began < ASSEMBLY_NS;
+        if (!fill_vacancies(assembly))
+            return false;
+        wake_those_asked(assembly);
+        await_answers(assembly);
+    }
+    return true;
 }
 
 static void release_holds(struct assembly *assembly)
@@ -219,20 +233,18 @@ bool assembly_hold(struct gang *gang, size_t size)
         .size = size,
         .uses_workers = !gang->shuns_workers && gang->least_stack <= sched_stack_size(gang->sched),
         .own_number = recruit_own_number(gang->sched),
-        .spin = {spin_begin(), UNTIMED_TURNS, ASSEMBLY_NS, size > sched_cpus(gang->sched)},
+        .spin = {gang, spin_begin(), UNTIMED_TURNS, .is_crowded = size > sched_cpus(gang->sched)},
     };
-    while (!gather_the_usual(&assembly)) {
-        assembly.is_patient = !spin_exceeds(&assembly.spin.spin, ASSEMBLY_NS);
-        if (!fill_vacancies(&assembly)) {
-            release_holds(&assembly);
-            assembly_dismiss(gang, had > 0 ? least(had, size) : 1); /* threads are scarce */
-            return false;
-        }
-        wake_those_asked(&assembly);
-        await_answers(&assembly);
+    members_begin_waking(gang);
+    bool are_held = gather(&assembly);
+    members_end_waking(gang);
+    if (are_held) {
+        gang->assembled = size;
+    } else {
+        release_holds(&assembly);
+        assembly_dismiss(gang, had > 0 ? least(had, size) : 1); /* threads are scarce */
     }
-    gang->assembled = size;
-    return true;
+    return are_held;
 }
 
 static bool is_vacant(void *member)

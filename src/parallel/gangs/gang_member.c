@@ -92,7 +92,7 @@ static bool has_news(void *arg)
 }
 
 /* False if it has left instead. */
-static bool rest(struct gang_member *member)
+static bool rest(struct gang_member *member, struct spin *spin)
 {
     struct rest rest = {member, leaving_time(member), false};
     rest.is_overdue = rest.leaving_time <= clock_now();
@@ -102,31 +102,26 @@ static bool rest(struct gang_member *member)
     if (may_be_needed(member))
         reasons |= FOR_TASKS | (rest.is_overdue ? FOR_BARRIER : 0);
     show(member, WORKER_BUSY); /* it would not see a request */
-    member_sleep(member, reasons, has_news, &rest, rest.is_overdue ? NEVER : rest.leaving_time);
+    spin->now =
+        member_sleep(member, reasons, has_news, &rest, rest.is_overdue ? NEVER : rest.leaving_time);
     return true;
 }
 
 static bool should_stop_spinning(struct gang_member *member)
 {
-    if (!LOAD(member->is_dismissed, RELAXED) &&
-        !(member->recruitment && recruit_is_wanted_back(member->gang->sched, member->recruitment)))
+    bool is_bound = is_held(member) || may_be_needed(member);
+    show(member, is_bound ? WORKER_BUSY : WORKER_IDLE);
+    if (is_bound)
         return false;
-    show(member, WORKER_BUSY);
-    return !is_held(member) && !may_be_needed(member);
-}
-
-static struct member_spin begin_spin(struct gang_member *member)
-{
-    struct member_spin spin = member_spin_begin(member, member->between_calls);
-    if (is_held(member) && spin.span < ASSEMBLY_NS)
-        spin.span = ASSEMBLY_NS;
-    return spin;
+    return LOAD(member->is_dismissed, RELAXED) || /* relaxed: it looks again and again */
+           (member->recruitment &&
+            recruit_is_wanted_back(member->gang->sched, member->recruitment));
 }
 
 /* The word of its next call, or 0 if it has left. */
 static uint64_t await_call(struct gang_member *member)
 {
-    struct member_spin spin = begin_spin(member);
+    struct member_spin spin = member_spin_begin(member, member->between_calls);
     for (;;) {
         uint64_t word = LOAD(member->gang->word, SEQ_CST);
         if (is_called(member, word)) {
@@ -137,19 +132,18 @@ static uint64_t await_call(struct gang_member *member)
         if (may_help(member, word)) {
             help(member);
             member->idle_since = 0;
-            spin = begin_spin(member);
+            spin = member_spin_begin(member, member->between_calls);
             continue;
         }
         bool may_spin = member_spin_turn(&spin);
         if (spin.spin.since == 0)
             continue;
-        if (member->idle_since == 0)
-            member->idle_since = spin.spin.since;
-        if (may_spin && !should_stop_spinning(member))
+        member->idle_since = spin.spin.since;
+        /* A leader that comes straight back writes what the pool's state shares a line with. */
+        if (may_spin && !(spin_exceeds(&spin.spin, HAND_OVER_NS) && should_stop_spinning(member)))
             continue;
-        if (!rest(member))
+        if (!rest(member, &spin.spin))
             return 0;
-        spin.spin.now = clock_now();
     }
 }
 
@@ -157,6 +151,7 @@ static void take_part(struct gang_member *member, uint64_t word)
 {
     struct gang *gang = member->gang;
     member->call = gang->call;
+    __builtin_prefetch(member->call.arg);
     fp_mode_swap(gang->fp);
     show(member, WORKER_BUSY);
     /* relaxed, both: the leader does not write it until we have arrived, which publishes it. */
@@ -195,7 +190,8 @@ void member_answer(struct request_for_worker *request, bool is_accepted)
     if (is_accepted) {
         wake_other_recruits(member);
         member->recruitment = recruit_own(gang->sched);
-        patience_learn(&member->between_calls, gang, member->idle_since, clock_now());
+        patience_learn(&member->between_calls, gang, member->idle_since,
+                       LOAD(gang->woken_at, RELAXED)); /* relaxed: a hint */
         member->idle_since = 0;
     }
     STORE(member->presence, is_accepted ? MEMBER_HELD : MEMBER_VACANT, SEQ_CST);

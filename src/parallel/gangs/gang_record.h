@@ -94,7 +94,10 @@ struct gang {
     CACHE_ALIGNED ATOMIC(uint64_t) passed; /* the number of the last barrier */
 
     CACHE_ALIGNED ATOMIC(size_t) sleepers;
-    ATOMIC(int64_t) spin_ns; /* relaxed, as is the next: either value will do */
+    ATOMIC(size_t) waking; /* see gang_wait.h, also for the next */
+    ATOMIC(int64_t) woken_at;
+
+    CACHE_ALIGNED ATOMIC(int64_t) spin_ns; /* relaxed, as is the next: either value will do */
     ATOMIC(bool) keeps_threads;
     struct sched *sched;
     /* Block n > 0 has 2^(n - 1) members, so that none ever moves. A word that counts a member

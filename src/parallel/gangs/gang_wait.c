@@ -10,10 +10,23 @@ struct member_spin member_spin_begin(const struct gang_member *member, struct pa
     struct gang *gang = member->gang;
     bool is_crowded = gang_size_in(member->word) > sched_cpus(gang->sched);
     return (struct member_spin){
+        .gang = gang,
         .turns = is_crowded || spin_shares_cpu() ? UNTIMED_TURNS : 0,
         .span = LOAD(gang->spin_ns, RELAXED) - patience.shortfall_ns,
         .is_crowded = is_crowded,
     };
+}
+
+/* relaxed, here and wherever `waking` and `woken_at` are used: they are hints. */
+static bool renew(struct member_spin *spin)
+{
+    if (spin->last_renewal == 0)
+        spin->last_renewal = spin->spin.now + LONGEST_WAKING;
+    if (LOAD(spin->gang->waking, RELAXED) == 0 || spin->spin.now > spin->last_renewal)
+        return false;
+    spin->spin.since = spin->spin.now;
+    spin->span = spin->span > LONGEST_GAP ? spin->span : LONGEST_GAP;
+    return true;
 }
 
 bool member_spin_turn(struct member_spin *spin)
@@ -25,7 +38,7 @@ bool member_spin_turn(struct member_spin *spin)
     }
     if (spin->spin.since == 0)
         spin->spin = spin_begin();
-    if (spin_exceeds(&spin->spin, spin->span))
+    if (spin_exceeds(&spin->spin, spin->span) && !renew(spin))
         return false;
     /* Whoever we wait for is then likely to be waiting for this CPU. */
     if (spin->is_crowded || spin_shares_cpu())
@@ -66,6 +79,7 @@ static bool wake_with(struct gang_member *member, unsigned reasons, unsigned mes
     unsigned found = LOAD(member->sleeps_for, SEQ_CST);
     while (!(found & PASS_IT_ON) && (found & reasons))
         if (CAS(member->sleeps_for, found, message, SEQ_CST)) {
+            FETCH_ADD(member->gang->waking, message != 0, RELAXED);
             event_count_notify(&member->event_count);
             return true;
         }
@@ -83,10 +97,29 @@ static void wake_range(struct gang *gang, size_t first, size_t end, unsigned rea
         wake_with(gang_member_at(gang, index), reasons, reasons | PASS_IT_ON);
 }
 
+void members_begin_waking(struct gang *gang)
+{
+    STORE(gang->woken_at, clock_now(), RELAXED);
+    FETCH_ADD(gang->waking, 1, RELAXED);
+}
+
+void members_end_waking(struct gang *gang)
+{
+    FETCH_SUB(gang->waking, 1, RELAXED);
+}
+
 void members_wake(struct gang *gang, size_t size, unsigned reasons)
 {
-    if (LOAD(gang->sleepers, SEQ_CST) > 0)
-        wake_range(gang, 0, size, reasons);
+    if (LOAD(gang->sleepers, SEQ_CST) == 0)
+        return;
+    size_t first = 0;
+    while (first < size && !(LOAD(gang_member_at(gang, first)->sleeps_for, SEQ_CST) & reasons))
+        first++;
+    if (first == size)
+        return;
+    members_begin_waking(gang);
+    wake_range(gang, first, size, reasons);
+    members_end_waking(gang);
 }
 
 /* Each wake-up costs a system call, so those who are up help the waker, who goes in order. */
@@ -97,8 +130,8 @@ static void pass_on(struct gang_member *member, unsigned reasons)
     wake_range(member->gang, first, least(first + FAN_OUT, size), reasons);
 }
 
-void member_sleep(struct gang_member *member, unsigned reasons, bool (*is_over)(void *), void *arg,
-                  int64_t deadline)
+int64_t member_sleep(struct gang_member *member, unsigned reasons, bool (*is_over)(void *),
+                     void *arg, int64_t deadline)
 {
     struct sleep sleep = {&member->event_count, event_count_epoch(&member->event_count), deadline};
     STORE(member->sleeps_for, reasons, SEQ_CST);
@@ -108,19 +141,19 @@ void member_sleep(struct gang_member *member, unsigned reasons, bool (*is_over)(
         GUARDED(blocking_run(sleep_now, &sleep));
     FETCH_SUB(member->gang->sleepers, 1, SEQ_CST);
     unsigned message = EXCHANGE(member->sleeps_for, 0, SEQ_CST);
-    if (message & PASS_IT_ON)
-        pass_on(member, message & ~(unsigned)PASS_IT_ON);
+    if (!(message & PASS_IT_ON))
+        return clock_now();
+    pass_on(member, message & ~(unsigned)PASS_IT_ON);
+    members_end_waking(member->gang);
+    return LOAD(member->gang->woken_at, RELAXED);
 }
 
 void member_wait(struct gang_member *member, unsigned reasons, bool (*is_over)(void *), void *arg)
 {
     struct member_spin spin = member_spin_begin(member, member->in_calls);
-    while (!is_over(arg)) {
-        if (member_spin_turn(&spin))
-            continue;
-        member_sleep(member, reasons, is_over, arg, NEVER);
-        spin.spin.now = clock_now();
-    }
+    while (!is_over(arg))
+        if (!member_spin_turn(&spin))
+            spin.spin.now = member_sleep(member, reasons, is_over, arg, NEVER);
     patience_learn(&member->in_calls, member->gang, spin.spin.since, spin.spin.now);
 }
 
@@ -137,7 +170,7 @@ void gang_wake(struct gang *gang, size_t index)
 void gang_wake_all(struct gang *gang)
 {
     if (LOAD(gang->sleepers, SEQ_CST) > 0)
-        wake_range(gang, 0, gang_size_in(LOAD(gang->word, SEQ_CST)), FOR_CONDITION);
+        members_wake(gang, gang_size_in(LOAD(gang->word, SEQ_CST)), FOR_CONDITION);
 }
 
 void gang_advertise(struct gang *gang)
@@ -151,5 +184,5 @@ void gang_advertise(struct gang *gang)
     for (size_t index = 0; index < size; index++)
         if (member_wake(gang_member_at(gang, index), FOR_TASKS))
             return;
-    wake_range(gang, 0, size, FOR_CONDITION);
+    members_wake(gang, size, FOR_CONDITION);
 }

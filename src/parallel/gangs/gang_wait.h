@@ -6,6 +6,9 @@
  * Each kind of wait spins for twice as long as the recent ones took, up to the gang's limit. One
  * that outlasts the limit shows that spinning is wasted, and the next spins less. So members stay
  * awake through a program's short serial stretches, and use no CPU between calls that come seldom.
+ *
+ * Waking many members takes longer than a spin. Those who are up would be asleep again before the
+ * last had come, and so on for ever. So the time in which others are waking does not count.
  */
 #pragma once
 
@@ -22,9 +25,11 @@ enum {
 };
 
 struct member_spin {
+    struct gang *gang;
     struct spin spin; /* not begun while it is making its first few turns */
     unsigned turns;
     int64_t span;
+    int64_t last_renewal; /* the latest time at which it may begin again */
     bool is_crowded;
 };
 
@@ -36,9 +41,9 @@ bool member_spin_turn(struct member_spin *spin);
 /* Learn from a wait that has ended, and that began at `since`; 0 if it was too brief to time. */
 void patience_learn(struct patience *patience, struct gang *gang, int64_t since, int64_t now);
 
-/* Sleep once, unless is_over(arg). */
-void member_sleep(struct gang_member *member, unsigned reasons, bool (*is_over)(void *), void *arg,
-                  int64_t deadline);
+/* Sleep once, unless is_over(arg). Returns the time of what has woken it. */
+int64_t member_sleep(struct gang_member *member, unsigned reasons, bool (*is_over)(void *),
+                     void *arg, int64_t deadline);
 
 /* Spin, and then sleep, until is_over(arg). */
 void member_wait(struct gang_member *member, unsigned reasons, bool (*is_over)(void *), void *arg);
@@ -46,5 +51,9 @@ void member_wait(struct gang_member *member, unsigned reasons, bool (*is_over)(v
 /* Wake it if it sleeps for one of `reasons`. True if this has. */
 bool member_wake(struct gang_member *member, unsigned reasons);
 
-/* The same for each of the first `size`. */
+/* The leader is about to wake workers for the gang, or they are all up. */
+void members_begin_waking(struct gang *gang);
+void members_end_waking(struct gang *gang);
+
+/* member_wake() for each of the first `size`. */
 void members_wake(struct gang *gang, size_t size, unsigned reasons);

@@ -2,6 +2,7 @@
 
 #include "os/backoff.h"
 #include "os/thread.h"
+#include "sync/spin.h"
 
 void idle_park(struct idle *idle, struct worker *worker)
 {
@@ -37,12 +38,13 @@ bool idle_unpark(struct idle *idle, uint64_t word, struct worker *preferred)
 void idle_unpark_self(struct idle *idle, struct worker *worker)
 {
     struct backoff backoff = {0};
+    struct losses losses = {0};
     while (!LOAD(worker->unparked, ACQUIRE)) { /* acquire: pairs with idle_unpark() */
         uint64_t word = idle_word(idle);
-        if (idle_sleepers(word) > 0 && roster_is_asleep(worker))
-            idle_unpark(idle, word, worker);
-        else
+        if (idle_sleepers(word) == 0 || !roster_is_asleep(worker))
             backoff_wait(&backoff); /* a waker is on its way to us */
+        else if (!idle_unpark(idle, word, worker))
+            spin_after_loss(&losses, FAN_OUT); /* a gang wakes many at once */
     }
 }
 

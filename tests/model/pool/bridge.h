@@ -37,6 +37,7 @@
 /* And those at which three members make a tree, and a gang soon stops spinning. */
 #define BARRIER_FAN_IN 2
 #define UNTIMED_TURNS 1
+#define LONGEST_WAKING 12000
 #define ASSEMBLY_NS 12000
 
 /* Each run draws this, so that a few contexts can share an active bit, and a few workers fill a
