@@ -8,7 +8,7 @@
 /* While this is false, SKUA_NO_RESOURCES is a failure of the test. */
 extern atomic_bool tour_may_be_refused;
 
-/* Fork/join, loops and algorithms, groups, and streams. */
+/* Fork/join, loops and algorithms, groups, gangs, and streams. */
 void tour_tasks(skua_pool *pool);
 
 /* Jobs of every kind, and the completion queue. The pool must have room for 64. */

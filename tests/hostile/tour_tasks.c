@@ -298,6 +298,25 @@ static void map_in_order(skua_pool *pool, bool has_stages)
     CHECK(delivered == CHILDREN);
 }
 
+/* --- Gangs --- */
+
+#define GANG_SIZE 3
+
+static void mark_and_meet(skua_gang *gang, size_t member, void *runs)
+{
+    ((unsigned char *)runs)[member]++;
+    skua_gang_barrier(gang);
+    check_each_is_one(runs, GANG_SIZE);
+}
+
+static void run_gang(skua_pool *pool)
+{
+    unsigned char runs[GANG_SIZE] = {0};
+    bool has_run = GRANTED(skua_gang_run(pool, GANG_SIZE, mark_and_meet, runs));
+    for (size_t i = 0; i < GANG_SIZE; i++)
+        CHECK(runs[i] == has_run);
+}
+
 void tour_tasks(skua_pool *pool)
 {
     skua_run(pool, fork_and_join, NULL);
@@ -309,6 +328,7 @@ void tour_tasks(skua_pool *pool)
     run_group(pool, false);
     run_group(pool, true);
     run_graph(pool);
+    run_gang(pool);
     map_in_order(pool, false);
     map_in_order(pool, true);
 }
