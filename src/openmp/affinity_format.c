@@ -1,10 +1,9 @@
 #include "openmp/affinity_format.h"
 
 #include "openmp/fatal.h"
+#include "openmp/own_lock.h"
 #include "openmp/places.h"
 #include "openmp/routines.h"
-#include "os/process.h"
-#include "sync/word_lock.h"
 
 #include <limits.h>
 #include <string.h>
@@ -12,23 +11,8 @@
 
 #define DEFAULT_FORMAT "level %L thread %i affinity %A"
 
-static struct word_lock format_lock; /* guards the next */
-static char *chosen_format;          /* NULL for the default */
-
-static void lock_format(void)
-{
-    word_lock_acquire(&format_lock);
-}
-
-static void unlock_format(void)
-{
-    word_lock_release(&format_lock);
-}
-
-BEFORE_THE_PROGRAM static void watch_forks(void)
-{
-    pthread_atfork(lock_format, unlock_format, unlock_format);
-}
+OWN_LOCK(format)            /* guards the next */
+static char *chosen_format; /* NULL for the default */
 
 static void *provided(void *memory)
 {

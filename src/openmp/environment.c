@@ -5,6 +5,7 @@
 #include "openmp/affinity_format.h"
 #include "openmp/allocator_text.h"
 #include "openmp/binding.h"
+#include "openmp/device.h"
 #include "openmp/fatal.h"
 #include "openmp/icvs.h"
 #include "openmp/places.h"
@@ -212,6 +213,8 @@ static bool read_target_offload(const char **text)
     uint32_t offload = 0;
     bool is_valid = scan_choice(text, offloads, &offload);
     settings.offload = offload;
+    if (offload == OFFLOAD_MANDATORY)
+        settings.initial.default_device = INVALID_DEVICE;
     return is_valid;
 }
 
@@ -254,8 +257,8 @@ static const struct variable {
     {"OMP_MAX_TASK_PRIORITY", read_max_task_priority},
     {"OMP_NUM_TEAMS", read_num_teams},
     {"OMP_TEAMS_THREAD_LIMIT", read_teams_thread_limit},
-    {"OMP_DEFAULT_DEVICE", read_default_device},
     {"OMP_TARGET_OFFLOAD", read_target_offload},
+    {"OMP_DEFAULT_DEVICE", read_default_device},
     {"OMP_ALLOCATOR", read_allocator},
     {"OMP_AFFINITY_FORMAT", affinity_format_scan},
     {"OMP_DISPLAY_AFFINITY", read_display_affinity},

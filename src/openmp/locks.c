@@ -140,8 +140,8 @@ static int threads_test(void *box)
 /* --- Their names --- */
 
 /* `at` is @@ for the version that new programs get. The version script hides the alias itself. */
-#define VERSIONED(function, name, at, version, tag)                               \
-    EXPORTED __typeof__(function) name##_##tag __attribute__((alias(#function))); \
+#define VERSIONED(function, name, at, version, tag) \
+    EXPORTED_ALIAS(name##_##tag, function);         \
     __asm__(".symver " #name "_" #tag ", " #name at version);
 
 #define BOTH_VERSIONS(name, old, new)        \
