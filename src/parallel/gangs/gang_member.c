@@ -52,7 +52,7 @@ static void help(struct gang_member *member)
 /* It must not touch the member again if this is true. */
 static bool try_to_leave(struct gang_member *member)
 {
-    if (is_held(member) || may_be_needed(member))
+    if (is_held(member))
         return false;
     struct gang *gang = member->gang;
     show(member, WORKER_IDLE);
@@ -87,23 +87,29 @@ static bool has_news(void *arg)
     struct gang_member *member = rest->member;
     uint64_t word = LOAD(member->gang->word, SEQ_CST);
     return is_called(member, word) || may_help(member, word) ||
-           (rest->is_overdue ? !is_held(member) && !may_be_needed(member)
-                             : leaving_time(member) != rest->leaving_time);
+           (rest->is_overdue ? !is_held(member) : leaving_time(member) != rest->leaving_time);
 }
 
-/* False if it has left instead. */
+static bool is_free_or_may_help(void *arg)
+{
+    struct gang_member *member = arg;
+    return !may_be_needed(member) || gang_wants_help(member->gang);
+}
+
+/* Leave if it is due to, and otherwise sleep. False if it has left. */
 static bool rest(struct gang_member *member, struct spin *spin)
 {
     struct rest rest = {member, leaving_time(member), false};
     rest.is_overdue = rest.leaving_time <= clock_now();
-    if (rest.is_overdue && try_to_leave(member))
+    bool is_needed = may_be_needed(member);
+    if (rest.is_overdue && !is_needed && try_to_leave(member))
         return false;
-    unsigned reasons = FOR_START;
-    if (may_be_needed(member))
-        reasons |= FOR_TASKS | (rest.is_overdue ? FOR_BARRIER : 0);
-    show(member, WORKER_BUSY); /* it would not see a request */
-    spin->now =
-        member_sleep(member, reasons, has_news, &rest, rest.is_overdue ? NEVER : rest.leaving_time);
+    show(member, WORKER_BUSY); /* it will not see a request */
+    if (rest.is_overdue && is_needed)
+        member_wait(member, FOR_BARRIER | FOR_TASKS, is_free_or_may_help, member);
+    else
+        spin->now = member_sleep(member, FOR_START | (is_needed ? FOR_TASKS : 0), has_news, &rest,
+                                 rest.is_overdue ? NEVER : rest.leaving_time);
     return true;
 }
 
@@ -122,10 +128,13 @@ static bool should_stop_spinning(struct gang_member *member)
 static uint64_t await_call(struct gang_member *member)
 {
     struct member_spin spin = member_spin_begin(member, member->between_calls);
+    bool is_newcomer = is_held(member); /* whose wait says nothing of the gaps between calls */
     for (;;) {
         uint64_t word = LOAD(member->gang->word, SEQ_CST);
         if (is_called(member, word)) {
-            patience_learn(&member->between_calls, member->gang, member->idle_since, spin.spin.now);
+            if (!is_newcomer)
+                patience_learn(&member->between_calls, member->gang, member->idle_since,
+                               spin.spin.now);
             member->idle_since = 0;
             return word;
         }

@@ -22,6 +22,9 @@ struct call {
     unsigned barriers = model::random(max_barriers + 1);
     bool has_tasks = model::random(2) == 0;
     bool members_meet = model::random(4) == 0;
+    bool takes_turns = model::random(3) == 0;
+    ATOMIC(size_t) turn = 0;
+    char shared_in_turn = 0;
     bool has_finished = false;
     event started[max_members];
     unsigned threads[max_members] = {};
@@ -64,6 +67,24 @@ struct call {
         MODEL_CHECK(!self.has_finished); /* GA3 */
     }
 
+    /* As an ordered construct would. */
+    void take_turn(gang_member *member)
+    {
+        gang_wait(
+            member,
+            [](void *arg) {
+                auto *waiter = static_cast<gang_member *>(arg);
+                return LOAD(of(&waiter->call).turn, SEQ_CST) == waiter->index;
+            },
+            member);
+        model::writes(&shared_in_turn);
+        STORE(turn, member->index + 1, SEQ_CST);
+        if (member->index + 1 == size || model::random(2) == 0)
+            gang_wake_all(member->gang);
+        else
+            gang_wake(member->gang, member->index + 1);
+    }
+
     static void run(gang_member *member, const gang_call *from)
     {
         call &self = of(from);
@@ -74,6 +95,8 @@ struct call {
         self.started[me].raise();
         for (unsigned other = 0; self.members_meet && other < self.size; other++)
             self.started[other].await();
+        if (self.takes_turns)
+            self.take_turn(member);
         for (unsigned phase = 0;; phase++) {
             if (model::random(6) == 0)
                 pool_scenario::self().stall();

@@ -268,16 +268,16 @@ static void count_member(skua_gang *gang, size_t member, void *count)
 
 Test(gang, fails_before_any_member_starts)
 {
-    struct supply *supplies[] = {&thread_supply, &memory_supply};
-    for (size_t i = 0; i < LENGTH(supplies); i++) {
+    for (int i = 0; i < 2; i++) {
+        struct supply *supply = i == 0 ? &thread_supply : &memory_supply;
         skua_status status = SKUA_NO_RESOURCES;
         size_t granted = 0;
         for (; status != SKUA_OK; granted++) {
             skua_pool *pool = open_pool(2);
             atomic_size_t count = 0;
-            supply_limit(supplies[i], granted);
+            supply_limit(supply, granted);
             status = skua_gang_run(pool, 6, count_member, &count);
-            supply_restore(supplies[i]);
+            supply_restore(supply);
             cr_assert(status == SKUA_OK ? count == 6 : status == SKUA_NO_RESOURCES && count == 0);
             run_in_step(pool, 6, 1);
             close_pool(pool);
