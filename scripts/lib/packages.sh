@@ -13,7 +13,8 @@ packaging_packages=(abigail-tools build-essential cmake debhelper doxygen git ma
 observe_packages=(systemtap-sdt-dev)
 hostile_packages=(valgrind gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 lint_packages=(clang clang-format clang-tidy shellcheck mypy rustfmt rust-clippy)
-test_packages=(libcriterion-dev libclang-rt-dev relacy-dev default-jdk-headless jq gfortran)
+test_packages=(libcriterion-dev libclang-rt-dev relacy-dev default-jdk-headless jq)
+openmp_packages=(gfortran gettext sox)
 
 # install_packages PACKAGE...: silent, and needs no privileges, when all are there.
 install_packages() {
@@ -70,6 +71,16 @@ provide_promtool() {
     PATH+=:$root/usr/bin
 }
 
+# provide_long_openmp_packages FOLDER. Installing this OpenBLAS would change the system's BLAS.
+provide_long_openmp_packages() {
+    local root
+    root=$(realpath --canonicalize-missing "$1")
+    install_packages "gcc-$(gcc -dumpversion)-source" graphicsmagick fasttree xgboost
+    unpack_packages "$root" "$(dpkg --print-architecture)" libopenblas0-openmp || return
+    OPENBLAS_FOLDER=$root/usr/lib/$(gcc -print-multiarch)/openblas-openmp
+    export OPENBLAS_FOLDER
+}
+
 install_demo_packages() {
     install_packages "${demo_packages[@]}"
 }
@@ -82,6 +93,6 @@ install_bench_packages() {
 install_developer_packages() {
     install_packages "${demo_packages[@]}" "${peer_packages[@]}" "${lint_packages[@]}" \
         "${adapter_packages[@]}" "${test_packages[@]}" "${example_packages[@]}" \
-        "${observe_packages[@]}" "${page_packages[@]}" \
+        "${observe_packages[@]}" "${page_packages[@]}" "${openmp_packages[@]}" \
         "${packaging_packages[@]}" "${hostile_packages[@]}"
 }
