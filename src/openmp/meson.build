@@ -35,7 +35,7 @@ openmp_sources += files('../os/affinity.c', '../os/topology.c')
 openmp_library = shared_library(
   'gomp',
   openmp_sources,
-  c_args: '-Wno-missing-prototypes',
+  c_args: ['-DIMPORTS_PRIVATE_API', '-Wno-missing-prototypes'],
   include_directories: private_includes,
   dependencies: [skua_dep, dependency('ck'), dependency('threads')],
   gnu_symbol_visibility: 'hidden',
