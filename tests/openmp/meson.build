@@ -11,6 +11,7 @@ openmp_programs = {
   'module.c': {'module': true, 'threads': [0]},
   'regions.c': {'emulated': true},
   'sharing.c': {'emulated': true},
+  'timeline.c': {},
 }
 
 if not is_variable('openmp_library')

@@ -64,6 +64,22 @@ Test(names, of_jobs_and_stolen_tasks_are_their_functions_static_or_not)
     CHECK(count_named("steal", "skua") == 2 && count_kind("task", "skua") == 2);
 }
 
+static void meet_twice(skua_gang *gang, size_t member, void *unused)
+{
+    (void)member, (void)unused;
+    skua_gang_barrier(gang);
+    skua_gang_barrier(gang);
+}
+
+Test(names, of_a_gangs_members_are_its_function_on_workers_and_extra_threads)
+{
+    skua_pool *pool = open_pool(2);
+    CHECK(skua_gang_run(pool, 5, meet_twice, NULL) == SKUA_OK);
+    close_pool(pool);
+    CHECK(count_named("meet_twice", "skua") == 5 && count_kind("member", "skua") == 5);
+    CHECK(count_kind("barrier", "skua") == 10);
+}
+
 static int name_inner(void *unused)
 {
     (void)unused;
