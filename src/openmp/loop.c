@@ -5,6 +5,7 @@
 #include "openmp/ordered.h"
 #include "openmp/task.h"
 #include "openmp/workshare.h"
+#include "os/cache.h"
 
 #pragma weak tasks_begin_workshare_reductions
 
@@ -68,21 +69,43 @@ static void provide_memory(struct member *member, const struct loop_request *req
         *request->memory = (char *)loop->memory + ours;
 }
 
-static void begin(struct member *member, const struct loop_request *request)
+/* OpenMP requires the same bounds and schedule of all members. Programs that race on a bound, or
+ * set the schedule on one thread, still work on other runtimes. So the first member's hold for all.
+ */
+static void agree(struct member *member, struct schedule *schedule)
+{
+    struct iterations *own = &member->workshares.loop.iterations;
+    struct workshare *shared = member->workshares.loop.shared;
+    cache_claim(shared);
+    const struct loop_terms *terms = workshare_await(member, &shared->published);
+    if (!terms) {
+        shared->terms = (struct loop_terms){own->start, own->count, *schedule};
+        workshare_publish(member, &shared->published, &shared->terms);
+        return;
+    }
+    *schedule = terms->schedule;
+    if (own->start != terms->start || own->count != terms->count)
+        *own = (struct iterations){terms->start, own->step, terms->start + terms->count * own->step,
+                                   terms->count};
+}
+
+static void begin(struct member *member, const struct loop_request *request, bool is_agreed)
 {
     struct member_loop *loop = &member->workshares.loop;
     if (loop->dealing != NO_LOOP)
         fatal("a worksharing construct is inside another, with no parallel region between them");
-    bool is_alone = member->size == 1;
-    struct schedule schedule = is_alone ? (struct schedule){SCHEDULE_STATIC, 0}
-                                        : resolve(request->schedule, &member->task->icvs);
+    struct schedule schedule = {SCHEDULE_STATIC, 0};
     loop->iterations = request->iterations;
-    loop->ordering = is_alone ? UNORDERED : request->ordering;
+    if (member->size > 1) {
+        schedule = resolve(request->schedule, &member->task->icvs);
+        loop->ordering = request->ordering;
+        loop->shared = workshare_enter(member);
+        if (!is_agreed)
+            agree(member, &schedule);
+    }
     loop->dealing = dealing_for(schedule, loop->ordering);
     loop->next_chunk = member->index;
     cut_into_chunks(loop, schedule.chunk, member->size);
-    if (!is_alone)
-        loop->shared = workshare_enter(member);
     if (loop->dealing == STOLEN)
         gang_loop_join(&loop->taker, &loop->shared->loop, workshare_shares(member), member->index,
                        member->size, loop->chunks, kind_of(schedule) == SCHEDULE_GUIDED);
@@ -95,7 +118,7 @@ static void begin(struct member *member, const struct loop_request *request)
 bool loop_start(const struct loop_request *request, loop_value *first, loop_value *end)
 {
     struct member *member = member_current();
-    begin(member, request);
+    begin(member, request, !first);
     return !first || loop_next_slowly(member, first, end);
 }
 
@@ -115,7 +138,8 @@ struct region *loop_prepare_region(unsigned num_threads, unsigned flags,
 static void begin_combined(struct member *member)
 {
     const struct region_workshares *shared = &member->region->workshares;
-    begin(member, &(struct loop_request){shared->combined, .schedule = shared->combined_schedule});
+    struct loop_request request = {shared->combined, .schedule = shared->combined_schedule};
+    begin(member, &request, true);
 }
 
 /* --- Chunks --- */

@@ -1,7 +1,7 @@
 /* loop.h: a member's way through a worksharing loop, of any type and schedule.
  *
- * Each member works out the loop's chunks from its own arguments. They are numbered from 0, and
- * only their numbers are shared.
+ * Each member works out the loop's chunks for itself. They are numbered from 0, and members divide
+ * only the numbers.
  */
 #pragma once
 
@@ -21,8 +21,8 @@ struct loop_request {
     void **memory;            /* holds a size, and gets that many zeroed bytes that all share */
 };
 
-/* Begin a loop, and take its first chunk as loop_next() does. If `first` is NULL, the compiler
- * divides the loop itself. */
+/* Begin a loop, and take its first chunk as loop_next() does. If `first` is NULL, it takes none,
+ * and the iterations and the schedule must be constants. */
 bool loop_start(const struct loop_request *request, loop_value *first, loop_value *end);
 
 /* Make the region that this thread is about to lead, whose members begin at loop_next(). */

@@ -28,14 +28,14 @@ EXPORTED void *GOMP_single_copy_start(void)
     if (member->size == 1)
         return NULL;
     member->workshares.loop.shared = workshare_enter(member);
-    return workshare_await(member, &member->workshares.loop.shared->copied);
+    return workshare_await(member, &member->workshares.loop.shared->published);
 }
 
 EXPORTED void GOMP_single_copy_end(void *data)
 {
     struct member *member = this_member;
     if (member->size > 1)
-        workshare_publish(member, &member->workshares.loop.shared->copied, data);
+        workshare_publish(member, &member->workshares.loop.shared->published, data);
 }
 
 /* The compiler calls it only for task reductions. */

@@ -4,15 +4,6 @@
 #include "parallel/gangs/gang_count.h"
 #include "parallel/gangs/gang_loop.h"
 
-/* What the members share of one construct. It is ready when zeroed, so none has to be the first. */
-struct workshare {
-    CACHE_ALIGNED struct gang_loop loop;
-    ATOMIC(void *) memory;       /* of a loop; the last member to leave frees it */
-    ATOMIC(uint32_t) departures; /* counted only if there is memory */
-    ATOMIC(void *) copied;       /* by a single construct */
-    struct gang_count turn;      /* the chunk that may run ordered regions */
-};
-
 /* The iterations of a loop, of either type. Arithmetic on them wraps. */
 struct iterations {
     uint64_t start;
@@ -33,6 +24,24 @@ enum {
 struct schedule {
     uint64_t kind;  /* with that bit */
     uint64_t chunk; /* or 0 */
+};
+
+/* What members must agree on, to number a loop's chunks alike. */
+struct loop_terms {
+    uint64_t start;
+    uint64_t count;
+    struct schedule schedule;
+};
+
+/* What the members share of one construct. It is ready when zeroed. */
+struct workshare {
+    CACHE_ALIGNED struct gang_loop loop;
+    ATOMIC(void *) published; /* by the first to come: `terms`, or the data of a copyprivate */
+    struct loop_terms terms;
+
+    CACHE_ALIGNED ATOMIC(void *) memory; /* of a loop; the last member to leave frees it */
+    ATOMIC(uint32_t) departures;         /* counted only if there is memory */
+    struct gang_count turn;              /* the chunk that may run ordered regions */
 };
 
 /* How a member comes by its chunks. */

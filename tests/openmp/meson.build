@@ -6,6 +6,11 @@
 # Those marked `emulated` also run under Valgrind and qemu. ThreadSanitizer cannot run those that
 # start threads after `forks`. A `module` has no main(), and is loaded and unloaded by a host.
 openmp_programs = {
+  'cancellation.c': {'environments': [{}, {'OMP_CANCELLATION': 'true'}], 'threads': [1, 3]},
+  'loop_calls.c': {'threads': [0]},
+  'loops.c': {'emulated': true, 'flags': ['-Wno-maybe-uninitialized']},
+  'ordered.c': {'emulated': true},
+  'single_and_sections.c': {'flags': ['-Wno-maybe-uninitialized']},
   'forks.c': {'forks': true},
   'idle.c': {'threads': [2, 8]},
   'module.c': {'module': true, 'threads': [0]},

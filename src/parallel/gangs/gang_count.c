@@ -17,7 +17,8 @@ static bool is_reached(void *arg)
     return watch->seen >= watch->wait->value || LOAD(*watch->wait->is_called_off, SEQ_CST) != 0;
 }
 
-static void sleep_once(struct gang_member *member, struct watch *watch)
+/* Returns what member_sleep() does. */
+static int64_t sleep_once(struct gang_member *member, struct watch *watch)
 {
     const struct count_wait *wait = watch->wait;
     /* relaxed, both: the count of sleepers publishes them. Later they can only wake us in vain. */
@@ -25,22 +26,20 @@ static void sleep_once(struct gang_member *member, struct watch *watch)
     STORE(member->awaited_value, wait->value, RELAXED);
     FETCH_ADD(wait->count->sleepers, 1, SEQ_CST); /* seq_cst: pairs with gang_count_raise() */
     bool may_be_missed = wait->is_light && !(barrier_available() && barrier_all_threads());
-    member_sleep(member, FOR_CONDITION, is_reached, watch,
-                 may_be_missed ? clock_now() + LONGEST_NAP : NEVER);
+    int64_t woken = member_sleep(member, FOR_CONDITION, is_reached, watch,
+                                 may_be_missed ? clock_now() + LONGEST_NAP : NEVER);
     FETCH_SUB(wait->count->sleepers, 1, RELAXED); /* relaxed: too many does no harm */
     STORE(member->awaited_count, NULL, RELAXED);
+    return woken;
 }
 
 uint64_t gang_count_await(struct gang_member *member, const struct count_wait *wait)
 {
     struct watch watch = {wait, 0};
     struct member_spin spin = member_spin_begin(member, member->in_calls);
-    while (!is_reached(&watch)) {
-        if (member_spin_turn(&spin))
-            continue;
-        sleep_once(member, &watch);
-        spin.spin.now = clock_now();
-    }
+    while (!is_reached(&watch))
+        if (!member_spin_turn(&spin))
+            spin.spin.now = sleep_once(member, &watch);
     patience_learn(&member->in_calls, member->gang, spin.spin.since, spin.spin.now);
     return watch.seen;
 }

@@ -35,7 +35,7 @@ static inline void gang_count_raise(struct gang_member *member, struct gang_coun
                                     uint64_t value, bool is_light)
 {
     if (is_light) {
-        STORE(count->value, value, RELEASE); /* release: pairs with is_reached() */
+        SKUA_PUBLISH_(count->value, value); /* release: pairs with is_reached() */
         SKUA_IN_ORDER_();
     } else {
         STORE(count->value, value, SEQ_CST); /* seq_cst, as is the next: pairs with sleep_once() */

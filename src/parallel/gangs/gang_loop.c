@@ -51,6 +51,21 @@ static uint32_t next_size(struct gang_taker *taker, uint64_t length)
 
 /* --- A member's own share --- */
 
+/* Before it takes a range from elsewhere. Were it to lose its CPU just then, thieves would
+ * otherwise see nothing, and leave. hold() or empty_own() must follow. */
+static void expect_range(struct gang_taker *taker)
+{
+    count_as_holder(taker, true);
+    STORE(taker->own->range, RANGE_COMING, RELAXED);
+}
+
+static void empty_own(struct gang_taker *taker)
+{
+    if (taker->is_holder)
+        STORE(taker->own->range, 0, RELAXED);
+    count_as_holder(taker, false);
+}
+
 /* Open the hidden range. True if a thief has, and has left us the unit that we were taking (GL2).
  */
 static bool open_own(struct gang_taker *taker)
@@ -88,7 +103,6 @@ static struct units take_own(struct gang_taker *taker)
 /* Put a range in our empty share, and take the first of it. Empty if thieves were quicker. */
 static struct units hold(struct gang_taker *taker, struct range range, bool hides)
 {
-    count_as_holder(taker, true);
     if (!hides) {
         STORE(taker->own->range, range_word(range), RELAXED);
         return take_own(taker);
@@ -103,8 +117,7 @@ static struct units hold(struct gang_taker *taker, struct range range, bool hide
 void gang_loop_abandon(struct gang_taker *taker)
 {
     taker->hidden = (struct range){0};
-    STORE(taker->own->range, 0, RELAXED);
-    count_as_holder(taker, false);
+    empty_own(taker);
 }
 
 /* --- The front --- */
@@ -112,7 +125,10 @@ void gang_loop_abandon(struct gang_taker *taker)
 static struct units draw_piece(struct gang_taker *taker, uint64_t end)
 {
     uint32_t size = next_size(taker, (end - taker->front) / taker->size + 1);
-    count_as_holder(taker, size > 1); /* first, for those who then find the front empty */
+    if (size > 1)
+        expect_range(taker);
+    else
+        empty_own(taker);
     uint64_t first = FETCH_ADD(taker->loop->front, size, RELAXED);
     if (first >= end)
         return NO_UNITS;
@@ -128,12 +144,14 @@ static struct units draw(struct gang_taker *taker)
 {
     uint64_t end = taker->count - 1; /* GL3 */
     if (taker->is_guided)
-        count_as_holder(taker, true);
+        expect_range(taker);
     struct units drawn = taker->is_guided ? gang_loop_draw_part(taker->loop, end, taker->size)
                                           : draw_piece(taker, end);
     taker->front = is_empty(drawn) ? end : drawn.end;
-    if (drawn.end - drawn.first <= 1 || drawn.first < taker->origin)
+    if (drawn.end - drawn.first <= 1 || drawn.first < taker->origin) {
+        empty_own(taker);
         return drawn;
+    }
     struct range range = {(uint32_t)(drawn.first - taker->origin),
                           (uint32_t)(drawn.end - taker->origin)};
     return hold(taker, range, !taker->is_guided && barrier_available());
@@ -146,21 +164,23 @@ static struct gang_share *victim_at(const struct gang_taker *taker, uint32_t dis
     return &taker->shares[((size_t)(taker->own - taker->shares) + distance) % taker->size];
 }
 
-static struct range steal_half(struct gang_share *victim)
+static struct range steal_half(struct gang_taker *taker, struct gang_share *victim)
 {
     for (uint64_t found = LOAD(victim->range, RELAXED);;) {
         struct range kept = range_in(found);
         if (kept.first >= kept.end) /* empty or hidden */
             return (struct range){0};
         struct range stolen = range_take_back(&kept, range_length(kept) / 2);
+        expect_range(taker);
         if (CAS(victim->range, found, range_word(kept), RELAXED))
             return stolen;
+        empty_own(taker);
     }
 }
 
 /* What a search has seen of hidden ranges. */
 struct asking {
-    struct gang_share *victim; /* one that is asked, and has units */
+    struct gang_share *victim; /* one whose units are not yet within reach */
     uint32_t end;
     bool is_ours; /* we were the one to ask */
 };
@@ -170,7 +190,8 @@ static void ask(struct gang_share *victim, struct asking *asking)
 {
     uint64_t found = LOAD(victim->range, ACQUIRE);
     struct range range = range_in(found);
-    if (range.first >= RANGE_ASKED && LOAD(victim->cursor, RELAXED) == range.end)
+    if (range.first >= RANGE_ASKED && found != RANGE_COMING &&
+        LOAD(victim->cursor, RELAXED) == range.end)
         return;
     if (range.first == range.end || asking->is_ours)
         return;
@@ -197,7 +218,8 @@ static bool await_answer(const struct asking *asking)
     uint64_t asked = range_word((struct range){RANGE_ASKED, asking->end});
     struct spin spin = spin_begin();
     for (; LOAD(asking->victim->range, ACQUIRE) == asked; spin_turn(&spin)) /* as in ask() */
-        if (spin_exceeds(&spin, asking->is_ours ? ANSWER_NS : 16 * ANSWER_NS))
+        if (asked != RANGE_COMING &&
+            spin_exceeds(&spin, asking->is_ours ? ANSWER_NS : 16 * ANSWER_NS))
             return force(asking->victim, asked);
     return true;
 }
@@ -220,13 +242,13 @@ static bool holders_are_slow(const struct gang_taker *taker)
 
 static struct range steal(struct gang_taker *taker)
 {
-    count_as_holder(taker, false);
+    empty_own(taker);
     if (!holders_are_slow(taker))
         return (struct range){0};
     for (;;) {
         struct asking asking = {0};
         for (uint32_t distance = 1; distance < taker->size; distance++) {
-            struct range stolen = steal_half(victim_at(taker, distance));
+            struct range stolen = steal_half(taker, victim_at(taker, distance));
             if (range_length(stolen) > 0)
                 return stolen;
             ask(victim_at(taker, distance), &asking);

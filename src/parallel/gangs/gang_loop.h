@@ -16,7 +16,8 @@
  * GL2  Only its holder moves the front of an open range, and so it can tell where that was opened.
  * GL3  Whoever takes the last unit takes no other afterwards. So that is kept back until there is
  *      nothing to steal.
- * GL4  A member never needs another to have arrived, or to answer.
+ * GL4  A member never needs another to have arrived, or to answer. It waits only for the few steps
+ *      in which a range is on its way to a share.
  */
 #pragma once
 
@@ -42,6 +43,9 @@ struct gang_share {
 /* A hidden range has one of these in place of its first unit. */
 #define RANGE_HIDDEN UINT32_MAX
 #define RANGE_ASKED (UINT32_MAX - 1)
+
+/* The word of a share that is about to be filled. */
+#define RANGE_COMING range_word((struct range){RANGE_ASKED, 0})
 
 /* Only so many units, at a loop's end, pass through shares. A piece before them is taken whole. */
 #ifndef MOST_SHARED_UNITS
@@ -94,9 +98,9 @@ static inline bool gang_loop_take_hidden(struct gang_taker *taker, uint64_t *uni
     if (hidden.first == hidden.end)
         return false;
     struct gang_share *own = taker->own;
-    STORE(own->cursor, hidden.first + 1, RELEASE); /* release: pairs with force() */
+    SKUA_PUBLISH_(own->cursor, hidden.first + 1); /* release: pairs with force() */
     SKUA_IN_ORDER_();
-    if (range_in(LOAD(own->range, RELAXED)).first != RANGE_HIDDEN) /* relaxed: GL1 */
+    if (range_in(SKUA_LOAD_(own->range)).first != RANGE_HIDDEN) /* relaxed: GL1 */
         return false;
     taker->hidden.first = hidden.first + 1;
     *unit = taker->origin + hidden.first;

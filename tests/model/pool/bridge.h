@@ -40,6 +40,9 @@
 #define LONGEST_WAKING 12000
 #define ASSEMBLY_NS 12000
 
+/* And that at which a gang's loop of a dozen units is too long for its shares. */
+#define MOST_SHARED_UNITS 10
+
 /* Each run draws this, so that a few contexts can share an active bit, and a few workers fill a
  * block of the roster. */
 #define ACTIVE_BITS bridge_active_bits

@@ -1,0 +1,121 @@
+/* cancellation.c: cancelling loops, sections and regions, with OMP_CANCELLATION on and off. */
+#include "harness.h"
+
+#include <omp.h>
+#include <sched.h>
+#include <stdbool.h>
+
+enum {
+    COUNT = 2000,
+    ROUNDS = 20
+};
+
+#define BUMP(word) __atomic_fetch_add(&(word), 1, __ATOMIC_RELAXED)
+
+static volatile bool never;
+
+/* It has cancellation points, which must not see what has cancelled an earlier construct. */
+static void run_whole_loop(int *runs)
+{
+#pragma omp for schedule(dynamic)
+    for (int i = 0; i < COUNT; i++) {
+#pragma omp cancel for if (never)
+        BUMP(*runs);
+    }
+}
+
+static void check_next_region_is_whole(void)
+{
+    int runs = 0;
+#pragma omp parallel
+    {
+        run_whole_loop(&runs);
+#pragma omp single
+        BUMP(runs);
+    }
+    CHECK(runs == COUNT + 1);
+}
+
+/* Later iterations end only by seeing it. A dynamic loop's members then still hold some. */
+static void cancelling_ends_one_loop(void)
+{
+    bool is_on = omp_get_cancellation();
+    for (int round = 0; round < ROUNDS; round++) {
+        omp_set_schedule((omp_sched_t)(omp_sched_static + round % 3), 1);
+        int later = 0, runs = 0;
+#pragma omp parallel
+        {
+#pragma omp for schedule(runtime)
+            for (int i = 0; i < COUNT; i++) {
+#pragma omp cancel for if (i == COUNT / 2)
+                while (is_on && i > COUNT / 2) {
+#pragma omp cancellation point for
+                    sched_yield();
+                }
+                if (i >= COUNT / 2)
+                    BUMP(later);
+            }
+            run_whole_loop(&runs);
+        }
+        CHECK(later == (is_on ? 0 : COUNT / 2) && runs == COUNT);
+        check_next_region_is_whole();
+    }
+}
+
+static void cancelling_ends_sections(void)
+{
+    bool is_on = omp_get_cancellation();
+    int ended = 0;
+#pragma omp parallel
+#pragma omp sections
+    {
+        {
+#pragma omp cancel sections
+            BUMP(ended);
+        }
+#pragma omp section
+        {
+            while (is_on) {
+#pragma omp cancellation point sections
+                sched_yield();
+            }
+            BUMP(ended);
+        }
+    }
+    CHECK(ended == (is_on ? 0 : 2));
+    check_next_region_is_whole();
+}
+
+/* The others go into constructs that the canceller never meets, and wait for its iterations. */
+static void cancelling_a_region_strands_nobody(void)
+{
+    for (int round = 0; round < ROUNDS; round++) {
+        int ended = 0;
+#pragma omp parallel
+        {
+#pragma omp cancel parallel if (omp_get_thread_num() == round % omp_get_num_threads())
+#pragma omp single nowait
+            sched_yield();
+#pragma omp for ordered schedule(static, 1) nowait
+            for (int i = 0; i < 10; i++) {
+#pragma omp ordered
+                sched_yield();
+            }
+#pragma omp for ordered(1) schedule(static, 1)
+            for (int i = 0; i < 10; i++) {
+#pragma omp ordered depend(sink : i - 1)
+#pragma omp ordered depend(source)
+            }
+            BUMP(ended);
+        }
+        CHECK(ended == (omp_get_cancellation() ? 0 : omp_get_max_threads()));
+        check_next_region_is_whole();
+    }
+}
+
+int main(void)
+{
+    RUN(cancelling_ends_one_loop);
+    RUN(cancelling_ends_sections);
+    RUN(cancelling_a_region_strands_nobody);
+}
