@@ -26,8 +26,7 @@ prepare() {
         ;;
     msgmerge) command=(msgmerge --quiet old.po new.pot) && generate messages ;;
     gm) command=(gm convert picture.ppm -blur 0x4 -resize 70% -rotate 10 ppm:-) && generate picture ;;
-    # Its search for top hits depends on the order in which threads come.
-    fasttreeMP) command=(fasttreeMP -quiet -nopr -notop -nt genes.fa) && generate genes ;;
+    fasttreeMP) command=(fasttreeMP -quiet -nopr -nt genes.fa) && generate genes ;;
     xgboost) command=(sh -c 'xgboost table.conf model_out=$$.json >log 2>&1 && cat $$.json') && generate table ;;
     fftw) command=(./fftw) && build fftw -fopenmp -lfftw3_omp -lfftw3 ;;
     openblas)
