@@ -29,15 +29,15 @@ static bool append(struct places *list, const struct affinity *cpus)
     return true;
 }
 
-/* Take out those that equal `cpus`. False if there are none. */
+/* Take out the last one that equals `cpus`. False if there is none. */
 static bool exclude(struct places *list, const struct affinity *cpus)
 {
-    uint32_t count = list->count;
-    list->count = 0;
-    for (uint32_t i = 0; i < count; i++)
-        if (!affinity_equals(&list->cpus[i], cpus))
-            list->cpus[list->count++] = list->cpus[i];
-    return list->count < count;
+    for (uint32_t i = list->count; i-- > 0;)
+        if (affinity_equals(&list->cpus[i], cpus)) {
+            memmove(&list->cpus[i], &list->cpus[i + 1], (--list->count - i) * sizeof *cpus);
+            return true;
+        }
+    return false;
 }
 
 /* Make `list` the process's, if it is valid and has CPUs that the process may use. */
@@ -45,12 +45,14 @@ static bool adopt(struct places list, bool is_valid)
 {
     struct affinity allowed = process_cpus_read().set;
     uint32_t listed = list.count;
+    list.count = 0;
     for (uint32_t i = 0; i < listed; i++) {
         struct affinity denied = list.cpus[i];
         affinity_remove(&denied, &allowed);
         affinity_remove(&list.cpus[i], &denied);
+        if (affinity_count(&list.cpus[i]) > 0)
+            list.cpus[list.count++] = list.cpus[i];
     }
-    exclude(&list, &(struct affinity){0});
     if (!is_valid || list.count == 0) {
         free(list.cpus);
         return false;

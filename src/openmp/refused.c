@@ -9,15 +9,16 @@
 __attribute__((noreturn, cold, noinline)) static void refuse(const char *name)
 {
     fatal("%s() was called, but this library has neither OpenACC nor offloading. Run the program "
-          "on GCC's own libgomp", name);
+          "on GCC's own libgomp",
+          name);
 }
 
 /* In C alone, with VERSION as it stands. */
-#define C(name)                \
-    EXPORTED void name(void)   \
-    {                          \
-        refuse(#name);         \
-    }                          \
+#define C(name)              \
+    EXPORTED void name(void) \
+    {                        \
+        refuse(#name);       \
+    }                        \
     __asm__(".symver " #name ", " #name "@@@" VERSION);
 
 /* In Fortran too, and there for any kind of data. */

@@ -253,6 +253,8 @@ struct region *region_prepare(unsigned num_threads, unsigned flags)
     facts.active_level += facts.size > 1;
     facts.proc_bind = flags & PROC_BIND_MASK ? flags & PROC_BIND_MASK : icvs->bind;
     facts.icvs = *icvs;
+    if (icvs->bind != BIND_FALSE) /* as in libgomp, regions inside inherit the clause */
+        facts.icvs.bind = (uint8_t)facts.proc_bind;
     icvs_descend(&facts.icvs, facts.level);
     struct region *region = region_led_by(parent);
     set_facts(region, &facts);

@@ -17,7 +17,11 @@
 #include "os/atomics.h"
 #include "os/memory.h"
 
+#include <skua/port.h>
+
+#ifndef LOCK_BUCKET_BITS
 #define LOCK_BUCKET_BITS 8
+#endif
 
 struct word_lock {
     ATOMIC(uint32_t) is_held;
@@ -47,8 +51,8 @@ static inline void word_lock_acquire(struct word_lock *lock)
 
 static inline void word_lock_release(struct word_lock *lock)
 {
-    STORE(lock->is_held, 0, RELEASE); /* release: pairs with word_lock_try() */
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (__builtin_expect(LOAD(word_lock_flags[word_lock_bucket(lock)], RELAXED), 0)) /* WL1 */
+    SKUA_PUBLISH_(lock->is_held, 0); /* release: pairs with word_lock_try() */
+    SKUA_IN_ORDER_();
+    if (__builtin_expect(SKUA_LOAD_(word_lock_flags[word_lock_bucket(lock)]), 0)) /* WL1 */
         word_lock_wake(lock);
 }

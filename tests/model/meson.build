@@ -6,6 +6,7 @@ models = [
   'litmus',
   'queue_and_permits',
   'read_counts',
+  'word_lock',
 ]
 
 if not add_languages('cpp', native: false, required: get_option('tests'))

@@ -6,16 +6,22 @@
 # Those marked `emulated` also run under Valgrind and qemu. ThreadSanitizer cannot run those that
 # start threads after `forks`. A `module` has no main(), and is loaded and unloaded by a host.
 openmp_programs = {
+  'allocators.c': {'threads': [8]},
+  'binding.c': {'threads': [0]},
   'cancellation.c': {'environments': [{}, {'OMP_CANCELLATION': 'true'}], 'threads': [1, 3]},
-  'loop_calls.c': {'threads': [0]},
-  'loops.c': {'emulated': true, 'flags': ['-Wno-maybe-uninitialized']},
-  'ordered.c': {'emulated': true},
-  'single_and_sections.c': {'flags': ['-Wno-maybe-uninitialized']},
+  'environment.c': {'threads': [0]},
   'forks.c': {'forks': true},
   'idle.c': {'threads': [2, 8]},
+  'locks.c': {'threads': [2, 8]},
+  'loop_calls.c': {'threads': [0]},
+  'loops.c': {'emulated': true, 'flags': ['-Wno-maybe-uninitialized']},
   'module.c': {'module': true, 'threads': [0]},
+  'ordered.c': {'emulated': true},
+  'queries.c': {'threads': [2], 'emulated': true},
   'regions.c': {'emulated': true},
+  'routines.f90': {'threads': [2], 'environments': [{'OMP_PLACES': 'threads'}]},
   'sharing.c': {'emulated': true},
+  'single_and_sections.c': {'flags': ['-Wno-maybe-uninitialized']},
   'timeline.c': {},
 }
 
