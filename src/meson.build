@@ -19,9 +19,10 @@ modules = {
     read_counts stack thread thread_exit thread_key thread_settings usage vectors''',
   'parallel': '''
     arena dataflow each_worker grain graph graph_check graph_run group group_runner keys loop
-    owned_team serial_start series shared_loop task_records task_set tiles
+    owned_team participant serial_start series shared_loop spawner task_records task_set tiles
     stream stream_inlet stream_participant stream_stage stream_team stream_window''',
   'parallel/gangs': 'gang gang_assembly gang_barrier gang_count gang_loop gang_member gang_run gang_wait',
+  'parallel/tied': 'tied_flow tied_run tied_wait',
   'sched': 'park references sched span this_thread thread_context',
   'sched/steal': 'fork frame invite join loop_search scope search table',
   'sched/teams': 'shares team team_record team_tree',

@@ -91,6 +91,22 @@ slot *deque_find_slot(struct deque *deque);
  * the task, so the caller may go on to look for sleepers. */
 void deque_finish_push(struct deque *deque);
 
+/* Hide nothing until the next push. */
+void deque_offer_all(struct deque *deque);
+
+/* The index of the next push. relaxed: only the owner changes the cursor, or a slot's index. */
+static inline uint64_t deque_bottom(const struct deque *deque, const skua_port_ *port)
+{
+    slot *cursor = LOAD(port->cursor, RELAXED);
+    return cursor ? untagged(LOAD(cursor->state, RELAXED), deque->own_split) : deque->own_split;
+}
+
+/* The index of the oldest task, as a hint. */
+static inline uint64_t deque_top(const struct deque *deque)
+{
+    return untagged(LOAD(deque->top, RELAXED), deque->own_split);
+}
+
 /* Hide nothing for at least this many pushes, from the next slow one on. */
 static inline void deque_stay_open(struct deque *deque, unsigned pushes)
 {
@@ -158,6 +174,12 @@ struct peek {
 };
 
 enum deque_view deque_peek(struct deque *deque, struct peek *oldest);
+
+/* Whether nobody has taken it since. seq_cst: as in deque_peek(). */
+static inline bool deque_still_offers(struct deque *deque, const struct peek *oldest)
+{
+    return LOAD(deque->top, SEQ_CST) == oldest->top;
+}
 
 /* Try to take what was peeked at. If that succeeds, the label was the task's all along. */
 bool deque_steal(struct deque *deque, const struct peek *oldest);

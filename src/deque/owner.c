@@ -22,8 +22,7 @@ static uint64_t index_of(struct deque *deque, slot *member)
 
 static inline uint64_t bottom_of(struct deque *deque)
 {
-    slot *cursor = LOAD(port_of(deque)->cursor, RELAXED);
-    return cursor ? index_of(deque, cursor) : deque->own_split;
+    return deque_bottom(deque, port_of(deque));
 }
 
 static void move_cursor(struct deque *deque, slot *cursor)
@@ -141,6 +140,11 @@ void deque_attach(struct deque *deque, skua_port_ *port)
         port_request(port);
     /* relaxed: thieves look at the port only after a HIDING answer, which publishes it. */
     STORE(deque->port, port, RELAXED);
+}
+
+void deque_offer_all(struct deque *deque)
+{
+    offer_all(deque);
 }
 
 void deque_detach(struct deque *deque)

@@ -60,7 +60,7 @@ enum deque_view deque_peek(struct deque *deque, struct peek *oldest)
      * have its label. relaxed: the load of the label orders this one. */
     bool replaced = oldest->task && LOAD(oldest->task->state, RELAXED) != tagged(top, SLOT_QUEUED);
     /* Under a stale index the slot could hold a label that was freed long ago. */
-    return LOAD(deque->top, SEQ_CST) == oldest->top && !replaced ? DEQUE_OFFERS : DEQUE_CONTENDED;
+    return deque_still_offers(deque, oldest) && !replaced ? DEQUE_OFFERS : DEQUE_CONTENDED;
 }
 
 static bool move_top(struct deque *deque, const struct peek *oldest, size_t count)

@@ -6,6 +6,11 @@
 /* Tasks that help inside their spawns nest this deep on one stack. */
 #define MOST_NESTED_HELPERS 16
 
+static struct dataflow *flow_of(const struct participant *participant)
+{
+    return CONTAINER_OF(task_set_of(participant), struct dataflow, group.set);
+}
+
 static void lock(struct dataflow *flow)
 {
     /* acquire: pairs with unlock(). */
@@ -16,14 +21,6 @@ static void lock(struct dataflow *flow)
 static void unlock(struct dataflow *flow)
 {
     STORE(flow->is_locked, false, RELEASE);
-}
-
-static uint64_t count_finished(struct dataflow *flow)
-{
-    uint64_t count = 0;
-    for (size_t i = 0; i < REPORT_STRIPES; i++)
-        count += LOAD(flow->group.finished[i].count, SEQ_CST); /* pairs with runner_report() */
-    return count;
 }
 
 /* --- Helping --- */
@@ -39,7 +36,7 @@ struct goal {
 static bool is_reached(void *arg)
 {
     struct goal *goal = arg;
-    return count_finished(goal->flow) >= goal->finished &&
+    return reported_weight(goal->flow->group.finished) >= goal->finished &&
            (!goal->includes_running_at_once || node_is_closed(&goal->flow->running_at_once));
 }
 
@@ -51,7 +48,7 @@ static void help_towards(struct runner *runner, void *arg)
         if (runner_step(runner))
             continue;
         runner_report(runner);
-        uint64_t finished = count_finished(goal->flow);
+        uint64_t finished = reported_weight(goal->flow->group.finished);
         if (goal->is_required ? !runner->may_wait : finished == seen)
             return;
         seen = finished;
@@ -74,57 +71,13 @@ static bool help(struct participant *participant, struct goal goal)
 
 /* --- Under the lock --- */
 
-static void forget_functions(struct dataflow *flow)
-{
-    memset(flow->known, 0, sizeof flow->known);
-}
-
-static void note_saving(struct dataflow *flow, uint64_t tasks, int64_t work_ns)
-{
-    flow->saving_ns += (int64_t)tasks * DEFERRING_NS - work_ns;
-    if (flow->saving_ns > 2 * PROVEN_SAVING_NS)
-        flow->saving_ns = 2 * PROVEN_SAVING_NS;
-    else if (flow->saving_ns < 0)
-        forget_functions(flow); /* there is no telling which was not brief */
-}
-
-static void review(struct dataflow *flow)
-{
-    uint64_t finished = count_finished(flow);
-    int64_t work_ns = 0;
-    for (size_t i = 0; i < REPORT_STRIPES; i++)
-        work_ns += LOAD(flow->group.finished[i].work_ns, RELAXED); /* relaxed: a hint */
-    note_saving(flow, finished - flow->finished, work_ns - flow->work_ns);
-    flow->finished = finished;
-    flow->work_ns = work_ns;
-    flow->next_review = flow->records.added + TASKS_PER_REPORT;
-    records_collect(&flow->records, flow->group.finished);
-}
-
-/* The past says nothing of a function that is new. */
-static void note_function(struct dataflow *flow, job_fn fn)
-{
-    size_t i = 0;
-    while (i < MOST_BRIEF_FUNCTIONS - 1 && flow->known[i] && flow->known[i] != fn)
-        i++;
-    if (flow->known[i] != fn && flow->saving_ns > 0)
-        flow->saving_ns = 0;
-    flow->known[i] = fn;
-}
-
-static bool are_brief(const struct dataflow *flow)
-{
-    /* A timeline can show only the dependencies of tasks that have records. */
-    return flow->saving_ns >= PROVEN_SAVING_NS && !span_is_recording();
-}
-
 /* Whether nothing is in flight, as far as the last review knows. */
 static bool is_idle(struct dataflow *flow)
 {
-    if (flow->finished != flow->records.added || !node_is_closed(&flow->running_at_once))
+    if (!spawner_is_idle(&flow->spawner) || !node_is_closed(&flow->running_at_once))
         return false;
     if (flow->last_run_ns >= 0)
-        note_saving(flow, 1, flow->last_run_ns);
+        spawner_note_saving(&flow->spawner, 1, flow->last_run_ns);
     flow->last_run_ns = -1;
     return true;
 }
@@ -135,20 +88,20 @@ static bool help_unlocked(struct participant *participant, struct goal goal)
     unlock(goal.flow);
     bool has_reached = help(participant, goal);
     lock(goal.flow);
-    review(goal.flow);
+    spawner_review(&goal.flow->spawner, goal.flow->group.finished);
     return has_reached;
+}
+
+static bool help_until(void *participant, uint64_t finished, bool is_required)
+{
+    struct dataflow *flow = flow_of(participant);
+    return help_unlocked(participant, (struct goal){flow, finished, .is_required = is_required});
 }
 
 NOT_INLINED static void keep_pace(struct dataflow *flow, struct participant *participant)
 {
-    review(flow);
-    uint64_t added = flow->records.added;
-    uint64_t window = WINDOW_PER_THREAD * sched_width(task_set_sched(&flow->group.set));
-    if (added - flow->finished >= window)
-        help_unlocked(participant, (struct goal){flow, added - window / 2, .is_required = true});
-    if (are_brief(flow) && flow->finished != flow->records.added &&
-        !help_unlocked(participant, (struct goal){flow, .finished = flow->records.added}))
-        flow->saving_ns = -2 * PROVEN_SAVING_NS; /* one of them is not */
+    size_t width = sched_width(task_set_sched(&flow->group.set));
+    spawner_keep_pace(&flow->spawner, flow->group.finished, width, help_until, participant);
 }
 
 /* --- Spawning --- */
@@ -177,11 +130,17 @@ static bool defer(struct dataflow *flow, struct participant *participant,
                   struct ordered_spawn *spawn)
 {
     struct node *earlier = node_is_closed(&flow->running_at_once) ? NULL : &flow->running_at_once;
-    struct added_task added = records_add(&flow->records, participant, spawn, earlier);
+    struct node *separators = NULL;
+    struct added_task added = records_add(&flow->spawner.records, spawn, earlier, &separators);
+    for (struct node *next; separators; separators = next) {
+        next = separators->next;
+        participant_push_node(participant, separators);
+    }
     if (!added.task)
         return false;
     unlock(flow);
-    added_task_launch(added, participant);
+    if (added_task_launch(added))
+        participant_push_node(participant, &added.task->node);
     return true;
 }
 
@@ -190,9 +149,10 @@ NOT_INLINED static void spawn_without_memory(struct dataflow *flow, struct parti
                                              struct ordered_spawn *spawn)
 {
     for (bool may_wait = true; may_wait;) {
-        struct goal all = {flow, flow->records.added, true, .includes_running_at_once = true};
+        struct goal all = {flow, flow->spawner.records.added, true,
+                           .includes_running_at_once = true};
         may_wait = help_unlocked(participant, all);
-        records_retire_all(&flow->records, flow->group.finished);
+        records_retire_all(&flow->spawner.records, flow->group.finished);
         if (is_idle(flow)) {
             run_at_once(flow, participant, spawn);
             return;
@@ -207,13 +167,13 @@ NOT_INLINED static void spawn_without_memory(struct dataflow *flow, struct parti
 
 static void spawn_with(struct participant *participant, void *arg)
 {
-    struct dataflow *flow = CONTAINER_OF(participant->set, struct dataflow, group.set);
+    struct dataflow *flow = flow_of(participant);
     struct ordered_spawn *spawn = arg;
     lock(flow);
-    if (flow->records.added >= flow->next_review)
+    if (spawner_is_due_for_review(&flow->spawner))
         keep_pace(flow, participant);
-    note_function(flow, spawn->task.fn);
-    if (is_idle(flow) && are_brief(flow))
+    spawner_note_function(&flow->spawner, spawn->task.fn);
+    if (is_idle(flow) && spawner_has_brief_tasks(&flow->spawner))
         run_at_once(flow, participant, spawn);
     else if (!defer(flow, participant, spawn))
         spawn_without_memory(flow, participant, spawn);
@@ -237,14 +197,11 @@ void dataflow_init(struct dataflow *flow)
 
 void dataflow_rest(struct dataflow *flow)
 {
-    if (flow->finished != flow->records.added)
-        review(flow);
-    flow->saving_ns = 0;
+    spawner_rest(&flow->spawner, flow->group.finished);
     flow->last_run_ns = -1;
-    forget_functions(flow);
 }
 
 void dataflow_destroy(struct dataflow *flow)
 {
-    records_destroy(&flow->records);
+    records_destroy(&flow->spawner.records);
 }

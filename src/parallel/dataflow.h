@@ -1,12 +1,6 @@
-/* dataflow.h: spawning ordered tasks, and keeping their spawners from running too far ahead.
+/* dataflow.h: spawning a group's ordered tasks, from any thread. spawner.h sets the pace.
  *
  * Spawns take turns under a lock, which is what gives them an order. Runners never take it.
- *
- * A spawner that is a window ahead helps, and waits if it must, until half of it has finished. All
- * counts of tasks here are by weight: see ordered_task_weight().
- *
- * Tasks that are briefer than their own bookkeeping are best not deferred at all. So while they
- * have been that brief on average, and none is in flight, a spawner runs its task at once.
  *
  * X1  A task that runs at once has no record, so its accesses are not known. Every task that is
  *     spawned before it ends follows it.
@@ -17,21 +11,16 @@
 #pragma once
 
 #include "parallel/group_runner.h"
-#include "parallel/task_records.h"
+#include "parallel/spawner.h"
 
 struct dataflow {
     struct task_group group;
 
     /* The rest is under this lock. */
     CACHE_ALIGNED ATOMIC(bool) is_locked;
-    uint64_t next_review; /* in tasks added */
-    uint64_t finished;    /* as of the last review, as is the next */
-    int64_t work_ns;
-    int64_t saving_ns;                  /* what running every task at once would have saved */
-    struct node running_at_once;        /* closed unless a task is (X1) */
-    int64_t last_run_ns;                /* its runner's while it is open */
-    job_fn known[MOST_BRIEF_FUNCTIONS]; /* the functions that the saving speaks for */
-    struct task_records records;
+    struct node running_at_once; /* closed unless a task is (X1) */
+    int64_t last_run_ns;         /* its runner's while it is open */
+    struct spawner spawner;
 };
 
 /* Into zeroed memory. */

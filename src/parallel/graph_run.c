@@ -23,12 +23,12 @@ static void run_node(struct ready_nodes *ready, struct task_set *set, struct nod
 
 static void work(struct participant *participant)
 {
-    struct task_set *set = participant->set;
+    struct task_set *set = task_set_of(participant);
     struct graph_run *run = CONTAINER_OF(set, struct graph_run, set);
     struct ready_nodes ready;
     ready_init(&ready, participant);
     uint64_t count = 0;
-    if (participant != &set->owners_participant) {
+    if (participant != &set->circle.first) {
         if (!serial_start_watch(&run->start, &ready))
             return;
     } else if (!run->has_begun) {
@@ -37,7 +37,7 @@ static void work(struct participant *participant)
     }
 
     struct node *node;
-    for (slot copy; ready_take(&ready, &node, &copy, true);) {
+    for (slot copy; ready_take(&ready, &node, &copy, &until_called_away);) {
         run_node(&ready, set, node);
         count++;
         if (team_is_called_away(set->owned.team))

@@ -45,7 +45,7 @@ static bool releases_only(skua_group *group, void *arg)
 
 NOT_INLINED static void run_here(struct participant *participant, void *task)
 {
-    struct task_group *group = CONTAINER_OF(participant->set, struct task_group, set);
+    struct task_group *group = CONTAINER_OF(task_set_of(participant), struct task_group, set);
     runner_enter(participant, runner_caller_may_wait(group), runner_run_now, task);
 }
 

@@ -3,7 +3,6 @@
 #include "os/cache.h"
 #include "os/guard.h"
 #include "os/inlining.h"
-#include "sync/spin.h"
 
 THREAD_LOCAL struct runner *innermost_runner;
 
@@ -23,49 +22,16 @@ bool runner_caller_may_wait(struct task_group *group)
 
 void runner_report(struct runner *runner)
 {
-    if (runner->unreported == 0)
+    if (runner->report.weight == 0)
         return;
-    struct finished_tasks *finished = &runner->group->finished[gap_random() % REPORT_STRIPES];
-    /* release: pairs with the spawner that takes the list, and reuses the records. */
-    struct node *older = NULL;
-    do
-        runner->oldest->next = older;
-    while (!CAS(finished->list, older, runner->newest, RELEASE));
-    FETCH_ADD(finished->work_ns, runner->work_ns, RELAXED); /* relaxed: a hint */
-    /* seq_cst: pairs with a spawner's loads, for the tasks' writes and for its decision to sleep.
-     */
-    FETCH_ADD(finished->count, runner->unreported, SEQ_CST);
+    report_send(&runner->report, runner->group->finished);
     task_set_unpark(&runner->group->set);
-    runner->unreported = 0;
-    runner->work_ns = 0;
-}
-
-static void note_finished(struct runner *runner, struct node *node)
-{
-    if (runner->unreported == 0)
-        runner->oldest = node;
-    else
-        node->next = runner->newest;
-    runner->newest = node;
-    runner->unreported += ordered_task_weight(ordered_task_of(node));
-    if (runner->unreported >= TASKS_PER_REPORT)
-        runner_report(runner);
-}
-
-/* O3. False if it has been put in line for one, whose holder will make it ready again. */
-static bool take_locks(struct ordered_task *task)
-{
-    while (task->locks_taken < task->update_count)
-        if (!update_lock_take(&ordered_task_accesses(task)[task->locks_taken++].key->lock,
-                              &task->node))
-            return false;
-    return true;
 }
 
 static void pass_locks_on(struct runner *runner, struct ordered_task *task)
 {
     for (uint32_t i = 0; i < task->update_count; i++) {
-        struct node *next = update_lock_pass_on(&ordered_task_accesses(task)[i].key->lock);
+        struct node *next = update_lock_pass_on(ordered_task_lock(task, i));
         if (next)
             ready_add(&runner->ready, next);
     }
@@ -75,7 +41,7 @@ NOT_INLINED static void run_ordered(struct runner *runner, struct node *node)
 {
     struct ordered_task *task = ordered_task_of(node);
     cache_claim(&node->successors);
-    if (!take_locks(task))
+    if (!ordered_task_take_locks(task))
         return;
     struct span span = node_begin_span(node, &runner->group->set, task->fn, ordered_task_id);
     if (task->fn) {
@@ -84,14 +50,15 @@ NOT_INLINED static void run_ordered(struct runner *runner, struct node *node)
         runner->may_wait = false;
         int64_t start = rough_clock_now();
         task_run(runner->group, task->fn, &task->argument, task->place);
-        runner->work_ns += rough_clock_since(&start);
+        runner->report.work_ns += rough_clock_since(&start);
         runner->may_wait = may_wait;
         runner->tasks++;
     }
     pass_locks_on(runner, task);
     node_release(&runner->ready, node_close(node), ordered_task_id);
     span_end_named(span, task->fn ? NULL : "separator");
-    note_finished(runner, node);
+    if (report_add(&runner->report, node, ordered_task_weight(task)))
+        runner_report(runner);
 }
 
 static struct span begin_span(struct runner *runner, job_fn fn)
@@ -120,11 +87,11 @@ void runner_run_now(struct runner *runner, void *task)
     span_end(span); /* NOLINT(clang-analyzer-unix.Malloc): task_run() has freed the copy */
 }
 
-static inline bool step(struct runner *runner, bool may_leave)
+static inline bool step(struct runner *runner, const struct steal_rule *rule)
 {
     struct node *node;
     slot copy;
-    if (!ready_take(&runner->ready, &node, &copy, may_leave))
+    if (!ready_take(&runner->ready, &node, &copy, rule))
         return false;
     if (node)
         run_ordered(runner, node);
@@ -135,18 +102,18 @@ static inline bool step(struct runner *runner, bool may_leave)
 
 bool runner_step(struct runner *runner)
 {
-    return step(runner, false); /* a job would have to wait for the spawner's own task */
+    return step(runner, &until_quiet); /* a job would have to wait for the spawner's own task */
 }
 
 static void begin(struct runner *runner, struct participant *participant, bool may_wait)
 {
     ready_init(&runner->ready, participant);
-    runner->group = CONTAINER_OF(participant->set, struct task_group, set);
+    runner->group = CONTAINER_OF(task_set_of(participant), struct task_group, set);
     runner->outer = innermost_runner;
     runner->seal = frame_newest_seal();
     runner->may_wait = may_wait;
-    runner->tasks = runner->unreported = 0;
-    runner->work_ns = 0;
+    runner->tasks = runner->report.weight = 0;
+    runner->report.work_ns = 0;
     innermost_runner = runner;
 }
 
@@ -163,7 +130,8 @@ FLATTENED void runner_work(struct participant *participant)
     struct runner runner;
     begin(&runner, participant, true);
     /* If it is called away, TEAM_WANTED is set, or whoever cleared it sees what we leave (T1). */
-    while (step(&runner, true) && !team_is_called_away(participant->set->owned.team))
+    while (step(&runner, &until_called_away) &&
+           !team_is_called_away(task_set_of(participant)->owned.team))
         continue;
     end(&runner);
 }
@@ -188,5 +156,5 @@ void runner_enter(struct participant *participant, bool may_wait,
                   void (*fn)(struct runner *, void *), void *arg)
 {
     struct entry entry = {participant, may_wait, fn, arg};
-    GUARDED(owned_team_call(&participant->set->owned, call_with_runner, &entry));
+    GUARDED(owned_team_call(&task_set_of(participant)->owned, call_with_runner, &entry));
 }

@@ -11,12 +11,7 @@ struct runner {
     const void *seal;     /* of the frame that its tasks begin in */
     bool may_wait;        /* for ordered tasks, as none is waiting for what it runs now */
     uint64_t tasks;
-
-    /* Ordered tasks that it has finished, and not yet reported */
-    struct node *newest;
-    struct node *oldest;
-    unsigned unreported; /* their weight */
-    int64_t work_ns;
+    struct report report;
 };
 
 extern THREAD_LOCAL struct runner *innermost_runner;
@@ -26,7 +21,7 @@ static inline struct participant *runner_participant_in(struct task_group *group
 {
     if (innermost_runner && innermost_runner->group == group)
         return innermost_runner->ready.participant;
-    return owned_team_is_callers(&group->set.owned) ? &group->set.owners_participant : NULL;
+    return owned_team_is_callers(&group->set.owned) ? &group->set.circle.first : NULL;
 }
 
 /* Whether no ordered task of `group` can be waiting for the caller, as far as Skua can see. */

@@ -1,6 +1,7 @@
 /* group_task.h: a group's task, which is a function and a copy of its argument. */
 #pragma once
 
+#include "parallel/report.h"
 #include "parallel/task_set.h"
 
 #include <stdalign.h>
@@ -25,17 +26,6 @@ struct spawned {
     job_fn fn;
     void *arg;
     size_t size;
-};
-
-/* The ordered tasks that have finished, as their runners report them to the spawners. Runners tend
- * to run out of work together, so a group has several of these. */
-#ifndef REPORT_STRIPES
-#define REPORT_STRIPES 8
-#endif
-struct finished_tasks {
-    CACHE_ALIGNED ATOMIC(struct node *) list;
-    ATOMIC(uint64_t) count;
-    ATOMIC(int64_t) work_ns;
 };
 
 /* A group, as its tasks see it. */

@@ -42,6 +42,15 @@ bool keys_grow(struct keys *keys)
     return true;
 }
 
+size_t keys_write_all(const struct keys *keys, skua_access *accesses)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < bucket_count(keys); i++)
+        for (const struct key *key = keys->buckets[i]; key; key = key->next)
+            accesses[count++] = (skua_access){key->address, SKUA_WRITES};
+    return count;
+}
+
 void keys_withdraw(struct keys *keys, struct key *first)
 {
     for (struct key *key = first; key; key = key->next_requested) {

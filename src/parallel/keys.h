@@ -1,4 +1,4 @@
-/* keys.h: which of a group's ordered tasks a new one must follow. For one thread at a time.
+/* keys.h: which ordered tasks a new one must follow. For one thread at a time.
  *
  * A key's accesses form phases: one writer, or any number of readers, or of updaters. Its entry
  * remembers the last writer, and the sharers that have come since.
@@ -25,6 +25,9 @@ struct access {
 };
 
 #define NOT_REQUESTED UINT16_MAX
+
+/* A mode that is not public, for writers that need not be kept apart. They share as readers do. */
+#define WRITES_TOGETHER (NOT_REQUESTED - 1)
 
 struct key {
     CACHE_ALIGNED const void *address;
@@ -58,6 +61,9 @@ struct request {
 
 /* Make a few unused entries. False if memory has run out. */
 bool keys_grow(struct keys *keys);
+
+/* List a write of each key that is in use, of which there are at most `count`. Returns how many. */
+size_t keys_write_all(const struct keys *keys, skua_access *accesses);
 
 /* Give up a request whose keys have not been recorded. */
 void keys_withdraw(struct keys *keys, struct key *first);
@@ -132,8 +138,9 @@ static inline struct key *keys_request(struct keys *keys, skua_access access,
     if (!key)
         return NULL;
     /* Only writing covers two different modes, or one that this release does not know. */
-    unsigned mode =
-        access.mode == SKUA_READS || access.mode == SKUA_UPDATES ? access.mode : SKUA_WRITES;
+    unsigned mode = access.mode;
+    if (mode != SKUA_READS && mode != SKUA_UPDATES && mode != WRITES_TOGETHER)
+        mode = SKUA_WRITES;
     if (key->requested_mode == NOT_REQUESTED) {
         key->next_requested = request->first;
         request->first = key;

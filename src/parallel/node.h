@@ -63,13 +63,13 @@ static inline bool ready_has_had_its_slice(struct ready_nodes *ready)
 }
 
 /* Take the next task to run: `*node`, or if that is NULL the plain task in `copy`. False if there
- * is none to be had; see participant_steal() for `may_leave`. */
+ * is none to be had; see participant_steal() for `rule`. */
 static inline bool ready_take(struct ready_nodes *ready, struct node **node, slot *copy,
-                              bool may_leave)
+                              const struct steal_rule *rule)
 {
     if (ready->count == 0) {
         if (!participant_pop(ready->participant, copy) &&
-            !participant_steal(ready->participant, copy, may_leave))
+            !participant_steal(ready->participant, copy, rule))
             return false;
     } else if (ready_has_had_its_slice(ready) &&
                participant_steal_offered(ready->participant, copy)) {
@@ -89,22 +89,35 @@ static inline bool ready_take(struct ready_nodes *ready, struct node **node, slo
 /* A number for this run of a node, for the timeline. */
 typedef uint64_t (*node_id_fn)(const struct node *node, const struct task_set *set);
 
+/* Arrive at the target of the first edge, and step on to the next. Returns the target if it is now
+ * ready, and otherwise NULL. `now` is from node_release_time(), and `id` matters unless it is 0. */
+static inline __attribute__((always_inline)) struct node *node_arrive(const struct edge **edge,
+                                                                      int64_t now, uint64_t id)
+{
+    /* Once we have arrived, the edge may go with its target. */
+    struct node *target = (*edge)->target;
+    *edge = (*edge)->next;
+    struct arrival arrival = join_counter_arrive(&target->predecessors, 1);
+    if (now != 0)
+        span_arrow_from(id, arrival.index, now);
+    return arrival.is_last ? target : NULL;
+}
+
+/* Before any arrival, after which another thread may begin the target. */
+static inline __attribute__((always_inline)) int64_t node_release_time(void)
+{
+    return span_is_recording() ? clock_now() : 0;
+}
+
 /* Arrive at the target of each edge. The oldest edge comes last, so its target runs first. */
 static inline __attribute__((always_inline)) void
 node_release(struct ready_nodes *ready, const struct edge *edge, node_id_fn id_of)
 {
-    const struct task_set *set = ready->participant->set;
-    /* Before any arrival, after which another thread may begin the target. */
-    int64_t now = span_is_recording() ? clock_now() : 0;
+    const struct task_set *set = task_set_of(ready->participant);
+    int64_t now = node_release_time();
     while (edge) {
-        /* Once we have arrived, the edge may go with its target. */
-        struct node *target = edge->target;
-        edge = edge->next;
-        uint64_t id = now != 0 ? id_of(target, set) : 0;
-        struct arrival arrival = join_counter_arrive(&target->predecessors, 1);
-        if (now != 0)
-            span_arrow_from(id, arrival.index, now);
-        if (arrival.is_last)
+        struct node *target = node_arrive(&edge, now, now != 0 ? id_of(edge->target, set) : 0);
+        if (target)
             ready_add(ready, target);
     }
 }

@@ -39,6 +39,20 @@ static inline struct access *ordered_task_accesses(struct ordered_task *task)
     return (struct access *)(void *)(task->edges + task->edge_count);
 }
 
+static inline struct update_lock *ordered_task_lock(struct ordered_task *task, uint32_t index)
+{
+    return &ordered_task_accesses(task)[index].key->lock;
+}
+
+/* O3. False if it has been put in line for one, whose holder will make it ready again. */
+static inline bool ordered_task_take_locks(struct ordered_task *task)
+{
+    while (task->locks_taken < task->update_count)
+        if (!update_lock_take(ordered_task_lock(task, task->locks_taken++), &task->node))
+            return false;
+    return true;
+}
+
 /* How many tasks it counts as. A window of those with many keys would take too much memory. */
 static inline unsigned ordered_task_weight(const struct ordered_task *task)
 {

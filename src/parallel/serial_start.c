@@ -44,7 +44,7 @@ static void take_over(struct serial_start *start, struct ready_nodes *ready)
 size_t serial_start_run(struct serial_start *start, struct ready_nodes *ready)
 {
     const skua_graph *graph = start->graph;
-    struct task_set *set = ready->participant->set;
+    struct task_set *set = task_set_of(ready->participant);
     if (span_is_recording()) /* only a release draws arrows */
         take_over(start, ready);
     else
@@ -74,7 +74,7 @@ bool serial_start_watch(struct serial_start *start, struct ready_nodes *ready)
 {
     if (LOAD(start->is_over, RELAXED))
         return true;
-    struct team *team = ready->participant->set->owned.team;
+    struct team *team = task_set_of(ready->participant)->owned.team;
     /* What each node would cost if all the threads shared the counting. */
     int64_t node_ns = DEFERRING_NS / (int64_t)sched_width(team_sched(team));
     int64_t most_saving = node_ns * (int64_t)start->graph->count / SERIAL_PATIENCE;

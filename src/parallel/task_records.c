@@ -157,8 +157,8 @@ static struct added_task begin_task(struct task_records *records, struct ordered
 }
 
 /* Y2. False if memory has run out. */
-NOT_INLINED static bool add_separators(struct task_records *records,
-                                       struct participant *participant, struct key *first)
+NOT_INLINED static bool add_separators(struct task_records *records, struct key *first,
+                                       struct node **ready)
 {
     for (struct key *key = first; key; key = key->next_requested) {
         if (!key_needs_separator(key, key->requested_mode))
@@ -168,7 +168,10 @@ NOT_INLINED static bool add_separators(struct task_records *records,
             return false;
         struct added_task added = begin_task(records, task, NULL, 0);
         add_access(&added, key, ordered_task_accesses(task), SKUA_WRITES);
-        added_task_launch(added, participant);
+        if (added_task_launch(added)) {
+            task->node.next = *ready;
+            *ready = &task->node;
+        }
     }
     return true;
 }
@@ -189,13 +192,13 @@ static bool request_keys(struct keys *keys, const skua_access *accesses, size_t 
 }
 
 FLATTENED struct added_task records_add(struct task_records *records,
-                                        struct participant *participant,
-                                        const struct ordered_spawn *spawn, struct node *earlier)
+                                        const struct ordered_spawn *spawn, struct node *earlier,
+                                        struct node **separators)
 {
     struct request request = {0};
     struct ordered_task *task = NULL;
     if (request_keys(&records->keys, spawn->accesses, spawn->count, &request) &&
-        (request.separators == 0 || add_separators(records, participant, request.first)))
+        (request.separators == 0 || add_separators(records, request.first, separators)))
         task = take_record(records, request.edges + (earlier != NULL), request.keys);
     if (!task || !argument_copy(&task->argument, spawn->task.arg, spawn->task.size)) {
         if (task)

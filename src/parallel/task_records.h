@@ -1,4 +1,4 @@
-/* task_records.h: the ordered tasks of a group that are in flight, and the edges between them.
+/* task_records.h: the ordered tasks that are in flight, and the edges between them.
  *
  * For one spawner at a time. Runners only report the tasks that have finished, and the spawners
  * then retire them: they forget their accesses, and reuse their records.
@@ -34,15 +34,15 @@ struct added_task {
 };
 
 /* Add a task, which follows those that its accesses conflict with, and `earlier` unless that is
- * NULL. It may add separators too, and push them. */
-struct added_task records_add(struct task_records *records, struct participant *participant,
-                              const struct ordered_spawn *spawn, struct node *earlier);
+ * NULL. It may add separators too, even if it fails. Those that are ready go on `*separators`. */
+struct added_task records_add(struct task_records *records, const struct ordered_spawn *spawn,
+                              struct node *earlier, struct node **separators);
 
-/* Let it run once its predecessors have finished. This needs no turn at the records. */
-static inline void added_task_launch(struct added_task added, struct participant *participant)
+/* Let its last predecessor make it ready. True if it is ready now. This needs no turn at the
+ * records. */
+static inline bool added_task_launch(struct added_task added)
 {
-    if (join_counter_expect(&added.task->node.predecessors, added.predecessors))
-        participant_push_node(participant, &added.task->node);
+    return join_counter_expect(&added.task->node.predecessors, added.predecessors);
 }
 
 /* Take what the runners have reported, once the last lot has been retired. Each task that is added

@@ -3,7 +3,6 @@
 #include "os/guard.h"
 #include "sched/span.h"
 #include "sched/steal/join.h"
-#include "sync/spin.h"
 
 /* A participant whose deque has grown beyond this is not kept for the next group. */
 #define KEPT_DEQUE_BYTES ((size_t)64 << 10)
@@ -11,18 +10,49 @@
 /* With one, a deque would have no slots whenever its tasks reached the end of it. */
 #define FIXED_DEQUE_CHUNKS 2
 
-/* --- Participants --- */
+/* --- The team's signal --- */
 
-static struct participant *next_participant(struct participant *participant)
+void task_set_advertise(struct task_set *set)
 {
-    /* seq_cst: pairs with add_participant(). The look after a withdrawal must miss no participant
-     * (T1). */
-    return LOAD(participant->next, SEQ_CST);
+    GUARDED(team_advertise(set->owned.team));
+    task_set_unpark(set);
 }
+
+static void advertise(struct participant *own)
+{
+    task_set_advertise(task_set_of(own));
+}
+
+static void withdraw(struct participant *own)
+{
+    team_withdraw(task_set_of(own)->owned.team);
+}
+
+static bool is_wanted(struct participant *own)
+{
+    return team_is_wanted(task_set_of(own)->owned.team);
+}
+
+static size_t width(struct participant *own)
+{
+    return sched_width(task_set_sched(task_set_of(own)));
+}
+
+static const struct help_signal team_signal = {advertise, withdraw, is_wanted, width};
+
+static bool is_called_away(struct participant *own)
+{
+    return team_is_called_away(task_set_of(own)->owned.team);
+}
+
+const struct steal_rule until_called_away = {.must_leave = is_called_away};
+const struct steal_rule until_quiet = {0};
+
+/* --- Participants --- */
 
 static struct participant *take_vacant(struct task_set *set)
 {
-    struct participant *each = LOAD(set->vacancies, RELAXED) > 0 ? &set->owners_participant : NULL;
+    struct participant *each = LOAD(set->vacancies, RELAXED) > 0 ? &set->circle.first : NULL;
     /* acquire: pairs with give_participant_up(), for the owner's end of the deque. */
     while (each && (LOAD(each->taken, RELAXED) || EXCHANGE(each->taken, true, ACQUIRE)))
         each = next_participant(each);
@@ -40,13 +70,8 @@ static struct participant *add_participant(struct task_set *set)
         made = memory_lines(sizeof *made);
     if (!made)
         return NULL;
-    made->set = set;
-    made->place = NULL;
-    STORE(made->taken, true, RELAXED); /* relaxed, twice: the exchange publishes them */
-    struct participant *first = next_participant(&set->owners_participant);
-    do
-        STORE(made->next, first, RELAXED);
-    while (!CAS(set->owners_participant.next, first, made, SEQ_CST));
+    STORE(made->taken, true, RELAXED); /* relaxed: joining publishes it */
+    circle_add(&set->circle, made);
     return made;
 }
 
@@ -65,8 +90,8 @@ static void give_participant_up(struct participant *participant)
 {
     deque_detach(&participant->deque);
     if (deque_bytes(&participant->deque) > KEPT_DEQUE_BYTES)
-        STORE(participant->set->has_grown, true, RELAXED);
-    FETCH_ADD(participant->set->vacancies, 1, RELAXED);
+        STORE(task_set_of(participant)->has_grown, true, RELAXED);
+    FETCH_ADD(task_set_of(participant)->vacancies, 1, RELAXED);
     STORE(participant->taken, false, RELEASE);
 }
 
@@ -79,240 +104,10 @@ void task_set_borrow(struct task_set *set, void (*use)(struct participant *, voi
         return;
     }
     /* It is on no list, so its sweeps must start from one that is. */
-    struct participant slotless = {.set = set, .place = &set->owners_participant};
+    struct participant slotless = {.circle = &set->circle, .place = &set->circle.first};
     deque_fix(&slotless.deque, 0);
     deque_attach(&slotless.deque, &slotless.port);
     use(&slotless, arg);
-}
-
-/* --- Pushing --- */
-
-void task_set_advertise(struct task_set *set)
-{
-    GUARDED(team_advertise(set->owned.team));
-    task_set_unpark(set);
-}
-
-void participant_finish_push(struct participant *participant)
-{
-    deque_finish_push(&participant->deque);
-    deque_allow_batches(&participant->deque);
-    task_set_advertise(participant->set);
-}
-
-static void slot_set_node(slot *task, struct node *node)
-{
-    memcpy(task->payload, &node, sizeof(struct node *));
-    task->run = NULL;
-}
-
-static void overflow(struct task_set *set, struct node *const *nodes, size_t count)
-{
-    for (size_t i = 1; i < count; i++)
-        nodes[i]->next = nodes[i - 1];
-    /* seq_cst: pairs with take_overflow(), and with any_has_tasks() (T1). The load only guesses. */
-    struct node *first = LOAD(set->overflow, RELAXED);
-    do
-        nodes[0]->next = first;
-    while (!CAS(set->overflow, first, nodes[count - 1], SEQ_CST));
-    task_set_advertise(set);
-}
-
-void participant_push_nodes(struct participant *participant, struct node *const *nodes,
-                            size_t count)
-{
-    while (count > 0) {
-        slot *first = participant_next_slot(participant);
-        size_t fitting = first ? least(count, slots_left_in_chunk(first)) : 0;
-        if (fitting == 0) {
-            overflow(participant->set, nodes, count);
-            return;
-        }
-        for (size_t i = 0; i < fitting; i++)
-            slot_set_node(&first[i], nodes[i]);
-        participant_push(participant, &first[fitting - 1]);
-        nodes += fitting;
-        count -= fitting;
-    }
-}
-
-/* --- Stealing --- */
-
-/* Take a batch of nodes off the overflow list. Returns how many. */
-static size_t take_overflow(struct task_set *set, slot *batch, size_t most)
-{
-    /* acquire and release: pair with each other, so that the last taker has read its links. */
-    if (EXCHANGE(set->is_taking_overflow, true, ACQUIRE))
-        return 0;
-    size_t count;
-    struct node *rest;
-    struct node *first = LOAD(set->overflow, SEQ_CST); /* seq_cst, both: pair with overflow() */
-    do
-        for (count = 0, rest = first; rest && count < most; rest = rest->next)
-            slot_set_node(&batch[count++], rest);
-    while (!CAS(set->overflow, first, rest, SEQ_CST));
-    STORE(set->is_taking_overflow, false, RELEASE);
-    return count;
-}
-
-/* The first goes into `copy`, and the rest into our own deque, which has slots for them. */
-static bool keep_batch(struct participant *own, const slot *batch, size_t count, slot *copy)
-{
-    if (count == 0)
-        return false;
-    slot_copy_task(copy, &batch[0]);
-    /* Nodes are offered together, as others may be waiting for them. Of plain tasks only the first
-     * is, so that the rest are quick to pop. */
-    bool are_nodes = slot_node(copy) != NULL;
-    slot *task = count > 1 ? participant_next_slot(own) : NULL;
-    for (; --count > 0; task++) {
-        slot_copy_task(task, &batch[count]);
-        if (!are_nodes || count == 1)
-            participant_push(own, task);
-    }
-    return true;
-}
-
-/* How many tasks it could take and keep. */
-static size_t batch_size(struct participant *own)
-{
-    slot *next = participant_next_slot(own);
-    return least(STEAL_BATCH, next ? 1 + slots_left_in_chunk(next) : 1);
-}
-
-static bool steal_batch(struct participant *own, struct participant *victim,
-                        const struct peek *oldest, slot *copy)
-{
-    slot batch[STEAL_BATCH];
-    size_t most = oldest->end - oldest->index > 2 ? batch_size(own) : 1;
-    return keep_batch(own, batch, deque_steal_copies(&victim->deque, oldest, batch, most), copy);
-}
-
-static bool has_overflow(struct task_set *set)
-{
-    return LOAD(set->overflow, SEQ_CST) != NULL; /* seq_cst: pairs with overflow() (T1) */
-}
-
-static bool steal_overflow(struct participant *own, slot *copy)
-{
-    slot batch[STEAL_BATCH];
-    return keep_batch(own, batch, take_overflow(own->set, batch, batch_size(own)), copy);
-}
-
-enum sweep_result {
-    ALL_QUIET,
-    MAY_HAVE_TASKS,
-    STOLEN
-};
-
-static struct participant *next_in_circle(struct task_set *set, struct participant *participant)
-{
-    struct participant *next = next_participant(participant);
-    return next ? next : &set->owners_participant;
-}
-
-static enum sweep_result probe(struct participant *own, struct participant *victim, slot *copy,
-                               uint64_t *obstacle)
-{
-    struct peek oldest;
-    enum deque_view view = deque_peek(&victim->deque, &oldest);
-    if (view == DEQUE_OFFERS && steal_batch(own, victim, &oldest, copy))
-        return STOLEN;
-    if (view == DEQUE_HIDING)
-        *obstacle += deque_demand(&victim->deque, clock_now(), OWNER_TIMEOUT);
-    return view == DEQUE_QUIET ? ALL_QUIET : MAY_HAVE_TASKS;
-}
-
-static bool any_has_tasks(struct task_set *set)
-{
-    struct peek oldest;
-    struct participant *each = &set->owners_participant;
-    while (each && deque_peek(&each->deque, &oldest) == DEQUE_QUIET)
-        each = next_participant(each);
-    return each || has_overflow(set);
-}
-
-/* What holds a thief up, for stall_note(). A sweep sees only a part, so it is summed by circles. */
-struct obstacles {
-    uint64_t in_this_circle;
-    uint64_t in_last_circle;
-};
-
-/* Probe the owner as a rule, and then the others from its `place` on, until a few have had tasks
- * that could not be had. ALL_QUIET only after a whole circle. */
-static enum sweep_result sweep(struct participant *own, slot *copy, struct obstacles *obstacles)
-{
-    struct task_set *set = own->set;
-    enum sweep_result result = ALL_QUIET;
-    if (gap_random() % sched_width(task_set_sched(set)) < OWNERS_CROWD)
-        result = probe(own, &set->owners_participant, copy, &(uint64_t){0});
-    struct participant *start = own->place ? own->place : own;
-    own->place = start;
-    for (unsigned probes = 0;
-         result != STOLEN && (result == ALL_QUIET || probes < PROBES_PER_PASS * 2); probes++) {
-        own->place = next_in_circle(set, own->place);
-        if (own->place == &set->owners_participant)
-            *obstacles = (struct obstacles){.in_last_circle = obstacles->in_this_circle};
-        enum sweep_result found = own->place == own
-                                      ? ALL_QUIET
-                                      : probe(own, own->place, copy, &obstacles->in_this_circle);
-        result = found > result ? found : result;
-        if (own->place == start || (result == ALL_QUIET && !team_is_wanted(set->owned.team)))
-            break;
-    }
-    return result;
-}
-
-static enum sweep_result look_around(struct participant *own, slot *copy,
-                                     struct obstacles *obstacles)
-{
-    enum sweep_result result = sweep(own, copy, obstacles);
-    if (result == STOLEN || !has_overflow(own->set))
-        return result;
-    if (steal_overflow(own, copy))
-        return STOLEN;
-    obstacles->in_last_circle = (uintptr_t)LOAD(own->set->overflow, RELAXED); /* relaxed: a hint */
-    return MAY_HAVE_TASKS;
-}
-
-bool participant_steal(struct participant *own, slot *copy, bool may_leave)
-{
-    struct team *team = own->set->owned.team;
-    struct stall stall = {0};
-    struct gap gap = {0};
-    struct obstacles obstacles = {0};
-    do {
-        enum sweep_result result = look_around(own, copy, &obstacles);
-        if (result == STOLEN)
-            return true;
-        if (result == MAY_HAVE_TASKS) {
-            struct spin spin = spin_begin();
-            spin_for(&spin, gap_after_race(&gap, sched_width(team_sched(team))));
-            stall_note(&stall, obstacles.in_last_circle, spin.now);
-        } else if (!team_is_wanted(team)) {
-            return false; /* whoever has withdrawn it is looking (T1) */
-        } else {
-            team_withdraw(team);
-            if (!any_has_tasks(own->set))
-                return false;
-            task_set_advertise(own->set);
-        }
-    } while (!may_leave || !team_is_called_away(team));
-    return false;
-}
-
-bool participant_steal_offered(struct participant *own, slot *copy)
-{
-    struct participant *start = own->place ? own->place : own;
-    own->place = start;
-    do {
-        own->place = next_in_circle(own->set, own->place);
-        struct peek oldest;
-        if (own->place != own && deque_peek(&own->place->deque, &oldest) == DEQUE_OFFERS &&
-            deque_steal_copies(&own->place->deque, &oldest, copy, 1))
-            return true;
-    } while (own->place != start);
-    return false;
 }
 
 /* --- The team --- */
@@ -358,8 +153,9 @@ bool task_set_open(struct task_set *set, struct sched *sched, const char *name,
     owned_team_init(&set->owned, opened, NEVER, sink);
     set->work = work;
     set->number = span_is_recording() ? (uint64_t)clock_now() : set->number + 1;
-    struct participant *own = &set->owners_participant;
-    own->set = set;
+    struct participant *own = &set->circle.first;
+    set->circle.signal = &team_signal;
+    own->circle = &set->circle;
     own->place = NULL;
     STORE(own->taken, true, RELAXED); /* relaxed: not shared yet */
     deque_attach(&own->deque, &own->port);
@@ -372,7 +168,7 @@ void task_set_finish(struct task_set *set)
     do {
         struct sealed_frame turn;
         team_begin_turn(set->owned.team, &turn);
-        set->work(&set->owners_participant);
+        set->work(&set->circle.first);
         team_end_turn(set->owned.team, &turn);
     } while (!join_team(set->owned.team, NEVER));
     span_end_named(span, team_name(set->owned.team));
@@ -402,12 +198,12 @@ void task_set_inherit(struct task_set *set)
 
 void task_set_bequeath(struct task_set *set)
 {
-    struct participant *used = next_participant(&set->owners_participant);
+    struct participant *used = next_participant(&set->circle.first);
     if (!used || LOAD(set->has_grown, RELAXED))
         return;
     used->kept.dispose = free_kept;
     if (team_keep(set->owned.team, &used->kept))
-        STORE(set->owners_participant.next, NULL, RELAXED);
+        STORE(set->circle.first.next, NULL, RELAXED);
 }
 
 static void set_aside(struct task_set *set, struct participant *participant)
@@ -421,7 +217,7 @@ static void set_aside(struct task_set *set, struct participant *participant)
 void task_set_fix(struct task_set *set, size_t threads)
 {
     size_t count = 1;
-    struct participant *each = EXCHANGE(set->owners_participant.next, NULL, RELAXED);
+    struct participant *each = EXCHANGE(set->circle.first.next, NULL, RELAXED);
     for (struct participant *next; each; each = next, count++) {
         next = next_participant(each);
         set_aside(set, each);
@@ -431,13 +227,13 @@ void task_set_fix(struct task_set *set, size_t threads)
         return;
     for (; count < threads && (each = memory_lines(sizeof *each)); count++)
         set_aside(set, each);
-    deque_fix(&set->owners_participant.deque, FIXED_DEQUE_CHUNKS);
+    deque_fix(&set->circle.first.deque, FIXED_DEQUE_CHUNKS);
     set->is_fixed = true;
 }
 
 void task_set_destroy(struct task_set *set)
 {
-    free_participants(next_participant(&set->owners_participant));
+    free_participants(next_participant(&set->circle.first));
     free_participants(LOAD(set->inherited, RELAXED));
-    deque_destroy(&set->owners_participant.deque);
+    deque_destroy(&set->circle.first.deque);
 }

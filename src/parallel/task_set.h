@@ -2,53 +2,37 @@
  *
  * They cannot lie in a context's deque, among tasks that come and go in the order of a call stack.
  * So each participant has a deque of its own, which holds only this team's tasks.
- *
- * A task lies in its slot by value, or else the slot points to a node that is ready. A node has
- * been accepted, so it cannot be refused: if no slot can be had, it goes on the overflow list.
  */
 #pragma once
 
 #include "parallel/owned_team.h"
+#include "parallel/participant.h"
 #include "sched/park.h"
-#include "sync/join_counter.h"
-
-/* A task that others precede or follow: see node.h. */
-struct node {
-    ATOMIC(struct edge *) successors;
-    struct node *next; /* on whichever list holds it */
-    struct join_counter predecessors;
-};
-
-/* Participants are added and never removed, and only the team's members look at other participants,
- * so they need no read section. A participant that is given up keeps its tasks for thieves or its
- * next holder. */
-struct participant {
-    struct deque deque;
-    CACHE_ALIGNED skua_port_ port;
-    struct task_set *set;
-    struct participant *place; /* that its sweeps have got to; NULL at first */
-    CACHE_ALIGNED ATOMIC(bool) taken;
-    ATOMIC(struct participant *) next;
-    struct retired kept; /* for the list that it begins, between two groups */
-};
 
 struct task_set {
-    struct participant owners_participant;  /* the first, and always taken */
+    struct circle circle; /* whose first participant is the owner's, and always taken */
     CACHE_ALIGNED ATOMIC(size_t) vacancies; /* participants given up. relaxed: it saves a walk */
     /* From an earlier use. Freeing them would keep the owner busy while the workers fall asleep.
      * They are only ever taken, so there is no ABA. relaxed: the team publishes them. */
     ATOMIC(struct participant *) inherited;
     ATOMIC(bool) has_grown; /* a deque has. relaxed: as for the results */
 
-    CACHE_ALIGNED ATOMIC(struct node *) overflow;
-    ATOMIC(bool) is_taking_overflow; /* one thread at a time, so there is no ABA */
-    ATOMIC(uint64_t) parkers;        /* in task_set_park() */
+    CACHE_ALIGNED ATOMIC(uint64_t) parkers; /* in task_set_park() */
     void (*work)(struct participant *participant);
     bool is_fixed;   /* it allocates no more */
     uint64_t number; /* of this use */
 
     CACHE_ALIGNED struct owned_team owned;
 };
+
+/* How its members steal. One that works for the team leaves when it is called away for a job. */
+extern const struct steal_rule until_called_away;
+extern const struct steal_rule until_quiet;
+
+static inline struct task_set *task_set_of(const struct participant *participant)
+{
+    return CONTAINER_OF(participant->circle, struct task_set, circle);
+}
 
 /* --- The owner --- */
 
@@ -101,50 +85,3 @@ static inline uint64_t task_set_id(const struct task_set *set, const void *thing
 {
     return hash_address(hash_address((uintptr_t)thing) + set->number);
 }
-
-/* --- A participant's holder --- */
-
-/* The slot to fill for participant_push(). NULL if none can be had. */
-static inline slot *participant_next_slot(struct participant *participant)
-{
-    /* relaxed: only the participant's holder writes the cursor. */
-    slot *task = LOAD(participant->port.cursor, RELAXED);
-    return task ? task : deque_find_slot(&participant->deque);
-}
-
-void participant_finish_push(struct participant *participant);
-
-/* Push the slots from the next one up to `task`, which is in the same chunk. */
-static inline void participant_push(struct participant *participant, slot *task)
-{
-    if (!skua_port_push_(&participant->port, task + 1))
-        participant_finish_push(participant);
-}
-
-void participant_push_nodes(struct participant *participant, struct node *const *nodes,
-                            size_t count);
-
-static inline void participant_push_node(struct participant *participant, struct node *node)
-{
-    participant_push_nodes(participant, &node, 1);
-}
-
-/* NULL if the slot holds a task by value. */
-static inline struct node *slot_node(const slot *task)
-{
-    struct node *node;
-    memcpy(&node, task->payload, sizeof(struct node *));
-    return task->run ? NULL : node;
-}
-
-static inline bool participant_pop(struct participant *participant, slot *copy)
-{
-    return deque_pop_copy(&participant->deque, copy);
-}
-
-/* False once every participant is quiet, so that the next push will advertise; or, if the caller
- * `may_leave` for a job, once it is called away. */
-bool participant_steal(struct participant *own, slot *copy, bool may_leave);
-
-/* Steal one task that is on offer, without waiting or asking for any. */
-bool participant_steal_offered(struct participant *own, slot *copy);

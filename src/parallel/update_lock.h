@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "parallel/task_set.h"
+#include "parallel/participant.h"
 
 /* Free when zeroed. */
 struct update_lock {

@@ -232,6 +232,28 @@
  * hold up those that do not depend on it. */
 #define DOACROSS_WINDOW 16
 
+/* --- Tied tasks (tied_task.h) --- */
+
+/* A thread that holds this many tasks for each of its gang runs the next at once. Thieves can then
+ * each take a few batches while it does. */
+#ifndef TIED_TASKS_PER_THREAD
+#define TIED_TASKS_PER_THREAD (4 * STEAL_BATCH)
+#endif
+
+/* Tasks that did not have to run at once nest this deep on one stack. */
+#ifndef MOST_NESTED_AT_ONCE
+#define MOST_NESTED_AT_ONCE 64
+#endif
+
+/* A thread counts this many orphans into a group at a time, and gives back what it has not used. */
+#ifndef ORPHAN_CREDITS
+#define ORPHAN_CREDITS 64
+#endif
+
+/* A thief traces a task's descent through this many steals, and leaves it alone if that is not
+ * enough. Each is a cache miss, and a recursion seldom has more than a few. */
+#define MOST_ANCESTORS_TRACED 64
+
 /* --- The queue of jobs --- */
 
 /* Two workers that get in each other's way do best to take turns. More draw tickets. */

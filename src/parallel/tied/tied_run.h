@@ -1,0 +1,36 @@
+/* tied_run.h: running a tied task, and telling those who wait for it. */
+#pragma once
+
+#include "parallel/spawner.h"
+#include "parallel/tied/tied_task.h"
+
+/* The ordered children of one task. Its own thread's, but for the stripes. */
+struct tied_flow {
+    struct finished_tasks finished[REPORT_STRIPES];
+    struct spawner spawner;
+    bool has_detached;      /* a task, which may end only once its parent has gone on */
+    bool has_written_all;   /* so each later task reads the key NULL */
+    struct tied_flow *next; /* of the runner that has made it */
+};
+
+/* Run a task that has been taken from a deque, unless it turns out to be in line for a lock. */
+void tied_run(struct tied_runner *runner, struct tied_task *task);
+
+/* Run one that has been counted, and has its locks. */
+void tied_run_counted(struct tied_runner *runner, struct tied_task *task);
+
+/* A task that was counted has returned, and been fulfilled if need be. */
+void tied_end(struct tied_runner *runner, struct tied_task *task);
+
+/* The same for one that was not counted. */
+void tied_end_uncounted(struct tied_runner *runner, struct tied_task *task);
+
+/* A list of those that were added along with `task`, and have no predecessor left. */
+void tied_pass_separators(struct tied_runner *runner, struct tied_task *task,
+                          struct node *separators);
+
+/* Pay all debts, and share what is ready. */
+void tied_settle(struct tied_runner *runner);
+
+/* All tasks of `task`'s flow have ended. */
+void tied_rest_flow(struct tied_task *task);
