@@ -7,9 +7,6 @@
 #include "openmp/region.h"
 #include "openmp/task.h"
 
-#pragma weak tasks_cancel_group
-#pragma weak tasks_are_cancelled
-
 /* The compiler's numbers. Loops are 2, and sections 4. */
 enum {
     CANCEL_PARALLEL = 1,

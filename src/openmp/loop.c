@@ -7,8 +7,6 @@
 #include "openmp/workshare.h"
 #include "os/cache.h"
 
-#pragma weak tasks_begin_workshare_reductions
-
 #include <string.h>
 
 /* --- Beginning --- */

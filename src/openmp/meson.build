@@ -26,6 +26,10 @@ openmp_sources = files(
   'region.c',
   'scan.c',
   'single.c',
+  'task.c',
+  'task_reduction.c',
+  'taskgroup.c',
+  'taskloop.c',
   'teams.c',
   'workshare.c',
 )

@@ -25,6 +25,8 @@ static void provide_members(struct region *region, size_t size)
         members[i] = i < region->capacity ? region->members[i] : lines_or_die(1, sizeof **members);
         members[i]->region = region;
         members[i]->index = (uint32_t)i;
+        if (i >= region->capacity)
+            tasks_add_member(members[i]);
     }
     free((void *)region->members);
     region->members = members;
@@ -77,6 +79,7 @@ static void forget_gangs(struct region *region)
     region->gang = region->kept_gang = NULL;
     for (size_t i = 0; i < region->capacity; i++) {
         region->members[i]->thread = NULL;
+        tied_begin_call(&region->members[i]->tasks.runner, NULL);
         if (region->members[i]->led)
             forget_gangs(region->members[i]->led);
     }
@@ -145,8 +148,10 @@ void region_cancel(struct member *member)
 
 static void end_member(struct member *member)
 {
-    if (settings.has_cancellation)
+    if (settings.has_cancellation) {
         region_barrier(member);
+        tasks_leave_groups(member);
+    }
     tasks_drain(member);
     span_end_unpooled(member->span_start, ACTIVITY_MEMBER, member->span_subject);
 }
@@ -301,6 +306,7 @@ void region_end(void)
             gang_give_back(region->gang);
     }
     workshares_end_region(region);
+    tasks_end_region(region);
     if (settings.has_cancellation)
         STORE(region->cancelled_at, 0, RELAXED); /* relaxed: the next start publishes it */
     if (facts->size > 1 && counts_threads(&facts->icvs))

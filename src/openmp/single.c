@@ -3,8 +3,6 @@
 #include "openmp/task.h"
 #include "openmp/workshare.h"
 
-#pragma weak tasks_begin_workshare_reductions
-
 /* The first to meet the nth finds that n - 1 are taken. So any number in flight need one word.
  * relaxed: the construct implies no flush as it begins. */
 EXPORTED bool GOMP_single_start(void)

@@ -2,31 +2,49 @@
 #pragma once
 
 #include "openmp/member.h"
+#include "parallel/tied/tied_task.h"
 
-/* Set up `member->implicit`, but for its ICVs, on the member's own thread. */
+/* --- A region --- */
+
+/* On the leader, once, for a member that is zeroed but for its region. */
+void tasks_add_member(struct member *member);
+
+/* On the member's own thread, once it has its `thread`. */
 static inline void tasks_begin_implicit(struct member *member)
 {
-    (void)member;
+    tied_begin_call(&member->tasks.runner, member->thread);
+    member->tasks.copies = NULL;
 }
 
 /* Before a member arrives at a barrier: run tasks until all that descend from its own have ended.
  */
 static inline void tasks_drain(struct member *member)
 {
-    (void)member;
+    tied_drain(&member->tasks.runner, &member->implicit.tied);
 }
 
 /* A gang's help(), for a member that has arrived. */
 static inline void tasks_help(struct member *member)
 {
-    (void)member;
+    tied_help(&member->tasks.runner);
+}
+
+/* A member of a cancelled region may have jumped out of its taskgroups. */
+void tasks_leave_groups(struct member *member);
+
+void tasks_free_copies(struct region *region);
+
+/* On the leader, once all members have finished. */
+static inline void tasks_end_region(struct region *region)
+{
+    if (LOAD(region->tasks.copies, RELAXED)) /* relaxed: the end of the call orders it */
+        tasks_free_copies(region);
 }
 
 /* Free what they have. No region is running. */
-static inline void tasks_destroy(struct region *region)
-{
-    (void)region;
-}
+void tasks_destroy(struct region *region);
+
+/* --- The other constructs --- */
 
 /* Cancel the innermost taskgroup of the task that `member` is running, if it is in one. */
 void tasks_cancel_group(struct member *member);

@@ -1,16 +1,11 @@
 /* workshare_record.h: what a member and a region keep for loops, sections and single. */
 #pragma once
 
+#include "openmp/iterations.h"
 #include "parallel/gangs/gang_count.h"
 #include "parallel/gangs/gang_loop.h"
-
-/* The iterations of a loop, of either type. Arithmetic on them wraps. */
-struct iterations {
-    uint64_t start;
-    uint64_t step;
-    uint64_t end;
-    uint64_t count;
-};
+}
+;
 
 /* The first three are as in omp_sched_t, and in the compiler's calls. */
 enum {
