@@ -4,8 +4,6 @@
 #include "openmp/iterations.h"
 #include "parallel/gangs/gang_count.h"
 #include "parallel/gangs/gang_loop.h"
-}
-;
 
 /* The first three are as in omp_sched_t, and in the compiler's calls. */
 enum {
