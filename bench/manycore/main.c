@@ -124,8 +124,9 @@ static void measure(void)
 
 static const struct shape *find_shape(const char *name)
 {
-    const struct shape *const lists[] = {recursion_shapes,  job_shapes,  loop_shapes, stream_shapes,
-                                         dependency_shapes, gang_shapes, NULL};
+    const struct shape *const lists[] = {
+        recursion_shapes,  job_shapes,  loop_shapes,   stream_shapes,
+        dependency_shapes, gang_shapes, openmp_shapes, NULL};
     for (const struct shape *const *list = lists; *list; list++)
         for (const struct shape *known = *list; known->name; known++)
             if (strcmp(known->name, name) == 0)

@@ -55,6 +55,18 @@ if can_simulate
     kwargs: fixed_build,
   )
 
+  simulated_openmp = []
+  if is_variable('openmp_sources')
+    instrumented = fixed_build + {
+      'c_args': instrument + ['-Wno-missing-prototypes'],
+      'include_directories': [overlay, bench_includes] + skua_compilation['include_directories'],
+    }
+    simulated_openmp = declare_dependency(
+      link_whole: static_library('simulated-openmp-workloads', 'workloads/openmp.c', kwargs: instrumented),
+      link_with: static_library('simulated-openmp', openmp_sources, kwargs: instrumented),
+    )
+  endif
+
   wrapped = '''
     aligned_alloc calloc free malloc posix_memalign realloc reallocarray
     fopen64 open64 opendir sysconf'''
@@ -76,7 +88,7 @@ if can_simulate
     # Without -pie, static data has the same address in every run.
     link_args: ['-no-pie', '-Wl,--wrap=' + ',--wrap='.join(wrapped.split())],
     link_whole: simulated_workloads,
-    dependencies: [harness, skua_needs, cc.find_library('dl', required: false)],
+    dependencies: [harness, simulated_openmp, skua_needs, cc.find_library('dl', required: false)],
     pie: false,
     kwargs: fixed_build,
   )

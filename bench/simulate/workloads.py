@@ -39,6 +39,10 @@ SHAPES = {
     "gang": "A gang with {} for each member",
     "gang-from-sleep": "A gang with {} for each member, after 2 ms of idleness",
     "gang-barrier": "A gang whose members work for {} between barriers",
+    "omp-region": "An OpenMP region with {} for each thread",
+    "omp-barrier": "An OpenMP region whose threads work for {} between barriers",
+    "omp-tasks": "A balanced recursion of OpenMP tasks, of {} a core in 256 leaves a core",
+    "omp-dynamic": "An OpenMP loop of {} a core in 1,024 items a core, with `schedule(dynamic)`",
     **{f"graph-{name}": f"A graph's nodes of {{}} in {text}" for name, text in DAGS.items()},
     **{f"dataflow-{name}": f"Dataflow tasks of {{}} in {text}" for name, text in DAGS.items()},
 }

@@ -39,6 +39,9 @@ struct shape {
 extern const struct shape recursion_shapes[], job_shapes[], loop_shapes[], stream_shapes[],
     dependency_shapes[], gang_shapes[];
 
+/* Only where the OpenMP library is simulated too. */
+extern const struct shape openmp_shapes[] __attribute__((weak));
+
 /* A balanced recursion, in the pool that the caller is running in. */
 void recurse_evenly(unsigned leaves, double leaf_ns);
 
