@@ -36,6 +36,13 @@ CHARTS = {
         ],
     ),
 }
+MEETINGS = {
+    "omp-region-100ns": "An OpenMP region",
+    "omp-barrier-100ns": "An OpenMP barrier",
+    "gang-100ns": "`skua_gang_run`",
+    "gang-barrier-100ns": "`skua_gang_barrier`",
+    "fixed:gang-100ns": "Fixed shares",
+}
 
 Rows = dict[Workload, list[Result]]
 
@@ -106,6 +113,18 @@ def results(one_socket: Rows, two_sockets: Rows) -> Iterator[str]:
     ]
     heads = [f"{cores} cores" for cores in TABULATED_CORES]
     yield table(["Workload", "Work", *heads, "64 on two sockets"], lines, 2)
+
+    yield "## Regions and barriers"
+    yield prose(
+        "This is the time from one region or barrier to the next, with 100 ns of work for each "
+        "thread between them. Skua's target is 1.5 times that of fixed shares on 64 cores."
+    )
+    lines = [
+        [label, *(duration(w.size_ns / on(one_socket[w], n).efficiency) for n in TABULATED_CORES)]
+        for name, label in MEETINGS.items()
+        for w in select([name])
+    ]
+    yield table(["Meeting", *heads], lines)
 
     yield "## Counts"
     yield prose(

@@ -60,6 +60,8 @@ USUAL = """
     iterative-20us fixed:iterative-20us mutex:iterative-20us
     graph-wavefront-10us graph-fan-10us graph-random-10us graph-cholesky-10us
     dataflow-wavefront-10us dataflow-fan-10us dataflow-random-10us dataflow-cholesky-10us
+    gang-100ns gang-barrier-100ns omp-region-100ns omp-barrier-100ns fixed:gang-100ns
+    gang-from-sleep-100us omp-tasks-100us omp-dynamic-100us
 """
 
 
