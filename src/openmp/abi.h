@@ -6,4 +6,4 @@
 
 /* Export a function of this file under a further name. */
 #define EXPORTED_ALIAS(name, function) \
-    EXPORTED __typeof__(function) name __attribute__((alias(#function)))
+    EXPORTED __typeof__(function)(name) __attribute__((alias(#function)))

@@ -61,6 +61,7 @@ GETS(omp_get_place_num)         GETS(omp_get_proc_bind)         GETS(omp_get_par
 GETS(omp_get_team_num)          GETS(omp_get_thread_limit)      GETS(omp_get_teams_thread_limit)
 GETS(omp_get_thread_num)        GETS(omp_get_wtick)             GETS(omp_get_wtime)
 GETS(omp_in_parallel)           GETS(omp_is_initial_device)     GETS(omp_get_supported_active_levels)
+GETS(omp_in_explicit_task)      GETS(omp_in_final)
 
 SETS(omp_display_env)           SETS(omp_set_default_device)    SETS(omp_set_dynamic)
 SETS(omp_set_max_active_levels) SETS(omp_set_nested)            SETS(omp_set_num_teams)
@@ -70,8 +71,14 @@ LOOKS_UP(omp_get_ancestor_thread_num) LOOKS_UP(omp_get_place_num_procs) LOOKS_UP
 
 /* --- The others --- */
 
-EXPORTED void omp_set_schedule_(const uint32_t *schedule, const int32_t *chunk)
+/* Its argument comes by value. */
+EXPORTED void omp_fulfill_event_(uintptr_t event)
 /* clang-format on */
+{
+    omp_fulfill_event(event);
+}
+
+EXPORTED void omp_set_schedule_(const uint32_t *schedule, const int32_t *chunk)
 {
     omp_set_schedule(*schedule, *chunk);
 }

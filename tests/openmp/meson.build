@@ -22,6 +22,7 @@ openmp_programs = {
   'routines.f90': {'threads': [2], 'environments': [{'OMP_PLACES': 'threads'}]},
   'sharing.c': {'emulated': true},
   'single_and_sections.c': {'flags': ['-Wno-maybe-uninitialized']},
+  'target.c': {'threads': [1, 3]},
   'timeline.c': {},
 }
 
@@ -113,3 +114,7 @@ foreach file, needs : openmp_programs
     endforeach
   endforeach
 endforeach
+
+if not meson.is_cross_build()
+  test('openmp-exports', find_program('exports.sh'), args: openmp_library, suite: 'openmp')
+endif
