@@ -104,7 +104,7 @@ foreach entry : contestants
       entry['sources'],
       c_args: entry.get('c_args', []),
       dependencies: [harness, uses],
-      link_whole: runner,
+      link_whole: entry.get('has_main', false) ? [] : runner,
       override_options: same_level,
     )
   endif
@@ -130,7 +130,8 @@ skua_bench = executable(
 )
 
 # The peers' libraries are not instrumented, so a sanitizer would report on them, not on us.
-checked = get_option('b_sanitize') == 'none' ? '*' : 'serial,mutex,skua*'
+# libgomp and libomp run the program of skua-omp, and bench-page starts them.
+checked = get_option('b_sanitize') == 'none' ? '*,!libgomp,!libomp' : 'serial,mutex,skua*'
 # ThreadSanitizer would otherwise sleep for a second at the end of each measurement.
 quick_env = environment()
 quick_env.append('TSAN_OPTIONS', 'atexit_sleep_ms=0', separator: ':')

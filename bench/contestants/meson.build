@@ -1,5 +1,5 @@
 # A contestant has a name, a summary and sources. It is built if all that it `uses` is found;
-# otherwise skua-bench skips it and says what it `needs`.
+# otherwise skua-bench skips it and says what it `needs`. Unless it `has_main`, it gets runner.c's.
 
 absent = dependency('', required: false)
 
@@ -20,36 +20,7 @@ contestants = [
   },
 ]
 
-# GCC's code runs on either OpenMP runtime, so the link alone chooses. Clang's needs LLVM's.
-libgomp = cc.get_id() == 'gcc' ? cc.find_library('gomp', required: wanted) : absent
-libomp = cc.find_library('omp5', required: false)
-if not libomp.found()
-  libomp = cc.find_library('omp', required: wanted)
-endif
-# GCC warns about the code that it generates itself for a scan.
-openmp_loop_args = ['-fopenmp'] + cc.get_supported_arguments('-Wno-maybe-uninitialized')
-foreach runtime : [
-  {'name': 'omp-gcc', 'title': 'GCC OpenMP', 'uses': [libgomp], 'needs': 'a build with gcc'},
-  {'name': 'omp-llvm', 'title': 'LLVM OpenMP', 'uses': [libomp], 'needs': 'libomp-dev'},
-]
-  contestants += runtime + {
-    'summary': runtime['title'] + ', tasks',
-    'sources': files('openmp_tasks.c'),
-    'c_args': ['-fopenmp'],
-  }
-  foreach schedule : ['static', 'dynamic', 'guided']
-    tiles = schedule == 'static' ? '1' : 'TILES_PER_THREAD'
-    # A scan has no schedule to vary. LLVM's runtime refuses GCC's, and clang's puts a copy of the
-    # whole array on the stack.
-    scans = schedule == 'static' and runtime['name'] == 'omp-gcc' ? '1' : '0'
-    contestants += runtime + {
-      'name': runtime['name'] + '-' + schedule,
-      'summary': runtime['title'] + ', loops with schedule(' + schedule + ')',
-      'sources': files('openmp_loops.c'),
-      'c_args': openmp_loop_args + ['-DSCHEDULE=' + schedule, '-DTILES=' + tiles, '-DSCANS=' + scans],
-    }
-  endforeach
-endforeach
+subdir('openmp')
 
 has_cpp = add_languages('cpp', native: false, required: wanted)
 ips4o = absent

@@ -29,6 +29,7 @@
 #define FAMILY_SIZING "sizing"
 #define FAMILY_SEARCH "search" /* ways to end one early */
 #define FAMILY_COUNTS "counts"
+#define FAMILY_OPENMP "openmp" /* its own constructs */
 
 /* A way to measure, which workloads that differ only in their parameters share. */
 struct method {

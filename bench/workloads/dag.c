@@ -95,13 +95,18 @@ struct dag *dag_wavefront(uint32_t side)
     return dag;
 }
 
-struct dag *dag_chain(uint32_t length)
+struct dag *dag_chains(uint32_t count, uint32_t chains)
 {
-    struct dag *dag = begin(length, 1);
-    while (dag->count < length)
-        add_writer(dag, 0);
+    struct dag *dag = begin(count, chains);
+    for (uint32_t i = 0; i < count; i++)
+        add_writer(dag, i % chains);
     find_edges(dag);
     return dag;
+}
+
+struct dag *dag_chain(uint32_t length)
+{
+    return dag_chains(length, 1);
 }
 
 struct dag *dag_fan(uint32_t width, uint32_t stages)

@@ -43,6 +43,8 @@ struct dag {
 struct dag *dag_wavefront(uint32_t side);
 /* Every node writes the same item. */
 struct dag *dag_chain(uint32_t length);
+/* The nodes write `chains` items in turn. */
+struct dag *dag_chains(uint32_t count, uint32_t chains);
 /* A hub, then `width` nodes that read it, then a hub again, `stages` times over. */
 struct dag *dag_fan(uint32_t width, uint32_t stages);
 /* Each node reads one to four of the `reach` nodes before it, drawn with a fixed seed. */

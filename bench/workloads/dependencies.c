@@ -11,6 +11,7 @@
 
 enum {
     BUILDS = 5,
+    CHAINS = 64,
     FAN_STAGES = 16,
     RANDOM_REACH = 4096,
     QUICK_SIDE = 24
@@ -26,6 +27,11 @@ struct shape {
 static struct dag *chain(uint32_t side)
 {
     return dag_chain(side * side);
+}
+
+static struct dag *chains(uint32_t side)
+{
+    return dag_chains(side * side, CHAINS);
 }
 
 static struct dag *fan(uint32_t side)
@@ -226,5 +232,7 @@ const struct workload dependency_workloads[] = {
     LARGE_SHAPES("graph-build-", FAMILY_GRAPH, "building ", build_time),
     ALL_SHAPES("graph-run-", FAMILY_GRAPH, "running ", run_time),
     ALL_SHAPES("dataflow-", FAMILY_DATAFLOW, "dataflow tasks in ", task_time),
+    ROW("dataflow-chains", FAMILY_DATAFLOW, "dataflow tasks in 64 chains of 4,096", task_time,
+        chains, 512, 0),
     {0},
 };

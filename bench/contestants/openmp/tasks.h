@@ -1,4 +1,7 @@
-/* openmp_tasks.c: fork/join and dataflow with OpenMP tasks, on whichever runtime is linked. */
+/* tasks.h: fork/join and dataflow with OpenMP tasks. */
+#ifndef BENCH_OPENMP_TASKS_H
+#define BENCH_OPENMP_TASKS_H
+
 #include "contestants/recursions.h"
 
 static unsigned threads;
@@ -62,8 +65,10 @@ static void dataflow(const struct dag *dag)
     enter(spawn_nodes, (void *)dag);
 }
 
-struct contestant this_contestant(void)
+static struct contestant with_tasks(void)
 {
     return with_recursions(
         (struct contestant){.start = start, .enter = enter, .dataflow = dataflow});
 }
+
+#endif

@@ -1,5 +1,4 @@
-/* openmp_loops.c: `omp parallel for`. The build sets SCHEDULE, TILES for each thread, and
- * SCANS. */
+/* loops.c: `omp parallel for`. The build sets SCHEDULE, TILES for each thread, and SCANS. */
 #include "harness/contestant.h"
 #include "workloads/kernels.h"
 #include "workloads/selection_kernels.h"
