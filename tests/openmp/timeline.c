@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define REGIONS 3
+#define TASKS 5
 
 static int visits;
 
@@ -31,6 +32,12 @@ static void traced_program(void)
     }
 #pragma omp parallel num_threads(1)
     visit();
+#pragma omp parallel
+#pragma omp master
+    for (int i = 0; i < TASKS; i++) {
+#pragma omp task
+        visit();
+    }
 }
 
 static char path[] = "/tmp/skua-timeline-XXXXXX";
@@ -66,6 +73,7 @@ static void each_part_of_each_region_is_in_the_file_at_exit(void)
     int second = count_lines("\"name\":\"traced_program._omp_fn.1\"", "\"cat\":\"member\"");
     CHECK(first == parts && second == 1);
     CHECK(count_lines("\"name\":\"barrier\"", "\"cat\":\"barrier\"") == parts);
+    CHECK(count_lines("\"name\":\"traced_program._omp_fn.3\"", "\"cat\":\"task\"") == TASKS);
     CHECK(count_lines("thread_name", "") >= omp_get_max_threads());
     CHECK(count_lines("],", "\"dropped_events\":0}}") == 1);
     CHECK(unlink(path) == 0);
