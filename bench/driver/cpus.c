@@ -98,7 +98,7 @@ double round_trip_ns(void)
 
     double batches[MAX_BATCHES];
     size_t count = 0;
-    int64_t deadline = now_ns() + 2 * MILLISECOND;
+    int64_t deadline = now_ns() + MILLISECOND;
     do
         batches[count++] = time_trips(TRIPS_PER_BATCH);
     while (count < MAX_BATCHES && now_ns() < deadline);

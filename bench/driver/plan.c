@@ -60,6 +60,7 @@ static void add_row(struct race *race, const struct listing *workload,
         .figures = json_object(),
         .cpu_loads = allocate(race->options.rounds, sizeof(double)),
         .round_trips_ns = allocate(race->options.rounds, sizeof(double)),
+        .round_trips_after_ns = allocate(race->options.rounds, sizeof(double)),
     };
 }
 

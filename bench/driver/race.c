@@ -90,7 +90,7 @@ static void measure(struct row *row, const struct options *options)
 static void run_round(struct race *race)
 {
     const struct row *previous = NULL;
-    double round_trip = NAN;
+    double round_trip = round_trip_ns();
     for (size_t i = 0; i < race->row_count; i++) {
         struct row *row = &race->rows[race->rounds_run % 2 ? race->row_count - 1 - i : i];
         if (row->outcome != OUTCOME_OK || row->outclassed)
@@ -98,10 +98,10 @@ static void run_round(struct race *race)
         bool new_workload = !previous || row->workload != previous->workload;
         previous = row;
         show_progress(race, row, new_workload);
-        if (new_workload)
-            round_trip = round_trip_ns();
-        row->round_trips_ns[row->rounds] = round_trip;
+        unsigned round = row->rounds;
+        row->round_trips_ns[round] = round_trip;
         measure(row, &race->options);
+        row->round_trips_after_ns[round] = round_trip = round_trip_ns();
     }
     race->rounds_run++;
 }

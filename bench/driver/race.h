@@ -20,10 +20,11 @@ struct row {
     unsigned rounds;
     double *values;
     double *cpu_loads;      /* CPU time over wall time */
-    double *round_trips_ns; /* of a cache line, just before the workload's turn */
-    json_t *figures;        /* an array for each name */
-    double elapsed_s;       /* of all the processes together */
-    double cpu_s;           /* of all the timed parts together */
+    double *round_trips_ns; /* of a cache line, just before the process */
+    double *round_trips_after_ns;
+    json_t *figures;  /* an array for each name */
+    double elapsed_s; /* of all the processes together */
+    double cpu_s;     /* of all the timed parts together */
     long peak_kib;
 };
 

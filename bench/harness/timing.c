@@ -4,7 +4,10 @@
 #include <math.h>
 #include <stdio.h>
 
-#define MIN_BATCH_NS (100 * MILLISECOND)
+/* Processes differ more than batches do, so time is better spent on rounds. */
+#define MIN_BATCH_NS (50 * MILLISECOND)
+/* A step this long needs no warming up. */
+#define LONG_STEP_NS (100 * MILLISECOND)
 
 void note_figure(const char *name, double value)
 {
@@ -58,12 +61,13 @@ static uint64_t next_batch(uint64_t steps, int64_t wall_ns)
 
 struct sample time_steps(const struct trial *trial, task_fn *step, void *arg, int64_t unit_ns)
 {
-    for (uint64_t steps = 1;;) {
+    bool is_warm = false;
+    for (uint64_t steps = 1;; is_warm = true) {
         struct stopwatch started = stopwatch_start();
         for (uint64_t i = 0; i < steps; i++)
             step(arg);
         struct sample sample = stopwatch_stop(started);
-        if (trial->quick || sample.wall_ns >= MIN_BATCH_NS) {
+        if (trial->quick || sample.wall_ns >= (is_warm ? MIN_BATCH_NS : LONG_STEP_NS)) {
             sample.value = (double)sample.wall_ns / (double)steps / (double)unit_ns;
             return sample;
         }

@@ -9,11 +9,16 @@ from pathlib import Path
 
 from .arguments import count, counts, names
 from .compare import compare
+from .headlines import HEADLINES
 from .results import BenchError, load, merge
-from .sections import SECTIONS, Request, run_sections
+from .sections import GENERAL_SECTIONS, SECTIONS, Request, run_sections
 from .summary import summarize
+from .trips import by_round_trip
 
 ROOT = Path(__file__).resolve().parents[2]
+MOST_ROUNDS = 21
+MINUTES = 19
+HEADLINE_MINUTES = 2.75
 
 
 def sections(text: str) -> list[str]:
@@ -23,7 +28,7 @@ def sections(text: str) -> list[str]:
     return names(text)
 
 
-def percentage(text: str) -> float:
+def amount(text: str) -> float:
     if not 0 <= float(text) < math.inf:
         raise argparse.ArgumentTypeError(f"'{text}' is not a number from 0 up")
     return float(text)
@@ -37,24 +42,30 @@ def build(compiler: str) -> Path:
 
 
 def run_command(args: argparse.Namespace) -> int:
+    if args.headline:
+        args.section = args.section or list(HEADLINES)
+        args.workload = [*(name for its in HEADLINES.values() for name in its), *args.workload]
+    usual_minutes = HEADLINE_MINUTES if args.headline else MINUTES
     narrowed = args.workload or args.contestant or args.threads
-    default_sections = ["field", "grain", "solvers"] if narrowed else list(SECTIONS)
+    default_sections = list(GENERAL_SECTIONS if narrowed else SECTIONS)
     request = Request(
         sections=args.section or default_sections,
         workloads=args.workload,
         contestants=args.contestant,
         threads=args.threads,
-        rounds=args.rounds or (1 if args.quick else 3),
+        most_rounds=args.rounds or (1 if args.quick else MOST_ROUNDS),
+        minutes=usual_minutes if args.minutes is None else args.minutes,
         quick=args.quick,
     )
     command = ["scripts/bench", *sys.argv[1:]]
     right = run_sections(request, lambda cc: args.build or build(cc), command, args.json)
-    print("", *summarize(load(args.json), everything=False), f"Wrote {args.json}", sep="\n")
+    lines = summarize(by_round_trip(load(args.json)), everything=False)
+    print("", *lines, f"Wrote {args.json}", sep="\n")
     return 0 if right else 1
 
 
 def summary_command(args: argparse.Namespace) -> int:
-    print(*summarize(merge([load(path) for path in args.runs]), args.all), sep="\n")
+    print(*summarize(by_round_trip(merge([load(path) for path in args.runs])), args.all), sep="\n")
     return 0
 
 
@@ -64,7 +75,7 @@ def page_command(args: argparse.Namespace) -> int:
     runs = [load(path) for path in args.runs]
     if len({(run.machine.cpu, run.machine.usable_cpus) for run in runs}) > 1:
         raise BenchError("the runs are from different machines, and the page names only one")
-    write_page(merge(runs), args.docs)
+    write_page(by_round_trip(merge(runs)), args.docs)
     return 0
 
 
@@ -74,7 +85,7 @@ def compare_command(args: argparse.Namespace) -> int:
 
 def add_run_options(run: argparse.ArgumentParser) -> None:
     for short, long, parse, text in (
-        ("-s", "--section", sections, f"of {', '.join(SECTIONS)} (default: all, or the first three "
+        ("-s", "--section", sections, f"of {', '.join(SECTIONS)} (default: all, or the first four "
          "with -w, -c or -t)"),
         ("-w", "--workload", names, "names or globs, separated by commas"),
         ("-c", "--contestant", names, "the same, for contestants"),
@@ -83,7 +94,21 @@ def add_run_options(run: argparse.ArgumentParser) -> None:
         run.add_argument(
             short, long, type=parse, action="extend", default=[], metavar="LIST", help=text
         )
-    run.add_argument("-r", "--rounds", type=count, metavar="N", help="of each row (default: 3)")
+    run.add_argument("--headline", action="store_true", help="only the README's rows")
+    run.add_argument(
+        "-r",
+        "--rounds",
+        type=count,
+        metavar="N",
+        help=f"of a row, at most (default: {MOST_ROUNDS})",
+    )
+    run.add_argument(
+        "-m",
+        "--minutes",
+        type=amount,
+        help=f"after which no row is repeated (default: {MINUTES}, or {HEADLINE_MINUTES} with "
+        "--headline)",
+    )
     run.add_argument("-q", "--quick", action="store_true", help="one round at tiny sizes")
     run.add_argument(
         "-j",
@@ -120,10 +145,10 @@ def parser() -> argparse.ArgumentParser:
     changes.add_argument("new", type=Path, metavar="NEW.json")
     changes.add_argument(
         "--margin",
-        type=percentage,
+        type=amount,
         default=5,
         metavar="PERCENT",
-        help="the gap between the two runs' nearest rounds that counts as a change (default: 5)",
+        help="the gap, beyond the noise, that counts as a change (default: 5)",
     )
     return top
 

@@ -8,7 +8,8 @@ import matplotlib  # type: ignore[import]
 from matplotlib.figure import Figure  # type: ignore[import]
 
 from .grain import sweeps
-from .results import Run, group, heats, serial_row, widest
+from .headlines import HEADLINES, headline_heats
+from .results import Run, group, serial_row
 from .words import RUNTIMES, by_runtime, duration, figure, in_order, unit
 
 INK = "#77808a"
@@ -16,14 +17,7 @@ SKUA = "#e8702a"
 COLOURS = ("#3b8eea", "#2ea56b", "#a371f7", "#d6549b", "#1aa7b3", "#b39500", INK)
 MARKERS = "osD^vPX"
 WIDTH_INCHES = 9.0
-HEADLINES = {
-    "fib": "fib(35), a spawn at every call",
-    "uts-t3": "An unbalanced tree search",
-    "stencil": "A stencil of short steps",
-    "mandelbrot": "Mandelbrot",
-    "submit-8p-0us": "Empty jobs from 8 producers",
-    "latency-warm": "From submit to start",
-}
+HEADLINE_PANELS = 6
 HEADLINE_PEERS = 3
 
 matplotlib.rcdefaults()  # a user's own style would change the files
@@ -56,20 +50,21 @@ def _panels(count: int, per_row: int, row_inches: float) -> tuple[Figure, list[A
     return chart, [chart.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
-def headline(run: Run) -> Figure | None:
-    field = run.section("field")
-    shown = {h: rows for h, rows in heats(widest(field)).items() if h.workload.name in HEADLINES}
+def _bars(run: Run, section: str, caption: str) -> Figure | None:
+    titles = dict(list(HEADLINES[section].items())[:HEADLINE_PANELS])
+    shown = [its[-1] for name, its in headline_heats(run, section).items() if name in titles]
     if not shown:
         return None
-    chart, panels = _panels(len(shown), 3, 2.0)
+    chart, panels = _panels(len(shown), 3, 2.15)
     chart.get_layout_engine().set(hspace=0.1)
-    in_turn = sorted(shown, key=lambda heat: list(HEADLINES).index(heat.workload.name))
-    for panel, heat in zip(panels, in_turn, strict=True):
-        workload, finished = heat.workload, [row for row in shown[heat] if row.values]
+    chart.suptitle(f"{caption}, measured on {run.machine.usable_cpus} real cores")
+    for panel, rivals in zip(panels, shown, strict=True):
+        heat, finished = rivals[0].heat, [row for row in rivals if row.values]
+        workload = heat.workload
         peers = by_runtime(row for row in finished if row.is_peer).values()
         rows = sorted(peers, key=lambda row: row.cost)[:HEADLINE_PEERS]
-        rows += [row for row in finished if row.contestant in ("skua", "skua-join")]
-        rows += [row for row in [serial_row(field, workload)] if row and row.values]
+        rows += [row for row in finished if row.contestant in ("skua", "skua-join", "skua-omp")]
+        rows += [row for row in [serial_row(run.section(section), workload)] if row and row.values]
         bars = dict(sorted(by_runtime(rows).items(), key=lambda bar: -bar[1].cost))
         drawn = panel.barh(
             list(bars),
@@ -79,13 +74,21 @@ def headline(run: Run) -> Figure | None:
         )
         panel.bar_label(drawn, [figure(row) for row in bars.values()], padding=3)
         better = "more" if workload.higher_is_better else "less"
-        panel.set_title(HEADLINES[workload.name], loc="right", pad=18)
-        scale = f"{unit(workload)}; {better} is better"
+        panel.set_title(titles[workload.name], loc="right", pad=18)
+        scale = f"{unit(workload)}; {better} is better" + f"; {heat.trip} trip" * bool(heat.trip)
         panel.text(1, 1.03, scale, transform=panel.transAxes, horizontalalignment="right")
         panel.set(xticks=[], xmargin=0.3)
         panel.spines["bottom"].set_visible(False)
         panel.tick_params(left=False)
     return chart
+
+
+def headline(run: Run) -> Figure | None:
+    return _bars(run, "field", "Programs written for each runtime")
+
+
+def openmp(run: Run) -> Figure | None:
+    return _bars(run, "openmp", "One unchanged OpenMP binary on each runtime")
 
 
 def _style(place: int) -> dict[str, object]:
@@ -209,7 +212,7 @@ def save(chart: Figure, path: Path) -> None:
 def write_charts(run: Run, folder: Path) -> set[str]:
     """Write bench-NAME.svg for each chart that the run has rows for, and return those names."""
     written = set()
-    for draw in headline, grain, counts, sizes, timeline:
+    for draw in headline, openmp, grain, counts, sizes, timeline:
         if chart := draw(run):
             save(chart, folder / f"bench-{draw.__name__}.svg")
             written.add(draw.__name__)

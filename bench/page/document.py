@@ -7,12 +7,15 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from .charts import write_charts
+from .confidence import CONFIDENCE, hardest, times_the_cost
 from .grain import break_even, sweeps
-from .results import Heat, Row, Run, best_peer, group, heats, ratio, serial_row, widest
+from .headlines import HEADLINES, headline_heats
+from .results import Heat, Row, Run, group, heats, named, ratio, serial_row, widest
 from .solvers import RIVALS, solver_pairs
 from .summary import round_trips
-from .targets import LOSS, judge, losses, memory_pairs
-from .words import RUNTIMES, by_runtime, figure, in_order, number, runtime, unit
+from .targets import LOSS, VERDICTS, Duel, duels, judge, losses, memory_pairs, setting, ties
+from .trips import STATES
+from .words import RUNTIMES, by_runtime, figure, in_order, interval, number, runtime, unit
 
 # Each part's title, its families of workloads, and what a reader needs in order to read its table.
 FAMILIES = {
@@ -75,6 +78,8 @@ FAMILIES = {
 # Their rows report the version of this project, which says nothing about them.
 UNVERSIONED = RUNTIMES["own-threads"], RUNTIMES["tools"]
 DRAWN = "size-arrivals", "timeline"
+# A tie is listed if Skua may well be this far behind.
+OPEN_TIE = 1.05
 
 
 def prose(text: str) -> str:
@@ -96,26 +101,38 @@ def measure(heat: Heat) -> str:
     return plain(f"{heat.workload.name}, {unit(heat.workload)}{arrow}")
 
 
-def cell(row: Row | None, peer: Row | None = None) -> str:
+def cell(row: Row | None, rivals: Iterable[Row] = ()) -> str:
+    """Bold if Skua is behind the best of its rivals, and marked if it is tied."""
     if not row:
         return ""
-    lost = row.is_skua and peer and ratio(row.cost, peer.cost) > LOSS
-    return f"**{plain(figure(row))}**" if lost else plain(figure(row))
+    text = plain(figure(row))
+    peers = [rival for rival in rivals if rival.is_peer]
+    if not (row.is_skua and peers):
+        return text
+    behind = times_the_cost(row, hardest(row, peers))
+    return f"**{text}**" if behind.low > LOSS else "≈ " * behind.straddles(LOSS) + text
+
+
+def trip(rows: Iterable[Row]) -> str:
+    """The states of the round trip in which these were measured. Empty if it had only one."""
+    states = {one.trip for row in rows for one in row.rounds}.intersection(STATES)
+    return "both" if len(states) > 1 else "".join(states)
 
 
 def race_table(rows: list[Row]) -> str:
     """A line for each heat, and a column for each runtime."""
     columns = in_order(runtime(row.contestant) for row in rows)
-    varied = len({heat.setting for heat in heats(rows)}) > 1
+    varied, has_trips = len({heat.setting for heat in heats(rows)}) > 1, bool(trip(rows))
     lines = []
     for workload, its_heats in group(heats(rows).items(), lambda item: item[0].workload).items():
         serial = [row for row in [serial_row(rows, workload)] if row]
         for place, (heat, rivals) in enumerate(its_heats):
             entered = by_runtime(rivals + (serial if place == 0 else []))
-            cells = [cell(entered.get(name), best_peer(rivals)) for name in columns]
             label = [measure(heat) if place == 0 else ""] + [plain(heat.setting)] * varied
-            lines.append(label + cells)
-    return table(["Workload"] + ["On"] * varied + [*map(plain, columns)], lines, 1 + varied)
+            label += [trip(rivals)] * has_trips
+            lines.append(label + [cell(entered.get(name), rivals) for name in columns])
+    heads = ["Workload"] + ["On"] * varied + ["Trip"] * has_trips
+    return table([*heads, *map(plain, columns)], lines, len(heads))
 
 
 def introduction(run: Run) -> Iterator[str]:
@@ -131,6 +148,41 @@ def introduction(run: Run) -> Iterator[str]:
     )
     if run.quick:
         yield "**This run used tiny sizes, to check results: its figures mean nothing.**"
+
+
+def headline_table(run: Run, section: str) -> Iterator[str]:
+    lines = []
+    for name, its_heats in headline_heats(run, section).items():
+        for rivals in its_heats:
+            heat = rivals[0].heat
+            ours = named(rivals, "skua") or named(rivals, "skua-omp")
+            title = f"{HEADLINES[section][name]}, {unit(heat.workload)}"
+            lines += [
+                [
+                    plain(title + " ↑" * heat.workload.higher_is_better),
+                    heat.trip,
+                    plain(f"{runtime(duel.peer.contestant)}, {figure(duel.peer)}"),
+                    cell(ours, rivals),
+                    plain(interval(duel.behind.inverse)),
+                ]
+                for duel in duels(rivals)
+                if duel.skua is ours
+            ]
+    if lines:
+        yield table(["Work", "Trip", "Best peer", "Skua", "Times better"], lines, 2)
+
+
+def headlines(run: Run, drawn: set[str]) -> Iterator[str]:
+    cores = f"on {run.machine.usable_cpus} real cores"
+    if "headline" in drawn:
+        yield f"## Programs written for Skua, {cores}"
+        yield "![Skua and the best peers on six workloads](images/bench-headline.svg)"
+        yield from headline_table(run, "field")
+    if "openmp" in drawn:
+        yield f"## Unchanged OpenMP programs, {cores}"
+        yield "![One OpenMP binary on Skua, libgomp and libomp](images/bench-openmp.svg)"
+        yield from headline_table(run, "openmp")
+    yield "Nothing on this page is simulated. [Many cores](scaling.md) has the figures that are."
 
 
 def conditions(run: Run) -> Iterator[str]:
@@ -156,29 +208,39 @@ def conditions(run: Run) -> Iterator[str]:
     yield "## Figures"
     yield table(["", ""], ([name, plain(fact)] for name, fact in facts.items() if fact), 2)
     yield prose(
-        f"Each figure is the median of its rounds ({run.rounds} at most), on "
-        f"{machine.usable_cpus} threads unless it says otherwise. "
-        "Less is better, except in rows with ↑. A figure is bold if Skua is more than 1% behind "
-        "the best peer. OpenMP is shown with its best schedule for each row."
+        f"Each figure is the median of its rounds, on {machine.usable_cpus} threads unless it says "
+        "otherwise. Less is better, except in rows with ↑. OpenMP is shown with its best schedule "
+        "for each row. A row that is far from any verdict may have one round, and one in doubt has "
+        f"up to {max(len(row.rounds) for row in run.rows)}."
     )
     yield prose(
-        f"{round_trips(run)} Work that moves data between cores speeds up and slows down with it."
+        "A ratio is taken within each round, so it can differ a little from the ratio of two "
+        f"medians. Brackets give its {CONFIDENCE} confidence interval. Skua's figure is bold if "
+        "all of that is more than 1% behind the best peer. ≈ marks a tie: a gap inside the noise."
     )
+    advice = (
+        "*Trip* says in which state a row was measured, and a row that differs between them has a "
+        "line for each."
+        if trip(run.rows)
+        else "Work that moves data between cores speeds up and slows down with it."
+    )
+    yield prose(f"{round_trips(run)} {advice}")
 
 
 def targets(run: Run) -> Iterator[str]:
     lines = [
-        [name, plain(f"{found[0].case}: {found[0].result}"), f"{met} of {len(found)}"]
+        [name, plain(f"{found[0].case}: {found[0].result}")]
+        + [str(sum(finding.verdict == verdict for finding in found) or "") for verdict in VERDICTS]
         for name, found in judge(run).items()
-        for met in [sum(finding.met for finding in found)]
     ]
     if lines:
         yield "## Targets"
         yield prose(
             'These are the goals that Skua sets itself. A target of "1.1 of" a peer allows at most '
-            "1.1 times that peer's time or memory. The last column counts the cases that meet it."
+            "1.1 times that peer's time or memory. The last columns count the cases. One is tied "
+            "if the target lies inside its confidence interval."
         )
-        yield table(["Target", "Worst case", "Met"], lines, 2)
+        yield table(["Target", "Worst case", *(v.capitalize() for v in VERDICTS)], lines, 2)
 
 
 def families(run: Run) -> Iterator[str]:
@@ -198,27 +260,44 @@ def run_ahead(run: Run) -> Iterator[str]:
             "could spawn them faster than they run, so the peak memory shows whether they pile up."
         )
         lines = (
-            [measure(row.heat), plain(row.heat.setting), cell(row), number(row.peak_kib / 1024)]
+            [measure(row.heat), plain(setting(row)), cell(row), number(row.peak_kib / 1024)]
             for row in rows
         )
         yield table(["Workload", "On", "Skua", "Peak MiB"], lines, 2)
 
 
+def openmp(run: Run) -> Iterator[str]:
+    if rows := run.section("openmp"):
+        yield "## One OpenMP binary on three runtimes"
+        yield prose(
+            "GCC builds one program, which then runs on its own libgomp, on LLVM's libomp and on "
+            "[Skua's](openmp.md), with default settings. The recursions make a task at every call, "
+            "and `dataflow` uses `depend`. `floats`, `stencil` and `one-copy` are static loops. "
+            "`two-copies` is `one-copy` in two processes at once, and `sparse` is the CPU time of "
+            "one region every 2 ms."
+        )
+        yield race_table(rows)
+
+
 def time_over(skua: Row, other: Row, limit: float) -> str:
     if not skua.values:
         return f"**{plain(skua.outcome)}**"
-    times = ratio(skua.cost, other.cost)
-    text = "< 0.01" if times < 0.01 else f"{times:.2f}"
-    return f"**{text}**" if times > limit else plain(text) if other.values else "-"
+    times = times_the_cost(skua, other)
+    text = "< 0.01" if times.value < 0.01 else "≈ " * times.straddles(limit) + f"{times.value:.2f}"
+    return f"**{text}**" if times.low > limit else plain(text) if other.values else "-"
+
+
+def fast_and_slow(by_trip: dict[str, str]) -> str:
+    return " / ".join(by_trip[state] for state in sorted(by_trip))
 
 
 def solvers(run: Run) -> Iterator[str]:
-    columns: dict[str, dict[str, str]] = {}  # by heading, and then by size
+    columns: dict[str, dict[str, dict[str, str]]] = {}  # by heading, size and trip
     for rival in RIVALS:
         for skua, other in sorted(solver_pairs(run, rival), key=lambda two: two[0].heat.threads):
             solver, _, size = skua.heat.workload.name.rpartition("-")
             column = columns.setdefault(f"{solver}, {rival.heading}", {})
-            column[size] = time_over(skua, other, rival.limit)
+            column.setdefault(size, {})[skua.heat.trip] = time_over(skua, other, rival.limit)
     if not columns:
         return
     yield "## Solvers"
@@ -227,11 +306,13 @@ def solvers(run: Run) -> Iterator[str]:
         "gradient, `jacobi` a stencil with a residual, and `search` goes level by level. Each "
         "figure is Skua's time over a rival's. In the *calm* columns that is the better of serial "
         "code and the best OpenMP schedule. In the others a busy neighbour process competes, and "
-        "the rival is *GCC*'s or *LLVM*'s OpenMP. Bold misses the target, and "
-        "a dash means that only Skua finished in time."
+        "the rival is *GCC*'s or *LLVM*'s OpenMP. Bold misses the target, ≈ ties with it, and "
+        "a dash means that only Skua finished in time. Two figures are for a fast and a slow trip."
     )
     sizes = dict.fromkeys(size for column in columns.values() for size in column)
-    lines = ([plain(size), *(c.get(size, "") for c in columns.values())] for size in sizes)
+    lines = (
+        [plain(size), *(fast_and_slow(c.get(size, {})) for c in columns.values())] for size in sizes
+    )
     yield table(["Cells", *map(plain, columns)], lines)
 
 
@@ -255,19 +336,21 @@ def ways_in(run: Run) -> Iterator[str]:
     if not (rows := widest(run.section("ways"))):
         return
     ways = list(dict.fromkeys(row.way for row in rows))
+    has_trips = bool(trip(rows))
     lines = []
     for its_rows in group(rows, lambda row: row.heat.workload).values():
-        forms = group(its_rows, lambda row: (row.form, row.heat.compiler))
-        for place, ((form, compiler), entered) in enumerate(sorted(forms.items())):
+        forms = group(its_rows, lambda row: (row.form, row.heat.compiler, row.heat.trip))
+        for place, ((form, compiler, _), entered) in enumerate(sorted(forms.items())):
             at = {row.way: row for row in entered}
             label = [measure(entered[0].heat) if place == 0 else "", form, plain(compiler)]
-            lines.append(label + [cell(at.get(way)) for way in ways])
+            lines.append(label + [trip(entered)] * has_trips + [cell(at.get(way)) for way in ways])
     yield "## Ways in which Skua is linked and called"
     yield prose(
         "Speed should not depend on how a program reaches Skua, so these rows repeat the same work "
         "with each compiler and in [each way](internals/benchmarking.md#ways-in)."
     )
-    yield table(["Workload", "Form", "Compiler", *map(plain, ways)], lines, 3)
+    heads = ["Workload", "Form", "Compiler"] + ["Trip"] * has_trips
+    yield table([*heads, *map(plain, ways)], lines, len(heads))
 
 
 def bad_weather(run: Run) -> Iterator[str]:
@@ -357,26 +440,38 @@ def counts(run: Run) -> Iterator[str]:
     yield table(["Load", "Workers", "For each", *map(plain, counted[0].figures)], lines)
 
 
-def lost_rows(run: Run) -> Iterator[str]:
-    yield "## Where Skua loses"
-    if not (lost := losses(run)):
-        yield "In no row of this run is Skua more than 1% behind a peer."
-        return
-    yield prose(
-        "This table lists every row in which Skua is more than 1% behind the best peer, worst "
-        "first. A ~ means that the two sides' rounds overlap."
-    )
+def duel_table(listed: list[Duel]) -> str:
     lines = (
         [
             measure(duel.skua.heat),
-            plain(duel.skua.heat.setting),
+            plain(setting(duel.skua)),
             plain(f"{duel.skua.contestant} {figure(duel.skua)}"),
             plain(f"{duel.peer.contestant} {figure(duel.peer)}"),
-            "~ " * (min(duel.skua.costs) <= max(duel.peer.costs)) + number(duel.behind),
+            plain(interval(duel.behind)),
+            str(duel.behind.rounds),
         ]
-        for duel in lost
+        for duel in listed
     )
-    yield table(["Workload", "On", "Skua", "Best peer", "Times behind"], lines, 4)
+    return table(["Workload", "On", "Skua", "Best peer", "Times behind", "Rounds"], lines, 4)
+
+
+def lost_rows(run: Run) -> Iterator[str]:
+    yield "## Where Skua loses"
+    if lost := losses(run):
+        yield prose(
+            "This table lists every row in which Skua is more than 1% behind the best peer, beyond "
+            "the noise, worst first."
+        )
+        yield duel_table(lost)
+    else:
+        yield "In no row of this run is Skua more than 1% behind a peer, beyond the noise."
+    tied = ties(run)
+    if undecided := [duel for duel in tied if duel.behind.value > OPEN_TIE]:
+        yield prose(
+            f"Of the {len(tied)} ties, these lean more than 5% against Skua. They were too noisy "
+            "to decide in the time that the run had."
+        )
+        yield duel_table(undecided)
 
 
 def measured_separately(_: Run) -> Iterator[str]:
@@ -424,9 +519,8 @@ def measured_separately(_: Run) -> Iterator[str]:
 def write_page(run: Run, docs: Path) -> None:
     (docs / "images").mkdir(parents=True, exist_ok=True)
     blocks = list(introduction(run))
-    if "headline" in write_charts(run, docs / "images"):
-        blocks.append("![Skua and the best peers on six workloads](images/bench-headline.svg)")
-    parts = conditions, targets, families, run_ahead, solvers, programs, task_sizes, ways_in
+    blocks += headlines(run, write_charts(run, docs / "images"))
+    parts = conditions, targets, families, run_ahead, openmp, solvers, programs, task_sizes, ways_in
     for part in (*parts, bad_weather, memory, sizing, counts, measured_separately, lost_rows):
         blocks += part(run)
     (docs / "benchmarks.md").write_text("\n\n".join(blocks) + "\n", encoding="utf-8")

@@ -4,8 +4,18 @@ if get_option('b_sanitize') != 'none'
 endif
 
 python = find_program('/usr/bin/python3', required: wanted)
+if python.found()
+  test(
+    'bench-statistics',
+    python,
+    args: ['-B', meson.project_source_root() / 'tests/scripts/bench_statistics.py'],
+    env: {'PYTHONPATH': meson.project_source_root() / 'bench'},
+    suite: 'bench',
+  )
+endif
 if (
   python.found()
+  and openmp_runtimes.keys().length() == 3
   and run_command(python, '-c', 'import matplotlib', check: false).returncode() == 0
   and find_program('jq', required: wanted).found()
 )
@@ -19,5 +29,5 @@ if (
     timeout: 240,
   )
 else
-  message('Skipping the test of scripts/bench, which needs matplotlib and jq')
+  message('Skipping the test of scripts/bench, which needs matplotlib, jq, gcc and all three OpenMP runtimes')
 endif

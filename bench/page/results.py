@@ -3,8 +3,8 @@
 import json
 import math
 import statistics
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,6 +15,10 @@ T = TypeVar("T")
 SERIAL = "serial"
 FORMS = ("skua", "skua-join", "skua-spawn")
 TYPED = "skua-typed"
+# What one OpenMP program runs on.
+OPENMP_RUNTIMES = ("libgomp", "libomp", "skua-omp")
+# A longer round trip was a wait for a busy CPU, and says nothing of cache lines.
+LONGEST_TRIP_NS = 10_000
 
 
 class BenchError(Exception):
@@ -42,6 +46,12 @@ class Heat(NamedTuple):
     weather: str
     workload: Workload
     threads: int
+    trip: str = ""  # "fast" or "slow", if it holds only the rounds in that state: see trips.py
+
+    @property
+    def conditions(self) -> Hashable:
+        """All that bears on a measurement. The section only says where it is shown."""
+        return self.compiler, self.weather, self.workload.name, self.threads
 
     @property
     def setting(self) -> str:
@@ -51,15 +61,36 @@ class Heat(NamedTuple):
         return threads if self.weather == "calm" else f"{threads}, {self.weather}"
 
 
+class Round(NamedTuple):
+    """One measurement. Those with the same key were taken back to back."""
+
+    key: Hashable
+    value: float
+    trips_ns: tuple[float, ...] = ()  # of a cache line, before and after
+    trip: str = ""  # their state
+
+
 @dataclass(frozen=True)
 class Row:
     heat: Heat
     contestant: str
     outcome: str
-    values: tuple[float, ...]  # one for each round; none unless the outcome is "ok"
-    round_trips_ns: tuple[float, ...]
+    rounds: tuple[Round, ...]  # none unless the outcome is "ok"
+    seconds: float  # that a round takes
     peak_kib: float
     figures: dict[str, float]  # the medians of what it measured besides
+
+    @property
+    def configuration(self) -> Hashable:
+        return self.heat.conditions, self.contestant
+
+    @property
+    def values(self) -> list[float]:
+        return [one.value for one in self.rounds]
+
+    @property
+    def round_trips_ns(self) -> list[float]:
+        return [ns for one in self.rounds for ns in one.trips_ns]
 
     @property
     def median(self) -> float:
@@ -114,7 +145,6 @@ class Run:
     commands: list[list[str]]
     machine: Machine
     quick: bool
-    rounds: int
     compilers: list[str]
     versions: dict[str, str]  # by contestant
     rows: list[Row]
@@ -154,10 +184,6 @@ def best(rows: Iterable[Row]) -> Row | None:
     return ranked[0] if ranked else None
 
 
-def best_peer(rows: Iterable[Row]) -> Row | None:
-    return best(row for row in rows if row.is_peer)
-
-
 def named(rows: Iterable[Row], contestant: str) -> Row | None:
     return best(row for row in rows if row.contestant == contestant)
 
@@ -172,30 +198,64 @@ def _number(value: object) -> float:
     return value
 
 
-def _rows(race: Json) -> Iterable[Row]:
+def _rounds(result: Json, race_key: Hashable) -> Iterator[Round]:
+    trips = result.get("round_trips_ns", []), result.get("round_trips_after_ns", [])
+    for at, value in enumerate(result["values"] if result["outcome"] == "ok" else []):
+        around = (_number(ns) for side in trips for ns in side[at : at + 1] if ns is not None)
+        possible = tuple(ns for ns in around if ns < LONGEST_TRIP_NS)
+        yield Round((race_key, at), _number(value), possible)
+
+
+def _rows(race: Json, key: Hashable) -> Iterator[Row]:
     workloads = {
         w["name"]: Workload(w["name"], w["family"], w["summary"], w["unit"], w["higher_is_better"])
         for w in race["workloads"]
     }
     conditions = race.get("section", "field"), race["compiler"].split()[0], race["weather"]
     for result in race["results"]:
-        heat = Heat(*conditions, workloads[result["workload"]], int(result["threads"]))
-        values = result["values"] if result["outcome"] == "ok" else []
+        rounds = tuple(_rounds(result, key))
         yield Row(
-            heat,
+            Heat(*conditions, workloads[result["workload"]], int(result["threads"])),
             str(result["contestant"]),
             result["outcome"],
-            tuple(map(_number, values)),
-            tuple(_number(ns) for ns in result.get("round_trips_ns", []) if ns is not None),
+            rounds,
+            _number(result["elapsed_s"]) / max(len(rounds), 1),
             _number(result.get("peak_kib", 0)),
             {
-                str(name): statistics.median(map(_number, rounds))
-                for name, rounds in result.get("figures", {}).items()
+                str(name): statistics.median(map(_number, values))
+                for name, values in result.get("figures", {}).items()
             },
         )
 
 
-def _run(document: Json) -> Run:
+def _pool(parts: list[Row]) -> Row:
+    """Any mishap of Skua's counts. A peer that is once too slow keeps its finished rounds."""
+    finished = [row for row in parts if row.rounds]
+    for row in parts:
+        if not row.rounds and (row.is_skua or row.outcome == "failed" or not finished):
+            return row
+    figures = group((item for row in finished for item in row.figures.items()), lambda it: it[0])
+    return replace(
+        finished[0],
+        rounds=tuple(one for row in finished for one in row.rounds),
+        seconds=statistics.fmean(row.seconds for row in parts),
+        peak_kib=statistics.median(row.peak_kib for row in finished),
+        figures={name: statistics.median(v for _, v in items) for name, items in figures.items()},
+    )
+
+
+def _in_each_section(rows: list[Row], by_configuration: dict[Hashable, Row]) -> list[Row]:
+    places = {(row.heat.section, row.configuration): row for row in rows}.values()
+    return [replace(by_configuration[row.configuration], heat=row.heat) for row in places]
+
+
+def _pooled(rows: list[Row]) -> list[Row]:
+    """A configuration has one figure, from all its rounds in whichever races and sections."""
+    parts = group(rows, lambda row: row.configuration)
+    return _in_each_section(rows, {key: _pool(its_parts) for key, its_parts in parts.items()})
+
+
+def parse(document: Json, source: str) -> Run:
     races = document.get("races", [document])  # skua-bench's own file is a run of one race
     hardware = document["hardware"]
     return Run(
@@ -208,7 +268,6 @@ def _run(document: Json) -> Run:
             hardware["kernel"],
         ),
         quick=document["quick"],
-        rounds=max((int(race["rounds"]) for race in races), default=1),
         compilers=list(dict.fromkeys(race["compiler"] for race in races)),
         versions={
             entrant["name"]: entrant["version"]
@@ -216,7 +275,7 @@ def _run(document: Json) -> Run:
             for entrant in race["contestants"]
             if entrant["version"]
         },
-        rows=[row for race in races for row in _rows(race)],
+        rows=_pooled([row for at, race in enumerate(races) for row in _rows(race, (source, at))]),
         timeline=[Span(*span) for span in document.get("timeline", [])],
     )
 
@@ -227,7 +286,7 @@ def load(path: Path) -> Run:
     except ValueError as error:
         raise BenchError(f"{path} is not JSON: {error}") from error
     try:
-        run = _run(document)
+        run = parse(document, str(path))
     except KeyError as error:
         raise BenchError(f"{path} is not a benchmark run: it lacks {error}") from error
     except (AttributeError, IndexError, TypeError, ValueError) as error:
@@ -238,17 +297,17 @@ def load(path: Path) -> Run:
 
 
 def merge(runs: list[Run]) -> Run:
-    """Later rows replace earlier ones."""
+    """Later rows replace earlier ones, in every section that shows them."""
     if len({run.quick for run in runs}) > 1:
         raise BenchError("only some of the runs used --quick, so their sizes differ")
+    rows = [row for run in runs for row in run.rows]
     return Run(
         dates=[date for run in runs for date in run.dates],
         commands=[command for run in runs for command in run.commands],
         machine=runs[-1].machine,
         quick=runs[-1].quick,
-        rounds=max(run.rounds for run in runs),
         compilers=list(dict.fromkeys(name for run in runs for name in run.compilers)),
         versions={name: version for run in runs for name, version in run.versions.items()},
-        rows=[*{(row.heat, row.contestant): row for run in runs for row in run.rows}.values()],
+        rows=_in_each_section(rows, {row.configuration: row for row in rows}),
         timeline=next((run.timeline for run in reversed(runs) if run.timeline), []),
     )

@@ -8,14 +8,17 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from .results import FORMS, SERIAL, TYPED, BenchError, Json, Span
+from .repeats import Repeater
+from .results import FORMS, OPENMP_RUNTIMES, SERIAL, TYPED, BenchError, Json, Row, Run, Span, parse
 
-SECTIONS = ("field", "grain", "solvers", "ways", "weather", "programs", "sizing", "counts")
+# A run that names workloads, contestants or threads has only the first of these by default.
+GENERAL_SECTIONS = "field", "openmp", "grain", "solvers"
+SECTIONS = *GENERAL_SECTIONS, "ways", "weather", "programs", "sizing", "counts"
 USUAL_SORTS = """
     keyed-*-random-1e[37] keyed-u64-*-1e6 keyed-16b-*-1e6 inlined-*-random-1e7
     compared-8b-random-1e6 compared-72b-r*-1e6 compared-72b-sorted-1e6 compared-512b-random-1e6
@@ -43,7 +46,8 @@ class Request:
     workloads: list[str]
     contestants: list[str]
     threads: list[int]
-    rounds: int
+    most_rounds: int
+    minutes: float  # after which no row is repeated
     quick: bool
 
 
@@ -52,7 +56,11 @@ def _any_family(names: str) -> tuple[str, ...]:
 
 
 def plan(cpus: int, every_size: bool) -> list[Race]:
-    everyone = ("*", "!skua-*", *FORMS)
+    not_launched = tuple(f"!{name}" for name in OPENMP_RUNTIMES)
+    everyone = ("*", "!skua-*", *not_launched, *FORMS)
+    forms = ("skua*", f"!{TYPED}", *not_launched)
+    constructs = _any_family("fib skynet tree-1e3 queens uts-t3 floats-16k stencil sparse")
+    constructs += ("openmp/*", "dataflow/dataflow-*", "!*/*-small", "!*/*-1us")
     # These add minutes, and lie on the line between their neighbours.
     spare_sizes = ("!*/reduce-1e[468]", "!*/scan-1e[468]", "!*/sort-*", "*/sort-*-1e5")
     sizes = () if every_size else (*spare_sizes, "*/sort-random-1e[37]")
@@ -77,11 +85,13 @@ def plan(cpus: int, every_size: bool) -> list[Race]:
         Race("field", selection, selectors, (cpus,), 8),
         Race("field", sorts, (*everyone, "!serial"), (cpus,), 60),
         Race("field", ("run-ahead/*",), everyone, (cpus,), 30),
+        Race("openmp", constructs, OPENMP_RUNTIMES, (cpus,), 10),
+        Race("openmp", ("*/region", "*/barrier"), OPENMP_RUNTIMES, (4 * cpus,), 10),
         Race("grain", ("sweep/*",), (*everyone, "!omp-*-guided", "!omp-*-dynamic"), (cpus,), 3),
         Race("solvers", ("solver/*",), (SERIAL, "skua", TYPED, "omp-*-*", "tbb"), (cpus,), 5),
         Race("solvers", ("solver/*",), ("skua", *loops), (cpus,), 3, weather="neighbour"),
-        Race("ways", ways, ("skua*", f"!{TYPED}"), (cpus,), 5),
-        Race("ways", ways, ("skua*", f"!{TYPED}"), (cpus,), 5, compiler="clang"),
+        Race("ways", ways, forms, (cpus,), 5),
+        Race("ways", ways, forms, (cpus,), 5, compiler="clang"),
         Race("weather", exposed, strongest, (2, 16, 64, 512), 3),
         Race("weather", exposed, strongest, (cpus,), 3, weather="neighbour"),
         Race("weather", exposed, strongest, (cpus,), 3, weather="one-cpu"),
@@ -121,12 +131,17 @@ def _arguments(race: Race, request: Request, catalogue: Json) -> list[str]:
     ]
     if not entries:
         return []
+    return _options(race, request, entries, threads)
+
+
+def _options(
+    race: Race, request: Request, entries: list[tuple[str, str]], threads: Iterable[int]
+) -> list[str]:
     workloads, contestants = (",".join(dict.fromkeys(n)) for n in zip(*entries, strict=True))
     return [
         f"--workload={workloads}",
         f"--contestant={contestants}",
         f"--weather={race.weather}",
-        f"--rounds={request.rounds}",
         *(f"--threads={count}" for count in threads),
         "--quick" if request.quick else f"--time-limit={race.time_limit_s}",
     ]
@@ -171,6 +186,54 @@ def _record_timeline(lab: Path) -> list[Span]:
     ]
 
 
+@dataclass
+class Meeting:
+    """The races of a run, and the document that gathers their results."""
+
+    request: Request
+    folders: dict[str, Path]  # by compiler
+    document: Json
+    output: Path
+    all_right: bool = True
+    first_races: dict[tuple[str, Hashable], Race] = field(default_factory=dict)
+
+    def hold(self, race: Race, arguments: list[str], rounds: int, silent: bool) -> Json:
+        program = self.folders[race.compiler] / "bench/skua-bench"
+        report, right = _call(program, [*arguments, f"--rounds={rounds}"], silent)
+        self.all_right &= right
+        report["section"] = race.section
+        self.document["races"].append(report)
+        return report
+
+    def open(self, race: Race, arguments: list[str]) -> None:
+        """One round of every row."""
+        start = time.monotonic()
+        report = self.hold(race, arguments, 1, silent=False)
+        _add_versions(report)
+        for row in parse(report, "").rows:
+            self.first_races[row.heat.section, row.heat.conditions] = race
+        self.save()
+        print(f"{race.section}: this race took {time.monotonic() - start:.0f} s", file=sys.stderr)
+
+    def repeat(self, rows: list[Row], rounds: int) -> None:
+        race = self.first_races[rows[0].heat.section, rows[0].heat.conditions]
+        entries = [(row.heat.workload.name, row.contestant) for row in rows]
+        threads = sorted({row.heat.threads for row in rows if row.contestant != SERIAL}) or [1]
+        self.hold(race, _options(race, self.request, entries, threads), rounds, silent=True)
+
+    def last_trips_ns(self) -> list[float]:
+        """A visit's first row is measured last, as its second round runs backwards."""
+        trips = self.document["races"][-1]["results"][0].get("round_trips_after_ns", [])
+        return [ns for ns in trips[-1:] if ns is not None]
+
+    def save(self) -> None:
+        self.output.write_text(json.dumps(self.document))
+
+    def results(self) -> Run:
+        self.save()
+        return parse(self.document, "")
+
+
 def run_sections(
     request: Request, build: Callable[[str], Path], command: list[str], output: Path
 ) -> bool:
@@ -198,16 +261,16 @@ def run_sections(
     document = {key: catalogue[key] for key in ("date", "hardware")}
     document |= {"command": command, "quick": request.quick, "races": []}
     output.touch()  # so that a bad path does not cost a race
-    all_right = True
-    for race, arguments in races:
-        start = time.monotonic()
-        report, right = _call(folders[race.compiler] / "bench/skua-bench", arguments)
-        all_right &= right
-        _add_versions(report)
-        document["races"].append({"section": race.section, **report})
-        output.write_text(json.dumps(document))  # an interrupted run keeps its finished races
-        print(f"{race.section}: this race took {time.monotonic() - start:.0f} s", file=sys.stderr)
-    if any(w["name"] == "timeline" for race in document["races"] for w in race["workloads"]):
-        document["timeline"] = _record_timeline(folders["gcc"] / "bench/run-skua-lab")
-        output.write_text(json.dumps(document))
-    return all_right
+    meeting = Meeting(request, folders, document, output)
+    deadline = time.monotonic() + 60 * request.minutes
+    try:
+        for race, arguments in races:
+            meeting.open(race, arguments)
+        if any(w["name"] == "timeline" for race in document["races"] for w in race["workloads"]):
+            document["timeline"] = _record_timeline(folders["gcc"] / "bench/run-skua-lab")
+        callbacks = meeting.results, meeting.repeat, meeting.last_trips_ns
+        Repeater(*callbacks, request.most_rounds, deadline).run()
+    finally:
+        if document["races"]:
+            meeting.save()  # an interrupted run keeps its finished races
+    return meeting.all_right

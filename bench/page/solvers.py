@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .results import SERIAL, Row, Run, best, heats, named, serial_row
+from .confidence import hardest
+from .results import SERIAL, Row, Run, heats, named, serial_row
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,6 @@ def solver_pairs(run: Run, rival: Rival) -> Iterator[tuple[Row, Row]]:
     ]
     for heat, entered in heats(rows).items():
         others = [row for row in (*entered, serial_row(rows, heat.workload)) if row]
-        other = best(row for row in others if row.contestant.startswith(rival.contestants))
-        if other and (skua := named(entered, "skua")):
-            yield skua, other
+        others = [row for row in others if row.contestant.startswith(rival.contestants)]
+        if others and (skua := named(entered, "skua")):
+            yield skua, hardest(skua, others)

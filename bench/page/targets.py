@@ -1,72 +1,80 @@
 """Skua's speed targets, and the ratios by which a run meets or misses them."""
 
 import math
-import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
 
-from .results import (
-    TYPED,
-    Row,
-    Run,
-    best_peer,
-    group,
-    heats,
-    named,
-    ratio,
-    serial_row,
-    widest,
-)
+from .confidence import Estimate, either, exact, geometric_mean, hardest, times_the_cost
+from .results import TYPED, Row, Run, group, heats, named, ratio, serial_row, widest
 from .solvers import RIVALS, Rival, solver_pairs
-from .words import figure, number
+from .trips import alike
+from .words import figure, interval, number
 
-# A smaller gap is a tie.
+# A smaller gap is a tie, however sure it is.
 LOSS = 1.01
+MET, TIED, MISSED = VERDICTS = "met", "tied", "missed"
 
 
 @dataclass(frozen=True)
 class Finding:
     case: str
     result: str
-    strain: float  # 1 is exactly on the target, and more is a miss
+    strain: Estimate  # 1 is exactly on the target, and more is a miss
 
     @property
-    def met(self) -> bool:
-        return self.strain <= 1
+    def verdict(self) -> str:
+        return MISSED if self.strain.low > 1 else TIED if self.strain.straddles(1) else MET
 
 
 @dataclass(frozen=True)
 class Duel:
-    """One of Skua's rows and the best peer's in the same heat."""
+    """One of Skua's rows, and the peer in its heat against which it does worst."""
 
     skua: Row
     peer: Row
-
-    @property
-    def behind(self) -> float:
-        return ratio(self.skua.cost, self.peer.cost)
+    behind: Estimate
 
     @property
     def case(self) -> str:
         return case(self.skua)
 
+    @property
+    def is_lost(self) -> bool:
+        return self.behind.low > LOSS
+
+
+def setting(row: Row) -> str:
+    return f"{row.heat.setting}, {row.heat.trip} trip" if row.heat.trip else row.heat.setting
+
 
 def case(row: Row) -> str:
     contestant = "" if row.contestant == "skua" else f", {row.contestant}"
-    return f"{row.heat.workload.name}{contestant}, {row.heat.setting}"
+    return f"{row.heat.workload.name}{contestant}, {setting(row)}"
 
 
 def duels(rows: list[Row]) -> Iterator[Duel]:
     for rivals in heats(rows).values():
-        if peer := best_peer(rivals):
-            yield from (Duel(row, peer) for row in rivals if row.is_skua)
+        peers = [row for row in rivals if row.is_peer]
+        for skua in (row for row in rivals if row.is_skua and peers):
+            peer = hardest(skua, peers)
+            yield Duel(skua, peer, times_the_cost(skua, peer))
+
+
+def _worst_first(run: Run) -> list[Duel]:
+    """Once for each configuration, in however many sections it is."""
+    ranked = sorted(duels(run.rows), key=lambda duel: -duel.behind.value)
+    alike_duels = group(ranked, lambda duel: (duel.skua.configuration, duel.skua.heat.trip))
+    return [next((d for d in same if d.is_lost), same[0]) for same in alike_duels.values()]
 
 
 def losses(run: Run) -> list[Duel]:
-    lost = (duel for duel in duels(run.rows) if duel.behind > LOSS)
-    return sorted(lost, key=lambda duel: -duel.behind)
+    return [duel for duel in _worst_first(run) if duel.is_lost]
+
+
+def ties(run: Run) -> list[Duel]:
+    return [duel for duel in _worst_first(run) if duel.behind.straddles(LOSS)]
 
 
 def _field(run: Run, *families: str) -> list[Row]:
@@ -74,9 +82,13 @@ def _field(run: Run, *families: str) -> list[Row]:
 
 
 def _at_most(limit: float, row: Row, other: Row, name: str) -> Finding:
-    times = ratio(row.cost, other.cost)
-    result = f"{number(times)} of {name} ({figure(row)} against {figure(other)})"
+    times = times_the_cost(row, other)
+    result = f"{interval(times)} of {name} ({figure(row)} against {figure(other)})"
     return Finding(case(row), result, times / limit)
+
+
+def _share_of_serial(row: Row, serial: Row) -> Estimate:
+    return times_the_cost(row, serial) * row.heat.threads
 
 
 def _near_best_peer(limit: float, rows: list[Row]) -> Iterator[Finding]:
@@ -88,14 +100,12 @@ def _plain_forms(run: Run) -> Iterator[Finding]:
     for duel in duels(widest(rows)):
         if duel.skua.contestant == "skua":
             continue
-        lead = ratio(1, duel.behind)
-        result, strain = f"{number(lead)} times as fast as {duel.peer.contestant}", 2 * duel.behind
+        result = f"{interval(duel.behind.inverse)} times as fast as {duel.peer.contestant}"
+        strain = duel.behind * 2
         if serial := serial_row(rows, duel.skua.heat.workload):
-            share = ratio(duel.skua.cost * duel.skua.heat.threads, serial.cost)
-            result, strain = (
-                f"{result}; {number(share)} of serial/threads",
-                min(strain, share / 1.1),
-            )
+            share = _share_of_serial(duel.skua, serial)
+            result = f"{result}; {interval(share)} of serial/threads"
+            strain = either(min, strain, share / 1.1)
         yield Finding(duel.case, result, strain)
 
 
@@ -109,15 +119,17 @@ def _typed_fib(run: Run) -> Iterator[Finding]:
 def _all_loops(run: Run) -> Iterator[Finding]:
     """Over the shapes that both finished."""
     pairs = [
-        Duel(skua, row)
+        Duel(skua, row, times_the_cost(skua, row))
         for rivals in heats(widest(_field(run, "loop", "loop-memory"))).values()
         if (skua := named(rivals, "skua"))
         for row in rivals
         if row.is_peer and row.values and skua.values
     ]
-    for peer, shapes in group(pairs, lambda duel: duel.peer.contestant).items():
-        lead = statistics.geometric_mean(1 / duel.behind for duel in shapes)
-        yield Finding(peer, f"{number(lead)} times as fast over {len(shapes)} shapes", 1.5 / lead)
+    for peer, its_duels in group(pairs, lambda duel: duel.peer.contestant).items():
+        shapes = group(its_duels, lambda duel: duel.skua.heat.workload).values()
+        behind = geometric_mean([geometric_mean([d.behind for d in trips]) for trips in shapes])
+        result = f"{interval(behind.inverse)} times as fast over {len(shapes)} shapes"
+        yield Finding(peer, result, behind * 1.5)
 
 
 def _solvers(rival: Rival, run: Run) -> Iterator[Finding]:
@@ -144,9 +156,9 @@ def _larger_tiles(run: Run) -> list[Row]:
 
 def _times_as_fast(times: float, rows: list[Row]) -> Iterator[Finding]:
     for duel in duels(rows):
-        lead = f"{number(ratio(1, duel.behind))} times as fast as {duel.peer.contestant}"
+        lead = f"{interval(duel.behind.inverse)} times as fast as {duel.peer.contestant}"
         figures = f"{figure(duel.skua)} against {figure(duel.peer)}"
-        yield Finding(duel.case, f"{lead} ({figures})", times * duel.behind)
+        yield Finding(duel.case, f"{lead} ({figures})", duel.behind * times)
 
 
 def _flat_memory(run: Run) -> Iterator[Finding]:
@@ -154,11 +166,12 @@ def _flat_memory(run: Run) -> Iterator[Finding]:
         by_name = {row.heat.workload.name: row for row in rows if row.is_skua}
         few, many = by_name.get("ordered-1e5"), by_name.get("ordered-1e7")
         if many and not many.values:
-            yield Finding(case(many), many.outcome, math.inf)
+            yield Finding(case(many), many.outcome, exact(math.inf))
         elif few and many:
             times = ratio(many.peak_kib, few.peak_kib)
             sizes = f"{number(many.peak_kib / 1024)} MiB against {number(few.peak_kib / 1024)}"
-            yield Finding(case(many), f"{number(times)} of 100,000 tasks ({sizes})", times / 1.1)
+            result = f"{number(times)} of 100,000 tasks ({sizes})"
+            yield Finding(case(many), result, exact(times / 1.1))
 
 
 def _pipelines(run: Run) -> Iterator[Finding]:
@@ -167,9 +180,9 @@ def _pipelines(run: Run) -> Iterator[Finding]:
         skua, workload = duel.skua, duel.skua.heat.workload
         finding = _at_most(0.5 if workload.name.endswith("us") else LOSS, skua, duel.peer, "tbb")
         if serial := serial_row(rows, workload):
-            share = ratio(skua.cost * skua.heat.threads, serial.cost)
-            result = f"{finding.result}; {number(share)} of serial/threads"
-            strain = min(finding.strain, max(share / 1.1, duel.behind / LOSS))
+            share = _share_of_serial(skua, serial)
+            result = f"{finding.result}; {interval(share)} of serial/threads"
+            strain = either(min, finding.strain, either(max, share / 1.1, duel.behind / LOSS))
             finding = Finding(finding.case, result, strain)
         yield finding
 
@@ -217,9 +230,9 @@ def _many_workers(run: Run) -> Iterator[Finding]:
         if row.is_skua and row.heat.weather == "calm" and "fork" in row.heat.workload.family
     ]
     for sizes in group(rows, lambda row: (row.heat.workload, row.contestant)).values():
-        at = {row.heat.threads: row for row in sizes}
-        if 2 in at and 512 in at:
-            yield _at_most(1.25, at[512], at[2], "2 threads")
+        at = group(sizes, lambda row: row.heat.threads)
+        for many, few in alike(at.get(512, []), at.get(2, [])):
+            yield _at_most(1.25, many, few, "2 threads")
 
 
 def memory_pairs(run: Run) -> Iterator[tuple[Row, Row]]:
@@ -234,7 +247,7 @@ def _memory(run: Run) -> Iterator[Finding]:
     for skua, tbb in memory_pairs(run):
         times = ratio(skua.peak_kib, tbb.peak_kib)
         sizes = f"{number(skua.peak_kib / 1024)} MiB against {number(tbb.peak_kib / 1024)}"
-        yield Finding(case(skua), f"{number(times)} of tbb ({sizes})", times)
+        yield Finding(case(skua), f"{number(times)} of tbb ({sizes})", exact(times))
 
 
 def _bad_weather(run: Run) -> list[Row]:
@@ -247,7 +260,9 @@ def _programs(run: Run) -> Iterator[Finding]:
         yield _at_most(1.03, duel.skua, duel.peer, duel.peer.contestant)
         for name in duel.skua.figures.keys() & duel.peer.figures.keys():
             times = ratio(duel.skua.figures[name], duel.peer.figures[name])
-            yield Finding(f"{duel.case}, {name}", f"{number(times)} of theirs", times / 1.005)
+            yield Finding(
+                f"{duel.case}, {name}", f"{number(times)} of theirs", exact(times / 1.005)
+            )
 
 
 # The worst that a workload's value, or one of its further figures, may be.
@@ -265,15 +280,21 @@ BOUNDS = {
 }
 
 
+def _within(bound: float, row: Row) -> Finding:
+    workload = row.heat.workload
+    result = f"{figure(row)} {workload.unit}, against {bound}"
+    return Finding(case(row), result, exact(ratio(row.cost, workload.cost(bound)), row))
+
+
 def _bounds(run: Run) -> Iterator[Finding]:
     for row in run.rows:
         workload = row.heat.workload
         if (bound := BOUNDS.get((workload.name, None))) is not None:
-            result = f"{figure(row)} {workload.unit}, against {bound}"
-            yield Finding(case(row), result, ratio(row.cost, workload.cost(bound)))
+            yield _within(bound, row)
         for name, value in row.figures.items():
             if (bound := BOUNDS.get((workload.name, name))) is not None:
-                yield Finding(case(row), f"{name}: {number(value)}, against {bound}", value / bound)
+                result = f"{name}: {number(value)}, against {bound}"
+                yield Finding(case(row), result, exact(value / bound, row))
 
 
 def _sizing_pairs(run: Run) -> Iterator[Finding]:
@@ -286,6 +307,49 @@ def _sizing_pairs(run: Run) -> Iterator[Finding]:
         if name in rows and other in rows:
             yield _at_most(limit, rows[name], rows[other], other)
 
+
+def _openmp(run: Run, *globs: str, crowded: bool = False) -> list[Row]:
+    """Those with more threads than CPUs, or else the others."""
+    return [
+        row
+        for row in run.section("openmp")
+        if any(fnmatchcase(row.heat.workload.name, glob) for glob in globs)
+        and (row.heat.threads > run.machine.usable_cpus) == crowded
+    ]
+
+
+def _two_copies(run: Run) -> Iterator[Finding]:
+    one, two = ([r for r in _openmp(run, name) if r.is_skua] for name in ("one-copy", "two-copies"))
+    for both, alone in alike(two, one):
+        if both.heat.threads == alone.heat.threads:
+            yield _at_most(2.2, both, alone, "one alone")
+
+
+OPENMP_TARGETS: dict[str, Callable[[Run], Iterator[Finding]]] = {
+    "nearly empty recursive tasks: 10 times as fast as the better runtime": lambda run: (
+        _times_as_fast(10, _openmp(run, "fib", "skynet", "tree-1e3"))
+    ),
+    "recursive tasks that do some work: level with the better runtime": lambda run: _near_best_peer(
+        LOSS, _openmp(run, "queens", "uts-*")
+    ),
+    "tasks with depend: 4 times as fast": lambda run: _times_as_fast(4, _openmp(run, "dataflow-*")),
+    "schedule(dynamic) on tiny items: 3 times as fast": lambda run: _times_as_fast(
+        3, _openmp(run, "dynamic-items")
+    ),
+    "an empty region, a barrier and static loops: level": lambda run: _near_best_peer(
+        LOSS,
+        _openmp(run, "region", "barrier", "floats-*", "stencil", "one-copy")
+        + _openmp(run, "region", crowded=True),
+    ),
+    "an empty region: 1.5 times as fast": lambda run: _times_as_fast(1.5, _openmp(run, "region")),
+    "barriers with four threads to a CPU: twice as fast": lambda run: _times_as_fast(
+        2, _openmp(run, "barrier", crowded=True)
+    ),
+    "two copies at once: 2.2 of one alone": _two_copies,
+    "one region every 2 ms: 3% of a core": lambda run: (
+        _within(3, row) for row in _openmp(run, "sparse") if row.is_skua
+    ),
+}
 
 TARGETS: dict[str, Callable[[Run], Iterator[Finding]]] = {
     "Fine fork/join, plain forms: twice as fast as the best peer, or 1.1 of serial/threads": (
@@ -345,10 +409,13 @@ TARGETS: dict[str, Callable[[Run], Iterator[Finding]]] = {
     "Real programs: 1.03 of the time of their own threads or of the usual tool": _programs,
     "Overload, advice, self-sizing and idle workers: each within its bound": _bounds,
     "Timing costs at most 3%, and two pools beat one of either size": _sizing_pairs,
+    **{f"OpenMP programs, {name}": find for name, find in OPENMP_TARGETS.items()},
 }
 
 
 def judge(run: Run) -> dict[str, list[Finding]]:
     """The findings for each target that the run bears on, worst first."""
-    found = {name: sorted(find(run), key=lambda f: -f.strain) for name, find in TARGETS.items()}
+    found = {
+        name: sorted(find(run), key=lambda f: -f.strain.value) for name, find in TARGETS.items()
+    }
     return {name: findings for name, findings in found.items() if findings}

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 
+from .confidence import Estimate
 from .results import Row, Workload, group
 
 # By the start of a contestant's name, in the order of the tables' columns.
@@ -16,6 +17,8 @@ RUNTIMES = {
     "pthreadpool": "pthreadpool",
     "omp-gcc": "GCC OpenMP",
     "omp-llvm": "LLVM OpenMP",
+    "libgomp": "GCC libgomp",
+    "libomp": "LLVM libomp",
     "jdk": "JDK",
     "tbb": "oneTBB",
     "rayon": "Rayon",
@@ -27,6 +30,7 @@ RUNTIMES = {
     "skua-join": "Skua, join",
     "skua-spawn": "Skua, spawn",
     "skua-typed": "Skua, typed loops",
+    "skua-omp": "Skua, as libgomp",
 }
 
 
@@ -52,6 +56,14 @@ def number(value: float) -> str:
         return "∞"
     decimals = 2 - math.floor(math.log10(value)) if 0 < value < 100 else 0
     return f"{value:,.{decimals}f}"
+
+
+def interval(estimate: Estimate) -> str:
+    """With its bounds, unless they are only assumed."""
+    value, low, high = (number(end) for end in (estimate.value, estimate.low, estimate.high))
+    if low == high:
+        return value
+    return f"{value} [{low} to {high}]" if estimate.rounds > 1 else f"{value} [one round]"
 
 
 def figure(row: Row) -> str:

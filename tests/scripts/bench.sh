@@ -24,7 +24,8 @@ holds() {
 # plant FILE [WORKLOAD CONTESTANT VALUES]...: the run, with rounds of 9, 10 and 11 for all others.
 plant() {
     local file=$1
-    jq '.races[].results[].values = [9, 10, 11]' run.json >"$file"
+    jq '.races[].results[] |= . + {values: [9, 10, 11], round_trips_ns: [], round_trips_after_ns: []}' \
+        run.json >"$file"
     for ((i = 2; i < $#; i += 3)); do
         jq --args '$ARGS.positional as [$w, $c, $v]
             | (.races[].results[] | select(.workload == $w and .contestant == $c)) |=
@@ -42,38 +43,54 @@ page_has() {
 
 draws_alike() {
     "$script" page run.json --docs one && "$script" page run.json --docs two && diff -r one two &&
-        [[ $(grep -l '<svg' one/images/bench-{headline,grain,counts,sizes,timeline}.svg | wc -l) == 5 ]]
+        [[ $(grep -l '<svg' one/images/bench-{headline,openmp,grain,counts,sizes,timeline}.svg | wc -l) == 6 ]]
+}
+
+loads_its_runtime() {
+    local name
+    local -A library=([libgomp]='/libgomp.so.1.0' [libomp]='/libomp' [skua-omp]='/src/openmp/')
+    for name in "${!library[@]}"; do
+        LD_DEBUG=libs "$build/bench/run-$name" 2>&1 >/dev/null |
+            awk '/calling init.*libgomp/ { print $NF }' | xargs realpath |
+            grep -qF "${library[$name]}" || return
+    done
 }
 
 check "a quick run covers every section" ends 0 'Wrote run.json' --quick --build "$build" \
-    -s field,grain,solvers,ways,weather,programs,sizing,counts -t 2 -j run.json \
+    -s field,openmp,grain,solvers,ways,weather,programs,sizing,counts -t 2 -j run.json \
     -w 'fib,stencil,submit-1p-0us,grain-10ns,grain-1us,cg-40k' \
-    -w 'graph-run-chain,dataflow-chain,ordered-*' \
+    -w 'graph-run-chain,dataflow-chain,ordered-*,barrier,*-cop*,sparse' \
     -w 'gzip-1,size-arrivals,timers-1e3,timeline,count-fib' \
     -c serial,mutex,skua,skua-join,skua-static,tools,skua-examples,skua-lab,skua-counts \
-    -c omp-llvm-static,omp-llvm
+    -c omp-llvm-static,omp-llvm,libgomp,libomp,skua-omp
 check "it records each weather" holds '[.races[].weather] | unique == ["calm", "neighbour", "one-cpu"]'
 check "it holds only the chosen rows" holds \
     '[.races[].results[] | select(.contestant != "serial").threads] | unique == [2]'
+check "a repeat pairs the rows in doubt" ends 0 'round 2/2: stencil' --quick --build "$build" -r 3 \
+    -s field -w stencil -c mutex,skua -j repeated.json
+check "and stops at the cap" jq --exit-status '[.races[].rounds] == [1, 2]' repeated.json
+check "each OpenMP runtime is the one that it claims to be" loads_its_runtime
 check "each round has its round trip" holds \
     '[.races[].results[] | (.round_trips_ns | length) == (.values | length)] | all'
 check "the page and its charts come out the same twice" draws_alike
 check "the page has its parts" page_has one 'mean nothing' '## Figures' '## Targets' '## Loops' \
     '## Ways in' '## Bad weather' '## Real programs' '## Many workers' '| fib, ms |' \
-    'ns to cancel: ' '## Graphs' '## Dataflow tasks' '## A spawner that runs ahead'
+    'ns to cancel: ' '## Graphs' '## Dataflow tasks' '## A spawner that runs ahead' \
+    '## Unchanged OpenMP programs' '| GCC libgomp | LLVM libomp | Skua, as libgomp |'
 
 plant base.json
-plant slower.json fib skua-join '[19, 20, 21]' grain-10ns skua '[20]' \
-    grain-1us serial '[1000]' grain-1us skua '[666.67]' cg-40k serial '[8]'
-plant noisy.json fib skua-join '[11, 14, 15]'
+plant slower.json fib skua-join '[18, 20, 22]' grain-10ns skua '[20]' \
+    grain-1us serial '[1000]' grain-1us skua '[666.67]' cg-40k serial '[7.2, 8, 8.8]' \
+    stencil skua '[10, 10, 10]'
+plant noisy.json fib skua-join '[8, 13, 14]'
 plant fewer-jobs.json submit-1p-0us skua '[4, 5, 6]'
 plant more-jobs.json submit-1p-0us skua '[19, 20, 21]'
-plant slow-peer.json fib mutex '[29, 30, 31]' fib omp-llvm '[40]'
+plant slow-peer.json fib mutex '[27, 30, 33]' fib omp-llvm '[40]'
 plant broken.json fib skua failed
 
 "$script" page slower.json --docs slower
 check "the page shows a loss, and where a sweep breaks even" page_has slower '**20.0**' \
-    '| skua-join 20.0 | mutex 10.0 | 2.00 |' '| Skua | 100 ns |'
+    '| skua-join 20.0 | mutex 10.0 | 2.00 | 6 |' '| ≈ 10.0 |' '| Skua | 100 ns |'
 check "it judges a solver by the better of its rivals" page_has slower \
     '| Cells | cg, calm | cg, LLVM |' '| 40k | **1.25** | 1.00 |'
 check "the summary shows a miss" ends 0 'MISS fib, skua-join.* 0.500 times as fast as mutex' \
@@ -86,6 +103,8 @@ jq '(.races[].results[] | select(.workload == "ordered-1e5")).peak_kib = 2048
 check "dataflow tasks must be far ahead" ends 0 'MISS dataflow-chain.* 1.00 times as fast as omp-llvm' \
     summary base.json
 check "and their memory flat" ends 0 'MISS ordered-1e7.* 1.50 of 100,000 tasks' summary grown.json
+plant crowded.json two-copies skua-omp '[27, 30, 33]'
+check "two copies are judged against one" ends 0 'MISS two-copies.* 3.00 of one alone' summary crowded.json
 
 jq '.command = ["again"] | .races[].results |= map(select(.workload == "fib"))' slow-peer.json >fib.json
 jq '.hardware.cpu = "another"' fib.json >elsewhere.json
