@@ -103,6 +103,7 @@ static void begin(struct member *member, const struct loop_request *request, boo
     }
     loop->dealing = dealing_for(schedule, loop->ordering);
     loop->next_chunk = member->index;
+    loop->drawn = (struct parts){0, 0};
     cut_into_chunks(loop, schedule.chunk, member->size);
     if (loop->dealing == STOLEN)
         gang_loop_join(&loop->taker, &loop->shared->loop, workshare_shares(member), member->index,
@@ -154,7 +155,7 @@ static struct units take_chunks(struct member_loop *loop, uint32_t members)
     if (loop->dealing == DRAWN_SINGLY) /* relaxed: the front publishes nothing */
         return one_chunk(loop, FETCH_ADD(loop->shared->loop.front, 1, RELAXED));
     if (loop->dealing == DRAWN_IN_PARTS)
-        return gang_loop_draw_part(&loop->shared->loop, loop->chunks, members);
+        return gang_loop_draw_parts(&loop->shared->loop, &loop->drawn, loop->chunks, members, 1);
     if (loop->dealing == DEALT_NOTHING)
         return (struct units){0};
     loop->next_chunk += members;

@@ -78,6 +78,7 @@ struct member_loop {
     uint64_t chunk_size;
     uint64_t longer_chunks; /* the first so many have one iteration more */
     uint64_t next_chunk;    /* if they are dealt in turn */
+    struct parts drawn;     /* if they are drawn in parts */
     void *memory;
 
     struct units held;        /* the chunks that it is running, until it has passed them on */

@@ -216,9 +216,14 @@
 
 /* --- A gang's loops (gang_loop.h), and OpenMP's --- */
 
-/* Draws from a loop's front take turns at one cache line. Pieces last at least this long for each
- * member, so that the line is mostly free. */
-#define DRAW_INTERVAL_NS 250
+/* Draws from a loop's front take turns at one cache line, for about this long each. A piece lasts
+ * several times as long as a draw by each member, so that the line is mostly free. */
+#define DRAW_NS 60
+#define ROUNDS_PER_PIECE 4
+
+/* The time of a few tiny units is mostly the clock's, so a piece is at most this many times the
+ * last. */
+#define PIECE_GROWTH 64
 
 /* A member that has not answered a thief in this time is deep in a unit, or has lost its CPU. */
 #ifndef ANSWER_NS

@@ -39,16 +39,16 @@ static void check_next_region_is_whole(void)
 /* Later iterations end only by seeing it. A dynamic loop's members then still hold some. */
 static void cancelling_ends_one_loop(void)
 {
-    bool is_on = omp_get_cancellation();
     for (int round = 0; round < ROUNDS; round++) {
         omp_set_schedule((omp_sched_t)(omp_sched_static + round % 3), 1);
-        int later = 0, runs = 0;
+        int later = 0;
+        int runs = 0;
 #pragma omp parallel
         {
 #pragma omp for schedule(runtime)
             for (int i = 0; i < COUNT; i++) {
 #pragma omp cancel for if (i == COUNT / 2)
-                while (is_on && i > COUNT / 2) {
+                while (omp_get_cancellation() && i > COUNT / 2) {
 #pragma omp cancellation point for
                     sched_yield();
                 }
@@ -57,14 +57,13 @@ static void cancelling_ends_one_loop(void)
             }
             run_whole_loop(&runs);
         }
-        CHECK(later == (is_on ? 0 : COUNT / 2) && runs == COUNT);
+        CHECK(later == (omp_get_cancellation() ? 0 : COUNT / 2) && runs == COUNT);
         check_next_region_is_whole();
     }
 }
 
 static void cancelling_ends_sections(void)
 {
-    bool is_on = omp_get_cancellation();
     int ended = 0;
 #pragma omp parallel
 #pragma omp sections
@@ -75,14 +74,14 @@ static void cancelling_ends_sections(void)
         }
 #pragma omp section
         {
-            while (is_on) {
+            while (omp_get_cancellation()) {
 #pragma omp cancellation point sections
                 sched_yield();
             }
             BUMP(ended);
         }
     }
-    CHECK(ended == (is_on ? 0 : 2));
+    CHECK(ended == (omp_get_cancellation() ? 0 : 2));
     check_next_region_is_whole();
 }
 

@@ -98,8 +98,10 @@ static ull number_of(const struct loop *loop, wide value)
 static bool take(const struct loop *loop, bool starts, struct piece *piece)
 {
     long kind = (long)loop->kind | (loop->is_monotonic ? (long)omp_sched_monotonic : 0);
-    long first = 0, end = 0;
-    ull ull_first = 0, ull_end = 0;
+    long first = 0;
+    long end = 0;
+    ull ull_first = 0;
+    ull ull_end = 0;
     bool has_piece;
     if (!starts)
         has_piece = loop->is_unsigned ? GOMP_loop_ull_runtime_next(&ull_first, &ull_end)
@@ -146,7 +148,8 @@ static void run_own_part(struct loop *loop, bool starts)
 
 static int by_first(const void *a, const void *b)
 {
-    ull left = ((const struct piece *)a)->first, right = ((const struct piece *)b)->first;
+    ull left = ((const struct piece *)a)->first;
+    ull right = ((const struct piece *)b)->first;
     return (left > right) - (left < right);
 }
 

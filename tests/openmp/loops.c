@@ -22,7 +22,9 @@ static void lastprivate_has_the_last_iteration(void)
 {
     for (int round = 0; round < 50; round++) {
         omp_set_schedule(kinds[round % 5], round % 3);
-        long last = 0, last_match = 0, sum = 0;
+        long last = 0;
+        long last_match = 0;
+        long sum = 0;
 #pragma omp parallel for schedule(runtime) lastprivate(last) reduction(+ : sum)
         for (long i = COUNT; i > 0; i -= 2)
             sum += last = i;
@@ -64,7 +66,8 @@ static void item_may_wait_for_an_earlier_one(void)
 
 static void first_member_decides_the_terms(void)
 {
-    int runs[COUNT] = {0}, has_led = 0;
+    int runs[COUNT] = {0};
+    int has_led = 0;
 #pragma omp parallel
     {
         int me = omp_get_thread_num();
@@ -137,9 +140,9 @@ static void scans_share_memory_in_a_region_and_outside(void)
         sum = 0;
         for (int i = 0; i < COUNT; i++)
             values[i] = 1;
-        if (round % 4 == 0) {
+        if (round % 4 == 0)
             scan(values);
-        } else {
+        if (round % 4 > 0) {
 #pragma omp parallel
             scan(values);
         }
@@ -165,7 +168,8 @@ static void loops_nest_through_regions(void)
 /* Only the last 2^32 can be stolen, so this crosses from the one kind to the other. */
 static void loop_has_more_than_four_billion_chunks(void)
 {
-    long count = (long)test_size(COUNT, (1UL << 32) + 1000000), runs = 0;
+    long count = (long)test_size(COUNT, (1UL << 32) + 1000000);
+    long runs = 0;
 #pragma omp parallel for schedule(dynamic) reduction(+ : runs)
     for (long i = 0; i < count; i++)
         runs++;

@@ -16,7 +16,7 @@ openmp_programs = {
   'loop_calls.c': {'threads': [0]},
   'loops.c': {'emulated': true, 'flags': ['-Wno-maybe-uninitialized']},
   'module.c': {'module': true, 'threads': [0]},
-  'ordered.c': {'emulated': true},
+  'ordered_loops.c': {'emulated': true},
   'queries.c': {'threads': [2], 'emulated': true},
   'regions.c': {'emulated': true},
   'routines.f90': {'threads': [2], 'environments': [{'OMP_PLACES': 'threads'}]},

@@ -1,5 +1,5 @@
 /* Units carry no data, and the count of holders only says whether to look for any. So all is
- * relaxed, but for what orders a hidden range with its cursor. */
+ * relaxed, but for the cursor. A stale view can at worst send a thief away too soon. */
 #include "parallel/gangs/gang_loop.h"
 
 #include "os/barrier.h"
@@ -34,19 +34,37 @@ static void time_piece(struct gang_taker *taker, uint32_t size)
     taker->piece_start = rough_clock_now();
 }
 
+static void end_piece(struct gang_taker *taker)
+{
+    if (taker->piece_size > 0)
+        taker->piece_ns = rough_clock_since(&taker->piece_start);
+}
+
+/* How long it takes all members to have a turn at the front, if that is more than `least_ns`. */
+static int64_t round_ns(const struct gang_taker *taker, int64_t least_ns)
+{
+    int64_t round = taker->size * (int64_t)DRAW_NS;
+    return round > least_ns ? round : least_ns;
+}
+
+/* Smaller pieces than the last would then cost more than they could even out. */
+static bool was_negligible(const struct gang_taker *taker)
+{
+    return taker->piece_size > 0 && taker->piece_ns < round_ns(taker, NEGLIGIBLE_PIECE_NS);
+}
+
 /* `length` is what this member can expect to run yet. */
-static uint32_t next_size(struct gang_taker *taker, uint64_t length)
+static uint32_t next_size(const struct gang_taker *taker, uint64_t length)
 {
     if (taker->piece_size == 0)
         return 1;
-    int64_t elapsed_ns = rough_clock_since(&taker->piece_start);
-    if (!taker->is_guided && elapsed_ns < NEGLIGIBLE_PIECE_NS && length < taker->piece_size)
-        return taker->piece_size; /* more draws would cost more than they could even out */
-    size_t crowd_ns = least(taker->size * (size_t)DRAW_INTERVAL_NS, UINT16_MAX);
-    struct grain grain = {UINT32_MAX, (uint16_t)(crowd_ns > PIECE_NS ? crowd_ns : PIECE_NS), false};
-    if (taker->is_guided)
-        grain.piece_ns = LONG_PIECE_NS;
-    return grain_next(grain, taker->piece_size, elapsed_ns, (uint32_t)least(length, INT32_MAX));
+    int64_t piece_ns = taker->is_guided
+                           ? LONG_PIECE_NS
+                           : ROUNDS_PER_PIECE * round_ns(taker, PIECE_NS / ROUNDS_PER_PIECE);
+    struct grain grain = {(uint32_t)least(taker->piece_size * (size_t)PIECE_GROWTH, INT32_MAX),
+                          (uint16_t)least((size_t)piece_ns, UINT16_MAX), false};
+    return grain_next(grain, taker->piece_size, taker->piece_ns,
+                      (uint32_t)least(length, UINT32_MAX));
 }
 
 /* --- A member's own share --- */
@@ -108,9 +126,8 @@ static struct units hold(struct gang_taker *taker, struct range range, bool hide
         return take_own(taker);
     }
     taker->hidden = (struct range){range.first + 1, range.end};
-    /* release, both: they pair with force() and ask(), which so read this range's cursor. */
-    STORE(taker->own->cursor, range.first + 1, RELEASE);
-    STORE(taker->own->range, range_word((struct range){RANGE_HIDDEN, range.end}), RELEASE);
+    STORE(taker->own->cursor, range.first + 1, RELEASE); /* release: pairs with force() */
+    STORE(taker->own->range, range_word((struct range){RANGE_HIDDEN, range.end}), RELAXED);
     return units_of(taker, (struct range){range.first, range.first + 1});
 }
 
@@ -122,34 +139,46 @@ void gang_loop_abandon(struct gang_taker *taker)
 
 /* --- The front --- */
 
+static uint64_t fair_part(const struct gang_taker *taker, uint64_t end)
+{
+    return (end - taker->drawn.end) / taker->size + 1;
+}
+
+static struct units draw_parts(struct gang_taker *taker, uint64_t end)
+{
+    uint64_t count = was_negligible(taker) ? taker->piece_size / fair_part(taker, end) + 1 : 1;
+    expect_range(taker);
+    return gang_loop_draw_parts(taker->loop, &taker->drawn, end, taker->size, (uint32_t)count);
+}
+
 static struct units draw_piece(struct gang_taker *taker, uint64_t end)
 {
-    uint32_t size = next_size(taker, (end - taker->front) / taker->size + 1);
+    end_piece(taker);
+    uint64_t length = fair_part(taker, end);
+    uint32_t size = was_negligible(taker) && length < taker->piece_size ? taker->piece_size
+                                                                        : next_size(taker, length);
     if (size > 1)
         expect_range(taker);
     else
         empty_own(taker);
     uint64_t first = FETCH_ADD(taker->loop->front, size, RELAXED);
-    if (first >= end)
-        return NO_UNITS;
-    size = (uint32_t)least(size, end - first);
-    if (end - first - size > taker->size)
+    struct units drawn = {least(first, end), least(first + size, end)};
+    taker->drawn.end = drawn.end;
+    if (end - drawn.end > taker->size)
         time_piece(taker, size);
     else
         taker->piece_size = 0;
-    return (struct units){first, first + size};
+    return drawn;
 }
 
 static struct units draw(struct gang_taker *taker)
 {
     uint64_t end = taker->count - 1; /* GL3 */
-    if (taker->is_guided)
-        expect_range(taker);
-    struct units drawn = taker->is_guided ? gang_loop_draw_part(taker->loop, end, taker->size)
-                                          : draw_piece(taker, end);
-    taker->front = is_empty(drawn) ? end : drawn.end;
+    struct units drawn = taker->is_guided ? draw_parts(taker, end) : draw_piece(taker, end);
     if (drawn.end - drawn.first <= 1 || drawn.first < taker->origin) {
         empty_own(taker);
+        if (taker->is_guided)
+            taker->piece_size = 0; /* it has not been timed */
         return drawn;
     }
     struct range range = {(uint32_t)(drawn.first - taker->origin),
@@ -185,10 +214,9 @@ struct asking {
     bool is_ours; /* we were the one to ask */
 };
 
-/* acquire: pairs with hold(). */
 static void ask(struct gang_share *victim, struct asking *asking)
 {
-    uint64_t found = LOAD(victim->range, ACQUIRE);
+    uint64_t found = LOAD(victim->range, RELAXED);
     struct range range = range_in(found);
     if (range.first >= RANGE_ASKED && found != RANGE_COMING &&
         LOAD(victim->cursor, RELAXED) == range.end)
@@ -196,7 +224,7 @@ static void ask(struct gang_share *victim, struct asking *asking)
     if (range.first == range.end || asking->is_ours)
         return;
     uint64_t asked = range_word((struct range){RANGE_ASKED, range.end});
-    bool is_ours = range.first == RANGE_HIDDEN && CAS(victim->range, found, asked, ACQUIRE);
+    bool is_ours = range.first == RANGE_HIDDEN && CAS(victim->range, found, asked, RELAXED);
     *asking = (struct asking){victim, range.end, is_ours};
 }
 
@@ -217,7 +245,7 @@ static bool await_answer(const struct asking *asking)
 {
     uint64_t asked = range_word((struct range){RANGE_ASKED, asking->end});
     struct spin spin = spin_begin();
-    for (; LOAD(asking->victim->range, ACQUIRE) == asked; spin_turn(&spin)) /* as in ask() */
+    for (; LOAD(asking->victim->range, RELAXED) == asked; spin_turn(&spin))
         if (asked != RANGE_COMING &&
             spin_exceeds(&spin, asking->is_ours ? ANSWER_NS : 16 * ANSWER_NS))
             return force(asking->victim, asked);
@@ -235,7 +263,7 @@ static bool holders_are_slow(const struct gang_taker *taker)
     if (!has_holders(taker))
         return false;
     for (struct spin spin = spin_begin(); has_holders(taker); spin_turn(&spin))
-        if (spin_exceeds(&spin, ANSWER_NS))
+        if (spin_exceeds(&spin, round_ns(taker, ANSWER_NS)))
             return true;
     return false;
 }
@@ -272,8 +300,10 @@ struct units gang_loop_take(struct gang_taker *taker)
 {
     if (taker->is_done)
         return NO_UNITS;
+    if (taker->is_guided)
+        end_piece(taker);
     struct units units = taker->is_holder ? take_own(taker) : NO_UNITS;
-    while (is_empty(units) && taker->front < taker->count - 1)
+    while (is_empty(units) && taker->drawn.end < taker->count - 1)
         units = draw(taker);
     while (is_empty(units)) {
         struct range stolen = steal(taker);

@@ -57,6 +57,12 @@ struct units {
     uint64_t end;
 };
 
+/* The first so many parts of a guided loop, and the unit at which they end. */
+struct parts {
+    uint64_t count;
+    uint64_t end;
+};
+
 /* A member's own view of the loop. */
 struct gang_taker {
     struct range hidden; /* what it has yet to take of a hidden piece */
@@ -70,9 +76,10 @@ struct gang_taker {
     bool is_guided; /* it draws its fair part of what is left, and takes many units at a time */
     bool is_holder;
     bool is_done;
-    uint64_t front;      /* as it last saw it */
+    struct parts drawn;  /* by all, as far as it knows. Only a guided loop counts them. */
     uint32_t piece_size; /* of the piece that is being timed, or 0 */
     int64_t piece_start;
+    int64_t piece_ns; /* once it has ended */
 };
 
 static inline void gang_loop_join(struct gang_taker *taker, struct gang_loop *loop,
@@ -87,7 +94,7 @@ static inline void gang_loop_join(struct gang_taker *taker, struct gang_loop *lo
     taker->count = count;
     taker->is_guided = is_guided;
     taker->is_done = count == 0;
-    taker->front = 0;
+    taker->drawn = (struct parts){0, 0};
     taker->piece_size = 0;
 }
 
@@ -113,12 +120,19 @@ struct units gang_loop_take(struct gang_taker *taker) PRIVATE_API(gang_loop_take
 /* For a member that stops before that. What it holds is never run. */
 void gang_loop_abandon(struct gang_taker *taker) PRIVATE_API(gang_loop_abandon);
 
-/* Draw one `size`th of what is left before `end`. relaxed: the front publishes nothing. */
-static inline struct units gang_loop_draw_part(struct gang_loop *loop, uint64_t end, uint32_t size)
+/* Draw `count` parts of the units before `end`. Each is one `size`th of what those before it have
+ * left. The front counts parts, and each member works out where they lie, as a crowd would keep
+ * failing to compare-and-swap it. relaxed: it publishes nothing. */
+static inline struct units gang_loop_draw_parts(struct gang_loop *loop, struct parts *known,
+                                                uint64_t end, uint32_t size, uint32_t count)
 {
-    struct units part = {LOAD(loop->front, RELAXED), 0};
-    do
-        part.end = part.first < end ? part.first + (end - part.first - 1) / size + 1 : part.first;
-    while (part.first < end && !CAS(loop->front, part.first, part.end, RELAXED));
-    return part;
+    uint64_t first_part = FETCH_ADD(loop->front, count, RELAXED);
+    struct units drawn = {end, end};
+    for (; known->count < first_part + count && known->end < end; known->count++) {
+        if (known->count == first_part)
+            drawn.first = known->end;
+        known->end += (end - known->end - 1) / size + 1;
+    }
+    drawn.end = known->end;
+    return drawn;
 }

@@ -113,6 +113,7 @@ struct turns_pass : pool_scenario {
     gang_count count = {};
     ATOMIC(uint64_t) is_called_off = 0;
     bool is_light = model::random(2) == 0;
+    unsigned last_turn = model::random(2 * turns); /* its owner calls off the rest */
     unsigned owners[turns];
     char data = 0;
     unsigned turn_now = 0;
@@ -132,9 +133,17 @@ struct turns_pass : pool_scenario {
             if (self.owners[turn] != member->index)
                 continue;
             count_wait wait = {&self.count, turn, self.is_light, &self.is_called_off};
-            MODEL_CHECK(gang_count_await(member, &wait) == turn && self.turn_now++ == turn);
+            uint64_t reached = gang_count_await(member, &wait);
+            if (turn > self.last_turn)
+                return;
+            MODEL_CHECK(reached == turn && self.turn_now++ == turn);
             model::writes(&self.data);
             dally(24);
+            if (turn == self.last_turn) {
+                STORE(self.is_called_off, 1, SEQ_CST);
+                gang_wake_all(member->gang);
+                return;
+            }
             gang_count_raise(member, &self.count, turn + 1, self.is_light);
         }
     }

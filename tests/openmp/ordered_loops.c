@@ -1,4 +1,4 @@
-/* ordered.c: ordered regions, and doacross loops. */
+/* ordered_loops.c: ordered regions, and doacross loops. */
 #include "harness.h"
 #include "support/poll.h"
 #include "support/rng.h"
@@ -29,8 +29,10 @@ static void ordered_regions_run_in_order(void)
     struct rng rng = rng_seeded();
     for (size_t round = test_size(20, 1000); round > 0; round--) {
         choose_schedule(&rng);
-        int count = (int)rng_below(&rng, ROWS), every = 1 + (int)rng_below(&rng, 3);
-        int slow = (int)rng_below(&rng, ROWS), next[2] = {0, 0};
+        int count = (int)rng_below(&rng, ROWS);
+        int every = 1 + (int)rng_below(&rng, 3);
+        int slow = (int)rng_below(&rng, ROWS);
+        int next[2] = {0, 0};
 #pragma omp parallel
         for (int loop = 0; loop < 2; loop++) {
 #pragma omp for ordered schedule(runtime) nowait
@@ -103,7 +105,8 @@ static void doacross_gives_the_serial_result(void)
     struct rng rng = rng_seeded();
     for (size_t round = test_size(20, 1000); round > 0; round--) {
         choose_schedule(&rng);
-        size_t rows = rng_below(&rng, ROWS), slow = rng_below(&rng, ROWS);
+        size_t rows = rng_below(&rng, ROWS);
+        size_t slow = rng_below(&rng, ROWS);
         memset(grid, 0, sizeof grid);
 #pragma omp parallel
         round % 2 == 0 ? fill_by_rows(rows, slow) : fill_by_cells((int)rows);
