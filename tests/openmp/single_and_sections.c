@@ -90,6 +90,31 @@ static void last_section_to_assign_wins(void)
     }
 }
 
+static void tasks_reduce_in_each_construct(void)
+{
+    int sum = 0;
+    int members = 0;
+#pragma omp parallel
+    {
+#pragma omp scope reduction(task, + : members)
+        {
+#pragma omp task in_reduction(+ : members)
+            members++;
+#pragma omp for schedule(dynamic) reduction(task, + : sum)
+            for (int i = 0; i < ROUNDS; i++) {
+#pragma omp task in_reduction(+ : sum)
+                sum++;
+            }
+        }
+#pragma omp sections reduction(task, + : sum)
+        {
+#pragma omp task in_reduction(+ : sum)
+            sum++;
+        }
+        CHECK(members == omp_get_num_threads() && sum == ROUNDS + 1);
+    }
+}
+
 int main(void)
 {
     RUN(each_block_runs_once_as_teams_change);
@@ -97,4 +122,5 @@ int main(void)
     RUN(copyprivate_reaches_every_member);
     RUN(sections_run_at_once);
     RUN(last_section_to_assign_wins);
+    RUN(tasks_reduce_in_each_construct);
 }

@@ -84,8 +84,7 @@ static void empty_own(struct gang_taker *taker)
     count_as_holder(taker, false);
 }
 
-/* Open the hidden range. True if a thief has, and has left us the unit that we were taking (GL2).
- */
+/* Open the hidden range. True if a thief has, past the unit that we were taking (GL2). */
 static bool open_own(struct gang_taker *taker)
 {
     struct range rest = taker->hidden;
