@@ -3,7 +3,6 @@
 #include "openmp/fatal.h"
 #include "openmp/own_lock.h"
 #include "openmp/places.h"
-#include "openmp/routines.h"
 
 #include <limits.h>
 #include <string.h>
@@ -21,7 +20,7 @@ static void *provided(void *memory)
     return memory;
 }
 
-static void set_format(const char *format)
+void affinity_format_set(const char *format)
 {
     char *copy = provided(strdup(format));
     lock_format();
@@ -30,8 +29,7 @@ static void set_format(const char *format)
     unlock_format();
 }
 
-/* To be freed. */
-static char *copy_format(void)
+char *affinity_format_copy(void)
 {
     lock_format();
     char *copy = strdup(chosen_format ? chosen_format : DEFAULT_FORMAT);
@@ -87,27 +85,28 @@ static bool scan_field(const char **text, struct field *field)
     return false;
 }
 
-static int number_for(char letter)
+static int number_for(char letter, const struct member *member)
 {
+    const struct region_facts *facts = &member->region->facts;
     switch (letter) {
     case 't':
-        return omp_get_team_num();
+        return (int)facts->contention->team_num;
     case 'T':
-        return omp_get_num_teams();
+        return (int)facts->contention->num_teams;
     case 'L':
-        return omp_get_level();
+        return (int)facts->level;
     case 'n':
-        return omp_get_thread_num();
+        return (int)member->index;
     case 'N':
-        return omp_get_num_threads();
+        return (int)facts->size;
     case 'a':
-        return omp_get_ancestor_thread_num(omp_get_level() - 1);
+        return facts->level > 0 ? (int)facts->parent->index : -1;
     default:
         return getpid();
     }
 }
 
-static void print_value(FILE *out, struct field field)
+static void print_value(FILE *out, struct field field, const struct member *member)
 {
     int digits = field.has_zeros ? (int)field.width : 0;
     if (field.letter == '%') {
@@ -122,27 +121,25 @@ static void print_value(FILE *out, struct field field)
     } else if (field.letter == 'i') {
         (void)fprintf(out, "%#0*lx", digits, (unsigned long)pthread_self());
     } else {
-        (void)fprintf(out, "%0*d", digits, number_for(field.letter));
+        (void)fprintf(out, "%0*d", digits, number_for(field.letter, member));
     }
 }
 
-static void print_field(FILE *out, struct field field)
+static void print_field(FILE *out, struct field field, const struct member *member)
 {
     char *value = NULL;
     size_t length;
     FILE *stream = provided(open_memstream(&value, &length));
-    print_value(stream, field);
+    print_value(stream, field, member);
     (void)fclose(stream);
     (void)fprintf(out, field.is_on_right ? "%*s" : "%-*s", (int)field.width,
                   (char *)provided(value));
     free(value);
 }
 
-/* To be freed. A field that is malformed stays as it is. */
-static char *expand(const char *format)
+char *affinity_describe(const struct member *member, const char *format)
 {
-    settings_load();
-    char *usual = format && *format ? NULL : copy_format();
+    char *usual = format && *format ? NULL : affinity_format_copy();
     char *line = NULL;
     size_t length;
     FILE *out = provided(open_memstream(&line, &length));
@@ -150,13 +147,20 @@ static char *expand(const char *format)
         char character = *next++;
         struct field field;
         if (character == '%' && scan_field(&next, &field))
-            print_field(out, field);
+            print_field(out, field, member);
         else
             (void)fputc(character, out);
     }
     (void)fclose(out);
     free(usual);
     return provided(line);
+}
+
+void affinity_display(const struct member *member, const char *format)
+{
+    char *line = affinity_describe(member, format);
+    (void)fprintf(stderr, "%s\n", line);
+    free(line);
 }
 
 /* --- The settings --- */
@@ -168,13 +172,13 @@ bool affinity_format_scan(const char **text)
     while (**text)
         if (*(*text)++ == '%' && !scan_field(text, &field))
             return false;
-    set_format(format);
+    affinity_format_set(format);
     return true;
 }
 
 void affinity_format_print(FILE *out)
 {
-    char *format = copy_format();
+    char *format = affinity_format_copy();
     (void)fputs(format, out);
     free(format);
 }
@@ -188,42 +192,6 @@ void affinity_display_if_changed(struct member *member)
     struct arrangement now = {facts->parent->binding, facts->size,
                               places.count > 0 ? facts->proc_bind : BIND_FALSE};
     if (memcmp(&now, &member->displayed, sizeof now) != 0)
-        omp_display_affinity(NULL);
+        affinity_display(member, NULL);
     member->displayed = now;
-}
-
-/* --- The routines --- */
-
-/* Copy what fits of `text`, and free it. Returns its length. */
-static size_t hand_over(char *text, char *buffer, size_t size)
-{
-    size_t length = strlen(text);
-    if (buffer)
-        (void)snprintf(buffer, size, "%s", text);
-    free(text);
-    return length;
-}
-
-void omp_set_affinity_format(const char *format)
-{
-    settings_load();
-    set_format(format);
-}
-
-size_t omp_get_affinity_format(char *buffer, size_t size)
-{
-    settings_load();
-    return hand_over(copy_format(), buffer, size);
-}
-
-size_t omp_capture_affinity(char *buffer, size_t size, const char *format)
-{
-    return hand_over(expand(format), buffer, size);
-}
-
-void omp_display_affinity(const char *format)
-{
-    char *line = expand(format);
-    (void)fprintf(stderr, "%s\n", line);
-    free(line);
 }

@@ -1,5 +1,13 @@
-/* allocator.h: the numbers by which <omp.h> names allocators and their traits. */
+/* allocator.h: an allocator, and the numbers by which <omp.h> names it and its traits.
+ *
+ * It has an alignment, a budget, pinning and a fallback. Its other traits are hints, which are
+ * checked and then ignored.
+ */
 #pragma once
+
+#include "os/atomics.h"
+
+#define NO_POOL SIZE_MAX
 
 /* Any other handle is the address of a record. */
 enum {
@@ -33,3 +41,17 @@ enum trait_value {
     FIRST_PARTITION,
     LAST_PARTITION = 18
 };
+
+struct allocator {
+    size_t alignment;
+    size_t pool_size;
+    ATOMIC(size_t) used; /* of the pool. relaxed: it publishes nothing */
+    uintptr_t fallback;  /* a trait_value */
+    uintptr_t fallback_allocator;
+    bool is_pinned;
+};
+
+static inline bool is_power_of_two(size_t number)
+{
+    return number > 0 && (number & (number - 1)) == 0;
+}

@@ -1,7 +1,6 @@
 #include "openmp/binding.h"
 
 #include "api/gang.h"
-#include "openmp/routines.h"
 
 /* One more than the place that this thread has been bound to, or 0. */
 static THREAD_LOCAL uint32_t bound_to;
@@ -12,6 +11,11 @@ static void bind_caller(uint32_t place)
         return;
     affinity_apply(CALLING_THREAD, &places.cpus[place]);
     bound_to = place + 1;
+}
+
+int binding_place_of_caller(void)
+{
+    return (int)bound_to - 1;
 }
 
 void binding_place_initial_thread(void)
@@ -73,48 +77,4 @@ void binding_place_member(struct member *member)
     /* A thread of the program's own is left alone until it leads others. */
     if (facts->size > 1)
         bind_caller(member->binding.place);
-}
-
-/* --- The routines --- */
-
-int omp_get_proc_bind(void)
-{
-    return icvs_current()->bind;
-}
-
-int omp_get_num_places(void)
-{
-    settings_load();
-    return (int)places.count;
-}
-
-int omp_get_place_num_procs(int place)
-{
-    bool exists = place >= 0 && place < omp_get_num_places();
-    return exists ? (int)affinity_count(&places.cpus[place]) : 0;
-}
-
-void omp_get_place_proc_ids(int place, int *cpus)
-{
-    int count = omp_get_place_num_procs(place);
-    for (int i = 0; i < count; i++)
-        cpus[i] = (int)affinity_next(&places.cpus[place], i > 0 ? (unsigned)cpus[i - 1] + 1 : 0);
-}
-
-int omp_get_place_num(void)
-{
-    settings_load();
-    return (int)bound_to - 1;
-}
-
-int omp_get_partition_num_places(void)
-{
-    return (int)member_current()->binding.count;
-}
-
-void omp_get_partition_place_nums(int *numbers)
-{
-    struct member_binding binding = member_current()->binding;
-    for (uint32_t i = 0; i < binding.count; i++)
-        numbers[i] = (int)(binding.first + i);
 }

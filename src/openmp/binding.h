@@ -22,6 +22,9 @@ void binding_place_initial_thread(void);
 
 void binding_place_member(struct member *member);
 
+/* -1 if it is not bound. */
+int binding_place_of_caller(void);
+
 /* On the member's own thread, before the region's body. */
 static inline void binding_begin_member(struct member *member)
 {

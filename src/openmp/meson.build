@@ -3,7 +3,9 @@
 
 openmp_sources = files(
   'affinity_format.c',
+  'affinity_routines.c',
   'allocated_set.c',
+  'allocation.c',
   'allocator.c',
   'allocator_text.c',
   'binding.c',

@@ -13,6 +13,14 @@
 /* With `mode` as its argument, and with more variables, each as "NAME=value". */
 #define RERUN(mode, ...) rerun(mode, (const char *[]){__VA_ARGS__, NULL})
 
+#ifdef __SANITIZE_THREAD__
+/* Or each run would sleep for a second as it exits. */
+const char *__tsan_default_options(void)
+{
+    return "atexit_sleep_ms=0";
+}
+#endif
+
 static const char *rerun_mode;
 static const char **rerun_variables;
 
