@@ -101,7 +101,8 @@ int loop_run(struct sched *sched, const struct loop_spec *spec)
     if (homes > 0 && shared_loop_run(&loop, homes, &loop.estimate)) {
         series_note(&loop.estimate, rough_clock_since(&start), loop.was_deserted);
     } else {
-        visit_run(sched, run_alone, &loop);
+        bool is_brief = loop.estimate.work_ns > 0 && loop.estimate.work_ns < WORTH_SHARING_NS;
+        (is_brief ? visit_run_briefly : visit_run)(sched, run_alone, &loop);
         series_note(&loop.estimate, loop.work_ns, false);
     }
     if (loop.code == 0)

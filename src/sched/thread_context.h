@@ -20,7 +20,8 @@ struct thread_context {
     struct thread_context *previous_held;
     struct thread_context *held_children[2];
     size_t holds;
-    size_t regions; /* the blocking regions that it is in */
+    size_t regions;    /* the blocking regions that it is in */
+    bool is_uncounted; /* a visitor that has not stepped in yet */
 
     /* As a spawner: see frame.h */
     struct scope root; /* the label outside every frame */

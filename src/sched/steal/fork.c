@@ -78,6 +78,7 @@ slot *fork_find_slot(struct sched *fallback)
         return &scratch;
 
     struct thread_context *context = this_thread.current;
+    wake_count_visitor(context);
     slot *free_slot = deque_find_slot(&context->victim.deque);
     if (!free_slot) {
         end_implicit_visit_if_synced();

@@ -72,7 +72,7 @@ static void await_thieves_of_port(void)
     hazard_wait(&skua_port_v1_);
 }
 
-struct thread_context *visit_hold(struct sched *sched)
+static struct thread_context *hold_uncounted(struct sched *sched)
 {
     struct thread_context *context = context_held_in(sched);
     if (!context) {
@@ -85,9 +85,17 @@ struct thread_context *visit_hold(struct sched *sched)
             return NULL;
         }
         context_add_held(context);
-        wake_step_in(context);
+        context->is_uncounted = true;
     }
     context->holds++;
+    return context;
+}
+
+struct thread_context *visit_hold(struct sched *sched)
+{
+    struct thread_context *context = hold_uncounted(sched);
+    if (context)
+        wake_count_visitor(context);
     return context;
 }
 
@@ -104,9 +112,9 @@ void visit_drop(struct thread_context *context)
     references_drop(sched);
 }
 
-void visit_run(struct sched *sched, void (*fn)(void *), void *arg)
+/* `context` is held, or NULL. */
+static void run_and_drop(struct thread_context *context, void (*fn)(void *), void *arg)
 {
-    struct thread_context *context = sched ? visit_hold(sched) : NULL;
     struct scope *scope = context ? frame_open_scope(context) : NULL;
     if (scope) {
         struct frame frame;
@@ -119,6 +127,16 @@ void visit_run(struct sched *sched, void (*fn)(void *), void *arg)
     }
     if (context)
         visit_drop(context);
+}
+
+void visit_run(struct sched *sched, void (*fn)(void *), void *arg)
+{
+    run_and_drop(sched ? visit_hold(sched) : NULL, fn, arg);
+}
+
+void visit_run_briefly(struct sched *sched, void (*fn)(void *), void *arg)
+{
+    run_and_drop(sched ? hold_uncounted(sched) : NULL, fn, arg);
 }
 
 void visitors_destroy(struct visitors *visitors)

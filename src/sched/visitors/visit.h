@@ -31,4 +31,8 @@ void visit_drop(struct thread_context *context);
  * memory has run out. */
 void visit_run(struct sched *sched, void (*fn)(void *), void *arg);
 
+/* The same for work that should be over before any other thread could react. The caller counts as
+ * running only from when it shares something, so as to leave the line of idle.h alone. */
+void visit_run_briefly(struct sched *sched, void (*fn)(void *), void *arg);
+
 void visitors_destroy(struct visitors *visitors);

@@ -152,6 +152,7 @@ void wake_step_out(struct thread_context *context)
 {
     if (context->regions > 0)
         return;
+    wake_count_visitor(context);
     if (context->is_worker)
         FETCH_SUB(context->sched->idle.word, IDLE_AWAKE, SEQ_CST);
     else
@@ -162,7 +163,7 @@ void wake_step_out(struct thread_context *context)
 void wake_end_visit(struct thread_context *context)
 {
     struct sched *sched = context->sched;
-    if (context->regions > 0)
+    if (context->regions > 0 || context->is_uncounted)
         return;
     FETCH_SUB(sched->idle.visitors, 1, SEQ_CST);
     /* It has no work itself, and takes no job's place. Its bit may stay for its next visit. */

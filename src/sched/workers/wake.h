@@ -50,6 +50,14 @@ void wake_after_resize(struct sched *sched, size_t old_core);
 void wake_step_in(struct thread_context *context);
 void wake_step_out(struct thread_context *context);
 
+static inline void wake_count_visitor(struct thread_context *context)
+{
+    if (context->is_uncounted) {
+        context->is_uncounted = false;
+        wake_step_in(context);
+    }
+}
+
 /* wake_step_out() for a visitor that is leaving the pool. */
 void wake_end_visit(struct thread_context *context);
 

@@ -61,6 +61,22 @@ static void offer_more_than_the_width(void *width)
         skua_sync(&tasks[i]);
 }
 
+static void fork_if_told(size_t begin, size_t end, void *width)
+{
+    (void)end;
+    if (begin == 0 && width)
+        offer_more_than_the_width(width);
+}
+
+Test(width, the_caller_of_a_brief_loop_counts_once_it_forks)
+{
+    skua_pool *pool = open_pool(2);
+    for (int round = 0; round < 1000; round++)
+        skua_for(pool, 0, 2, fork_if_told, NULL);
+    skua_for(pool, 0, 2, fork_if_told, &(size_t){2});
+    close_pool(pool);
+}
+
 Test(width, a_large_maximum_widens_it_to_the_cpus_only)
 {
     size_t cpus = skua_cpu_count();
