@@ -56,20 +56,23 @@ void task_copy_argument_slowly(struct task *task, const struct task_code *code);
 /* Whether a few whole words are all that there is to copy, which is quicker than a call. */
 static inline bool task_code_is_words(const struct task_code *code)
 {
-    return !code->copy && code->size <= ARGUMENT_ROOM && code->alignment == sizeof(uint64_t) &&
-           code->size % sizeof(uint64_t) == 0;
+    return !code->copy && code->size <= ARGUMENT_ROOM && code->alignment <= CACHE_LINE &&
+           code->size % sizeof(uint32_t) == 0;
 }
 
 static inline void task_copy_words(struct task *task, const struct task_code *code)
 {
     char *room = (char *)task + ARGUMENT_OFFSET;
+    const char *data = code->data;
     task->tied.arg = room;
-    for (size_t offset = 0; offset < code->size; offset += sizeof(uint64_t)) {
-        uint64_t word;
-        memcpy(&word, (char *)code->data + offset, sizeof word);
+    size_t offset = 0;
+    for (uint64_t word; offset + sizeof word <= code->size; offset += sizeof word) {
+        memcpy(&word, data + offset, sizeof word);
         __asm__("" : "+r"(word)); /* or the compiler makes the loop a call again */
         memcpy(room + offset, &word, sizeof word);
     }
+    if (offset < code->size)
+        memcpy(room + offset, data + offset, sizeof(uint32_t));
 }
 
 static inline void task_copy_argument(struct task *task, const struct task_code *code)

@@ -23,6 +23,9 @@ openmp_programs = {
   'sharing.c': {'emulated': true},
   'single_and_sections.c': {'flags': ['-Wno-maybe-uninitialized']},
   'target.c': {'threads': [1, 3]},
+  'task_programs.c': {'emulated': true},
+  'taskloops.c': {'environments': [{}, {'OMP_CANCELLATION': 'true'}], 'threads': [1, 3]},
+  'tasks.c': {},
   'timeline.c': {},
 }
 

@@ -160,11 +160,13 @@ static bool submit_counted(struct tied_runner *runner, struct tied_task *task,
         tied_push_slowly(runner, task);
     }
     if (is_undeferred) {
+        runner->at_once++;
         tied_run_counted(runner, task);
+        runner->at_once--;
         tied_settle(runner);
-    } else if (!runner->thread && runner->at_once == 0) {
-        tied_catch_up(runner, parent); /* no barrier may ever come */
     }
+    runner->has_put_off |= !runner->thread; /* no barrier may ever come */
+    tied_catch_up(runner, parent);
     return true;
 }
 

@@ -88,8 +88,9 @@ static inline struct tied_task *tied_make(struct tied_runner *runner, struct tie
     else if (!(task = tied_take_record(runner)))
         return NULL;
     task->fn = fn;
-    STORE(task->parent, parent, RELAXED);
-    STORE(task->group, tied_group_of(parent), RELAXED);
+    /* release, here and wherever a task changes groups: pairs with is_descendant(). */
+    STORE(task->parent, parent, RELEASE);
+    STORE(task->group, tied_group_of(parent), RELEASE);
     return task;
 }
 
@@ -256,9 +257,9 @@ static inline void tied_open_group(struct tied_runner *runner, struct tied_task 
                                    struct tied_group *group)
 {
     group->runner = runner;
-    STORE(group->outer, tied_group_of(task), RELAXED);
+    STORE(group->outer, tied_group_of(task), RELEASE);
     STORE(group->opener, task, RELAXED);
-    STORE(task->group, group, RELAXED);
+    STORE(task->group, group, RELEASE);
     group->outer_brood = task->next_brood;
     task->next_brood = &group->brood;
 }
@@ -272,7 +273,7 @@ static ALWAYS_INLINED void tied_close_group(struct tied_runner *runner, struct t
     /* acquire: pairs with pay_group(), for the orphans' writes. */
     if (!tied_run_children(runner, task, call, &ran) || LOAD(group->orphaned_broods, ACQUIRE) != 0)
         tied_await_group_slowly(runner, task, ran);
-    STORE(task->group, tied_outer_group(group), RELAXED);
+    STORE(task->group, tied_outer_group(group), RELEASE);
     task->next_brood = group->outer_brood;
 }
 

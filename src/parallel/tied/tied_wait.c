@@ -101,11 +101,13 @@ bool tied_should_defer_slowly(struct tied_runner *runner, struct tied_task *pare
 
 static bool is_in_group_of(const struct tied_task *task, const struct tied_task *opener)
 {
-    const struct tied_group *group = tied_group_of(task);
+    /* acquire, both: pair with tied_make() and tied_open_group(). A stale task may have led us to a
+     * group that is newer than its slot. */
+    const struct tied_group *group = LOAD(task->group, ACQUIRE);
     for (size_t steps = 0; group && steps < MOST_ANCESTORS_TRACED; steps++) {
         if (LOAD(group->opener, RELAXED) == opener)
             return true;
-        group = tied_outer_group(group);
+        group = LOAD(group->outer, ACQUIRE);
     }
     return false;
 }
@@ -114,7 +116,7 @@ static bool is_in_group_of(const struct tied_task *task, const struct tied_task 
  * that `waiter` is waiting for directly. */
 static bool is_descendant(const struct tied_task *task, const struct tied_task *waiter)
 {
-    const struct tied_task *each = tied_parent_of(task);
+    const struct tied_task *each = LOAD(task->parent, ACQUIRE); /* acquire: as for the group */
     if (each == waiter || is_in_group_of(task, waiter))
         return true;
     uint64_t generation = LOAD(each->generation, RELAXED);
@@ -368,6 +370,8 @@ void tied_help(struct tied_runner *runner)
 
 void tied_catch_up(struct tied_runner *runner, struct tied_task *task)
 {
+    if (!runner->has_put_off || runner->at_once > 0)
+        return;
     runner->at_once++; /* so that these do not catch up in their turn */
     for (struct tied_task *next; (next = take_own(runner, task->mark));)
         tied_run(runner, next);
@@ -378,8 +382,7 @@ void tied_catch_up(struct tied_runner *runner, struct tied_task *task)
 
 void tied_end_at_once(struct tied_runner *runner, struct tied_task *task)
 {
-    if (runner->has_put_off && runner->at_once == 0)
-        tied_catch_up(runner, task);
+    tied_catch_up(runner, task);
     tied_end_uncounted(runner, task);
 }
 

@@ -18,7 +18,7 @@ void tied_wait(struct tied_wait *wait);
 /* The same, but false as soon as there is no task to be had. */
 bool tied_work_towards(struct tied_wait *wait);
 
-/* Run what `task` has left in the deque. */
+/* If tasks have been put off, and the stack has since unwound: run what `task` has in the deque. */
 void tied_catch_up(struct tied_runner *runner, struct tied_task *task);
 
 size_t tied_width(const struct tied_runner *runner);

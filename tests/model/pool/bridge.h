@@ -43,6 +43,11 @@
 /* And that at which a gang's loop of a dozen units is too long for its shares. */
 #define MOST_SHARED_UNITS 10
 
+/* And those at which a few tied tasks fill a deque or a stack, or use up a runner's credits. */
+#define TIED_TASKS_PER_THREAD 1
+#define MOST_NESTED_AT_ONCE 2
+#define ORPHAN_CREDITS 2
+
 /* Each run draws this, so that a few contexts can share an active bit, and a few workers fill a
  * block of the roster. */
 #define ACTIVE_BITS bridge_active_bits

@@ -36,7 +36,7 @@ modelled_pool = static_library(
   build_by_default: false,
 )
 
-foreach name : ['active_bits', 'dependencies', 'compose', 'future', 'gang_loops', 'gangs', 'jobs', 'restraint', 'streams', 'tasks', 'teams', 'waits']
+foreach name : ['active_bits', 'dependencies', 'compose', 'future', 'gang_loops', 'gangs', 'jobs', 'restraint', 'streams', 'tasks', 'teams', 'tied_tasks', 'waits']
   test(
     'model-' + name,
     executable(
