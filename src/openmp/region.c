@@ -266,13 +266,22 @@ struct region *region_prepare(unsigned num_threads, unsigned flags)
     return region;
 }
 
+static bool is_inside_team(const struct member *member)
+{
+    while (member && !member->thread)
+        member = member->region->facts.parent;
+    return member != NULL;
+}
+
 /* A thread keeps its gang, for the sake of threadprivate variables. But the workers of a pool would
- * then have one each, so they share theirs. */
+ * then have one each, so they share theirs. The level does not tell, as a target region resets it.
+ */
 static struct gang *take_gang(struct region *region)
 {
     if (region->kept_gang)
         return region->kept_gang;
-    bool keeps = region->facts.level > 1 || !caller_is_worker();
+    bool keeps =
+        region->facts.level > 1 || !caller_is_worker() || is_inside_team(region->facts.parent);
     struct gang_options options = {settings.spin_ns, settings.stack_size, keeps, binding_is_on()};
     struct gang *gang = default_pool_take_gang(&options);
     if (!gang)

@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <skua.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 enum {
     WORKERS = 3,
@@ -113,6 +114,41 @@ static void application_threads_lead_at_once(void)
         CHECK(pthread_join(threads[i], NULL) == 0);
 }
 
+/* While the target runs, threads 2 and 3 are idle, but are not for the taking. */
+static void *lead_around_target(void *had_workers)
+{
+    atomic_int workers = 0;
+#pragma omp parallel num_threads(1 + WORKERS)
+    workers += is_worker;
+    pid_t outer[1 + WORKERS];
+#pragma omp parallel num_threads(1 + WORKERS)
+    outer[omp_get_thread_num()] = gettid();
+    pid_t inner = 0;
+#pragma omp parallel num_threads(2)
+    if (omp_get_thread_num() == 1) {
+#pragma omp target map(from : inner)
+#pragma omp parallel num_threads(2)
+        if (omp_get_thread_num() == 1)
+            inner = gettid();
+    }
+    CHECK(inner != 0 && inner != outer[2] && inner != outer[3]);
+    *(bool *)had_workers = workers == WORKERS;
+    return NULL;
+}
+
+static bool has_led_workers_around_target(void)
+{
+    bool had_workers;
+    on_new_thread(lead_around_target, &had_workers);
+    return had_workers;
+}
+
+static void a_region_in_a_target_takes_no_thread_of_another(void)
+{
+    for (int round = 0; round < 5; round++)
+        POLL_UNTIL(has_led_workers_around_target());
+}
+
 static int lead_as_job(void *gate)
 {
     gate_meet(gate, WORKERS);
@@ -171,6 +207,7 @@ int main(void)
     RUN(regions_run_on_the_default_pools_workers);
     RUN(an_exiting_thread_frees_its_threads);
     RUN(application_threads_lead_at_once);
+    RUN(a_region_in_a_target_takes_no_thread_of_another);
     RUN(jobs_lead_while_no_worker_is_free);
     RUN(members_use_skua);
 }
