@@ -46,7 +46,8 @@ bool standby_await(struct worker *worker)
         if (LOAD(worker->unparked, ACQUIRE))
             return true;
         /* relaxed: the epoch orders it after a notification. */
-        if (LOAD(workers->closing, RELAXED) || !event_count_wait(event_count, epoch, deadline))
+        if (LOAD(workers->closing, RELAXED) || recruitment_is_asked(&worker->recruitment) ||
+            !event_count_wait(event_count, epoch, deadline))
             return false;
     }
 }

@@ -19,5 +19,6 @@ void standby_recall(struct worker *worker);
 /* Make them all see that the pool is closing. */
 void standby_notify(struct standby *standby);
 
-/* Sleep for a moment. True if the worker has been recalled. */
+/* Sleep for a moment, or until it has a request, which it must leave to refuse. True if the worker
+ * has been recalled. */
 bool standby_await(struct worker *worker);
