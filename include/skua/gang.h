@@ -23,7 +23,8 @@ typedef struct skua_gang skua_gang;
  * settings, do not call its hooks, do not count against its maximum, and exit after its keep-alive.
  * From one call to the next, a member has the same thread unless that is busy or has exited.
  *
- * Members have the caller's floating-point mode and stop request, and may make any Skua call.
+ * Members have the caller's floating-point mode and stop request, and may make any Skua call. But
+ * skua_on_each_worker() waits for the other members, so they must not wait for its caller.
  *
  * Threads: any.
  * Ordering: the caller's earlier writes are visible to the members, and theirs to it afterwards.
@@ -55,8 +56,8 @@ SKUA_API void skua_gang_barrier(skua_gang *gang);
  * It first starts the core threads that are missing. A worker makes the call as soon as it has
  * finished what it is doing, ahead of any job that waits, so the calls need not overlap. Workers
  * that start later are left out; skua_hooks.worker_start covers those. If the caller is a worker of
- * the pool, it makes its own call. It must not hold up a job or a task that another worker is
- * running.
+ * the pool, it makes its own call. It must not hold up a job, a task or a gang's member that
+ * another worker is running.
  *
  * Threads: any.
  * Ordering: the caller's earlier writes are visible to @p fn, and its writes to the caller

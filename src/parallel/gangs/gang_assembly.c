@@ -1,5 +1,6 @@
-/* Presences are seq_cst: see gang_member.c. A worker's number is the leader's to write, so relaxed.
- */
+/* Presences are seq_cst, as in gang_member.c, but relaxed while the member has no thread: its
+ * request or its thread's start publishes them. A worker's number is the leader's to write, so
+ * relaxed. */
 #include "parallel/gangs/gang_assembly.h"
 
 #include "parallel/gangs/gang.h"
@@ -80,10 +81,10 @@ static bool ask(struct assembly *assembly, struct gang_member *member, size_t nu
         forget_worker(member);
     STORE(member->worker_number, number, RELAXED);
     clear(member);
-    STORE(member->presence, MEMBER_ASKED, SEQ_CST);
+    STORE(member->presence, MEMBER_ASKED, RELAXED);
     if (recruit_post(gang->sched, number, &member->request) == POSTED)
         return true;
-    STORE(member->presence, MEMBER_VACANT, SEQ_CST);
+    STORE(member->presence, MEMBER_VACANT, RELAXED);
     return false;
 }
 
@@ -104,11 +105,11 @@ static bool start_extra_thread(struct gang_member *member)
     forget_worker(member);
     clear(member);
     member->idle_since = 0;
-    STORE(member->presence, MEMBER_HELD, SEQ_CST);
+    STORE(member->presence, MEMBER_HELD, RELAXED);
     member->has_extra_thread = workers_start_extra(gang->sched, &member->extra_thread,
                                                    gang->least_stack, member_main, member);
     if (!member->has_extra_thread)
-        STORE(member->presence, MEMBER_VACANT, SEQ_CST);
+        STORE(member->presence, MEMBER_VACANT, RELAXED);
     return member->has_extra_thread;
 }
 
@@ -116,7 +117,7 @@ static void withdraw(struct gang_member *member)
 {
     if (recruit_withdraw(member->gang->sched, LOAD(member->worker_number, RELAXED),
                          &member->request))
-        STORE(member->presence, MEMBER_VACANT, SEQ_CST);
+        STORE(member->presence, MEMBER_VACANT, RELAXED);
 }
 
 /* Hold those that are present, and ask for the workers that the others had. True if all are held.
@@ -227,7 +228,7 @@ bool assembly_hold(struct gang *gang, size_t size)
         return false;
     gang->assembled = 0;
     FETCH_AND(gang->word, ~GANG_MAY_HAVE_LOST, SEQ_CST); /* seq_cst: pairs with try_to_leave() */
-    STORE(gang->assembling, size, RELEASE); /* release: pairs with wake_other_recruits() */
+    gang->assembling = size;
     struct assembly assembly = {
         .gang = gang,
         .size = size,

@@ -1,5 +1,6 @@
-/* Every access to the gang's word and to a presence is seq_cst: see gang_wait.h. Starting a call
- * publishes it, and a change of presence hands the member's own fields over. */
+/* The gang's word and the presences are seq_cst wherever a sleeper depends on them: see
+ * gang_wait.h. Starting a call publishes it, and a change of presence hands the member's own fields
+ * over. */
 #include "parallel/gangs/gang_member.h"
 
 #include "os/guard.h"
@@ -25,11 +26,11 @@ static bool is_held(struct gang_member *member)
 }
 
 /* Whether its last call may still make tasks. The word comes second, as a later call changes what
- * has been passed. */
+ * has been passed. relaxed: to see that change is to see that call. */
 static bool may_be_needed(struct gang_member *member)
 {
     return member->call.help && !gang_has_passed(member) &&
-           gang_is_same_call(LOAD(member->gang->word, SEQ_CST), member->word);
+           gang_is_same_call(LOAD(member->gang->word, RELAXED), member->word);
 }
 
 static bool may_help(struct gang_member *member, uint64_t word)
@@ -130,7 +131,8 @@ static uint64_t await_call(struct gang_member *member)
     struct member_spin spin = member_spin_begin(member, member->between_calls);
     bool is_newcomer = is_held(member); /* whose wait says nothing of the gaps between calls */
     for (;;) {
-        uint64_t word = LOAD(member->gang->word, SEQ_CST);
+        /* acquire: pairs with gang_start(). It looks again in has_news() before it sleeps. */
+        uint64_t word = LOAD(member->gang->word, ACQUIRE);
         if (is_called(member, word)) {
             if (!is_newcomer)
                 patience_learn(&member->between_calls, member->gang, member->idle_since,
@@ -172,11 +174,21 @@ static void take_part(struct gang_member *member, uint64_t word)
     barrier_arrive(member, true);
 }
 
+/* At once, or calls that follow each other closely would keep a job waiting for ever. */
+static bool leaves_for_job(struct gang_member *member)
+{
+    return member->recruitment && recruit_has_waiting_job(member->gang->sched) &&
+           !may_be_needed(member) && try_to_leave(member);
+}
+
 static void serve(struct gang_member *member)
 {
     fp_mode own = fp_mode_get();
-    for (uint64_t word; (word = await_call(member)) != 0;)
+    for (uint64_t word; (word = await_call(member)) != 0;) {
         take_part(member, word);
+        if (leaves_for_job(member))
+            break;
+    }
     fp_mode_swap(own);
 }
 
@@ -185,7 +197,7 @@ static void wake_other_recruits(struct gang_member *member)
 {
     struct gang *gang = member->gang;
     size_t first = member->index * FAN_OUT + 1;
-    size_t end = least(first + FAN_OUT, LOAD(gang->assembling, ACQUIRE)); /* for the blocks */
+    size_t end = least(first + FAN_OUT, gang->assembling);
     for (size_t index = first; index < end; index++) {
         struct gang_member *other = gang_member_at(gang, index);
         recruit_wake(gang->sched, LOAD(other->worker_number, RELAXED), &other->request);

@@ -111,8 +111,8 @@ struct gang {
     size_t least_stack; /* constant, as is the next */
     bool shuns_workers;
     size_t capacity;
-    size_t assembled; /* so many are present, unless the word says that it may have lost one */
-    ATOMIC(size_t) assembling; /* a hint */
+    size_t assembled;  /* so many are present, unless the word says that it may have lost one */
+    size_t assembling; /* the size, for workers that are answering */
 };
 
 /* A pool's. Empty when zeroed, but for `sched`. */

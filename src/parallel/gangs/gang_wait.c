@@ -139,7 +139,7 @@ int64_t member_sleep(struct gang_member *member, unsigned reasons, bool (*is_ove
     /* In a blocking region, as another member may be waiting for a job that needs this worker. */
     if (!is_over(arg))
         GUARDED(blocking_run(sleep_now, &sleep));
-    FETCH_SUB(member->gang->sleepers, 1, SEQ_CST);
+    FETCH_SUB(member->gang->sleepers, 1, RELAXED); /* relaxed: too high a count only costs a look */
     unsigned message = EXCHANGE(member->sleeps_for, 0, SEQ_CST);
     if (!(message & PASS_IT_ON))
         return clock_now();

@@ -149,9 +149,16 @@ struct recruitment *recruit_own(const struct sched *sched)
     return &own_worker(sched)->recruitment;
 }
 
+bool recruit_has_waiting_job(struct sched *sched)
+{
+    return injector_has_jobs(sched->injector);
+}
+
 bool recruit_is_wanted_back(struct sched *sched, struct recruitment *own)
 {
-    return recruitment_is_asked(own) || injector_has_jobs(sched->injector) ||
-           wake_recheck_active(sched, ALL_ACTIVE_BITS) || sched_is_above_max(sched) ||
+    /* A pool with no queue takes a job only if a worker is idle, so none would ever show. */
+    return recruitment_is_asked(own) || recruit_has_waiting_job(sched) ||
+           injector_capacity(sched->injector) == 0 || wake_recheck_active(sched, ALL_ACTIVE_BITS) ||
+           sched_is_above_max(sched) ||
            LOAD(sched->workers.closing, RELAXED); /* relaxed: it looks again and again */
 }

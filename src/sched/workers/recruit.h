@@ -96,3 +96,6 @@ struct recruitment *recruit_own(const struct sched *sched);
 
 /* For a worker that idles inside an answer: whether it should go back to the pool. */
 bool recruit_is_wanted_back(struct sched *sched, struct recruitment *own);
+
+/* One of the reasons for that, which reads nothing that a visitor writes. */
+bool recruit_has_waiting_job(struct sched *sched);

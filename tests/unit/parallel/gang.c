@@ -5,6 +5,7 @@
 
 #include <criterion/criterion.h>
 #include <fenv.h>
+#include <sched.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -335,4 +336,62 @@ Test(gang, runs_in_a_pool_that_is_shut_down)
     cr_assert_eq(skua_await_termination(pool, SKUA_FOREVER), SKUA_OK);
     run_in_step(pool, 3, 1);
     close_pool(pool);
+}
+
+/* Such a pool has no waiting job to call its workers back: it takes one only if a worker is idle.
+ */
+Test(gang, gives_its_workers_back_to_a_pool_that_has_no_queue)
+{
+    skua_config config = fixed_size(1);
+    config.queue_capacity = 0;
+    config.spin_ns = SKUA_FOREVER;
+    config.policy = SKUA_BLOCK;
+    skua_pool *pool = open_marking_pool(config);
+    for (int round = 0; round < 5; round++) {
+        struct census census;
+        POLL_UNTIL(take_census(&census, pool, 2)->workers == 1);
+        run_as_job(pool, check_nearest, NULL);
+    }
+    close_pool(pool);
+}
+
+static int note_run(void *has_run)
+{
+    *(atomic_bool *)has_run = true;
+    return 0;
+}
+
+static void submit_from_member(skua_gang *gang, size_t member, void *has_run)
+{
+    (void)gang;
+    if (member == 1)
+        CHECK(skua_execute(NULL, note_run, has_run) == SKUA_OK);
+}
+
+static void return_last(skua_gang *gang, size_t member, void *unused)
+{
+    (void)gang;
+    (void)unused;
+    compute_for((int64_t)member * 5000);
+}
+
+/* On one CPU, the next call has always begun by the time that a member has yielded once. */
+Test(gang, a_series_of_calls_does_not_starve_a_job)
+{
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    CPU_SET((size_t)sched_getcpu(), &cpus);
+    cr_assert_eq(sched_setaffinity(0, sizeof cpus, &cpus), 0);
+    skua_config config = fixed_size(1);
+    config.spin_ns = SKUA_FOREVER;
+    for (int round = 0; round < 5; round++) {
+        skua_pool *pool = open_marking_pool(config);
+        struct census census;
+        POLL_UNTIL(take_census(&census, pool, 2)->workers == 1);
+        atomic_bool has_run = false;
+        cr_assert_eq(skua_gang_run(pool, 2, submit_from_member, &has_run), SKUA_OK);
+        for (size_t calls = 0; !atomic_load(&has_run); calls++)
+            CHECK(calls < 500 && skua_gang_run(pool, 2, return_last, NULL) == SKUA_OK);
+        close_pool(pool);
+    }
 }
