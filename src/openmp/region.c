@@ -37,7 +37,8 @@ static void set_facts(struct region *region, const struct region_facts *facts)
 {
     if (region->capacity < facts->size)
         provide_members(region, facts->size);
-    if (memcmp(&region->facts, facts, sizeof *facts) != 0) /* NOLINT(*-memory-comparison) */
+    /* NOLINTNEXTLINE(*-memory-comparison,cert-exp42-c,cert-flp37-c) */
+    if (memcmp(&region->facts, facts, sizeof *facts) != 0)
         memcpy(&region->facts, facts, sizeof *facts);
 }
 
