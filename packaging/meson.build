@@ -20,6 +20,7 @@ private_map = configure_file(
 skua_libraries = both_libraries(
   'skua',
   custom_target(input: skua_objects, output: 'skua.o', command: prelink),
+  include_directories: public_includes, # for skua-uninstalled.pc
   dependencies: skua_needs,
   link_args: [
     stay_loaded,
@@ -116,6 +117,7 @@ if tsan.allowed()
   skua_tsan = static_library(
     'skua-tsan',
     custom_target(input: tsan_objects, output: 'skua-tsan.o', command: prelink),
+    include_directories: public_includes,
     dependencies: skua_needs,
     install: true,
   )

@@ -7,7 +7,7 @@ here=$(dirname "$0")
 source "$here/../scripts/tap.sh"
 
 read -ra flags < <(PKG_CONFIG_PATH=$1 pkg-config --cflags --libs skua-tsan)
-sources=(-D_GNU_SOURCE -I"$here/.." -I"$here/../../include"
+sources=(-D_GNU_SOURCE -I"$here/.."
     "$here"/{tsan_user,tour_jobs,tour_tasks}.c "$here"/../support/{check,poll,threads}.c)
 
 is_quiet() {
