@@ -11,17 +11,17 @@ static void sort_by_key(struct elements all)
             skua_sort_by_key(pool, all.base, all.count, all.size, 0, types[all.key]));
 }
 
-SKUA_SORT(sort_u32, uint32_t, a, b)
+SKUA_SORT(uint32_t, sort_u32, a, b, (void))
 {
     return *a < *b;
 }
 
-SKUA_SORT(sort_u64, uint64_t, a, b)
+SKUA_SORT(uint64_t, sort_u64, a, b, (void))
 {
     return *a < *b;
 }
 
-SKUA_SORT(sort_record16, struct record16, a, b)
+SKUA_SORT(struct record16, sort_record16, a, b, (void))
 {
     return a->key < b->key;
 }

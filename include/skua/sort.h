@@ -1,5 +1,8 @@
 /** @file skua/sort.h
  * Parallel sorting.
+ *
+ * All three sorts are stable. skua_sort_by_key() is the fastest, then SKUA_SORT(), whose comparison
+ * is inlined, and then skua_sort(), which calls a function.
  */
 #ifndef SKUA_SORT_H
 #define SKUA_SORT_H
@@ -67,10 +70,11 @@ SKUA_END_
 /**
  * Declare a stable sort for arrays of @p type, with its comparison inlined:
  *
- *     static void name(skua_pool *pool, type *base, size_t count);
+ *     static void name(skua_pool *pool, type *base, size_t count, params);
  *
  * Follow it with the body of the comparison. That has two pointers to constant elements, named @p a
- * and @p b, and returns true if `*a` belongs strictly before `*b`, as `<` does.
+ * and @p b, and returns true if `*a` belongs strictly before `*b`, as `<` does. The last argument
+ * lists any further parameters that it needs, as SKUA_TASK() does, or is `(void)`.
  *
  * The comparison follows the rules of skua_sort(), and no C++ exception may leave it. Elements are
  * copied as bytes, so a C++ class that cannot be is refused at compile time, as is a type that is
@@ -79,14 +83,7 @@ SKUA_END_
  * Time, memory, threads and ordering are those of skua_sort(). Elements of over 96 bytes wait for
  * memory rather than for the comparison, which is then called through a pointer.
  */
-#define SKUA_SORT(name, type, a, b) SKUA_SORT_WITH(name, type, a, b, (void))
-
-/**
- * SKUA_SORT() for a comparison that needs more than the elements. The last argument is
- * `(type, name)` pairs, as for SKUA_TASK(). The sort takes them after `count`, and the comparison
- * sees them.
- */
-#define SKUA_SORT_WITH(name, type, a, b, ...)               \
+#define SKUA_SORT(type, name, a, b, ...)                    \
     SKUA_IF_PAIRS_(SKUA_SORT_, SKUA_BAD_SORT_, __VA_ARGS__) \
     (name, type, a, b, SKUA_PAIRS_(__VA_ARGS__))
 

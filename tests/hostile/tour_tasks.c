@@ -150,7 +150,7 @@ static int compare_keys(const void *a, const void *b, void *unused)
     return *(const int *)a - *(const int *)b;
 }
 
-SKUA_SORT(sort_down, int, a, b)
+SKUA_SORT(int, sort_down, a, b, (void))
 {
     return *a > *b;
 }

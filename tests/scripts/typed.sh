@@ -104,11 +104,11 @@ for compiler in gcc clang; do
         check_mistake "unless void" 'SKUA_VOID_TASK(void, f, (int, a)) {}'
         check_mistake f_scoped_ \
             'SKUA_TASK(int, f, (int, a)) { SKUA_SPAWN(t, f, a); return f_sync(t); }'
-        check_mistake "parameters of f must" 'SKUA_SORT_WITH(f, int, a, b, (int c)) { return c; }'
-        check_mistake "elements of f must" 'SKUA_SORT(f, const int, a, b) { return *a < *b; }'
+        check_mistake "parameters of f must" 'SKUA_SORT(int, f, a, b, (int c)) { return c; }'
+        check_mistake "elements of f must" 'SKUA_SORT(const int, f, a, b, (void)) { return *a < *b; }'
         [[ $language == c++ ]] || continue
 
-        check_mistake "elements of f must" 'SKUA_SORT(f, owner, a, b) { return a->data < b->data; }'
+        check_mistake "elements of f must" 'SKUA_SORT(owner, f, a, b, (void)) { return a->data < b->data; }'
 
         for type in 'int &' 'int &&' reference 'triple &' 'function &' owner movable; do
             check_refusal "no reference: pass a pointer" "SKUA_VOID_TASK(f, (int, a)($type, b)) {}"

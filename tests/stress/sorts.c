@@ -11,7 +11,7 @@
 #include <skua.h>
 #include <stdlib.h>
 
-SKUA_SORT(sort_numbers, uint64_t, a, b)
+SKUA_SORT(uint64_t, sort_numbers, a, b, (void))
 {
     return *a < *b;
 }

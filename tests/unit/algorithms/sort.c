@@ -254,13 +254,13 @@ Test(sort, keeps_every_element_under_an_inconsistent_comparator)
 /* The comparison is the caller's, so that liars can be tried too. */
 typedef int comparator(const void *, const void *, void *);
 
-#define TYPED_SORT(size)                                                                         \
-    struct bytes_##size {                                                                        \
-        char bytes[size];                                                                        \
-    };                                                                                           \
-    SKUA_SORT_WITH(sort_##size, struct bytes_##size, a, b, (comparator *, compare)(void *, arg)) \
-    {                                                                                            \
-        return compare(b, a, arg) > 0;                                                           \
+#define TYPED_SORT(size)                                                                    \
+    struct bytes_##size {                                                                   \
+        char bytes[size];                                                                   \
+    };                                                                                      \
+    SKUA_SORT(struct bytes_##size, sort_##size, a, b, (comparator *, compare)(void *, arg)) \
+    {                                                                                       \
+        return compare(b, a, arg) > 0;                                                      \
     }
 
 TYPED_SORT(8)
@@ -302,7 +302,7 @@ Test(sort, typed_is_stable_and_loses_nothing_to_a_liar)
     cr_assert_gt(refused_allocations(), 0);
 }
 
-SKUA_SORT(sort_names, const char *, a, b)
+SKUA_SORT(const char *, sort_names, a, b, (void))
 {
     return strcmp(*a, *b) < 0;
 }
