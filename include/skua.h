@@ -1,5 +1,7 @@
 /** @file skua.h
  * Skua, a work-stealing runtime for C. This header includes the whole API.
+ *
+ * skua(7) defines the words and conventions that the headers share. For C++, see skua.hpp.
  */
 #ifndef SKUA_H
 #define SKUA_H

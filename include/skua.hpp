@@ -1,6 +1,6 @@
 /** @file skua.hpp
- * Skua for C++17: lambdas, owners and exceptions. Each call is one call of skua.h, whose threads,
- * ordering and limits it has.
+ * Skua for C++17: lambdas, classes that own their handles, and exceptions. Each call is one call of
+ * skua.h, whose threads, ordering and limits it has.
  *
  * Work goes to the pool that the thread is running in, or else to the default pool. The first
  * exception to leave any part of it cancels the rest, and is thrown again in the thread that waits.
@@ -337,8 +337,7 @@ template <class T, class Item, class Combine> struct reduction {
 
 /** Combine item(i) for each index in [@p begin, @p end), from left to right, starting from
  * @p identity. In place of one item, item(first, last, value) may return `value` extended by a
- * range.
- * @p combine must be associative. The result does not depend on the number of threads. */
+ * range. The operation must be associative. The result does not depend on the number of threads. */
 template <class T, class Item, class Combine = std::plus<>>
 T reduce(size_t begin, size_t end, const T &identity, Item &&item, Combine &&combine = {})
 {

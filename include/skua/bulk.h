@@ -1,6 +1,8 @@
 /** @file skua/bulk.h
  * Submitting many jobs and waiting for them in one call.
  *
+ * To queue an array of jobs without waiting for them, use skua_submit_all().
+ *
  * Unless a bulk call returns SKUA_INVALID, it takes all its jobs: when it returns, each has run or
  * been cancelled, each release callback has run once, and none is still running. So it can return
  * later than its time-out, by as long as its running jobs take to heed their stop request.

@@ -35,7 +35,7 @@ SKUA_BEGIN_
  *
  * @retval SKUA_OK           The caller must release @p all.
  * @retval SKUA_INVALID      @p all is NULL, @p futures is NULL and @p count is not 0, or @p count
- * is 2^32 or more.
+ *                           is 2^32 or more.
  * @retval SKUA_SHUTDOWN     An input is pending in the parent of this forked process.
  * @retval SKUA_NO_RESOURCES There is not enough memory.
  */
@@ -129,10 +129,10 @@ SKUA_API void skua_promise_release(skua_promise *promise);
 SKUA_API bool skua_job_set_result(void *result, void (*destroy)(void *result));
 
 /**
- * The future that the running follow-up has waited for. NULL in any other job, and outside a job.
+ * The leader of the running follow-up: the future that it has waited for.
  *
- * It has settled, and is valid until the job's function returns. Do not release it. A follow-up
- * that skua_shutdown_drain() hands back has lost its leader.
+ * That has settled, and is valid until the job's function returns. Do not release it. It is NULL in
+ * any other job, outside a job, and in a follow-up that skua_shutdown_drain() has handed back.
  *
  * Threads: as skua_job_set_result().
  */

@@ -52,11 +52,11 @@ typedef struct skua_hooks {
     void (*after_job)(const skua_job *job, int code, void *arg);
     /** Once, after the last job and the last worker_stop, and before any wait for the pool ends. */
     void (*terminated)(void *arg);
-    /** For a failure that nobody has read: of a job without a future, or whose future was released
-     * before a get reported it, or of a group or stream that is destroyed before any call has
-     * reported it. That can be after the pool is gone, and the job's argument may be gone too. For
-     * a stream or a promise, job->fn is NULL. Default: a line on standard error, at most ten a
-     * second. */
+    /** The failure handler, for a failure that nobody has read: of a job without a future, or whose
+     * future was released before a get reported it, or of a group or stream that is destroyed
+     * before any call has reported it. That can be after the pool is gone, and the job's argument
+     * may be gone too. For a stream or a promise, job->fn is NULL. Default: a line on standard
+     * error, at most ten a second. */
     void (*on_failure)(const skua_job *job, int code, void *arg);
     /** Under SKUA_CUSTOM, on the submitter, for a job that was refused for @p reason: SKUA_FULL,
      * SKUA_SHUTDOWN or SKUA_NO_RESOURCES. The submit call returns what this returns, and SKUA_OK

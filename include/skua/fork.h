@@ -1,5 +1,8 @@
 /** @file skua/fork.h
  * Fork/join: spawn a task, do other work, sync.
+ *
+ * These calls take a function and a pointer. For the smallest tasks, SKUA_TASK() in skua/typed.h is
+ * faster. For hundreds of tasks from one spawner, a loop or a group is.
  */
 #ifndef SKUA_FORK_H
 #define SKUA_FORK_H

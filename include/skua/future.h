@@ -8,7 +8,7 @@
  * back, call skua_future_cancel() and then skua_future_get() with SKUA_FOREVER.
  *
  * A wait inside a pool ends as it would outside, so a job may wait for any other. A spare thread
- * takes the waiter's place. If the pool may have none, as when its maximum size was stated, and
+ * takes the waiter's place. If the pool may have none, as when max_threads has been set, and
  * every worker is taken, a wait with SKUA_FOREVER runs the jobs of that pool that it depends on,
  * and notices a stop request only between them. A timed wait then only waits.
  */

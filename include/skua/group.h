@@ -1,5 +1,7 @@
 /** @file skua/group.h
  * Groups: any number of tasks, spawned from anywhere, with one wait for them all.
+ *
+ * An ordered task also says which data it uses, and runs after the earlier ones that conflict.
  */
 #ifndef SKUA_GROUP_H
 #define SKUA_GROUP_H
@@ -36,7 +38,8 @@ SKUA_API SKUA_MUST_CHECK skua_status skua_group_create(skua_group **group, skua_
  * has run out, it runs here and now, on @p arg itself. @p group and @p fn must not be NULL.
  *
  * Threads: work inside the group, at any time; any other thread, if it returns before a wait
- * begins. Ordering: the caller's earlier writes are visible to @p fn.
+ * begins.
+ * Ordering: the caller's earlier writes are visible to @p fn.
  */
 SKUA_API void skua_group_spawn(skua_group *group, int (*fn)(void *arg), void *arg, size_t size);
 
@@ -107,7 +110,7 @@ SKUA_API void skua_group_cancel(skua_group *group);
  * @retval SKUA_OK        Every task ran and returned 0.
  * @retval SKUA_FAILED    A task failed, before any other did and before any cancel.
  * @retval SKUA_CANCELLED skua_group_cancel() came first.
- * @retval SKUA_NO_RESOURCES See skua_group_spawn_ordered().
+ * @retval SKUA_NO_RESOURCES An ordered spawn had no memory, and could not wait.
  * @retval SKUA_SHUTDOWN  The group belongs to the parent of this forked process. Here a spawn only
  *                        releases its argument, and a cancel or a destroy does nothing.
  * @retval SKUA_INVALID   @p group is NULL, or another thread created it.

@@ -1,5 +1,7 @@
 /** @file skua/loop.h
- * Parallel loops.
+ * Parallel loops, a range at a time.
+ *
+ * SKUA_FOR() in skua/typed_loops.h is as fast, and needs no struct for the body's variables.
  */
 #ifndef SKUA_LOOP_H
 #define SKUA_LOOP_H

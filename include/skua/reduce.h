@@ -4,7 +4,7 @@
  * skua_reduce() and skua_scan() cut a range into blocks, fold each block starting from the
  * identity, and combine the blocks' values from left to right. The blocks depend only on the length
  * of the range, the size of a value and the `block` option, so floating-point results have the same
- * bits at every thread count.
+ * bits at every thread count. skua/typed_loops.h writes the callbacks for you.
  */
 #ifndef SKUA_REDUCE_H
 #define SKUA_REDUCE_H

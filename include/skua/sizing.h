@@ -1,5 +1,7 @@
 /** @file skua/sizing.h
  * How many threads a pool needs: from a formula, or from the pool's own measurements.
+ *
+ * skua_blocking() lets a pool that is sized for computing have a spare thread while a call blocks.
  */
 #ifndef SKUA_SIZING_H
 #define SKUA_SIZING_H

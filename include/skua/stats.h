@@ -63,13 +63,13 @@ typedef struct skua_stats {
     size_t cpus; /**< Those that the pool could use when it was created. */
     /** The most threads for now: max_threads or what self-sizing has chosen, and any spares. */
     size_t thread_limit;
-    size_t blocked_threads; /**< Workers in skua_blocking(), or in a wait that has a stand-in. */
+    size_t blocked_threads; /**< Workers in skua_blocking(), or in a wait that has a spare. */
     /** Like waiting_jobs, it counts jobs that an idle worker is about to take. After a pool's first
      * 1024 jobs, it may be up to 15 too low. */
     size_t peak_waiting_jobs;
 
     uint64_t steals;  /**< Tasks that ran on another thread than their spawner. */
-    uint64_t joins;   /**< Times that a thread came to help with a loop or a group. */
+    uint64_t joins;   /**< Times that a thread came to help a loop, group, graph or stream. */
     uint64_t parks;   /**< Times that a worker went to sleep for lack of work. */
     uint64_t wakeups; /**< Of those, the ones that ended because there was work. */
     int64_t busy_ns;  /**< The time that workers, past and present, have had work in hand. */
@@ -81,8 +81,7 @@ typedef struct skua_stats {
 
     uint64_t tasks; /**< Tasks of groups, and nodes of graphs, that have run or been skipped. */
 
-    /* The share of the callers: threads from outside, while they work on their own loops and tasks
-     */
+    /* The share of threads from outside, while they work on their own loops and tasks */
     uint64_t caller_tasks;
     uint64_t caller_steals;
     uint64_t caller_joins;

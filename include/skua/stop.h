@@ -9,7 +9,7 @@
 SKUA_BEGIN_
 
 /**
- * Whether a job, loop, group or stream that the caller is working for has been asked to stop.
+ * Whether a job, loop, group, graph or stream that the caller works for has been asked to stop.
  *
  * A request is never withdrawn, and reaches every task, loop and group inside. Nothing is
  * interrupted: long work should ask now and then, and return early.

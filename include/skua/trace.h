@@ -52,7 +52,7 @@ SKUA_API skua_status skua_trace_stop(void);
  * Threads: any. Not async-signal-safe.
  *
  * @return What to pass to skua_span_end(). It holds nothing, so a span need not be ended. It is 0
- * while no timeline is being recorded.
+ *         while no timeline is being recorded.
  */
 SKUA_API SKUA_MUST_CHECK int64_t skua_span_begin(void);
 

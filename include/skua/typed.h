@@ -1,5 +1,5 @@
 /** @file skua/typed.h
- * Typed tasks, for the finest grain: arguments and result pass by value.
+ * Typed tasks, the fastest form of fork/join: arguments and result pass by value.
  */
 #ifndef SKUA_TYPED_H
 #define SKUA_TYPED_H
@@ -24,11 +24,11 @@
  * They follow the rules of skua_spawn() and skua_sync(), and mix freely with them. Where a path
  * could miss the sync, use SKUA_SPAWN() instead.
  *
- * The arguments together, and the result, are copied as bytes. Each must fit in SKUA_TASK_BYTES and
- * need no more than 16-byte alignment. A task is cheapest if both fit in 40 bytes. As in any
- * function, a parameter may be `const` or `restrict`, and one of array or function type is a
- * pointer: to copy an array, put it in a struct. A C++ reference, or a class that cannot be copied
- * as bytes, is refused at compile time.
+ * The arguments together, and the result, are copied as bytes. Each must fit in SKUA_TASK_BYTES,
+ * which is 256, and need no more than 16-byte alignment. A task is cheapest if both fit in 40
+ * bytes. As in any function, a parameter may be `const` or `restrict`, and one of array or function
+ * type is a pointer: to copy an array, put it in a struct. A C++ reference, or a class that cannot
+ * be copied as bytes, is refused at compile time.
  *
  * No C++ exception may leave the function, even when it is called directly. One that leaves a
  * stolen task ends the process with a message.
