@@ -63,6 +63,6 @@ check "the serial program finds a planted typo" finds_planted_typo
 for step in $(printf '%s\n' *.diff | cut -d- -f1 | uniq); do
     check "after step $step, the output is the serial program's" step_matches_serial "$step"
 done
-check "the result uses Skua" grep -q skua_for typos.c
+check "the result uses Skua" grep -q SKUA_FOR typos.c
 
 finish
