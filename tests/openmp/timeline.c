@@ -38,6 +38,13 @@ static void traced_program(void)
 #pragma omp task
         visit();
     }
+    omp_event_handle_t event = 0; /* so that the first is in flight until the second exists */
+#pragma omp task detach(event) depend(out : visits)
+    visit();
+#pragma omp task depend(in : visits)
+    visit();
+    omp_fulfill_event(event);
+#pragma omp taskwait
 }
 
 static char path[] = "/tmp/skua-timeline-XXXXXX";
@@ -74,6 +81,7 @@ static void each_part_of_each_region_is_in_the_file_at_exit(void)
     CHECK(first == parts && second == 1);
     CHECK(count_lines("\"name\":\"barrier\"", "\"cat\":\"barrier\"") == parts);
     CHECK(count_lines("\"name\":\"traced_program._omp_fn.3\"", "\"cat\":\"task\"") == TASKS);
+    CHECK(count_lines("\"ph\":\"s\"", "") == 1 && count_lines("\"ph\":\"f\"", "") == 1);
     CHECK(count_lines("thread_name", "") >= omp_get_max_threads());
     CHECK(count_lines("],", "\"dropped_events\":0}}") == 1);
     CHECK(unlink(path) == 0);

@@ -306,8 +306,11 @@ void tied_run(struct tied_runner *runner, struct tied_task *task)
         pay_group(debts);
 
     if (task->traits & TIED_HAS_RUN) {
+        int64_t began = span_begin_unpooled(); /* for its arrows to start from */
+        uintptr_t subject = (uintptr_t)task->fn;
         hazard_wait(task);
         tied_end(runner, task);
+        span_end_unpooled(began, ACTIVITY_GROUP_TASK, subject);
     } else if ((task->traits & TIED_IS_ORDERED) && !ordered_task_take_locks(task->ordered)) {
         return;
     } else if (task->traits & TIED_IS_AWAITED) {
