@@ -7,14 +7,42 @@
 /* So many dependences are translated on the stack. */
 #define FEW_ACCESSES 16
 
+/* A record keeps room for arguments up to this size. Copying larger ones costs more than malloc().
+ */
+#define KEPT_ARGUMENT_BYTES 4096
+
+static void *allocate_argument(const struct task_code *code)
+{
+    void *room = NULL;
+    size_t alignment = code->alignment > CACHE_LINE ? code->alignment : CACHE_LINE;
+    if (posix_memalign(&room, alignment, code->size) != 0)
+        fatal("out of memory, for a task's %zu bytes of data", code->size);
+    return room;
+}
+
+static void *room_for_argument(struct task *task, const struct task_code *code)
+{
+    task->owns_argument = code->size > KEPT_ARGUMENT_BYTES || code->alignment > CACHE_LINE;
+    if (task->owns_argument)
+        return allocate_argument(code);
+    if (code->size <= ARGUMENT_ROOM)
+        return (char *)task + ARGUMENT_OFFSET;
+    if (!task->annex) {
+        struct member_tasks *tasks = CONTAINER_OF(task->tied.maker, struct member_tasks, runner);
+        task->next_with_annex = tasks->with_annex;
+        tasks->with_annex = task;
+    }
+    if (task->annex_size < code->size) {
+        free(task->annex);
+        task->annex = allocate_argument(code);
+        task->annex_size = code->size;
+    }
+    return task->annex;
+}
+
 void task_copy_argument_slowly(struct task *task, const struct task_code *code)
 {
-    void *room = (char *)task + ARGUMENT_OFFSET;
-    task->owns_argument = code->size > ARGUMENT_ROOM || code->alignment > CACHE_LINE;
-    size_t alignment =
-        code->alignment > alignof(max_align_t) ? code->alignment : alignof(max_align_t);
-    if (task->owns_argument && posix_memalign(&room, alignment, code->size) != 0)
-        fatal("out of memory, for a task's %zu bytes of data", code->size);
+    void *room = room_for_argument(task, code);
     task->tied.arg = room;
     task->must_run = code->copy != NULL;
     if (code->copy)
@@ -169,6 +197,8 @@ void tasks_destroy(struct region *region)
             next = group->next_unused;
             free(group);
         }
+        for (struct task *task = tasks->with_annex; task; task = task->next_with_annex)
+            free(task->annex);
         tied_destroy(&tasks->runner);
     }
 }

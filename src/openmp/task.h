@@ -54,7 +54,7 @@ bool tasks_are_cancelled(struct member *member);
 
 /* Each member, as it begins a worksharing construct, with the compiler's array of task reductions.
  * It needs no shared memory and never waits. GOMP_workshare_task_reduction_unregister() ends it. */
-void tasks_begin_workshare_reductions(struct member *member, uintptr_t *reductions);
+void tasks_begin_workshare_reductions(struct member *member, uintptr_t *array);
 
 /* Have a task call fn() on a copy of `data`, after the siblings that the compiler's array `depend`
  * names. That may be NULL. Unless it `may_defer`, the task has ended when this returns. */

@@ -9,8 +9,13 @@ struct task {
     struct tied_task tied;
     bool is_final;
     bool must_run;      /* even if it is cancelled, to destroy its copies or fulfil its event */
-    bool owns_argument; /* which is from the heap */
+    bool owns_argument; /* which is too large to keep room for */
     struct icvs icvs;
+
+    /* The record's, for arguments that do not fit. NULL until it has had such. */
+    void *annex;
+    size_t annex_size;
+    struct task *next_with_annex;
 };
 
 struct taskgroup {
@@ -29,6 +34,7 @@ struct member_tasks {
     struct tied_runner runner;
     struct taskgroup outermost; /* of all that descends from its implicit task */
     struct taskgroup *unused_groups;
+    struct task *with_annex;
     struct shared_copies *copies; /* of the last such construct in this region, or NULL */
 };
 

@@ -52,17 +52,18 @@ static void data_of_any_size_and_alignment_are_copied(void)
         alignas(64) int line = i;
         alignas(512) int page = i;
         int large[100] = {[99] = i};
-        int varying[1 + i];
-        varying[i] = i;
+        int huge[2000] = {[1999] = i};
 #pragma omp task firstprivate(small)
         CHECK(small == (char)i);
 #pragma omp task firstprivate(line, large)
         CHECK(line == i && large[99] == i);
-#pragma omp task firstprivate(page, varying) if (i % 2)
-        CHECK(page == i && varying[i]++ == i);
-        CHECK(varying[i] == i);
+#pragma omp task firstprivate(page)
+        CHECK(page == i);
+#pragma omp task firstprivate(huge) if (i % 2)
+        CHECK(huge[1999]++ == i);
+        CHECK(huge[1999] == i);
         small = 0;
-        line = page = large[99] = varying[i] = -1;
+        line = page = large[99] = huge[1999] = -1;
     }
 }
 

@@ -1,6 +1,5 @@
 #include "parallel/tied/tied_run.h"
 
-#include "os/cache.h"
 #include "os/hazard.h"
 #include "parallel/gangs/gang.h"
 
@@ -24,13 +23,15 @@ struct tied_task *tied_take_record(struct tied_runner *runner)
         task = tied_task_of(EXCHANGE(runner->returned, NULL, ACQUIRE));
     if (task) {
         runner->came_back = (struct tied_task *)(void *)task->node.next;
-        for (size_t i = 0; runner->came_back && i < runner->record_size; i += CACHE_LINE)
-            cache_claim((char *)runner->came_back + i);
+        if (runner->came_back)
+            tied_fetch_record(runner, runner->came_back);
         return task;
     }
     task = arena_take(&runner->arena, runner->record_size);
-    if (task)
-        *task = (struct tied_task){.maker = runner};
+    if (task) {
+        memset(task, 0, runner->record_size);
+        task->maker = runner;
+    }
     return task;
 }
 
@@ -72,7 +73,7 @@ static void clear_record(struct tied_task *task)
 
 static void pay_group(struct debts *debts)
 {
-    if (debts->credits > 0) {
+    if (debts->group && debts->credits > 0) {
         struct gang_member *thread = debts->group->runner->thread;
         /* seq_cst: pairs with group_has_ended(), as brood_has_ended() does. */
         if (FETCH_SUB(debts->group->orphaned_broods, debts->credits, SEQ_CST) == debts->credits)
@@ -218,10 +219,13 @@ static void release(struct tied_runner *runner, struct node *node)
 static void make_ready(struct tied_runner *runner, struct node *node)
 {
     struct ordered_task *ordered = ordered_task_of(node);
-    if (ordered->fn)
-        ready_add(&runner->ready, &((struct tied_task *)ordered->argument.pointer)->node);
-    else
+    if (!ordered->fn) {
         release(runner, node);
+        return;
+    }
+    struct tied_task *task = ordered->argument.pointer;
+    tied_fetch_record(runner, task);
+    ready_add(&runner->ready, &task->node);
 }
 
 void tied_pass_separators(struct tied_runner *runner, struct tied_task *task,
@@ -284,8 +288,11 @@ void tied_run_counted(struct tied_runner *runner, struct tied_task *task)
     int64_t start = is_ordered ? rough_clock_now() : 0;
     runner->call(runner, task);
     if (is_ordered) {
+        int64_t work_ns = rough_clock_since(&start);
+        if (task->maker != runner) /* its maker would not have had to fetch its data */
+            work_ns -= work_ns / 2 < SHORTEST_GAP ? work_ns / 2 : SHORTEST_GAP;
         turn_to_brood(runner, task);
-        runner->debts.report.work_ns += rough_clock_since(&start);
+        runner->debts.report.work_ns += work_ns;
     }
     bool is_detached = task->traits & TIED_IS_DETACHED;
     if (is_detached) {

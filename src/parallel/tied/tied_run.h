@@ -1,6 +1,7 @@
 /* tied_run.h: running a tied task, and telling those who wait for it. */
 #pragma once
 
+#include "os/cache.h"
 #include "parallel/spawner.h"
 #include "parallel/tied/tied_task.h"
 
@@ -12,6 +13,13 @@ struct tied_flow {
     bool has_written_all;   /* so each later task reads the key NULL */
     struct tied_flow *next; /* of the runner that has made it */
 };
+
+/* Another thread has had it last. Its lines can come side by side. */
+static inline void tied_fetch_record(const struct tied_runner *runner, const void *record)
+{
+    for (size_t offset = 0; offset < runner->record_size; offset += CACHE_LINE)
+        cache_claim((const char *)record + offset);
+}
 
 /* Run a task that has been taken from a deque, unless it turns out to be in line for a lock. */
 void tied_run(struct tied_runner *runner, struct tied_task *task);

@@ -23,7 +23,8 @@
 /* --- Runners --- */
 
 /* Between the gang's calls, have a zeroed runner join a circle, which was zeroed too. Its records
- * have `record_size` bytes, in whole cache lines, and begin with their task. */
+ * have `record_size` bytes, in whole cache lines. They begin with their task, and the rest is
+ * zeroed at first. */
 void tied_join(struct tied_runner *runner, struct circle *circle, tied_call_fn call,
                size_t record_size) PRIVATE_API(tied_join);
 
@@ -151,10 +152,11 @@ static inline void tied_begin(struct tied_task *task, struct tied_task *anchor,
 }
 
 /* On its parent's thread. */
-static inline void tied_begin_at_home(struct tied_task *task, const struct tied_task *parent,
+static inline void tied_begin_at_home(struct tied_task *child, const struct tied_task *parent,
                                       uint64_t mark)
 {
-    tied_begin(task, LOAD(parent->anchor, RELAXED), LOAD(parent->anchor_generation, RELAXED), mark);
+    tied_begin(child, LOAD(parent->anchor, RELAXED), LOAD(parent->anchor_generation, RELAXED),
+               mark);
 }
 
 /* Whether a task that has returned leaves nothing behind but its record. */

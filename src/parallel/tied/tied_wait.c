@@ -1,6 +1,5 @@
 #include "parallel/tied/tied_wait.h"
 
-#include "os/cache.h"
 #include "os/guard.h"
 #include "parallel/gangs/gang.h"
 
@@ -161,12 +160,6 @@ static const struct steal_rule *rule_of(const struct tied_wait *wait)
     return !wait->task ? &at_barrier : wait->runs_any ? &for_any : &for_descendants;
 }
 
-static void fetch_record(const struct tied_runner *runner, const struct node *node)
-{
-    for (size_t offset = 0; offset < runner->record_size; offset += CACHE_LINE)
-        cache_claim((const char *)node + offset);
-}
-
 /* What it has just made ready is a sibling of the task that it has just run, so that will do. */
 static struct tied_task *take_own(struct tied_runner *runner, uint64_t mark)
 {
@@ -218,7 +211,7 @@ static struct tied_task *steal(struct tied_wait *wait, struct haul *haul)
     if (wait->is_over(wait) || !participant_steal(own, &copy, rule_of(wait)))
         return NULL;
     struct node *node = slot_known_node(&copy);
-    fetch_record(runner, node);
+    tied_fetch_record(runner, node);
     advertise(own); /* its maker has woken only one */
     runner->has_used_deque = true;
     haul->began = rough_clock_now();
