@@ -205,6 +205,15 @@
 /* After a wait that no spin would have outlasted, a member spins for this part of its last time. */
 #define PATIENCE_DECAY 4
 
+/* A member's yield that takes this long has given away a time slice, of which Linux's shortest is
+ * 0.7 ms. */
+#define LOST_SLICE (500 * MICROSECOND)
+
+/* While that goes on, each suspension of yields is this many times the last, up to a limit at which
+ * the slices lost in trying again are a few percent of the time. */
+#define SUSPENSION_GROWTH 4
+#define LONGEST_SUSPENSION (250 * MILLISECOND)
+
 /* About what it takes to start a thread, and twice what it takes to wake one. A gang that assembles
  * gives a busy worker this long to come free. */
 #ifndef ASSEMBLY_NS

@@ -16,6 +16,7 @@ openmp_programs = {
   'loop_calls.c': {'threads': [0]},
   'loops.c': {'emulated': true, 'flags': ['-Wno-maybe-uninitialized']},
   'module.c': {'module': true, 'threads': [0]},
+  'neighbours.c': {'threads': [0]},
   'ordered_loops.c': {'emulated': true},
   'queries.c': {'threads': [2], 'emulated': true},
   'regions.c': {'emulated': true},

@@ -99,6 +99,8 @@ struct gang {
 
     CACHE_ALIGNED ATOMIC(int64_t) spin_ns; /* relaxed, as is the next: either value will do */
     ATOMIC(bool) keeps_threads;
+    ATOMIC(int64_t) yields_resume_at;
+    ATOMIC(int64_t) suspension_ns; /* of yields, the last time */
     struct sched *sched;
     /* Block n > 0 has 2^(n - 1) members, so that none ever moves. A word that counts a member
      * publishes its block, and so does its request. */

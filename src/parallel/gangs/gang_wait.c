@@ -29,6 +29,26 @@ static bool renew(struct member_spin *spin)
     return true;
 }
 
+/* relaxed, here and in the next: these times are hints. */
+static bool may_yield(const struct member_spin *spin)
+{
+    return spin->spin.now >= LOAD(spin->gang->yields_resume_at, RELAXED);
+}
+
+/* The gang does without yields for as long as this one took, or for longer if it has only just
+ * resumed them. Several members may have lost the same slice. */
+static void suspend_yields(struct gang *gang, int64_t began, int64_t now)
+{
+    int64_t since_resumed = began - LOAD(gang->yields_resume_at, RELAXED);
+    if (since_resumed < 0 || LOAD(gang->spin_ns, RELAXED) == NEVER)
+        return;
+    int64_t last = LOAD(gang->suspension_ns, RELAXED);
+    int64_t span = since_resumed < last ? SUSPENSION_GROWTH * last : now - began;
+    span = span < LONGEST_SUSPENSION ? span : LONGEST_SUSPENSION;
+    STORE(gang->suspension_ns, span, RELAXED);
+    STORE(gang->yields_resume_at, now + span, RELAXED);
+}
+
 bool member_spin_turn(struct member_spin *spin)
 {
     if (spin->turns < UNTIMED_TURNS) {
@@ -38,12 +58,15 @@ bool member_spin_turn(struct member_spin *spin)
     }
     if (spin->spin.since == 0)
         spin->spin = spin_begin();
-    if (spin_exceeds(&spin->spin, spin->span) && !renew(spin))
+    if (!may_yield(spin) || (spin_exceeds(&spin->spin, spin->span) && !renew(spin)))
         return false;
     /* Whoever we wait for is then likely to be waiting for this CPU. */
     if (spin->is_crowded || spin_shares_cpu())
         spin->spin.next_yield = spin->spin.now;
+    int64_t began = spin->spin.now;
     spin_turn(&spin->spin);
+    if (spin->spin.now - began > LOST_SLICE)
+        suspend_yields(spin->gang, began, spin->spin.now);
     return true;
 }
 

@@ -9,6 +9,10 @@
  *
  * Waking many members takes longer than a spin. Those who are up would be asleep again before the
  * last had come, and so on for ever. So the time in which others are waking does not count.
+ *
+ * A yield to a thread that never yields back costs a whole time slice, and all the others then wait
+ * for the yielder. A sleeper gets the CPU back as soon as it is woken. So after such a yield, the
+ * gang's members sleep at once for a while.
  */
 #pragma once
 

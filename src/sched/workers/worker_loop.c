@@ -121,6 +121,7 @@ static enum release await_work(struct worker *worker, struct work *work)
             search = search_anywhere(worker);
             idle_since = search.spin.now;
             counters_end_busy(worker_counters(worker), idle_since);
+            may_spin = false; /* a gang's member has done its spinning */
         }
         enum release release =
             sched_is_above_max(sched) ? workers_release(worker, idle_since) : WORKER_STAYS;
