@@ -5,21 +5,10 @@
 #include "sched/this_thread.h"
 #include "sched/workers/wake.h"
 
-/* In a worker that has left. */
-static struct request_for_worker closed;
-
-/* A request's address, with this added, says that it is brief without its being read. */
-#define BRIEF ((uintptr_t)1)
-
 static struct request_for_worker *tagged_request(const struct request_for_worker *request)
 {
-    return (struct request_for_worker *)((uintptr_t)request + (request->is_brief ? BRIEF : 0));
-}
-
-static void answer(struct request_for_worker *tagged, bool is_accepted)
-{
-    struct request_for_worker *request = (struct request_for_worker *)((uintptr_t)tagged & ~BRIEF);
-    request->answer(request, is_accepted);
+    return (struct request_for_worker *)((uintptr_t)request +
+                                         (request->is_brief ? BRIEF_REQUEST : 0));
 }
 
 size_t recruit_end(struct sched *sched)
@@ -45,11 +34,11 @@ enum availability recruit_availability(struct sched *sched, size_t number)
 enum posting recruit_post(struct sched *sched, size_t number, struct request_for_worker *request)
 {
     struct worker *worker = enter_and_find(sched, number);
-    struct request_for_worker *found = worker ? NULL : &closed;
+    struct request_for_worker *found = worker ? NULL : NO_MORE_REQUESTS;
     if (worker)
         (void)CAS(worker->recruitment.request, found, tagged_request(request), SEQ_CST);
     rcu_leave();
-    return !found ? POSTED : found == &closed ? WORKER_IS_GONE : WORKER_IS_ASKED;
+    return !found ? POSTED : found == NO_MORE_REQUESTS ? WORKER_IS_GONE : WORKER_IS_ASKED;
 }
 
 void recruit_wake(struct sched *sched, size_t number, const struct request_for_worker *request)
@@ -103,7 +92,7 @@ bool recruit_serve(struct worker *worker)
     struct sched *sched = worker_sched(worker);
     struct recruitment *own = &worker->recruitment;
     struct request_for_worker *request = LOAD(own->request, RELAXED);
-    bool is_brief = (uintptr_t)request & BRIEF;
+    bool is_brief = (uintptr_t)request & BRIEF_REQUEST;
     if (!request || (!injector_recall_idle_permit(sched->injector, &worker->consumer) && !is_brief))
         return false;
     if (!CAS(own->request, request, NULL, SEQ_CST))
@@ -111,7 +100,7 @@ bool recruit_serve(struct worker *worker)
     recruitment_show(own, WORKER_BUSY);
     counters_begin_busy(worker_counters(worker), clock_now());
     wake_end_search(worker);
-    answer(request, true);
+    request_answer(request, true);
     recruitment_show(own, WORKER_IDLE);
     return true;
 }
@@ -126,16 +115,9 @@ void recruit_serve_brief(struct sched *sched)
 {
     struct worker *worker = own_worker(sched);
     struct request_for_worker *request = worker ? LOAD(worker->recruitment.request, RELAXED) : NULL;
-    if (((uintptr_t)request & BRIEF) && CAS(worker->recruitment.request, request, NULL, SEQ_CST))
-        answer(request, true);
-}
-
-void recruit_close(struct worker *worker)
-{
-    recruitment_show(&worker->recruitment, WORKER_BUSY);
-    struct request_for_worker *request = EXCHANGE(worker->recruitment.request, &closed, SEQ_CST);
-    if (request)
-        answer(request, false);
+    if (((uintptr_t)request & BRIEF_REQUEST) &&
+        CAS(worker->recruitment.request, request, NULL, SEQ_CST))
+        request_answer(request, true);
 }
 
 size_t recruit_own_number(const struct sched *sched)

@@ -22,6 +22,19 @@ struct request_for_worker {
     bool is_brief; /* so that it may delay a job which counts on this worker */
 };
 
+/* A posted request's address has this added if it is brief, which then shows without a read. */
+#define BRIEF_REQUEST ((uintptr_t)1)
+
+/* In place of a request, in a worker that has left. */
+#define NO_MORE_REQUESTS ((struct request_for_worker *)2)
+
+static inline void request_answer(struct request_for_worker *posted, bool is_accepted)
+{
+    struct request_for_worker *request =
+        (struct request_for_worker *)((uintptr_t)posted & ~BRIEF_REQUEST);
+    request->answer(request, is_accepted);
+}
+
 enum availability {
     WORKER_IDLE,
     WORKER_STARTING, /* in the program's hook, which may take any time */
@@ -86,7 +99,14 @@ bool recruit_serve(struct worker *worker);
 void recruit_serve_brief(struct sched *sched);
 
 /* It will take no more requests. Another thread may say so of one that could not be started. */
-void recruit_close(struct worker *worker);
+static inline void recruitment_close(struct recruitment *own)
+{
+    recruitment_show(own, WORKER_BUSY);
+    /* seq_cst: see recruit.c. */
+    struct request_for_worker *request = EXCHANGE(own->request, NO_MORE_REQUESTS, SEQ_CST);
+    if (request)
+        request_answer(request, false);
+}
 
 /* This thread's number as a worker of `sched`, or NO_WORKER. */
 size_t recruit_own_number(const struct sched *sched);

@@ -301,7 +301,7 @@ static void leave(struct worker *worker, bool started)
 {
     struct thread_context *context = &worker->context;
     struct sched *sched = context->sched;
-    recruit_close(worker);
+    recruitment_close(&worker->recruitment);
     wake_end_search(worker);
     context_switch(NULL);
     if (started)

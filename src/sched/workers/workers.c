@@ -112,7 +112,7 @@ static bool start_thread(struct sched *sched, struct item job, bool as_deputy)
     if (has_started)
         return true;
 
-    recruit_close(worker);
+    recruitment_close(&worker->recruitment);
     injector_revoke_idle_permit(sched->injector, &worker->consumer);
     idle_uncount(&sched->idle, counts_of_newcomer(job));
     references_drop(sched);
