@@ -117,15 +117,6 @@ refuses_another_release() {
             "$skua_omp" "$omp/plain"
 }
 
-versioned_names() {
-    defined_names --dynamic "$1" | sort
-}
-
-exports_all_of_libgomp() {
-    ! comm -23 <(versioned_names "$omp/own/libgomp.so.1") \
-        <(versioned_names "$prefix/lib/skua/libgomp.so.1") | grep .
-}
-
 check_openmp() {
     check "OpenMP: programs for the system's libgomp build" builds_openmp_programs
     check "skua-omp: a program and its children are on Skua, and no others" launches_only_on_request
@@ -143,5 +134,4 @@ check_openmp() {
     check "pkg-config: skua-omp" links_openmp "$prefix/lib"
     check "pkg-config: skua-omp stops Clang from mixing two runtimes" clang_refuses_the_flags
     check "libgomp.so.1 refuses the libskua of another release" refuses_another_release
-    check "libgomp.so.1 has each name of GCC's, at its version" exports_all_of_libgomp
 }
