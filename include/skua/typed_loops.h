@@ -1,5 +1,5 @@
 /** @file skua/typed_loops.h
- * Typed loops, reductions, searches and filters: write the body for one index, and call a function.
+ * Typed loops, reductions, scans, searches and filters: write the body for one index, and call it.
  *
  * Each macro declares a static function, and is followed by the body that this runs for each item:
  *
@@ -53,6 +53,17 @@
  */
 #define SKUA_REDUCE(type, name, combine, index, ...) \
     SKUA_LOOP_(SKUA_REDUCE_, type, name, index, combine, __VA_ARGS__)
+
+/**
+ * SKUA_REDUCE() whose body also learns the value of all earlier items, as in skua_scan().
+ *
+ * The body runs twice for each index, and returns the item's own value both times. The first time,
+ * `const type *before` is NULL, and the body should change nothing. The second time, it points to
+ * the value of the earlier items, and the body writes its output. That may replace the item's own
+ * input, but nothing that another item reads.
+ */
+#define SKUA_SCAN(type, name, combine, index, before, ...) \
+    SKUA_LOOP_(SKUA_SCAN_, type, name, index, (combine, before), __VA_ARGS__)
 
 /**
  * Declare `void name(pool, begin, end, type *totals, size_t length, params)`, which adds to the
@@ -194,14 +205,15 @@
         *skua_total_ = combine(*skua_total_, *(const name##_type_ *)skua_next_);                   \
     }
 
-#define SKUA_RUN_REDUCER_(name, identity, list)                                            \
-    SKUA_PACK_(name, list, );                                                              \
-    name##_type_ skua_total_ = identity;                                                   \
-    const skua_reducer skua_reducer_ = {sizeof skua_total_, SKUA_ADDRESS_(identity),       \
-                                        name##_piece_, name##_join_};                      \
-    skua_status skua_ok_ = skua_reduce(skua_pool_, skua_begin_, skua_end_, &skua_reducer_, \
-                                       &skua_args_, SKUA_ADDRESS_(skua_total_), NULL);     \
-    (void)skua_ok_;                                                                        \
+/* After `run` come its arguments between the range and the program's pointer. */
+#define SKUA_RUN_REDUCER_(name, identity, list, run, ...)                                    \
+    SKUA_PACK_(name, list, );                                                                \
+    name##_type_ skua_total_ = identity;                                                     \
+    const skua_reducer skua_reducer_ = {sizeof skua_total_, SKUA_ADDRESS_(identity),         \
+                                        name##_piece_, name##_join_};                        \
+    skua_status skua_ok_ = run(skua_pool_, skua_begin_, skua_end_, __VA_ARGS__, &skua_args_, \
+                               SKUA_ADDRESS_(skua_total_), NULL);                            \
+    (void)skua_ok_;                                                                          \
     return skua_total_
 
 #define SKUA_REDUCE_HEAD_ "its type, its name, a function, its index"
@@ -228,9 +240,54 @@
     SKUA_CALL_ name##_type_ name(skua_pool *skua_pool_, SKUA_SPAN_,                              \
                                  name##_type_ skua_identity_ SKUA_MORE_PARAMS_(list))            \
     {                                                                                            \
-        SKUA_RUN_REDUCER_(name, skua_identity_, list);                                           \
+        SKUA_RUN_REDUCER_(name, skua_identity_, list, skua_reduce, &skua_reducer_);              \
     }                                                                                            \
     SKUA_BODY_OF_(name##_type_, name, size_t index, list)
+
+#define SKUA_COMBINE_IN_(combine, before) combine
+#define SKUA_BEFORE_IN_(combine, before) before
+#define SKUA_SCAN_BODY_(name, index, names, list)                                         \
+    SKUA_BODY_ name##_type_ name##_body_(const name##_type_ *const SKUA_BEFORE_IN_ names, \
+                                         __attribute__((unused))                          \
+                                         size_t index SKUA_EACH_(SKUA_CONSTANT_, list))
+
+/* The body is inlined in both passes, and each keeps only its own side of the test of `before`. */
+#define SKUA_SCAN_PASS_(name, pass, before, list)                                              \
+    SKUA_RANGE_ name##_type_ name##pass(SKUA_SPAN_,                                            \
+                                        name##_type_ skua_total_ SKUA_MORE_PARAMS_(list))      \
+    {                                                                                          \
+        for (size_t skua_i_ = skua_begin_; skua_i_ < skua_end_; skua_i_++)                     \
+            skua_total_ =                                                                      \
+                name##_of_(skua_total_, name##_body_(before, skua_i_ SKUA_MORE_NAMES_(list))); \
+        return skua_total_;                                                                    \
+    }
+
+#define SKUA_SCAN_HEAD_ "its type, its name, a function, its index, its prefix"
+#define SKUA_SCAN_TAKES_ SKUA_REDUCE_TAKES_
+#define SKUA_SCAN_RULE_ SKUA_REDUCE_RULE_
+#define SKUA_SCAN_(type, name, index, names, list)                                               \
+    typedef SKUA_VALUE_(type) name##_type_;                                                      \
+    SKUA_ARGS_(name, , list)                                                                     \
+    SKUA_SCAN_BODY_(name, index, names, list);                                                   \
+    SKUA_BODY_ name##_type_ name##_of_(name##_type_ skua_a_, name##_type_ skua_b_)               \
+    {                                                                                            \
+        return SKUA_COMBINE_IN_ names(skua_a_, skua_b_);                                         \
+    }                                                                                            \
+    SKUA_SCAN_PASS_(name, _range_, NULL, list)                                                   \
+    SKUA_SCAN_PASS_(name, _write_range_, SKUA_ADDRESS_(skua_total_), list)                       \
+    SKUA_REDUCER_(name, name##_of_, list)                                                        \
+    SKUA_RANGE_ void name##_write_(SKUA_SPAN_, void *skua_prefix_, void *skua_arg_)              \
+    {                                                                                            \
+        SKUA_UNPACK_(name);                                                                      \
+        name##_write_range_(skua_begin_, skua_end_,                                              \
+                            *(name##_type_ *)skua_prefix_ SKUA_MORE_MEMBERS_(list));             \
+    }                                                                                            \
+    SKUA_CALL_ name##_type_ name(skua_pool *skua_pool_, SKUA_SPAN_,                              \
+                                 name##_type_ skua_identity_ SKUA_MORE_PARAMS_(list))            \
+    {                                                                                            \
+        SKUA_RUN_REDUCER_(name, skua_identity_, list, skua_scan, &skua_reducer_, name##_write_); \
+    }                                                                                            \
+    SKUA_SCAN_BODY_(name, index, names, list)
 
 /* SKUA_NUMBER_(type) is the type itself, or a stand-in if it is refused, as in SKUA_VALUE_(). */
 #define SKUA_CLASS_OF_(type) __builtin_classify_type(*(SKUA_VALUE_(type) *)0)
@@ -349,7 +406,7 @@ template <class T> struct skua_number_<T, false> {
     SKUA_CALL_ name##_type_ name(skua_pool *skua_pool_, SKUA_SPAN_ SKUA_MORE_PARAMS_(list))        \
     {                                                                                              \
         static const name##_type_ skua_identity_ = operation##FROM_(name##_type_);                 \
-        SKUA_RUN_REDUCER_(name, skua_identity_, list);                                             \
+        SKUA_RUN_REDUCER_(name, skua_identity_, list, skua_reduce, &skua_reducer_);                \
     }                                                                                              \
     SKUA_BODY_OF_(name##_type_, name, size_t index, list)
 

@@ -103,6 +103,7 @@ for compiler in gcc clang; do
         check_refusal "type of f must be" 'SKUA_MAX(void, f, i, (void)) { return 0; }'
         check_refusal "type of f must be" 'SKUA_ACCUMULATE(large, f, totals, i, (void)) {}'
         check_refusal "type of f must be" 'SKUA_REDUCE(large, f, join, i, (large *, a)) { return *a; }'
+        check_refusal "type of f must be" 'SKUA_SCAN(large, f, join, i, sum, (void)) { return *sum; }'
         check_refusal "type of f must be" 'SKUA_PREDICATE(triple, f, x, (void)) { return x[0]; }'
         [[ $language == c ]] ||
             check_refusal "no reference: pass a pointer" 'SKUA_FOR(f, i, (int &, a)) {}'

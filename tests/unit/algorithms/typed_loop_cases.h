@@ -86,6 +86,15 @@ SKUA_REDUCE(struct place, first_lowest, lower, i, (const int *, x))
     return here;
 }
 
+/* In place: each value becomes the index of the first lowest before it. */
+SKUA_SCAN(struct place, lowest_so_far, lower, i, before, (int *, x))
+{
+    struct place here = {x[i], i};
+    if (before)
+        x[i] = (int)before->index;
+    return here;
+}
+
 SKUA_ACCUMULATE(uint32_t, histogram, counts, i, (const int *, x)(size_t, bins))
 {
     if (bins > 0)
@@ -134,6 +143,20 @@ static inline void check_reductions(skua_pool *pool, size_t begin, size_t end, c
     CHECK(first_equal(pool, begin, end, x, lowest.value - 1) == end);
 }
 
+static inline void check_scan(skua_pool *pool, size_t begin, size_t end, const int *x, int *out)
+{
+    struct place lowest = {INT32_MAX, end};
+    memcpy(out, x, end * sizeof *x);
+    struct place result = lowest_so_far(pool, begin, end, lowest, out);
+    CHECK(memcmp(out, x, begin * sizeof *x) == 0);
+    for (size_t i = begin; i < end; i++) {
+        struct place here = {x[i], i};
+        CHECK(out[i] == (int)lowest.index);
+        lowest = lower(lowest, here);
+    }
+    CHECK(result.value == lowest.value && result.index == lowest.index);
+}
+
 static inline void check_histogram(skua_pool *pool, size_t count, const int *x, size_t bins)
 {
     uint32_t counts[600] = {7};
@@ -171,6 +194,7 @@ static inline void check_typed_loops(skua_pool *pool, size_t count, uint64_t see
     for (size_t i = 0; i < count; i++)
         CHECK(x[i] == (int)(scramble(seed, i) % 2001) + offsets.each[i % 100]);
     check_reductions(pool, seed % (count + 1), count, x);
+    check_scan(pool, seed % (count + 1), count, x, x + count);
     check_histogram(pool, count, x, seed % 5 ? seed % 600 : 0);
     check_predicate(pool, count, x, x + count, (int)(seed % 2400) - 1200);
     free(x);
