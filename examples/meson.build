@@ -1,4 +1,6 @@
 psort = executable('psort', 'psort.c', dependencies: skua_dep)
+sat = executable('sat', 'sat.c', dependencies: skua_dep)
+suffixes = executable('suffixes', 'suffixes.c', dependencies: skua_dep)
 executable('typos', 'tutorial/typos.c')
 
 zlib = dependency('zlib', required: false)

@@ -8,6 +8,8 @@ foreach name, programs : {
   'cholesky': ['cholesky'],
   'hashd': ['hashd', 'hashd_load'],
   'pgz': ['pgz'],
+  'sat': ['sat'],
+  'suffixes': ['suffixes'],
   'treesum': ['treesum'],
 }
   if is_variable(name)
