@@ -48,8 +48,13 @@ static inline struct estimate grain_estimate(uintptr_t body, size_t length)
 
 void grain_correct(const struct estimate *estimate, int64_t work_ns, bool is_clumped);
 
+/* All threads read an entry, so it is left alone while it is near enough. Among loops that would
+ * not be shared at twice the cost, any figure is. */
 static inline void grain_learn(const struct estimate *estimate, int64_t work_ns, bool is_clumped)
 {
+    if (estimate->work_ns > 0 && estimate->work_ns < NEVER_SHARED_NS / 2 &&
+        work_ns < NEVER_SHARED_NS / 2)
+        return;
     if (work_ns * 4 < estimate->work_ns * 3 || work_ns * 2 >= estimate->work_ns * 3 ||
         is_clumped != estimate->is_clumped)
         grain_correct(estimate, work_ns, is_clumped);

@@ -2,6 +2,7 @@
 
 #include "parallel/series.h"
 #include "parallel/shared_loop.h"
+#include "sched/steal/fork.h"
 
 /* Each takes a cache line of every team's record. */
 #define MOST_SPARE_SHARES 1024
@@ -48,6 +49,18 @@ static void run_whole(void *arg)
     loop->code = loop_run_piece(loop->spec, loop->units, (struct range){0, loop->units.count}, 0);
 }
 
+/* Inside a recursion a frame would cost more than a short loop does, because it offers the thread's
+ * tasks to thieves, and their syncs are then slow. */
+static inline void run_on_caller(struct loop *loop, void (*run)(void *))
+{
+    if (fork_is_set_up_for(loop->sched))
+        run(loop);
+    else if (loop->estimate.work_ns > 0 && loop->estimate.work_ns < WORTH_SHARING_NS)
+        visit_run_briefly(loop->sched, run, loop);
+    else
+        visit_run(loop->sched, run, loop);
+}
+
 size_t loop_participants(struct sched *sched, size_t max_participants)
 {
     size_t width = sched ? default_size_for_loop(sched) : 1;
@@ -89,7 +102,7 @@ int loop_run(struct sched *sched, const struct loop_spec *spec)
                                              least(loop.units.count, MOST_SHARES));
     loop.progress_due = spec->options.progress ? clock_now() + PROGRESS_INTERVAL : NEVER;
     if (loop.most_participants == 1 && !spec->options.progress) {
-        visit_run(sched, run_whole, &loop);
+        run_on_caller(&loop, run_whole);
         return loop.code;
     }
 
@@ -101,8 +114,7 @@ int loop_run(struct sched *sched, const struct loop_spec *spec)
     if (homes > 0 && shared_loop_run(&loop, homes, &loop.estimate)) {
         series_note(&loop.estimate, rough_clock_since(&start), loop.was_deserted);
     } else {
-        bool is_brief = loop.estimate.work_ns > 0 && loop.estimate.work_ns < WORTH_SHARING_NS;
-        (is_brief ? visit_run_briefly : visit_run)(sched, run_alone, &loop);
+        run_on_caller(&loop, run_alone);
         series_note(&loop.estimate, loop.work_ns, false);
     }
     if (loop.code == 0)

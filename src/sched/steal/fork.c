@@ -72,6 +72,20 @@ void fork_leave_inherited_pools(void)
     implicit.scope = NULL;
 }
 
+bool fork_is_set_up_for(const struct sched *sched)
+{
+    struct thread_context *context = this_thread.current;
+    if (!context || context->sched != sched || this_thread.frame_count > context->frames)
+        return false;
+    /* A worker stays in its pool, a sealed frame outlasts its fibers (N3), and an implicit visit
+     * begins again with the next spawn. */
+    if (!context->is_worker && !frame_newest_seal() && this_thread.frame != &implicit.frame)
+        return false;
+    const struct environment *env = &context_scope(context)->env;
+    return env->stop == this_thread.stop && env->pool_chain == this_thread.pool_chain &&
+           (deque_unsynced(&context->victim.deque) == 0 || env->fp == fp_mode_get());
+}
+
 slot *fork_find_slot(struct sched *fallback)
 {
     if (!this_thread.current && !begin_implicit_visit(fallback))

@@ -18,3 +18,7 @@ slot *fork_find_slot(struct sched *fallback);
 /* In a new child, where this thread is outside every pool. Its spawns must not go to an inherited
  * deque, nor its waits heed the parent's stop requests. */
 void fork_leave_inherited_pools(void);
+
+/* Whether a call that begins here can do without visit_run(), which would change nothing: spawns go
+ * to `sched` under the present environment, and will do so whichever other fiber's frame ends. */
+bool fork_is_set_up_for(const struct sched *sched);

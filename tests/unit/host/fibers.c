@@ -339,6 +339,29 @@ Test(fibers, pass_on_the_stop_request_of_their_job)
     close_pool(pool);
 }
 
+static void outlast_the_run(size_t begin, size_t end, void *unused)
+{
+    (void)begin, (void)end, (void)unused;
+    yield();
+    CHECK(fibers[0].has_ended && skua_loop_participants(NULL, NULL) == 3);
+}
+
+static void loop_inside_anothers_run(size_t number)
+{
+    if (number == 0)
+        skua_run(pools[0], yield_once, NULL);
+    else
+        skua_for(pools[0], 0, 1, outlast_the_run, NULL);
+}
+
+Test(fibers, keep_the_pool_of_a_loop_that_outlasts_a_run)
+{
+    set_skua_threads("1");
+    pools[0] = open_pool(3);
+    interleave(2, loop_inside_anothers_run, true);
+    close_pool(pools[0]);
+}
+
 /* The second fiber's first task outlives the run. The others lie on it, and begin a visit. */
 static void spawn_on_a_leftover(size_t number)
 {

@@ -45,7 +45,21 @@ Test(grain, an_estimate_rises_at_once_and_falls_slowly)
     cr_assert_gt(expected_ns(LENGTH), ALWAYS_SHARED_NS);
     for (int i = 0; i < 40; i++)
         observe(LENGTH, 200);
-    cr_assert_lt(expected_ns(LENGTH), 300);
+    cr_assert_lt(expected_ns(LENGTH), NEVER_SHARED_NS / 2);
+}
+
+/* Every thread of a recursion may run such loops, and a store takes the line from them all. */
+Test(grain, tiny_loops_of_uneven_cost_leave_their_estimate_alone)
+{
+    observe(LENGTH, 100);
+    int64_t first = expected_ns(LENGTH);
+    cr_assert_gt(first, 0);
+    observe(LENGTH, 20);
+    cr_assert_eq(expected_ns(LENGTH), first);
+    observe(LENGTH, NEVER_SHARED_NS / 2 - 1);
+    cr_assert_eq(expected_ns(LENGTH), first);
+    observe(LENGTH, NEVER_SHARED_NS);
+    cr_assert_gt(expected_ns(LENGTH), first);
 }
 
 Test(grain, an_interrupt_does_not_make_a_tiny_loop_look_long)

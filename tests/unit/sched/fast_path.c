@@ -48,6 +48,40 @@ Test(fast_path, a_visitor_makes_no_allocation_lock_or_system_call)
     cr_assert_gt(slow_paths, 0, "the shims see nothing");
 }
 
+static void no_work(size_t begin, size_t end, void *unused)
+{
+    (void)begin, (void)end, (void)unused;
+}
+
+SKUA_VOID_TASK(loop_at_each_leaf, (size_t, leaves))
+{
+    if (leaves == 1) {
+        skua_for(NULL, 0, 8, no_work, NULL);
+        return;
+    }
+    SKUA_SPAWN(half, loop_at_each_leaf, leaves / 2);
+    loop_at_each_leaf(leaves - leaves / 2);
+}
+
+static void measure_loops(void *unused)
+{
+    skua_task outermost;
+    skua_spawn(&outermost, nothing, unused);
+    size_t slow_before = slow_paths;
+    loop_at_each_leaf(LEAVES);
+    CHECK(slow_paths - slow_before < LEAVES / 1000);
+    skua_sync(&outermost);
+}
+
+Test(fast_path, holds_around_loops_that_are_not_shared)
+{
+    set_skua_threads("1");
+    measure_loops(NULL);
+    skua_pool *pool = open_pool(1);
+    run_as_job(pool, measure_loops, NULL);
+    close_pool(pool);
+}
+
 /* The deque's storage comes in pieces, and some of these trees straddle two. */
 static void measure_trees_at_each_depth(void *unused)
 {
