@@ -100,6 +100,7 @@ EXPORTED void GOMP_task_reduction_remap(size_t count, size_t originals, void **a
 
 struct shared_copies {
     ATOMIC(struct shared_copies *) next;
+    bool has_ended; /* member 0's. A scope outlasts the constructs inside it. */
 };
 
 void tasks_begin_workshare_reductions(struct member *member, uintptr_t *array)
@@ -125,12 +126,29 @@ void tasks_begin_workshare_reductions(struct member *member, uintptr_t *array)
     group->is_for_workshare = true;
 }
 
-/* Once no member can need them. relaxed: a barrier has ordered the links. */
+/* relaxed, here and below: a barrier has ordered the links up to the member's own. */
+static void end_innermost_copies(struct member *member)
+{
+    struct shared_copies *copies = LOAD(member->region->tasks.copies, RELAXED);
+    struct shared_copies *innermost = copies;
+    while (copies != member->tasks.copies) {
+        copies = LOAD(copies->next, RELAXED);
+        innermost = copies->has_ended ? innermost : copies;
+    }
+    innermost->has_ended = true;
+}
+
+/* Those before `kept` that have ended, or all if that is NULL. */
 static void free_copies_before(struct region *region, const struct shared_copies *kept)
 {
-    for (struct shared_copies *oldest; (oldest = LOAD(region->tasks.copies, RELAXED)) != kept;) {
-        STORE(region->tasks.copies, LOAD(oldest->next, RELAXED), RELAXED);
-        free(oldest);
+    ATOMIC(struct shared_copies *) *link = &region->tasks.copies;
+    for (struct shared_copies *copies; (copies = LOAD(*link, RELAXED)) != kept;) {
+        if (kept && !copies->has_ended) {
+            link = &copies->next;
+            continue;
+        }
+        STORE(*link, LOAD(copies->next, RELAXED), RELAXED);
+        free(copies);
     }
 }
 
@@ -144,6 +162,8 @@ EXPORTED void GOMP_workshare_task_reduction_unregister(bool is_cancelled)
 {
     struct member *member = this_member;
     taskgroup_end(member);
-    if (!is_cancelled && !region_barrier(member) && member->index == 0)
-        free_copies_before(member->region, member->tasks.copies);
+    if (is_cancelled || region_barrier(member) || member->index != 0)
+        return;
+    end_innermost_copies(member);
+    free_copies_before(member->region, member->tasks.copies);
 }

@@ -28,7 +28,8 @@ void GOMP_parallel_end(void);
 enum {
     MOST_THREADS = 9,
     LOOPS_IN_FLIGHT = 20,
-    MOST_CHUNKS = 3000
+    MOST_CHUNKS = 3000,
+    MOST_PIECES = 100 * MOST_CHUNKS
 };
 
 /* Iterations by their numbers, from 0. */
@@ -48,6 +49,8 @@ struct loop {
     size_t piece_count;
     struct piece *pieces;
 };
+
+static struct piece pieces[LOOPS_IN_FLIGHT][MOST_PIECES];
 
 static ull of_any_magnitude(struct rng *rng, ull most)
 {
@@ -82,8 +85,6 @@ static struct loop random_loop(struct rng *rng)
     if (loop.kind != omp_sched_dynamic && rng_below(rng, 2))
         loop.chunk = loop.kind == omp_sched_guided; /* the default */
     loop.slow_iteration = rng_below(rng, 8) == 0 ? rng_below(rng, loop.count | 1) : ULLONG_MAX;
-    loop.pieces = malloc(100 * MOST_CHUNKS * sizeof *loop.pieces);
-    CHECK(loop.pieces);
     return loop;
 }
 
@@ -138,7 +139,7 @@ static void run_own_part(struct loop *loop, bool starts)
     for (struct piece piece; take(loop, starts, &piece); previous = piece, starts = false) {
         check_piece(loop, piece, previous);
         size_t place = __atomic_fetch_add(&loop->piece_count, 1, __ATOMIC_RELAXED);
-        CHECK(place < 100 * MOST_CHUNKS);
+        CHECK(place < MOST_PIECES);
         loop->pieces[place] = piece;
         if (piece.first <= loop->slow_iteration && loop->slow_iteration < piece.end)
             sched_yield();
@@ -162,7 +163,6 @@ static void check_each_ran_once(struct loop *loop)
         reached = loop->pieces[i].end;
     }
     CHECK(reached == loop->count);
-    free(loop->pieces);
 }
 
 static void each_iteration_runs_once(void)
@@ -172,8 +172,10 @@ static void each_iteration_runs_once(void)
     for (size_t round = test_size(150, 10000); round > 0; round--) {
         struct loop loops[LOOPS_IN_FLIGHT];
         size_t count = 1 + rng_below(&rng, LOOPS_IN_FLIGHT);
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
             loops[i] = random_loop(&rng);
+            loops[i].pieces = pieces[i];
+        }
         threads = rng_below(&rng, 3) > 0 ? threads : 1 + (int)rng_below(&rng, MOST_THREADS);
 #pragma omp parallel num_threads(threads)
         for (size_t i = 0; i < count; i++)
@@ -196,7 +198,7 @@ static void old_compilers_start_a_region_with_its_loop(void)
     for (int i = 0; i < 3; i++) {
         struct loop loop = {false, 90, -10,
                             -3,    34, (omp_sched_t)(omp_sched_static + i),
-                            true,  2,  .pieces = malloc(34 * sizeof *loop.pieces)};
+                            true,  2,  .pieces = pieces[0]};
         starts[i](go_on, &loop, 3, 90, -10, -3, 2);
         go_on(&loop);
         GOMP_parallel_end();
