@@ -172,33 +172,3 @@ void omp_fulfill_event(uintptr_t event)
     if (!task || !tied_fulfil(&task->tied))
         fatal("omp_fulfill_event: the event is invalid, or has been fulfilled already");
 }
-
-/* --- A member's records --- */
-
-static void call_task(struct tied_runner *runner, struct tied_task *task)
-{
-    task_call(runner, task);
-}
-
-void tasks_add_member(struct member *member)
-{
-    struct member_tasks *tasks = &member->tasks;
-    tied_join(&tasks->runner, &member->region->tasks.circle, call_task,
-              ARGUMENT_OFFSET + ARGUMENT_ROOM);
-    tied_init_root(&tasks->runner, &member->implicit.tied, &tasks->outermost.tied);
-}
-
-void tasks_destroy(struct region *region)
-{
-    tasks_end_region(region);
-    for (size_t i = 0; i < region->capacity; i++) {
-        struct member_tasks *tasks = &region->members[i]->tasks;
-        for (struct taskgroup *group = tasks->unused_groups, *next; group; group = next) {
-            next = group->next_unused;
-            free(group);
-        }
-        for (struct task *task = tasks->with_annex; task; task = task->next_with_annex)
-            free(task->annex);
-        tied_destroy(&tasks->runner);
-    }
-}

@@ -32,13 +32,14 @@ static inline void tasks_help(struct member *member)
 /* A member of a cancelled region may have jumped out of its taskgroups. */
 void tasks_leave_groups(struct member *member);
 
-void tasks_free_copies(struct region *region);
+/* Free the copies of task reductions that are older than `kept`, once no member can need them. */
+void tasks_free_copies(struct region *region, const struct shared_copies *kept);
 
 /* On the leader, once all members have finished. */
 static inline void tasks_end_region(struct region *region)
 {
     if (LOAD(region->tasks.copies, RELAXED)) /* relaxed: the end of the call orders it */
-        tasks_free_copies(region);
+        tasks_free_copies(region, NULL);
 }
 
 /* Free what they have. No region is running. */

@@ -98,11 +98,6 @@ EXPORTED void GOMP_task_reduction_remap(size_t count, size_t originals, void **a
  * form a list, as the members of a cancelled region may be any number of constructs apart.
  */
 
-struct shared_copies {
-    ATOMIC(struct shared_copies *) next;
-    bool has_ended; /* member 0's. A scope outlasts the constructs inside it. */
-};
-
 void tasks_begin_workshare_reductions(struct member *member, uintptr_t *array)
 {
     struct reductions *reductions = (struct reductions *)(void *)array;
@@ -138,25 +133,6 @@ static void end_innermost_copies(struct member *member)
     innermost->has_ended = true;
 }
 
-/* Those before `kept` that have ended, or all if that is NULL. */
-static void free_copies_before(struct region *region, const struct shared_copies *kept)
-{
-    ATOMIC(struct shared_copies *) *link = &region->tasks.copies;
-    for (struct shared_copies *copies; (copies = LOAD(*link, RELAXED)) != kept;) {
-        if (kept && !copies->has_ended) {
-            link = &copies->next;
-            continue;
-        }
-        STORE(*link, LOAD(copies->next, RELAXED), RELAXED);
-        free(copies);
-    }
-}
-
-void tasks_free_copies(struct region *region)
-{
-    free_copies_before(region, NULL);
-}
-
 /* Member 0 has combined the copies, and the barrier shows the others its result. */
 EXPORTED void GOMP_workshare_task_reduction_unregister(bool is_cancelled)
 {
@@ -165,5 +141,5 @@ EXPORTED void GOMP_workshare_task_reduction_unregister(bool is_cancelled)
     if (is_cancelled || region_barrier(member) || member->index != 0)
         return;
     end_innermost_copies(member);
-    free_copies_before(member->region, member->tasks.copies);
+    tasks_free_copies(member->region, member->tasks.copies);
 }

@@ -23,3 +23,8 @@ struct reductions {
 
 /* Give the member's innermost taskgroup these reductions. */
 void reductions_register(struct member *member, struct reductions *reductions);
+
+struct shared_copies {
+    ATOMIC(struct shared_copies *) next;
+    bool has_ended; /* member 0's. A scope outlasts the constructs inside it. */
+};

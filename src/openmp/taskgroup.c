@@ -17,14 +17,6 @@ struct taskgroup *taskgroup_begin(struct member *member)
     return group;
 }
 
-void taskgroup_end(struct member *member)
-{
-    struct taskgroup *group = taskgroup_innermost(member);
-    tied_close_group(&member->tasks.runner, &member->task->tied, task_call);
-    group->next_unused = member->tasks.unused_groups;
-    member->tasks.unused_groups = group;
-}
-
 EXPORTED void GOMP_taskgroup_start(void)
 {
     taskgroup_begin(member_current());
@@ -33,29 +25,4 @@ EXPORTED void GOMP_taskgroup_start(void)
 EXPORTED void GOMP_taskgroup_end(void)
 {
     taskgroup_end(this_member);
-}
-
-/* --- Cancellation. seq_cst, as the specification has it flush. --- */
-
-void tasks_cancel_group(struct member *member)
-{
-    struct taskgroup *group = taskgroup_innermost(member);
-    while (group->is_for_workshare)
-        group = taskgroup_outer(group);
-    if (taskgroup_outer(group))
-        STORE(group->is_cancelled, true, SEQ_CST);
-}
-
-bool tasks_are_cancelled(struct member *member)
-{
-    struct taskgroup *group = taskgroup_innermost(member);
-    while (group && !LOAD(group->is_cancelled, SEQ_CST))
-        group = taskgroup_outer(group);
-    return group || region_is_cancelled(member->region);
-}
-
-void tasks_leave_groups(struct member *member)
-{
-    while (taskgroup_innermost(member) != &member->tasks.outermost)
-        taskgroup_end(member);
 }

@@ -1,6 +1,7 @@
 /* taskgroup.h: the taskgroups of the task that a member is running. */
 #pragma once
 
+#include "openmp/explicit_task.h"
 #include "openmp/task.h"
 
 static inline struct taskgroup *taskgroup_of(struct tied_group *tied)
@@ -19,4 +20,11 @@ static inline struct taskgroup *taskgroup_outer(const struct taskgroup *group)
 }
 
 struct taskgroup *taskgroup_begin(struct member *member);
-void taskgroup_end(struct member *member);
+
+static inline void taskgroup_end(struct member *member)
+{
+    struct taskgroup *group = taskgroup_innermost(member);
+    tied_close_group(&member->tasks.runner, &member->task->tied, task_call);
+    group->next_unused = member->tasks.unused_groups;
+    member->tasks.unused_groups = group;
+}

@@ -43,6 +43,8 @@ circles_exit() {
 
 check "a chain of calls is allowed" circles_exit 0 a:b b:c c:d
 check "a circle of calls is refused" circles_exit 1 a:b b:c c:a
-check "the library's own files form no circle" "$scripts/check-circles" "$1"
+for archive; do
+    check "the files of ${archive##*/} form no circle" "$scripts/check-circles" "$archive"
+done
 
 finish

@@ -1,4 +1,8 @@
-test('layers', find_program('layers.sh'), args: skua_objects, protocol: 'tap', suite: 'scripts')
+archives = [skua_objects]
+if is_variable('openmp_library')
+  archives += static_library('openmp-objects', objects: openmp_library.extract_all_objects(recursive: false))
+endif
+test('layers', find_program('layers.sh'), args: archives, protocol: 'tap', suite: 'scripts')
 
 if is_variable('psort')
   test('psort', find_program('psort.sh'), args: psort, protocol: 'tap', suite: 'examples', timeout: 120)
