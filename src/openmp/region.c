@@ -80,7 +80,7 @@ static void forget_gangs(struct region *region)
     region->gang = region->kept_gang = NULL;
     for (size_t i = 0; i < region->capacity; i++) {
         region->members[i]->thread = NULL;
-        tied_begin_call(&region->members[i]->tasks.runner, NULL);
+        tied_begin_call(&region->members[i]->tasks.runner, NULL, false);
         if (region->members[i]->led)
             forget_gangs(region->members[i]->led);
     }

@@ -12,7 +12,7 @@ void tasks_add_member(struct member *member);
 /* On the member's own thread, once it has its `thread`. */
 static inline void tasks_begin_implicit(struct member *member)
 {
-    tied_begin_call(&member->tasks.runner, member->thread);
+    tied_begin_call(&member->tasks.runner, member->thread, member->region->facts.level > 0);
     member->tasks.copies = NULL;
 }
 

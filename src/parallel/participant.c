@@ -64,6 +64,12 @@ static bool allows(const struct steal_rule *rule, struct participant *own, const
     return !rule->may_take || rule->may_take(own, node);
 }
 
+static bool are_alike(const struct steal_rule *rule, const struct node *one,
+                      const struct node *other)
+{
+    return !rule->are_alike || rule->are_alike(one, other);
+}
+
 /* acquire and release: pair with each other, so that the last taker has read its links. */
 static bool begin_taking_overflow(struct circle *circle)
 {
@@ -90,7 +96,8 @@ static size_t take_overflow(struct participant *own, const struct steal_rule *ru
         if (!rest || most == 0)
             return rest != NULL;
         size_t count = 0;
-        for (; rest && count < most; rest = rest->next)
+        for (struct node *head = rest; rest && count < most && are_alike(rule, head, rest);
+             rest = rest->next)
             slot_set_node(&batch[count++], rest);
         if (before)
             before->next = rest;
@@ -129,12 +136,24 @@ static size_t batch_size(struct participant *own, const struct steal_rule *rule)
     return least(STEAL_BATCH, next ? 1 + slots_left_in_chunk(next) : 1);
 }
 
+static void reverse_nodes(slot *batch, size_t count)
+{
+    for (slot *low = batch, *high = batch + count - 1; low < high; low++, high--) {
+        struct node *node = slot_known_node(low);
+        slot_set_node(low, slot_known_node(high));
+        slot_set_node(high, node);
+    }
+}
+
 static bool steal_batch(struct participant *own, struct participant *victim,
                         const struct peek *oldest, slot *copy, const struct steal_rule *rule)
 {
     slot batch[STEAL_BATCH];
     size_t most = oldest->end - oldest->index > 2 ? batch_size(own, rule) : 1;
-    return keep_batch(own, batch, deque_steal_copies(&victim->deque, oldest, batch, most), copy);
+    size_t count = deque_steal_copies(&victim->deque, oldest, batch, most);
+    if (count > 1 && !are_alike(rule, slot_node(&batch[0]), slot_node(&batch[count - 1])))
+        reverse_nodes(batch, count); /* as keeping it reverses it again */
+    return keep_batch(own, batch, count, copy);
 }
 
 enum sweep_result {

@@ -48,7 +48,7 @@ struct circle {
     const struct help_signal *signal;
 };
 
-/* What a thief may take, and for how long it tries. Either function may be NULL. */
+/* What a thief may take, and for how long it tries. Any function may be NULL. */
 struct steal_rule {
     bool (*must_leave)(struct participant *own);
     /* For a circle that has only nodes. The node may have been taken and reused meanwhile, in which
@@ -56,6 +56,9 @@ struct steal_rule {
     bool (*may_take)(struct participant *own, const struct node *node);
     /* The answer holds for that node alone. Such a thief takes no batch, and never withdraws. */
     bool is_choosy;
+    /* Whether a choosy thief that may take the one could take the other. A batch that is not all
+     * alike keeps its order, or it could bury a node under one that its waiter may not take. */
+    bool (*are_alike)(const struct node *one, const struct node *other);
 };
 
 void circle_add(struct circle *circle, struct participant *participant);

@@ -129,6 +129,60 @@ static void a_waiter_steals_a_descendant(void)
     }
 }
 
+/* The thief's batch has tasks that need the lock, then the child, and then tasks that the waiter
+ * cannot tell are its descendants. */
+static void a_thief_does_not_bury_the_child_of_a_task_that_holds_a_lock(void)
+{
+    struct gate made = GATE_INIT;
+    struct gate stolen = GATE_INIT;
+    omp_lock_t lock;
+    omp_init_lock(&lock);
+    int count = 0;
+#pragma omp parallel num_threads(2)
+    if (omp_get_thread_num() == 1) {
+        gate_wait(&made);
+    } else {
+#pragma omp task
+        {
+            gate_open(&stolen);
+            omp_set_lock(&lock);
+            omp_unset_lock(&lock);
+        }
+#pragma omp task if (0)
+        {
+            omp_set_lock(&lock);
+#pragma omp task
+            COUNT(count);
+#pragma omp task if (0)
+            for (int i = 0; i < 300; i++) {
+#pragma omp task
+                if (omp_get_thread_num() == 1)
+                    gate_open(&stolen);
+            }
+            gate_open(&made);
+            gate_wait(&stolen);
+#pragma omp taskwait
+            CHECK(count == 1);
+            omp_unset_lock(&lock);
+        }
+    }
+    omp_destroy_lock(&lock);
+}
+
+static void a_team_of_one_defers_its_tasks_and_runs_the_newest_first(void)
+{
+    int digits = 0;
+#pragma omp parallel num_threads(1)
+    {
+        for (int i = 1; i <= 3; i++) {
+#pragma omp task
+            digits = 10 * digits + i;
+        }
+        CHECK(digits == 0);
+    }
+    CHECK(digits == 321);
+}
+
 static void taskwait_does_not_wait_for_a_grandchild(void)
 {
     omp_event_handle_t event = 0;
@@ -271,6 +325,24 @@ static void a_producer_never_waits_for_an_event_of_its_own(void)
     CHECK(count == 20001);
 }
 
+static void fulfilled_tasks_do_not_pile_up_while_the_team_is_busy(void)
+{
+    struct gate gate = GATE_INIT;
+    size_t before = bytes_in_use();
+    int count = 0;
+#pragma omp parallel
+    {
+        for (int i = 0; i < 100000 && omp_get_thread_num() == 0; i++) {
+            omp_event_handle_t event = 0;
+#pragma omp task detach(event)
+            COUNT(count);
+            omp_fulfill_event(event);
+        }
+        gate_meet(&gate, (size_t)omp_get_num_threads());
+    }
+    CHECK(count == 100000 && bytes_in_use() < before + BOUND);
+}
+
 /* --- The dependences of later compilers, in their arrays --- */
 
 #define WORD(number) ((void *)(uintptr_t)(number)) /* NOLINT(performance-no-int-to-ptr) */
@@ -364,11 +436,14 @@ int main(void)
     RUN(a_task_has_its_own_settings_and_knows_what_it_is);
     RUN(every_member_takes_a_task_from_a_maker_that_is_busy);
     RUN(a_waiter_steals_a_descendant);
+    RUN(a_thief_does_not_bury_the_child_of_a_task_that_holds_a_lock);
+    RUN(a_team_of_one_defers_its_tasks_and_runs_the_newest_first);
     RUN(taskwait_does_not_wait_for_a_grandchild);
     RUN(a_chain_of_tasks_that_do_not_wait_takes_bounded_memory_and_stack);
     RUN(a_producer_does_not_run_far_ahead);
     RUN(any_thread_may_fulfil_an_event);
     RUN(a_producer_never_waits_for_an_event_of_its_own);
+    RUN(fulfilled_tasks_do_not_pile_up_while_the_team_is_busy);
     RUN(all_memory_is_ordered_with_every_dependence);
     RUN(an_inoutset_runs_together_and_apart_from_readers);
     return 0;

@@ -136,6 +136,21 @@ static bool is_ready(struct tied_wait *wait)
     return LOAD(task->is_ready, SEQ_CST); /* seq_cst: pairs with tied_run() */
 }
 
+static bool has_no_overflow(struct tied_wait *wait)
+{
+    return !circle_has_overflow(wait->runner->participant.circle);
+}
+
+/* A detached task that has run keeps its record until a runner ends it, and all may be busy. */
+static void end_fulfilled_children(struct tied_runner *runner, struct tied_task *parent)
+{
+    if (runner->at_once < MOST_NESTED_AT_ONCE && tied_has_many_children(runner, parent)) {
+        runner->at_once++;
+        tied_work_towards(&(struct tied_wait){runner, parent, has_no_overflow, NULL, false});
+        runner->at_once--;
+    }
+}
+
 /* False if memory has run out. */
 static bool submit_counted(struct tied_runner *runner, struct tied_task *task,
                            const struct tied_terms *terms, bool is_undeferred)
@@ -165,21 +180,25 @@ static bool submit_counted(struct tied_runner *runner, struct tied_task *task,
         runner->at_once--;
         tied_settle(runner);
     }
-    runner->has_put_off |= !runner->thread; /* no barrier may ever come */
+    runner->has_put_off |= !runner->defers; /* no barrier may ever come */
     tied_catch_up(runner, parent);
     return true;
 }
 
-/* Unless a timeline is to show its dependencies. */
+/* For a runner that is alone, the program's order meets every dependency at no cost. But a timeline
+ * is to show them. */
 static bool is_best_run_at_once(struct tied_runner *runner, struct tied_task *parent)
 {
-    return !runner->thread && !span_is_recording() && !tied_should_defer(runner, parent);
+    return !runner->thread && !span_is_recording() &&
+           (runner->at_once < MOST_NESTED_AT_ONCE || !tied_should_defer(runner, parent));
 }
 
 FLATTENED bool tied_submit(struct tied_runner *runner, struct tied_task *task,
                            const struct tied_terms *terms)
 {
     struct tied_task *parent = tied_parent_of(task);
+    if (terms->is_detached && terms->count == 0)
+        end_fulfilled_children(runner, parent);
     if (terms->count == 0)
         return submit_counted(runner, task, terms,
                               terms->is_undeferred || !tied_should_defer(runner, parent));

@@ -90,6 +90,7 @@ struct tied_runner {
     CACHE_ALIGNED struct tied_task *unused;
     uint64_t deep_from;     /* a push below this index leaves the deque shallow */
     unsigned at_once;       /* how many tasks on its stack have been run at once */
+    bool defers;            /* by choice, and not only what it cannot run at once */
     bool has_put_off;       /* a task that it would rather have run at once */
     bool has_used_deque;    /* since it was last drained */
     struct tied_wait *wait; /* for which it is looking at others' tasks */

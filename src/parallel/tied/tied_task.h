@@ -41,11 +41,14 @@ static inline void tied_init_root(struct tied_runner *runner, struct tied_task *
     STORE(group->opener, root, RELAXED);
 }
 
-/* Begin a call of the gang, or with `thread` as NULL a stretch alone. */
-static inline void tied_begin_call(struct tied_runner *runner, struct gang_member *thread)
+/* Begin a call of the gang, or with `thread` as NULL a stretch alone. Only such a stretch may end
+ * without a drain, and it then leaves no task for later that it can run. */
+static inline void tied_begin_call(struct tied_runner *runner, struct gang_member *thread,
+                                   bool will_drain)
 {
     if (runner->thread != thread)
         runner->thread = thread;
+    runner->defers = will_drain;
     runner->deep_from = 0;
 }
 
@@ -111,7 +114,7 @@ static inline bool tied_surely_defers(const struct tied_runner *runner)
 
 static inline bool tied_surely_runs_at_once(const struct tied_runner *runner)
 {
-    return !runner->thread && runner->at_once < MOST_NESTED_AT_ONCE;
+    return !runner->defers && runner->at_once < MOST_NESTED_AT_ONCE;
 }
 
 /* Whether another thread is likely to want the next task, or the stack is too deep to run it. */

@@ -74,12 +74,23 @@ void tied_push_slowly(struct tied_runner *runner, struct tied_task *task)
     participant_push_node(&runner->participant, &task->node);
 }
 
+static uint64_t most_held(const struct tied_runner *runner)
+{
+    return TIED_TASKS_PER_THREAD * tied_width(runner);
+}
+
+bool tied_has_many_children(const struct tied_runner *runner, const struct tied_task *parent)
+{
+    const struct brood *brood = parent->next_brood;
+    /* relaxed: a hint */
+    return brood->count - LOAD(brood->ended_elsewhere, RELAXED) >= most_held(runner);
+}
+
 bool tied_should_defer_slowly(struct tied_runner *runner, struct tied_task *parent)
 {
     struct participant *own = &runner->participant;
-    uint64_t most = TIED_TASKS_PER_THREAD * tied_width(runner);
-    if (runner->thread) {
-        runner->deep_from = deque_top(&own->deque) + most;
+    if (runner->defers) {
+        runner->deep_from = deque_top(&own->deque) + most_held(runner);
         if (tied_bottom(runner) < runner->deep_from)
             return true;
         /* No push or pop may come to answer a thief. relaxed: it would ask again. */
@@ -88,9 +99,7 @@ bool tied_should_defer_slowly(struct tied_runner *runner, struct tied_task *pare
             deque_allow_batches(&own->deque);
         }
     }
-    struct brood *brood = parent->next_brood;
-    if (runner->at_once < MOST_NESTED_AT_ONCE ||
-        brood->count - LOAD(brood->ended_elsewhere, RELAXED) >= most) /* relaxed: a hint */
+    if (runner->at_once < MOST_NESTED_AT_ONCE || tied_has_many_children(runner, parent))
         return false;
     runner->has_put_off = true;
     return true;
@@ -151,9 +160,14 @@ static bool is_before_barrier(struct participant *own, const struct node *node)
     return !gang_has_passed(runner_of(own)->thread);
 }
 
-static const struct steal_rule for_descendants = {is_over, descends_from_waiter, true};
-static const struct steal_rule for_any = {is_over, NULL, false};
-static const struct steal_rule at_barrier = {is_over, is_before_barrier, false};
+static bool are_siblings(const struct node *one, const struct node *other)
+{
+    return tied_parent_of(tied_task_of(one)) == tied_parent_of(tied_task_of(other));
+}
+
+static const struct steal_rule for_descendants = {is_over, descends_from_waiter, true, NULL};
+static const struct steal_rule for_any = {is_over, NULL, false, are_siblings};
+static const struct steal_rule at_barrier = {is_over, is_before_barrier, false, are_siblings};
 
 static const struct steal_rule *rule_of(const struct tied_wait *wait)
 {
@@ -215,7 +229,7 @@ static struct tied_task *steal(struct tied_wait *wait, struct haul *haul)
     advertise(own); /* its maker has woken only one */
     runner->has_used_deque = true;
     haul->began = rough_clock_now();
-    haul->tasks = 1;
+    haul->tasks = tied_task_of(node)->maker != runner; /* to take one back slows nobody down */
     return tied_task_of(node);
 }
 

@@ -204,7 +204,7 @@ struct program : pool_scenario {
 
     void take_part(member &me, gang_member *thread, unsigned first_phase)
     {
-        tied_begin_call(&me.runner, thread);
+        tied_begin_call(&me.runner, thread, thread != nullptr);
         run_phase(me, first_phase);
         if (thread)
             gang_barrier(thread);
