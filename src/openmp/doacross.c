@@ -49,7 +49,7 @@ static struct gang_count *progress_of(const struct doacross *nest, uint64_t chun
 static uint64_t await_progress(struct member *member, uint64_t chunk, uint64_t position)
 {
     struct count_wait wait = {progress_of(&member->workshares.loop.doacross, chunk), position, true,
-                              &member->region->cancelled_at};
+                              loop_call_off(member)};
     uint64_t reached = LOAD(wait.count->value, ACQUIRE); /* pairs with gang_count_raise() */
     return reached >= position ? reached : gang_count_await(member->thread, &wait);
 }

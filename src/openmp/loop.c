@@ -102,6 +102,7 @@ static void begin(struct member *member, const struct loop_request *request, boo
             agree(member, &schedule);
     }
     loop->dealing = dealing_for(schedule, loop->ordering);
+    loop->is_static = loop->dealing == DEALT_IN_TURN;
     loop->next_chunk = member->index;
     loop->drawn = (struct parts){0, 0};
     cut_into_chunks(loop, schedule.chunk, member->size);

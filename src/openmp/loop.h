@@ -49,6 +49,13 @@ static inline bool loop_next(loop_value *first, loop_value *end)
 /* Leave the loop, without a barrier. Returns the caller. */
 struct member *loop_leave(void);
 
+/* What calls off a wait for another member's chunk. One that has left a cancelled region never runs
+ * its static chunks. But whoever has drawn a chunk always ends it. */
+static inline ATOMIC(uint64_t) *loop_call_off(const struct member *member)
+{
+    return member->workshares.loop.is_static ? &member->region->cancelled_at : NULL;
+}
+
 /* How many iterations come before a chunk, which may be one past the last. */
 static inline uint64_t loop_iterations_before(const struct member_loop *loop, uint64_t chunk)
 {

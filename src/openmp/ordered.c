@@ -10,12 +10,10 @@ void ordered_begin_chunks(struct member_loop *loop)
                             loop_iterations_before(loop, loop->held.first);
 }
 
-/* A member that has left a cancelled region will never pass the turn on. */
 static void await_turn(struct member *member)
 {
     struct member_loop *loop = &member->workshares.loop;
-    struct count_wait wait = {&loop->shared->turn, loop->held.first, false,
-                              &member->region->cancelled_at};
+    struct count_wait wait = {&loop->shared->turn, loop->held.first, false, loop_call_off(member)};
     /* acquire: pairs with gang_count_raise(). */
     if (!loop->has_turn && LOAD(wait.count->value, ACQUIRE) < wait.value)
         gang_count_await(member->thread, &wait);

@@ -73,6 +73,7 @@ struct member_loop {
 
     enum dealing dealing;
     enum ordering ordering;
+    bool is_static;
     struct workshare *shared;
     uint64_t chunks;
     uint64_t chunk_size;

@@ -112,9 +112,59 @@ static void cancelling_a_region_strands_nobody(void)
     }
 }
 
+static void count_in_order(int *next, bool has_gaps)
+{
+#pragma omp for ordered schedule(runtime) nowait
+    for (int i = 0; i < COUNT / 10; i++) {
+        sched_yield();
+#pragma omp ordered
+        {
+            CHECK(has_gaps ? *next <= i : *next == i);
+            *next = i + 1;
+        }
+    }
+}
+
+static void count_across(int *next, bool has_gaps)
+{
+#pragma omp for ordered(1) schedule(runtime) nowait
+    for (int i = 0; i < COUNT / 10; i++) {
+        sched_yield();
+#pragma omp ordered depend(sink : i - 1)
+        CHECK(has_gaps ? *next <= i : *next == i);
+        *next = i + 1;
+#pragma omp ordered depend(source)
+    }
+}
+
+static void cancel_and_go_on(void (*count)(int *, bool), omp_sched_t kind, int chunk, int canceller)
+{
+    int next = 0;
+    omp_set_schedule(kind, chunk);
+#pragma omp parallel
+    {
+        if (omp_get_thread_num() == canceller) { /* so the others meet no cancellation point */
+#pragma omp cancel parallel
+        }
+        count(&next, kind == omp_sched_static);
+    }
+    CHECK(next > 0 || omp_get_max_threads() == 1);
+}
+
+static void those_who_stay_in_a_cancelled_region_keep_their_order(void)
+{
+    for (int round = 0; round < 12; round++) {
+        omp_sched_t kind = (omp_sched_t)(omp_sched_dynamic + round % 2);
+        int canceller = round / 4 % omp_get_max_threads();
+        cancel_and_go_on(count_in_order, kind, round % 4, canceller);
+        cancel_and_go_on(count_across, kind, round % 4, canceller);
+    }
+}
+
 int main(void)
 {
     RUN(cancelling_ends_one_loop);
     RUN(cancelling_ends_sections);
     RUN(cancelling_a_region_strands_nobody);
+    RUN(those_who_stay_in_a_cancelled_region_keep_their_order);
 }

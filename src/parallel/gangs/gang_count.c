@@ -12,9 +12,11 @@ struct watch {
 static bool is_reached(void *arg)
 {
     struct watch *watch = arg;
+    const struct count_wait *wait = watch->wait;
     /* seq_cst, both: as gang_wait() asks. */
-    watch->seen = LOAD(watch->wait->count->value, SEQ_CST);
-    return watch->seen >= watch->wait->value || LOAD(*watch->wait->is_called_off, SEQ_CST) != 0;
+    watch->seen = LOAD(wait->count->value, SEQ_CST);
+    return watch->seen >= wait->value ||
+           (wait->is_called_off && LOAD(*wait->is_called_off, SEQ_CST) != 0);
 }
 
 /* Returns what member_sleep() does. */

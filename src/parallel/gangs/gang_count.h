@@ -20,7 +20,7 @@ struct count_wait {
     struct gang_count *count;
     uint64_t value;
     bool is_light;
-    /* The wait also ends once this is not 0. Whoever sets it calls gang_wake_all(). */
+    /* The wait also ends once this is not 0. Whoever sets it calls gang_wake_all(). May be NULL. */
     ATOMIC(uint64_t) *is_called_off;
 };
 
