@@ -96,7 +96,7 @@ static void begin(struct member *member, const struct loop_request *request, boo
     loop->iterations = request->iterations;
     if (member->size > 1) {
         schedule = resolve(request->schedule, &member->task->icvs);
-        loop->ordering = request->ordering;
+        loop->ordering = member->thread ? request->ordering : UNORDERED; /* in a forked child */
         loop->shared = workshare_enter(member);
         if (!is_agreed)
             agree(member, &schedule);

@@ -1,6 +1,7 @@
 #include "openmp/workshare.h"
 
 #include "openmp/fatal.h"
+#include "os/process.h"
 #include "sync/tuning.h"
 
 #include <string.h>
@@ -36,7 +37,8 @@ void *workshare_await(struct member *member, ATOMIC(void *) *place)
 void workshare_publish(struct member *member, ATOMIC(void *) *place, void *made)
 {
     STORE(*place, made, SEQ_CST); /* seq_cst: pairs with is_made() */
-    gang_wake_all(member->region->gang);
+    if (member->thread)           /* a forked child has no others */
+        gang_wake_all(member->region->gang);
 }
 
 /* --- The chain --- */
@@ -107,3 +109,44 @@ void workshares_destroy(struct region *region)
     if (region->facts.size > 1)
         shared->size = region->facts.size;
 }
+
+/* --- A child that is forked inside a region ---
+ *
+ * The other members were anywhere, perhaps halfway through changing the chain. So that is left
+ * unfreed, and the survivor goes on with a new one, as a member whose team never comes.
+ */
+
+static void forget_others(struct region *region, const struct member *survivor)
+{
+    for (size_t i = 0; i < region->capacity; i++) {
+        struct member *member = region->members[i];
+        if (member == survivor)
+            continue;
+        member->workshares = (struct member_workshares){0};
+        if (member->led)
+            forget_others(member->led, NULL);
+    }
+    STORE(region->workshares.oldest_block, NULL, RELAXED);
+    STORE(region->workshares.singles, 0, RELAXED);
+}
+
+/* It finishes the loop that it is in, but for what the others held. */
+static void go_on_alone(struct member_workshares *own)
+{
+    own->block = NULL;
+    own->singles = own->singles_seen = 0;
+    own->loop.ordering = UNORDERED;
+    own->loop.held.first = own->loop.held.end;
+    if (own->loop.dealing == STOLEN)
+        gang_loop_forget_others(&own->loop.taker);
+}
+
+static void forget_teams(void)
+{
+    for (struct member *member = this_member; member; member = member->region->facts.parent)
+        if (member->size > 1) {
+            forget_others(member->region, member);
+            go_on_alone(&member->workshares);
+        }
+}
+IN_FORKED_CHILD(forget_teams)

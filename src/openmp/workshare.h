@@ -19,9 +19,12 @@ static inline void workshares_begin_region(struct region *region)
         workshares_destroy(region);
 }
 
-/* On the leader, once all members have finished. Cancelling leaves them at different constructs. */
+/* On the leader, once all members have finished. A fork leaves them at different constructs, and so
+ * does cancelling. */
 static inline void workshares_end_region(struct region *region)
 {
+    if (!region->gang && region->facts.size > 1)
+        workshares_destroy(region);
     if (!settings.has_cancellation)
         return;
     if (region_is_cancelled(region))

@@ -1,8 +1,11 @@
 /* single_and_sections.c: the worksharing constructs that are not loops. */
 #include "harness.h"
 #include "support/poll.h"
+#include "support/watchdog.h"
 
 #include <omp.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum {
     ROUNDS = 200
@@ -115,6 +118,73 @@ static void tasks_reduce_in_each_construct(void)
     }
 }
 
+#ifndef __SANITIZE_THREAD__ /* it cannot start threads after a fork */
+static pid_t child;
+static int arrivals;
+
+/* Once the others are here too. They stay until it is done. */
+static void fork_on_leader(void)
+{
+    if (PEEK(arrivals) > 3)
+        return;
+    BUMP(arrivals);
+    if (omp_get_thread_num() == 0) {
+        POLL_UNTIL(PEEK(arrivals) == 3);
+        child = fork();
+        if (child == 0)
+            watchdog_arm("the child of a region's leader", 40);
+        BUMP(arrivals);
+    }
+    POLL_UNTIL(PEEK(arrivals) > 3);
+}
+
+static void run_ordered_loop(void (*body)(void))
+{
+#pragma omp for ordered schedule(runtime) nowait
+    for (int i = 0; i < ROUNDS; i++) {
+        body();
+#pragma omp ordered
+        (void)0;
+    }
+}
+
+static void fork_in_a_construct(int round)
+{
+    if (round == 0) {
+#pragma omp for schedule(dynamic) nowait
+        for (int i = 0; i < ROUNDS; i++)
+            fork_on_leader();
+    } else if (round == 1) {
+        fork_on_leader();
+    } else {
+        run_ordered_loop(fork_on_leader);
+    }
+}
+
+static void child_of_leader_goes_on_from_any_construct(void)
+{
+    for (int round = 0; round < 4; round++) {
+        omp_set_schedule(round % 2 ? omp_sched_static : omp_sched_dynamic, 1);
+        int runs[2][3] = {0};
+        arrivals = 0;
+#pragma omp parallel num_threads(3)
+        {
+            fork_in_a_construct(round);
+            run_ordered_loop(fork_on_leader);
+            run_each_construct(runs[0]);
+        }
+#pragma omp parallel num_threads(3)
+        run_each_construct(runs[1]);
+        for (int i = 0; i < 3; i++)
+            CHECK(runs[0][i] == 1 && runs[1][i] == 1);
+        if (child == 0)
+            _exit(0);
+        int status;
+        CHECK(child > 0 && waitpid(child, &status, 0) == child && status == 0);
+    }
+}
+#endif
+
 int main(void)
 {
     RUN(each_block_runs_once_as_teams_change);
@@ -123,4 +193,7 @@ int main(void)
     RUN(sections_run_at_once);
     RUN(last_section_to_assign_wins);
     RUN(tasks_reduce_in_each_construct);
+#ifndef __SANITIZE_THREAD__
+    RUN(child_of_leader_goes_on_from_any_construct);
+#endif
 }

@@ -120,6 +120,14 @@ struct units gang_loop_take(struct gang_taker *taker) PRIVATE_API(gang_loop_take
 /* For a member that stops before that. What it holds is never run. */
 void gang_loop_abandon(struct gang_taker *taker) PRIVATE_API(gang_loop_abandon);
 
+/* For the only member of a forked child. What the others held is never run, nor waited for. */
+static inline void gang_loop_forget_others(struct gang_taker *taker)
+{
+    for (uint32_t index = 0; index < taker->size; index++)
+        if (&taker->shares[index] != taker->own)
+            STORE(taker->shares[index].range, 0, RELAXED);
+}
+
 /* Draw `count` parts of the units before `end`. Each is one `size`th of what those before it have
  * left. The front counts parts, and each member works out where they lie, as a crowd would keep
  * failing to compare-and-swap it. relaxed: it publishes nothing. */
