@@ -104,7 +104,21 @@ static NOT_INLINED void await_iteration(struct member *member, uint64_t outer, u
                                                least(reached, position_of_chunk(loop, chunk + 1))};
 }
 
-/* The compiler has checked that the iteration exists. */
+/* Those before the window had ended before their counts were used again. */
+static NOT_INLINED void await_all_earlier(struct member *member)
+{
+    struct member_loop *loop = &member->workshares.loop;
+    struct doacross *nest = &loop->doacross;
+    if (nest->known_done.first == 0 && nest->known_done.end == nest->positions.first)
+        return;
+    uint64_t own = loop->held.first;
+    for (uint64_t chunk = own - least(own, nest->window - 1); chunk < own; chunk++)
+        await_progress(member, chunk, position_of_chunk(loop, chunk + 1));
+    nest->known_done = (struct units){0, nest->positions.first};
+}
+
+/* The compiler has checked that the iteration exists, and it should be an earlier one. But GCC 12
+ * gives `i - 1` as `i + 0xffffffff` if i is an unsigned int. Waiting for all is then safe. */
 EXPORTED void GOMP_doacross_wait(uint64_t outer, ...)
 {
     struct member *member = this_member;
@@ -117,8 +131,10 @@ EXPORTED void GOMP_doacross_wait(uint64_t outer, ...)
     for (unsigned level = 1; level < nest->depth; level++)
         position = position * nest->counts[level] + va_arg(indices, uint64_t);
     va_end(indices);
-    if (position < nest->positions.first &&
-        (position < nest->known_done.first || position >= nest->known_done.end))
+    if (position >= nest->positions.end)
+        await_all_earlier(member);
+    else if (position < nest->positions.first &&
+             (position < nest->known_done.first || position >= nest->known_done.end))
         await_iteration(member, outer, position);
 }
 

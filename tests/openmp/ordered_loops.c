@@ -130,10 +130,32 @@ static void slow_chunk_is_not_taken_for_done(void)
     }
 }
 
+/* GCC 12 names an iteration far beyond the loop's end for these. */
+static void sink_of_an_unsigned_index_is_awaited(void)
+{
+    struct rng rng = rng_seeded();
+    for (size_t round = test_size(10, 300); round > 0; round--) {
+        choose_schedule(&rng);
+        unsigned slow = (unsigned)rng_below(&rng, ROWS);
+        unsigned steps[ROWS] = {0};
+#pragma omp parallel for ordered(1) schedule(runtime)
+        for (unsigned i = 2; i < ROWS; i++) {
+#pragma omp ordered depend(sink : i - 2)
+            if (i == slow)
+                dawdle();
+            steps[i] = steps[i - 2] + 1;
+#pragma omp ordered depend(source)
+        }
+        for (unsigned i = 0; i < ROWS; i++)
+            CHECK(steps[i] == i / 2);
+    }
+}
+
 int main(void)
 {
     RUN(ordered_regions_run_in_order);
     RUN(turn_passes_before_the_body_ends);
     RUN(doacross_gives_the_serial_result);
     RUN(slow_chunk_is_not_taken_for_done);
+    RUN(sink_of_an_unsigned_index_is_awaited);
 }
