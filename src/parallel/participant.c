@@ -106,6 +106,26 @@ static size_t take_overflow(struct participant *own, const struct steal_rule *ru
     }
 }
 
+struct node *participant_sift_overflow(struct participant *own,
+                                       bool (*is_picked)(const struct node *node))
+{
+    if (!circle_has_overflow(own->circle) || !begin_taking_overflow(own->circle))
+        return NULL;
+    struct node *picked = NULL;
+    struct node *before = LOAD(own->circle->overflow, SEQ_CST); /* as in take_overflow() */
+    for (struct node *node; before && (node = before->next);) {
+        if (is_picked(node)) {
+            before->next = node->next;
+            node->next = picked;
+            picked = node;
+        } else {
+            before = node;
+        }
+    }
+    end_taking_overflow(own->circle);
+    return picked;
+}
+
 /* The first goes into `copy`, and the rest into our own deque, which has slots for them. */
 static bool keep_batch(struct participant *own, const slot *batch, size_t count, slot *copy)
 {

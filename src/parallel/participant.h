@@ -137,5 +137,10 @@ bool participant_steal(struct participant *own, slot *copy, const struct steal_r
 /* Whether participant_steal() is worth a call, for a choosy thief. It loads with seq_cst. */
 bool participant_sees_task(struct participant *own, const struct steal_rule *rule);
 
+/* Take those nodes off the overflow list that `is_picked`, but for the newest, and return them as a
+ * list. It takes none while another thread is taking any. */
+struct node *participant_sift_overflow(struct participant *own,
+                                       bool (*is_picked)(const struct node *node));
+
 /* Steal one task that is on offer, without waiting or asking for any. */
 bool participant_steal_offered(struct participant *own, slot *copy);

@@ -169,6 +169,94 @@ static void a_thief_does_not_bury_the_child_of_a_task_that_holds_a_lock(void)
     omp_destroy_lock(&lock);
 }
 
+/* The steps of the next test, in order. */
+struct steps {
+    struct gate began, stolen, stolen_back, stolen_again, child_ended, may_end, ended, left;
+};
+
+/* Leave an orphan in this thread's deque, of a task that it has stolen back, and whose trail has
+ * gone stale. The other thread is then kept until `left`. */
+static void leave_an_untraceable_orphan(struct steps *steps)
+{
+#pragma omp task if (0)
+    {
+#pragma omp task
+        {
+            gate_open(&steps->stolen_back);
+#pragma omp task
+            {
+                gate_open(&steps->stolen_again);
+                gate_wait(&steps->child_ended);
+#pragma omp task
+                gate_arrive(&steps->left);
+            }
+            gate_wait(&steps->stolen_again);
+#pragma omp task
+            {
+                gate_open(&steps->child_ended);
+                gate_wait(&steps->left);
+            }
+        }
+        gate_wait(&steps->stolen_back);
+#pragma omp taskwait
+    }
+#pragma omp task if (0)
+    gate_arrive(&steps->left); /* in the same record */
+}
+
+static void hold_a_lock_across_two_children(struct steps *steps, omp_lock_t *lock)
+{
+    int count = 0;
+    omp_set_lock(lock);
+    gate_meet(&steps->began, 3);
+#pragma omp task depend(out : count)
+    {
+        gate_open(&steps->stolen);
+        leave_an_untraceable_orphan(steps);
+        gate_open(&steps->may_end);
+        gate_wait(&steps->ended);
+    }
+#pragma omp task depend(inout : count) shared(count)
+    count++;
+    gate_wait(&steps->stolen);
+#pragma omp taskwait
+    CHECK(count == 1);
+    omp_unset_lock(lock);
+}
+
+/* Thread 0 steals the first child, and its own wait ends as that makes the second one ready. */
+static void a_waiter_that_goes_on_does_not_bury_the_child_of_a_task_that_holds_a_lock(void)
+{
+    struct steps steps = {GATE_INIT, GATE_INIT, GATE_INIT, GATE_INIT,
+                          GATE_INIT, GATE_INIT, GATE_INIT, GATE_INIT};
+    omp_lock_t lock;
+    omp_init_lock(&lock);
+#pragma omp parallel num_threads(3)
+#pragma omp masked
+    {
+#pragma omp task
+#pragma omp task
+        hold_a_lock_across_two_children(&steps, &lock);
+#pragma omp task
+        {
+            gate_meet(&steps.began, 3);
+            gate_wait(&steps.may_end);
+#pragma omp task
+            {
+                gate_open(&steps.ended);
+                omp_set_lock(&lock);
+                omp_unset_lock(&lock);
+            }
+        }
+        gate_meet(&steps.began, 3);
+#pragma omp taskwait
+        gate_open(&steps.left);
+        omp_set_lock(&lock);
+        omp_unset_lock(&lock);
+    }
+    omp_destroy_lock(&lock);
+}
+
 static void a_team_of_one_defers_its_tasks_and_runs_the_newest_first(void)
 {
     int digits = 0;
@@ -241,6 +329,25 @@ static void a_chain_of_tasks_that_do_not_wait_takes_bounded_memory_and_stack(voi
 #pragma omp single
     link_on(length);
     CHECK(links == 2 * (length + 1) && bytes_in_use() < before + BOUND);
+}
+
+static void link_on_and_yield(long left)
+{
+    COUNT(links);
+    if (left > 0) {
+#pragma omp task
+        link_on_and_yield(left - 1);
+#pragma omp taskyield
+    }
+}
+
+static void a_chain_of_tasks_that_yield_takes_bounded_stack(void)
+{
+    links = 0;
+#pragma omp parallel num_threads(1)
+    link_on_and_yield(200000);
+    link_on_and_yield(200000);
+    CHECK(links == 2 * 200001L);
 }
 
 static void a_producer_does_not_run_far_ahead(void)
@@ -325,6 +432,14 @@ static void a_producer_never_waits_for_an_event_of_its_own(void)
     CHECK(count == 20001);
 }
 
+static void detach_and_fulfil(int *count)
+{
+    omp_event_handle_t event = 0;
+#pragma omp task detach(event)
+    COUNT(*count);
+    omp_fulfill_event(event);
+}
+
 static void fulfilled_tasks_do_not_pile_up_while_the_team_is_busy(void)
 {
     struct gate gate = GATE_INIT;
@@ -332,15 +447,15 @@ static void fulfilled_tasks_do_not_pile_up_while_the_team_is_busy(void)
     int count = 0;
 #pragma omp parallel
     {
+        for (int i = 0; i < 100000 && omp_get_thread_num() == 0; i++)
+            detach_and_fulfil(&count);
         for (int i = 0; i < 100000 && omp_get_thread_num() == 0; i++) {
-            omp_event_handle_t event = 0;
-#pragma omp task detach(event)
-            COUNT(count);
-            omp_fulfill_event(event);
+#pragma omp task
+            detach_and_fulfil(&count);
         }
         gate_meet(&gate, (size_t)omp_get_num_threads());
     }
-    CHECK(count == 100000 && bytes_in_use() < before + BOUND);
+    CHECK(count == 200000 && bytes_in_use() < before + BOUND);
 }
 
 /* --- The dependences of later compilers, in their arrays --- */
@@ -437,9 +552,11 @@ int main(void)
     RUN(every_member_takes_a_task_from_a_maker_that_is_busy);
     RUN(a_waiter_steals_a_descendant);
     RUN(a_thief_does_not_bury_the_child_of_a_task_that_holds_a_lock);
+    RUN(a_waiter_that_goes_on_does_not_bury_the_child_of_a_task_that_holds_a_lock);
     RUN(a_team_of_one_defers_its_tasks_and_runs_the_newest_first);
     RUN(taskwait_does_not_wait_for_a_grandchild);
     RUN(a_chain_of_tasks_that_do_not_wait_takes_bounded_memory_and_stack);
+    RUN(a_chain_of_tasks_that_yield_takes_bounded_stack);
     RUN(a_producer_does_not_run_far_ahead);
     RUN(any_thread_may_fulfil_an_event);
     RUN(a_producer_never_waits_for_an_event_of_its_own);

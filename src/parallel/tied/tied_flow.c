@@ -136,19 +136,21 @@ static bool is_ready(struct tied_wait *wait)
     return LOAD(task->is_ready, SEQ_CST); /* seq_cst: pairs with tied_run() */
 }
 
-static bool has_no_overflow(struct tied_wait *wait)
+/* Ending it runs nothing and makes nothing ready, so TT1 does not apply. */
+static bool only_needs_ending(const struct node *node)
 {
-    return !circle_has_overflow(wait->runner->participant.circle);
+    return (tied_task_of(node)->traits & (TIED_HAS_RUN | TIED_IS_ORDERED)) == TIED_HAS_RUN;
 }
 
 /* A detached task that has run keeps its record until a runner ends it, and all may be busy. */
-static void end_fulfilled_children(struct tied_runner *runner, struct tied_task *parent)
+NOT_INLINED static void end_fulfilled_tasks(struct tied_runner *runner)
 {
-    if (runner->at_once < MOST_NESTED_AT_ONCE && tied_has_many_children(runner, parent)) {
-        runner->at_once++;
-        tied_work_towards(&(struct tied_wait){runner, parent, has_no_overflow, NULL, false});
-        runner->at_once--;
+    struct node *node = participant_sift_overflow(&runner->participant, only_needs_ending);
+    for (struct node *next; node; node = next) {
+        next = node->next;
+        tied_run(runner, tied_task_of(node));
     }
+    tied_settle(runner);
 }
 
 /* False if memory has run out. */
@@ -197,8 +199,8 @@ FLATTENED bool tied_submit(struct tied_runner *runner, struct tied_task *task,
                            const struct tied_terms *terms)
 {
     struct tied_task *parent = tied_parent_of(task);
-    if (terms->is_detached && terms->count == 0)
-        end_fulfilled_children(runner, parent);
+    if (terms->is_detached && terms->count == 0 && ++runner->detached % TIED_TASKS_PER_THREAD == 0)
+        end_fulfilled_tasks(runner);
     if (terms->count == 0)
         return submit_counted(runner, task, terms,
                               terms->is_undeferred || !tied_should_defer(runner, parent));

@@ -12,6 +12,9 @@
  * TT4  Records and groups last as long as the circle. So a thief may trace the descent of a task
  *      before it steals it, and generations tell it which ancestors' records have been reused.
  * TT5  A runner keeps debts to a brood or a group only while it runs a task that they wait for too.
+ * TT6  In each deque, the descendants of a task that has yet to return are the newest, and the
+ *      deque's runner is busy with nothing else. So a task that holds a lock never waits for one
+ *      that is stuck behind a stranger, who may be waiting for that lock.
  */
 #pragma once
 
@@ -282,5 +285,5 @@ static ALWAYS_INLINED void tied_close_group(struct tied_runner *runner, struct t
     task->next_brood = group->outer_brood;
 }
 
-/* Run one of its descendants, if this thread has any. */
+/* Run one of its descendants, if this thread has any and its stack is not too deep. */
 void tied_yield(struct tied_runner *runner, struct tied_task *task) PRIVATE_API(tied_yield);

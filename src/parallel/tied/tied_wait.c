@@ -79,7 +79,7 @@ static uint64_t most_held(const struct tied_runner *runner)
     return TIED_TASKS_PER_THREAD * tied_width(runner);
 }
 
-bool tied_has_many_children(const struct tied_runner *runner, const struct tied_task *parent)
+static bool has_many_children(const struct tied_runner *runner, const struct tied_task *parent)
 {
     const struct brood *brood = parent->next_brood;
     /* relaxed: a hint */
@@ -99,7 +99,7 @@ bool tied_should_defer_slowly(struct tied_runner *runner, struct tied_task *pare
             deque_allow_batches(&own->deque);
         }
     }
-    if (runner->at_once < MOST_NESTED_AT_ONCE || tied_has_many_children(runner, parent))
+    if (runner->at_once < MOST_NESTED_AT_ONCE || has_many_children(runner, parent))
         return false;
     runner->has_put_off = true;
     return true;
@@ -233,10 +233,18 @@ static struct tied_task *steal(struct tied_wait *wait, struct haul *haul)
     return tied_task_of(node);
 }
 
+/* TT6. A waiter may take any task of the overflow list, but only the oldest of a deque. */
+static void give_up_leftovers(struct tied_runner *runner, uint64_t mark)
+{
+    for (struct tied_task *task; (task = take_own(runner, mark));)
+        participant_overflow(&runner->participant, &(struct node *){&task->node}, 1);
+}
+
 static bool work_towards(struct tied_wait *wait, struct haul *haul)
 {
     struct tied_runner *runner = wait->runner;
     uint64_t mark = wait->runs_any ? 0 : wait->task->mark;
+    bool works_for_another = false; /* all above the mark has come of stealing another's child */
     /* One that may run any task leaves its deque quiet, so that the next push advertises. */
     while (wait->runs_any || !wait->is_over(wait)) {
         struct tied_task *task = take_own(runner, mark);
@@ -248,10 +256,13 @@ static bool work_towards(struct tied_wait *wait, struct haul *haul)
                 return true;
             if (!(task = steal(wait, haul)))
                 return wait->is_over(wait);
+            works_for_another = tied_parent_of(task) != wait->task;
         }
         tied_run(runner, task);
     }
     tied_settle(runner);
+    if (works_for_another && runner->thread)
+        give_up_leftovers(runner, mark);
     return true;
 }
 
@@ -395,9 +406,13 @@ void tied_end_at_once(struct tied_runner *runner, struct tied_task *task)
 
 void tied_yield(struct tied_runner *runner, struct tied_task *task)
 {
-    struct tied_task *next = take_own(runner, task->mark);
+    struct tied_task *next =
+        runner->at_once < MOST_NESTED_AT_ONCE ? take_own(runner, task->mark) : NULL;
     if (!next)
         return;
+    runner->at_once++;
     tied_run(runner, next);
+    runner->at_once--;
     tied_settle(runner);
+    tied_catch_up(runner, task);
 }

@@ -21,7 +21,4 @@ bool tied_work_towards(struct tied_wait *wait);
 /* If tasks have been put off, and the stack has since unwound: run what `task` has in the deque. */
 void tied_catch_up(struct tied_runner *runner, struct tied_task *task);
 
-/* Whether as many are in flight as would make a deque deep. */
-bool tied_has_many_children(const struct tied_runner *runner, const struct tied_task *parent);
-
 size_t tied_width(const struct tied_runner *runner);

@@ -172,8 +172,11 @@ struct program : pool_scenario {
                 tied_open_group(&me.runner, own.record, &own.group);
             spawn(me, own, i >= first_in_group);
             dally(4);
-            if (model::random(3) == 0)
+            unsigned next = model::random(9);
+            if (next < 3)
                 await_children(me, own);
+            else if (next == 3)
+                tied_yield(&me.runner, own.record);
         }
         if (first_in_group < children)
             close_group(me, own);
