@@ -77,7 +77,10 @@ pkgconfig.generate(
 pkgconfig.generate(
   name: 'skua-static',
   description: description + ', linked statically',
-  libraries: ['-L${libdir}', '-l:libskua.a', needs_shared, skua_needs, stay_loaded],
+  libraries: ['-L${archivedir}', '-l:libskua.a', needs_shared, skua_needs, stay_loaded],
+  extra_cflags: '-I${headerdir}',
+  variables: {'archivedir': '${libdir}', 'headerdir': '${includedir}'},
+  uninstalled_variables: {'archivedir': meson.current_build_dir(), 'headerdir': '${srcdir}/include'},
 )
 
 # CMake. Meson's own module for these files would need CMake at build time.

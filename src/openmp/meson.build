@@ -92,5 +92,7 @@ pkgconfig.generate(
   name: 'skua-omp',
   description: 'The OpenMP runtime of Skua, for programs that GCC compiles',
   extra_cflags: openmp_compile_args,
-  libraries: ['-L${libdir}/skua', '-Wl,-rpath,${libdir}/skua', '-lgomp'],
+  libraries: ['-L${openmpdir}', '-Wl,-rpath,${openmpdir}', '-lgomp'],
+  variables: 'openmpdir=${libdir}/skua',
+  uninstalled_variables: {'openmpdir': meson.current_build_dir()},
 )

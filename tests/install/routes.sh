@@ -83,6 +83,12 @@ links_sanitized() {
         gives_right_answers "${launcher[@]}" "$program"
 }
 
+links_uninstalled() {
+    local -x PKG_CONFIG_PATH=$scratch/build/meson-uninstalled
+    local folder=$scratch/build/packaging
+    links_shared "$folder" && links_static "$folder" && links_openmp "$folder"
+}
+
 runs_without_shared_skua() {
     ! needs "$program" libskua && needs "$program" liburcu-bp && gives_right_answers "$program"
 }

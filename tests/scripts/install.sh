@@ -33,6 +33,7 @@ check "pkg-config: static, with liburcu shared" links_static "$prefix/lib"
 check "pkg-config --static names all that libskua.a needs" links_by_private_fields
 check "pkg-config --static serves a wholly static program" links_wholly_static
 check "pkg-config: ThreadSanitizer" links_sanitized "$prefix/lib"
+check "pkg-config: a build that is not installed" links_uninstalled
 check_with cmake "CMake and skua-omp find an installation that has been moved" quietly cmake_finds_moved_prefix
 check "Meson finds the installation, shared and static, with liburcu shared" quietly meson_finds_installation
 check "Meson builds a wrap, shared and static, with only ck and liburcu" quietly builds_as_subproject
