@@ -92,7 +92,7 @@ size_t executor_read_stats(struct executor *executor, skua_stats *stats);
 /* How many submitters wait for the queue to take their jobs. */
 size_t executor_count_blocked(struct executor *executor);
 
-/* Shut down, and wait for the accepted jobs and for every thread. The caller is outside the pool. */
+/* Shut down, and wait for the accepted jobs and every thread. The caller is outside the pool. */
 void executor_end(struct executor *executor);
 
 /* After that: free it. */
