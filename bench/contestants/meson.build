@@ -154,6 +154,13 @@ contestants += {
   'uses': [skua_dep, declare_dependency(link_with: typed_gradient)],
 }
 
+contestants += {
+  'name': 'skua-arrays',
+  'summary': 'Skua, with arrays of jobs',
+  'sources': files('skua_arrays.c'),
+  'uses': [skua_dep],
+}
+
 # A sanitizer replaces the same functions as counts/syscalls.c does, and cannot see into libraries.
 unsanitized = get_option('b_sanitize') == 'none' ? skua_dep : absent
 contestants += [

@@ -234,15 +234,6 @@ static void *submit(job_fn *job, void *arg)
     return future;
 }
 
-static int get(void *handle)
-{
-    skua_future *future = (skua_future *)handle;
-    int code;
-    require("skua_future_get", skua_future_get(future, SKUA_FOREVER, &code));
-    skua_future_release(future);
-    return code;
-}
-
 struct contestant this_contestant(void)
 {
     struct contestant skua = with_pool();
@@ -278,7 +269,7 @@ struct contestant this_contestant(void)
     skua.callers_share_loops = true;
     skua.execute = execute;
     skua.submit = submit;
-    skua.get = get;
+    skua.get = get_and_release;
     skua.jobs_can_fork = true;
     return skua;
 }

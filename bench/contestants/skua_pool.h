@@ -50,6 +50,15 @@ static void enter(task_fn *root, void *arg)
         root(arg);
 }
 
+static inline int get_and_release(void *handle)
+{
+    skua_future *future = (skua_future *)handle;
+    int code;
+    require("skua_future_get", skua_future_get(future, SKUA_FOREVER, &code));
+    skua_future_release(future);
+    return code;
+}
+
 struct hosted {
     task_fn *measurement;
     void *arg;
@@ -67,8 +76,7 @@ static void host(task_fn *measurement, void *arg)
     struct hosted hosted = {measurement, arg};
     skua_future *future;
     require("skua_submit", skua_submit(pool, run_hosted, &hosted, &future));
-    require("skua_future_get", skua_future_get(future, SKUA_FOREVER, NULL));
-    skua_future_release(future);
+    get_and_release(future);
 }
 
 static struct contestant with_pool(void)

@@ -24,6 +24,7 @@ extern "C" {
 
 enum {
     QUEUE_CAPACITY = 1024,
+    MOST_JOBS_AT_ONCE = 256,
     /* For runtimes that must be told how to cut a loop: enough to balance the skewed ones. */
     TILES_PER_THREAD = 16
 };
@@ -127,9 +128,11 @@ struct contestant {
     /* As pipeline_serially(). */
     void (*pipeline)(struct pipeline *pipeline);
 
-    /* Jobs. Both calls that submit wait while the queue is full; `get` frees the future. */
+    /* Jobs. The calls that submit wait while the queue is full; `get` frees the future. */
     void (*execute)(job_fn *job, void *arg);
     void *(*submit)(job_fn *job, void *arg);
+    /* In place of those two: up to MOST_JOBS_AT_ONCE calls of `job`. `futures` may be NULL. */
+    void (*submit_all)(job_fn *job, void *const *args, unsigned count, void **futures);
     int (*get)(void *future);
     bool jobs_can_fork;  /* a job may call `fib`, without `enter`, and forks on the job's pool */
     bool thread_per_job; /* it gets shorter bursts, and its threads share one tally */

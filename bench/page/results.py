@@ -15,6 +15,7 @@ T = TypeVar("T")
 SERIAL = "serial"
 FORMS = ("skua", "skua-join", "skua-spawn")
 TYPED = "skua-typed"
+ARRAYS = "skua-arrays"
 # What one OpenMP program runs on.
 OPENMP_RUNTIMES = ("libgomp", "libomp", "skua-omp")
 # A longer round trip was a wait for a busy CPU, and says nothing of cache lines.

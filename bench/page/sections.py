@@ -14,7 +14,19 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from .repeats import Repeater
-from .results import FORMS, OPENMP_RUNTIMES, SERIAL, TYPED, BenchError, Json, Row, Run, Span, parse
+from .results import (
+    ARRAYS,
+    FORMS,
+    OPENMP_RUNTIMES,
+    SERIAL,
+    TYPED,
+    BenchError,
+    Json,
+    Row,
+    Run,
+    Span,
+    parse,
+)
 
 # A run that names workloads, contestants or threads has only the first of these by default.
 GENERAL_SECTIONS = "field", "openmp", "grain", "solvers"
@@ -58,7 +70,7 @@ def _any_family(names: str) -> tuple[str, ...]:
 def plan(cpus: int, every_size: bool) -> list[Race]:
     not_launched = tuple(f"!{name}" for name in OPENMP_RUNTIMES)
     everyone = ("*", "!skua-*", *not_launched, *FORMS)
-    forms = ("skua*", f"!{TYPED}", *not_launched)
+    forms = ("skua*", f"!{TYPED}", f"!{ARRAYS}", *not_launched)
     constructs = _any_family("fib skynet tree-1e3 queens uts-t3 floats-16k stencil sparse")
     constructs += ("openmp/*", "dataflow/dataflow-*", "!*/*-small", "!*/*-1us")
     # These add minutes, and lie on the line between their neighbours.
@@ -81,7 +93,7 @@ def plan(cpus: int, every_size: bool) -> list[Race]:
     selectors = (SERIAL, "skua", TYPED, "tbb", "rayon*", "omp-*-static", "omp-*-dynamic")
     return [
         Race("field", ("fork-fine/*",), everyone, (), 5),
-        Race("field", ("*", *apart, *sizes), (*everyone, TYPED), (cpus,), 8),
+        Race("field", ("*", *apart, *sizes), (*everyone, TYPED, ARRAYS), (cpus,), 8),
         Race("field", selection, selectors, (cpus,), 8),
         Race("field", sorts, (*everyone, "!serial"), (cpus,), 60),
         Race("field", ("run-ahead/*",), everyone, (cpus,), 30),

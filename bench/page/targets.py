@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 
 from .confidence import Estimate, either, exact, geometric_mean, hardest, times_the_cost
-from .results import TYPED, Row, Run, group, heats, named, ratio, serial_row, widest
+from .results import ARRAYS, TYPED, Row, Run, group, heats, named, ratio, serial_row, widest
 from .solvers import RIVALS, Rival, solver_pairs
 from .trips import alike
 from .words import figure, interval, number
@@ -161,6 +161,10 @@ def _times_as_fast(times: float, rows: list[Row]) -> Iterator[Finding]:
         yield Finding(duel.case, f"{lead} ({figures})", duel.behind * times)
 
 
+def _jobs(run: Run, *names: str, without: str = ARRAYS) -> list[Row]:
+    return [row for row in _named(run, *names) if row.contestant != without]
+
+
 def _flat_memory(run: Run) -> Iterator[Finding]:
     for rows in group(_field(run, "run-ahead"), lambda row: row.heat.threads).values():
         by_name = {row.heat.workload.name: row for row in rows if row.is_skua}
@@ -210,10 +214,14 @@ def _typed_loops(run: Run) -> Iterator[Finding]:
             yield _at_most(1.03, typed, plain, "the plain form")
 
 
+EMPTY_JOBS = "submit-1p-0us", "submit-8p-0us", "get-1000"
+LONGER_JOBS = "submit-1p-1us", "submit-8p-1us", "submit-1p-10us", "submit-8p-10us"
+
+
 def _ways_in(run: Run) -> Iterator[Finding]:
     for ways in group(run.section("ways"), lambda row: (row.heat, row.form)).values():
         first, *others = sorted(ways, key=lambda row: row.cost)
-        yield from (_at_most(1.25, row, first, first.way) for row in others)
+        yield from (_at_most(1.15, row, first, first.way) for row in others)
 
 
 def _lambdas(run: Run) -> Iterator[Finding]:
@@ -401,7 +409,19 @@ TARGETS: dict[str, Callable[[Run], Iterator[Finding]]] = {
     "skua_sort: 1.1 of the better of oneTBB and Rayon": lambda run: _near_best_peer(
         1.1, _sorts(run, "compared-*") + _sorts(run, "sort-*")
     ),
-    "Each way in: 1.25 of the best for its form and compiler": _ways_in,
+    "Empty jobs, and batches of futures: 1.3 times as fast as the best peer": lambda run: (
+        _times_as_fast(1.3, _jobs(run, *EMPTY_JOBS))
+    ),
+    "The same in arrays: twice as fast": lambda run: _times_as_fast(
+        2, _jobs(run, *EMPTY_JOBS, without="skua")
+    ),
+    "Jobs of 1 and 10 µs: 1.03 of the best peer": lambda run: _near_best_peer(
+        1.03, _jobs(run, *LONGER_JOBS)
+    ),
+    "A parked worker's start: 1.1 of the best peer": lambda run: _near_best_peer(
+        1.1, _named(run, "latency-parked")
+    ),
+    "Each way in: 1.15 of the best for its form and compiler": _ways_in,
     "skua.hpp: 1.03 of the plain form": _lambdas,
     "Bad weather: 1.1 of the best peer": lambda run: _near_best_peer(1.1, _bad_weather(run)),
     "Fork/join on 512 threads: 1.25 of the time on 2": _many_workers,

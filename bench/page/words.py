@@ -30,6 +30,7 @@ RUNTIMES = {
     "skua-join": "Skua, join",
     "skua-spawn": "Skua, spawn",
     "skua-typed": "Skua, typed loops",
+    "skua-arrays": "Skua, arrays",
     "skua-omp": "Skua, as libgomp",
 }
 

@@ -107,9 +107,22 @@ static void *next_ticket(struct totals *submitted)
     return &tickets[ticket];
 }
 
+static void submit_arrays(const struct contestant *contestant, job_fn *job, unsigned jobs,
+                          void **futures, struct totals *submitted)
+{
+    void *args[MOST_JOBS_AT_ONCE];
+    for (unsigned done = 0, count; done < jobs; done += count) {
+        for (count = 0; count < MOST_JOBS_AT_ONCE && done + count < jobs; count++)
+            args[count] = next_ticket(submitted);
+        contestant->submit_all(job, args, count, futures ? &futures[done] : NULL);
+    }
+}
+
 static struct totals execute_jobs(const struct contestant *contestant, job_fn *job, unsigned jobs)
 {
     struct totals submitted = {0};
+    if (contestant->submit_all)
+        submit_arrays(contestant, job, jobs, NULL, &submitted);
     while (submitted.jobs < jobs)
         contestant->execute(job, next_ticket(&submitted));
     return submitted;
@@ -121,9 +134,13 @@ static struct totals submit_and_get(const struct contestant *contestant, job_fn 
     struct totals submitted = {0};
     void **futures = allocate(batch, sizeof *futures);
     while (submitted.jobs < jobs) {
-        unsigned pending = 0;
-        while (pending < batch && submitted.jobs < jobs)
-            futures[pending++] = contestant->submit(job, next_ticket(&submitted));
+        unsigned pending =
+            jobs - submitted.jobs < batch ? (unsigned)(jobs - submitted.jobs) : batch;
+        if (contestant->submit_all)
+            submit_arrays(contestant, job, pending, futures, &submitted);
+        else
+            for (unsigned i = 0; i < pending; i++)
+                futures[i] = contestant->submit(job, next_ticket(&submitted));
         for (unsigned i = 0; i < pending; i++)
             if (contestant->get(futures[i]) != 0)
                 fail("a future reported a code that its job did not return");
@@ -220,12 +237,12 @@ static bool forks_in_jobs(const struct contestant *contestant)
 
 static bool executes(const struct contestant *contestant)
 {
-    return contestant->execute != NULL;
+    return contestant->execute || contestant->submit_all;
 }
 
 static bool has_futures(const struct contestant *contestant)
 {
-    return contestant->submit != NULL;
+    return contestant->get != NULL;
 }
 
 static const struct method job_rate = {
