@@ -2,6 +2,7 @@
 
 #include "os/cache.h"
 #include "os/inlining.h"
+#include "os/thread_local.h"
 #include "sync/tuning.h"
 
 /* More than memory can hold, and well short of the counters' wrap. */
@@ -10,6 +11,8 @@
 /* See permits_note_peak() */
 #define EXACT_PEAK_JOBS 1024
 #define PEAK_SLACK 15
+
+static THREAD_LOCAL struct draws own_permit_draws;
 
 static uint64_t units(uint64_t counter)
 {
@@ -78,7 +81,7 @@ static NOT_INLINED bool draw(struct permits *permits, struct demand demand)
         needed = units(LOAD(permits->taken, SEQ_CST)) + demand.reserve;
     }
     bool fits = !(taken & demand.refusing_flags) && !precedes(granted, needed);
-    if (!fits || precedes(granted, plenty) || taken / PERMIT % DRAWS_PER_TRIAL == 0)
+    if (!fits || precedes(granted, plenty) || crowd_has_gone(&own_permit_draws, taken / PERMIT))
         STORE(permits->is_crowded, false, RELAXED);
     if (!fits) {
         STORE(permits->has_overshot, true, RELAXED);
@@ -92,7 +95,7 @@ static NOT_INLINED bool draw(struct permits *permits, struct demand demand)
 
 /* After a lost race, which left the counter at `taken`. */
 static NOT_INLINED bool draw_or_back_off(struct permits *permits, struct demand demand,
-                                         uint64_t taken)
+                                         uint64_t taken, unsigned losses)
 {
     uint64_t plenty = demand.amount + demand.reserve + PERMIT * 2 * DRAW_MARGIN;
     if (!demand.may_draw || (taken & demand.refusing_flags) ||
@@ -100,6 +103,8 @@ static NOT_INLINED bool draw_or_back_off(struct permits *permits, struct demand 
         cache_back_off();
         return false;
     }
+    if (crowd_wait_a_turn(&permits->turns, losses))
+        return false;
     STORE(permits->is_crowded, true, RELAXED);
     return draw(permits, demand);
 }
@@ -110,7 +115,7 @@ static inline skua_status take_units(struct permits *permits, struct demand *dem
     if (LOAD(permits->is_crowded, RELAXED) && demand->may_draw && demand->amount == PERMIT &&
         demand->reserve <= DRAW_MARGIN * PERMIT && draw(permits, *demand))
         return SKUA_OK;
-    for (;;) {
+    for (unsigned losses = 0;;) {
         uint64_t taken = LOAD(permits->taken, SEQ_CST);
         if (taken & demand->refusing_flags)
             return SKUA_SHUTDOWN;
@@ -126,7 +131,7 @@ static inline skua_status take_units(struct permits *permits, struct demand *dem
                 permits_note_peak(permits, (int64_t)demand->reserve < 0);
             return SKUA_OK;
         }
-        if (draw_or_back_off(permits, *demand, taken))
+        if (draw_or_back_off(permits, *demand, taken, ++losses))
             return SKUA_OK;
     }
 }

@@ -9,14 +9,15 @@
  *
  *     waiting jobs = taken - granted + capacity + idle permits
  *
- * A producer advances `taken` by compare-and-swap. Once one has lost that race with plenty of
- * permits left, they all *draw*: they add first, and look afterwards. One that has overshot gives
- * the permit back and tries again the first way, so a permit that it kept from another gets used.
+ * A producer advances `taken` by compare-and-swap. In a crowd (crowd.h) with plenty of permits
+ * left, they all *draw*: they add first, and look afterwards. One that has overshot gives the
+ * permit back and tries again the first way, so a permit that it kept from another gets used.
  *
  * Everything here is lock-free. A frozen thread withholds the permits that it asked for.
  */
 #pragma once
 
+#include "inject/crowd.h"
 #include "os/atomics.h"
 #include "os/thread.h"
 
@@ -43,6 +44,7 @@ struct departures {
 
 struct permits {
     CACHE_ALIGNED ATOMIC(uint64_t) taken;
+    struct turns turns;
 
     /* Producers write these seldom. */
     CACHE_ALIGNED ATOMIC(uint64_t) granted_seen;

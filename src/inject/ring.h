@@ -20,6 +20,7 @@
  */
 #pragma once
 
+#include "inject/crowd.h"
 #include "os/atomics.h"
 #include "os/rcu.h"
 
@@ -62,6 +63,7 @@ struct ring {
     ATOMIC(bool) is_crowded;       /* producers should draw. It may be wrong either way */
     struct retired retired;
     CACHE_ALIGNED ATOMIC(uint64_t) tail;
+    struct turns turns; /* of producers */
     CACHE_ALIGNED ATOMIC(uint64_t) head;
     CACHE_ALIGNED ATOMIC(uint64_t) pushes;   /* R4 */
     CACHE_ALIGNED ATOMIC(uint64_t) takes;    /* R5 */

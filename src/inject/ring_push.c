@@ -6,7 +6,10 @@
 
 #include "os/cache.h"
 #include "os/inlining.h"
+#include "os/thread_local.h"
 #include "sync/tuning.h"
+
+static THREAD_LOCAL struct draws own_ticket_draws;
 
 /* seq_cst: a consumer that stops at this ticket must have missed the later ones, and pairs with
  * view_of() if the ring is closing (R6). On failure `*state` is the cell's. */
@@ -53,7 +56,7 @@ static NOT_INLINED bool push_drawn(struct ring *ring, struct item item, struct p
         if (state & PUSHES_CLOSED)
             break;
         uint64_t ticket = ticket_in(state, LOAD(ring->tail, RELAXED)); /* relaxed: any will do */
-        if (ticket % DRAWS_PER_TRIAL == 0)
+        if (crowd_has_gone(&own_ticket_draws, ticket))
             STORE(ring->is_crowded, false, RELAXED);
         /* Guessing that the cell is free saves fetching its line twice. */
         if (claim_cell(ring, ticket, &state) && fill(ring, ticket, state, item, place))
@@ -84,7 +87,7 @@ bool ring_push(struct ring *ring, struct item item, bool close, struct place *pl
     /* acquire and release, on both hints: pair with each other, so that the cells are at least as
      * new as the hint. A late store may move a hint back, which only costs time. */
     uint64_t ticket = LOAD(ring->tail, ACQUIRE);
-    for (;;) {
+    for (unsigned losses = 0;;) {
         uint64_t pushes = ring_pushes(ring);
         if (pushes & PUSHES_CLOSED)
             return false;
@@ -100,7 +103,8 @@ bool ring_push(struct ring *ring, struct item item, bool close, struct place *pl
         if (state & CLAIMED) {
             ticket++;
         } else if (!claim_cell(ring, ticket, &state)) {
-            begin_drawing_pushes(ring, pushes, ticket + 1);
+            if (!crowd_wait_a_turn(&ring->turns, ++losses))
+                begin_drawing_pushes(ring, pushes, ticket + 1);
             if (push_drawn(ring, item, place))
                 return true;
         } else if (!(ring_pushes(ring) & PUSHES_CLOSED)) { /* R6 */

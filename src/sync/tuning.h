@@ -270,8 +270,9 @@
 
 /* --- The queue of jobs --- */
 
-/* Two workers that get in each other's way do best to take turns. More draw tickets. */
-#define CROWD_OF_WORKERS 3
+/* Two workers or producers that get in each other's way do best to take turns. More draw tickets.
+ */
+#define CROWD 3
 
 /* Drawing ends when the queue runs empty, so it begins only with this many jobs waiting. */
 #ifndef DRAW_BACKLOG
@@ -287,10 +288,14 @@
 #define DRAWS_PER_HEAD_MOVE 32
 #endif
 
-/* A producer that draws cannot tell whether the crowd has gone. So after this many draws they all
- * try without, which costs each a lost race if it has not. */
-#ifndef DRAWS_PER_TRIAL
-#define DRAWS_PER_TRIAL 1024
+/* A crowd has gone once a producer has drawn this many times in a row with at most one rival. */
+#ifndef UNCROWDED_DRAWS
+#define UNCROWDED_DRAWS 8
+#endif
+
+/* A producer waits out this many of another's turns, some 20 us, and then draws. */
+#ifndef MOST_TURNS_WAITED
+#define MOST_TURNS_WAITED 16
 #endif
 
 /* Permits are drawn unseen only while this many are left, so that a crowd seldom overshoots. */

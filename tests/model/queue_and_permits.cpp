@@ -16,11 +16,16 @@
 #define LONG_SEARCH 1
 #define DRAW_BACKLOG 0
 #define DRAWS_PER_HEAD_MOVE 2
-#define DRAWS_PER_TRIAL 8
+#define UNCROWDED_DRAWS 4
+#define MOST_TURNS_WAITED model::random(2)
 #define DRAW_MARGIN draw_margin
 #define DEPARTURE_STRIPES 2
 
 static int draw_margin;
+
+#include "os/thread_local.h"
+#undef THREAD_LOCAL
+#define THREAD_LOCAL __attribute__((section("model_locals")))
 
 /* Erasers take a lock, and so does a consumer that meets a compaction. Those may wait. */
 static int lock_erasers(pthread_mutex_t *mutex);

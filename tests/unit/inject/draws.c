@@ -101,6 +101,30 @@ Test(draws, producers_stop_drawing_at_a_full_ring_and_it_ends_once_closed)
     cr_assert_eq(take_none(NULL), RING_ENDED);
 }
 
+Test(draws, producers_draw_for_as_long_as_there_are_three)
+{
+    ring->is_crowded = true;
+    for (int i = 0; i < 2 * UNCROWDED_DRAWS; i++) {
+        ring->pushes += 2 * LAP;
+        CHECK(push(false));
+    }
+    for (int i = 0; i < UNCROWDED_DRAWS; i++) {
+        cr_assert(ring->is_crowded);
+        ring->pushes += LAP;
+        CHECK(push(false));
+    }
+    cr_assert_not(ring->is_crowded);
+}
+
+Test(draws, a_producer_waits_its_turn_only_behind_one_other_and_not_for_ever)
+{
+    struct turns turns = {false};
+    cr_assert(crowd_wait_a_turn(&turns, 1) && crowd_wait_a_turn(&turns, MOST_TURNS_WAITED));
+    cr_assert_not(crowd_wait_a_turn(&turns, MOST_TURNS_WAITED + 1));
+    turns.has_loser = true;
+    cr_assert_not(crowd_wait_a_turn(&turns, 1));
+}
+
 Test(draws, consumers_keep_the_order_and_stop_drawing_at_the_end)
 {
     get_consumers_drawing(100);
