@@ -45,13 +45,26 @@ static struct gang_count *progress_of(const struct doacross *nest, uint64_t chun
     return &nest->progress[chunk & (nest->window - 1)];
 }
 
-/* Until a chunk has done all before `position`. Returns how far it has come. */
+/* Until a chunk has done all before `position`, or never will. Returns how far it has come. */
+static uint64_t await_chunk(struct member *member, uint64_t chunk, uint64_t position)
+{
+    struct gang_count *count = progress_of(&member->workshares.loop.doacross, chunk);
+    uint64_t reached = LOAD(count->value, ACQUIRE); /* pairs with gang_count_raise() */
+    if (reached >= position)
+        return reached;
+    struct count_wait wait = {count, position, true, loop_call_off(member, chunk)};
+    return gang_count_await(member->thread, &wait);
+}
+
+/* A chunk whose member has left a cancelled region might have waited for any earlier one. So each
+ * other member's last chunk before it stands in for it. */
 static uint64_t await_progress(struct member *member, uint64_t chunk, uint64_t position)
 {
-    struct count_wait wait = {progress_of(&member->workshares.loop.doacross, chunk), position, true,
-                              loop_call_off(member)};
-    uint64_t reached = LOAD(wait.count->value, ACQUIRE); /* pairs with gang_count_raise() */
-    return reached >= position ? reached : gang_count_await(member->thread, &wait);
+    uint64_t reached = await_chunk(member, chunk, position);
+    if (reached < position)
+        for (uint64_t end = chunk; end > 0 && chunk - end < member->size - 1; end--)
+            await_chunk(member, end - 1, position_of_chunk(&member->workshares.loop, end));
+    return reached;
 }
 
 void doacross_begin_chunk(struct member *member)
@@ -60,7 +73,8 @@ void doacross_begin_chunk(struct member *member)
     struct doacross *nest = &loop->doacross;
     uint64_t chunk = loop->held.first;
     if (chunk >= nest->window)
-        await_progress(member, chunk, position_of_chunk(loop, chunk - nest->window + 1));
+        await_progress(member, chunk - nest->window,
+                       position_of_chunk(loop, chunk - nest->window + 1));
     nest->own = progress_of(nest, chunk);
     nest->positions.first = position_of_chunk(loop, chunk);
     nest->positions.end = position_of_chunk(loop, chunk + 1);

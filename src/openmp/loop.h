@@ -51,9 +51,11 @@ struct member *loop_leave(void);
 
 /* What calls off a wait for another member's chunk. One that has left a cancelled region never runs
  * its static chunks. But whoever has drawn a chunk always ends it. */
-static inline ATOMIC(uint64_t) *loop_call_off(const struct member *member)
+static inline ATOMIC(uint64_t) *loop_call_off(const struct member *member, uint64_t chunk)
 {
-    return member->workshares.loop.is_static ? &member->region->cancelled_at : NULL;
+    if (!settings.has_cancellation || !member->workshares.loop.is_static)
+        return NULL;
+    return &member->region->members[chunk % member->size]->workshares.has_left;
 }
 
 /* How many iterations come before a chunk, which may be one past the last. */

@@ -10,13 +10,19 @@ void ordered_begin_chunks(struct member_loop *loop)
                             loop_iterations_before(loop, loop->held.first);
 }
 
+/* The turn skips the chunks of members that have left a cancelled region. */
 static void await_turn(struct member *member)
 {
     struct member_loop *loop = &member->workshares.loop;
-    struct count_wait wait = {&loop->shared->turn, loop->held.first, false, loop_call_off(member)};
+    struct gang_count *turn = &loop->shared->turn;
+    if (loop->has_turn)
+        return;
     /* acquire: pairs with gang_count_raise(). */
-    if (!loop->has_turn && LOAD(wait.count->value, ACQUIRE) < wait.value)
-        gang_count_await(member->thread, &wait);
+    for (uint64_t chunk = loop->held.first; LOAD(turn->value, ACQUIRE) < chunk; chunk--) {
+        struct count_wait wait = {turn, chunk, false, loop_call_off(member, chunk - 1)};
+        if (gang_count_await(member->thread, &wait) >= chunk)
+            break;
+    }
     loop->has_turn = true;
 }
 

@@ -150,6 +150,7 @@ void region_cancel(struct member *member)
 static void end_member(struct member *member)
 {
     if (settings.has_cancellation) {
+        workshares_end_member(member);
         region_barrier(member);
         tasks_leave_groups(member);
     }

@@ -95,7 +95,7 @@ void workshares_destroy(struct region *region)
 {
     struct region_workshares *shared = &region->workshares;
     struct workshare_block *block = LOAD(shared->oldest_block, RELAXED);
-    if (block || LOAD(shared->singles, RELAXED) > 0)
+    if (block || LOAD(shared->singles, RELAXED) > 0 || region_is_cancelled(region))
         for (size_t i = 0; i < shared->size; i++)
             region->members[i]->workshares = (struct member_workshares){0};
     for (struct workshare_block *next; block; block = next) {

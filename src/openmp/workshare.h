@@ -19,6 +19,15 @@ static inline void workshares_begin_region(struct region *region)
         workshares_destroy(region);
 }
 
+/* Before the barrier that ends a region which can be cancelled. */
+static inline void workshares_end_member(struct member *member)
+{
+    if (!member->thread || !region_is_cancelled(member->region))
+        return;
+    STORE(member->workshares.has_left, 1, SEQ_CST); /* seq_cst: pairs with gang_count_await() */
+    gang_wake_all(member->region->gang);
+}
+
 /* On the leader, once all members have finished. A fork leaves them at different constructs, and so
  * does cancelling. */
 static inline void workshares_end_region(struct region *region)

@@ -97,6 +97,8 @@ struct member_workshares {
     unsigned used;         /* of the block's workshares */
     uint64_t singles;      /* that it has met */
     uint64_t singles_seen; /* to be taken */
+
+    ATOMIC(uint64_t) has_left; /* a cancelled region, so it runs no more chunks */
 };
 
 struct region_workshares {

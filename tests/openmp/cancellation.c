@@ -154,7 +154,7 @@ static void cancel_and_go_on(void (*count)(int *, bool), omp_sched_t kind, int c
 static void those_who_stay_in_a_cancelled_region_keep_their_order(void)
 {
     for (int round = 0; round < 12; round++) {
-        omp_sched_t kind = (omp_sched_t)(omp_sched_dynamic + round % 2);
+        omp_sched_t kind = (omp_sched_t)(omp_sched_static + round % 3);
         int canceller = round / 4 % omp_get_max_threads();
         cancel_and_go_on(count_in_order, kind, round % 4, canceller);
         cancel_and_go_on(count_across, kind, round % 4, canceller);
