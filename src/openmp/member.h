@@ -37,8 +37,11 @@ struct region {
     CACHE_ALIGNED struct region_facts facts;
     struct member **members;
     struct gang *gang; /* NULL if its size is 1 */
-    /* One more than the barriers that were passed before it was cancelled, or 0. */
-    ATOMIC(uint64_t) cancelled_at;
+    ATOMIC(bool) is_cancelled;
+
+    /* Used only if cancellation is on */
+    CACHE_ALIGNED ATOMIC(uint32_t) finished; /* members */
+    ATOMIC(uint64_t) last_barrier;           /* its number, once all have finished; or 0 */
 
     struct region_workshares workshares;
     struct region_tasks tasks;

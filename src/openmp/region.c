@@ -123,35 +123,40 @@ static void pass_barrier(struct member *member)
     span_end_unpooled(began, ACTIVITY_BARRIER, 0);
 }
 
-/* Once a region is cancelled, its members skip barriers as they learn of it. So each passes exactly
- * one more, wherever it is, and no other after that. */
 bool region_barrier(struct member *member)
 {
-    if (!settings.has_cancellation) {
-        pass_barrier(member);
+    pass_barrier(member);
+    if (!settings.has_cancellation)
         return false;
-    }
-    uint64_t cancelled_at = LOAD(member->region->cancelled_at, SEQ_CST); /* as in the header */
-    if (cancelled_at == 0 || member->barriers < cancelled_at) {
-        pass_barrier(member);
-        member->barriers++;
-    }
+    member->barriers++;
     return region_is_cancelled(member->region);
 }
 
 void region_cancel(struct member *member)
 {
-    uint64_t none = 0;
-    /* seq_cst: pairs with those who wait, and look at it. */
-    if (CAS(member->region->cancelled_at, none, member->barriers + 1, SEQ_CST) && member->thread)
+    STORE(member->region->is_cancelled, true, SEQ_CST); /* pairs with region_is_cancelled() */
+    if (member->thread)
         gang_wake_all(member->region->gang);
+}
+
+/* A barrier in a function that the region calls does not send members to the end. So those who have
+ * left a cancelled region keep coming to barriers, until all have left. relaxed: the last to come
+ * names a barrier that nobody passes without it. */
+static void pass_last_barriers(struct member *member)
+{
+    struct region *region = member->region;
+    if (member->thread && FETCH_ADD(region->finished, 1, RELAXED) + 1 == member->size)
+        STORE(region->last_barrier, member->barriers + 1, RELAXED);
+    do
+        region_barrier(member);
+    while (member->thread && member->barriers != LOAD(region->last_barrier, RELAXED));
 }
 
 static void end_member(struct member *member)
 {
     if (settings.has_cancellation) {
         workshares_end_member(member);
-        region_barrier(member);
+        pass_last_barriers(member);
         tasks_leave_groups(member);
     }
     tasks_drain(member);
@@ -318,8 +323,11 @@ void region_end(void)
     }
     workshares_end_region(region);
     tasks_end_region(region);
-    if (settings.has_cancellation)
-        STORE(region->cancelled_at, 0, RELAXED); /* relaxed: the next start publishes it */
+    if (settings.has_cancellation) { /* relaxed: the next start publishes them */
+        STORE(region->is_cancelled, false, RELAXED);
+        STORE(region->finished, 0, RELAXED);
+        STORE(region->last_barrier, 0, RELAXED);
+    }
     if (facts->size > 1 && counts_threads(&facts->icvs))
         FETCH_SUB(facts->contention->other_threads, facts->size - 1, RELAXED);
     this_member = facts->parent;

@@ -24,15 +24,14 @@ static inline void region_run(struct region *region, void (*fn)(void *), void *d
  * league's teams, until region_end(). */
 void region_start_initial(const struct icvs *icvs, uint32_t team_num, uint32_t num_teams);
 
-/* Wait for all members and their tasks. True if the region has been cancelled, in which case it may
- * not have waited. */
+/* Wait for all members and their tasks. True if the region has been cancelled. */
 bool region_barrier(struct member *member);
 
 void region_cancel(struct member *member);
 
 static inline bool region_is_cancelled(struct region *region)
 {
-    return LOAD(region->cancelled_at, SEQ_CST) != 0; /* seq_cst: pairs with region_cancel() */
+    return LOAD(region->is_cancelled, SEQ_CST); /* seq_cst: pairs with region_cancel() */
 }
 
 /* Outside any region: give up the threads and memory that this thread's regions have kept. */

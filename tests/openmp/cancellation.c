@@ -161,10 +161,34 @@ static void those_who_stay_in_a_cancelled_region_keep_their_order(void)
     }
 }
 
+static void share_in_steps(void)
+{
+    for (int step = 0; step < ROUNDS; step++) {
+        int value = -1;
+#pragma omp single copyprivate(value)
+        value = step;
+        CHECK(value == step);
+    }
+}
+
+static void those_who_stay_in_a_cancelled_region_keep_their_barriers(void)
+{
+    for (int round = 0; round < ROUNDS; round++) {
+#pragma omp parallel
+        {
+            if (omp_get_thread_num() == round % omp_get_num_threads()) {
+#pragma omp cancel parallel
+            }
+            share_in_steps();
+        }
+    }
+}
+
 int main(void)
 {
     RUN(cancelling_ends_one_loop);
     RUN(cancelling_ends_sections);
     RUN(cancelling_a_region_strands_nobody);
     RUN(those_who_stay_in_a_cancelled_region_keep_their_order);
+    RUN(those_who_stay_in_a_cancelled_region_keep_their_barriers);
 }
