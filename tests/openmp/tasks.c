@@ -350,6 +350,32 @@ static void a_chain_of_tasks_that_yield_takes_bounded_stack(void)
     CHECK(links == 2 * 200001L);
 }
 
+static _Thread_local int nesting;
+
+static void link_on_after_leaves(long left)
+{
+    CHECK(++nesting < 100);
+    for (int i = 0; i < 300; i++) {
+#pragma omp task
+        COUNT(links);
+    }
+    if (left > 1) {
+#pragma omp task
+        link_on_after_leaves(left - 1);
+    }
+    nesting--;
+}
+
+static void a_chain_of_tasks_with_many_children_takes_bounded_stack(void)
+{
+    links = 0;
+    link_on_after_leaves(300);
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    link_on_after_leaves(300);
+    CHECK(links == 2L * 300 * 300);
+}
+
 static void a_producer_does_not_run_far_ahead(void)
 {
     long ended = 0;
@@ -430,6 +456,36 @@ static void a_producer_never_waits_for_an_event_of_its_own(void)
         omp_fulfill_event(event);
     }
     CHECK(count == 20001);
+}
+
+/* The other thread keeps the chain, so the producer has nothing to run and must wait. */
+static void a_producer_keeps_pace_again_once_its_detached_task_has_ended(void)
+{
+    struct gate stolen = GATE_INIT;
+    struct gate ahead = GATE_INIT;
+    long chained = 0;
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    {
+        omp_event_handle_t event = 0;
+#pragma omp task detach(event) depend(out : chained)
+        CHECK(chained == 0);
+        omp_fulfill_event(event);
+#pragma omp task depend(inout : chained)
+        {
+            gate_open(&stolen);
+            gate_wait(&ahead);
+        }
+        gate_wait(&stolen);
+        for (long i = 0; i < 20000; i++) {
+#pragma omp task depend(inout : chained)
+            for (int64_t start = monotonic_ns(); monotonic_ns() < start + 3000 || !COUNT(chained);)
+                continue;
+            if (i == 1000)
+                gate_open(&ahead);
+            CHECK(i - PEEK(chained) < 10000);
+        }
+    }
 }
 
 static void detach_and_fulfil(int *count)
@@ -557,9 +613,11 @@ int main(void)
     RUN(taskwait_does_not_wait_for_a_grandchild);
     RUN(a_chain_of_tasks_that_do_not_wait_takes_bounded_memory_and_stack);
     RUN(a_chain_of_tasks_that_yield_takes_bounded_stack);
+    RUN(a_chain_of_tasks_with_many_children_takes_bounded_stack);
     RUN(a_producer_does_not_run_far_ahead);
     RUN(any_thread_may_fulfil_an_event);
     RUN(a_producer_never_waits_for_an_event_of_its_own);
+    RUN(a_producer_keeps_pace_again_once_its_detached_task_has_ended);
     RUN(fulfilled_tasks_do_not_pile_up_while_the_team_is_busy);
     RUN(all_memory_is_ordered_with_every_dependence);
     RUN(an_inoutset_runs_together_and_apart_from_readers);

@@ -54,7 +54,7 @@ static bool help_until(void *arg, uint64_t finished, bool is_required)
     struct tied_flow *flow = goal->wait.task->flow;
     goal->finished = finished;
     bool has_reached = true;
-    if (flow->has_detached)
+    if (LOAD(flow->detached, RELAXED) > 0)
         has_reached = tied_work_towards(&goal->wait);
     else if (is_required)
         tied_wait(&goal->wait);
@@ -166,7 +166,8 @@ static bool submit_counted(struct tied_runner *runner, struct tied_task *task,
         STORE(task->is_unfulfilled, true, RELAXED);
     }
     if (terms->count > 0) {
-        parent->flow->has_detached |= terms->is_detached;
+        if (terms->is_detached)
+            FETCH_ADD(parent->flow->detached, 1, RELAXED);
         task->traits |= is_undeferred ? TIED_IS_AWAITED : 0;
         STORE(task->is_ready, false, RELAXED); /* relaxed: launching publishes it */
         if (!add(runner, task, terms))
@@ -189,10 +190,9 @@ static bool submit_counted(struct tied_runner *runner, struct tied_task *task,
 
 /* For a runner that is alone, the program's order meets every dependency at no cost. But a timeline
  * is to show them. */
-static bool is_best_run_at_once(struct tied_runner *runner, struct tied_task *parent)
+static bool is_best_run_at_once(const struct tied_runner *runner)
 {
-    return !runner->thread && !span_is_recording() &&
-           (runner->at_once < MOST_NESTED_AT_ONCE || !tied_should_defer(runner, parent));
+    return !runner->thread && !span_is_recording() && runner->at_once < MOST_NESTED_AT_ONCE;
 }
 
 FLATTENED bool tied_submit(struct tied_runner *runner, struct tied_task *task,
@@ -205,8 +205,7 @@ FLATTENED bool tied_submit(struct tied_runner *runner, struct tied_task *task,
         return submit_counted(runner, task, terms,
                               terms->is_undeferred || !tied_should_defer(runner, parent));
     bool is_idle = !(parent->traits & TIED_HAS_FLOW) || spawner_is_idle(&parent->flow->spawner);
-    if (is_idle && !terms->is_detached &&
-        (terms->is_undeferred || is_best_run_at_once(runner, parent))) {
+    if (is_idle && !terms->is_detached && (terms->is_undeferred || is_best_run_at_once(runner))) {
         tied_run_at_once(runner, parent, task, runner->call);
         return true;
     }

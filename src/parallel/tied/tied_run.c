@@ -48,7 +48,7 @@ void tied_rest_flow(struct tied_task *task)
 {
     struct tied_flow *flow = task->flow;
     spawner_rest(&flow->spawner, flow->finished);
-    flow->has_detached = flow->has_written_all = false;
+    flow->has_written_all = false;
     struct task_records *records = &flow->spawner.records;
     if (!tied_parent_of(task))
         return; /* a root is the only one of its runner, so it keeps them */
@@ -249,6 +249,8 @@ void tied_end(struct tied_runner *runner, struct tied_task *task)
         turn_to_brood(runner, task);
     if (task->traits & TIED_IS_ORDERED)
         release(runner, &task->ordered->node);
+    if ((task->traits & TIED_IS_ORDERED) && (task->traits & TIED_IS_DETACHED))
+        FETCH_SUB(tied_parent_of(task)->flow->detached, 1, RELAXED);
     bool keeps_record = orphan_brood(runner, task);
     if (is_counted_plainly)
         brood->count--;

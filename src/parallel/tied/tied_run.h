@@ -5,11 +5,13 @@
 #include "parallel/spawner.h"
 #include "parallel/tied/tied_task.h"
 
-/* The ordered children of one task. Its own thread's, but for the stripes. */
+/* The ordered children of one task. Its own thread's, but for the stripes and `detached`. */
 struct tied_flow {
     struct finished_tasks finished[REPORT_STRIPES];
     struct spawner spawner;
-    bool has_detached;      /* a task, which may end only once its parent has gone on */
+    /* Those in flight that are detached, and so may end only once their parent has gone on.
+     * relaxed: only the parent adds, and too high a count only keeps it from waiting. */
+    ATOMIC(size_t) detached;
     bool has_written_all;   /* so each later task reads the key NULL */
     struct tied_flow *next; /* of the runner that has made it */
 };

@@ -66,12 +66,27 @@ void tied_destroy(struct tied_runner *runner)
     deque_destroy(&runner->participant.deque);
 }
 
-/* --- Pushing --- */
+/* --- Its own deque --- */
 
 void tied_push_slowly(struct tied_runner *runner, struct tied_task *task)
 {
     runner->has_used_deque = true;
     participant_push_node(&runner->participant, &task->node);
+}
+
+/* What it has just made ready is a sibling of the task that it has just run, so that will do. */
+static struct tied_task *take_own(struct tied_runner *runner, uint64_t mark)
+{
+    struct ready_nodes *ready = &runner->ready;
+    if (ready->count > 0) {
+        struct node *node = ready->nodes[--ready->count];
+        ready_share(ready);
+        return tied_task_of(node);
+    }
+    slot copy;
+    if (tied_bottom(runner) <= mark || !participant_pop(&runner->participant, &copy))
+        return NULL;
+    return tied_task_of(slot_known_node(&copy));
 }
 
 static uint64_t most_held(const struct tied_runner *runner)
@@ -84,6 +99,15 @@ static bool has_many_children(const struct tied_runner *runner, const struct tie
     const struct brood *brood = parent->next_brood;
     /* relaxed: a hint */
     return brood->count - LOAD(brood->ended_elsewhere, RELAXED) >= most_held(runner);
+}
+
+/* The next child may be the next link of a chain, so it is the earlier ones that run. */
+static void make_room(struct tied_runner *runner, struct tied_task *parent)
+{
+    for (struct tied_task *task;
+         has_many_children(runner, parent) && (task = take_own(runner, parent->mark));)
+        tied_run(runner, task);
+    tied_settle(runner);
 }
 
 bool tied_should_defer_slowly(struct tied_runner *runner, struct tied_task *parent)
@@ -99,8 +123,9 @@ bool tied_should_defer_slowly(struct tied_runner *runner, struct tied_task *pare
             deque_allow_batches(&own->deque);
         }
     }
-    if (runner->at_once < MOST_NESTED_AT_ONCE || has_many_children(runner, parent))
+    if (runner->at_once < MOST_NESTED_AT_ONCE)
         return false;
+    make_room(runner, parent);
     runner->has_put_off = true;
     return true;
 }
@@ -172,21 +197,6 @@ static const struct steal_rule at_barrier = {is_over, is_before_barrier, false, 
 static const struct steal_rule *rule_of(const struct tied_wait *wait)
 {
     return !wait->task ? &at_barrier : wait->runs_any ? &for_any : &for_descendants;
-}
-
-/* What it has just made ready is a sibling of the task that it has just run, so that will do. */
-static struct tied_task *take_own(struct tied_runner *runner, uint64_t mark)
-{
-    struct ready_nodes *ready = &runner->ready;
-    if (ready->count > 0) {
-        struct node *node = ready->nodes[--ready->count];
-        ready_share(ready);
-        return tied_task_of(node);
-    }
-    slot copy;
-    if (tied_bottom(runner) <= mark || !participant_pop(&runner->participant, &copy))
-        return NULL;
-    return tied_task_of(slot_known_node(&copy));
 }
 
 /* What a thief has gained by its last steal. None when zeroed. */
