@@ -74,7 +74,8 @@ static struct sample measure_barriers(const struct contestant *contestant,
                                       const struct trial *trial, const void *params)
 {
     (void)contestant, (void)params;
-    return time_tallies(trial, barriers, BARRIERS_IN_A_REGION / (trial->quick ? QUICK_DIVISOR : 1));
+    return time_tallies(trial, barriers,
+                        trial->quick ? BARRIERS_IN_A_REGION / QUICK_DIVISOR : BARRIERS_IN_A_REGION);
 }
 
 struct items {
