@@ -1,5 +1,6 @@
 #include "parallel/tied/tied_wait.h"
 
+#include "os/barrier.h"
 #include "os/guard.h"
 #include "parallel/gangs/gang.h"
 
@@ -70,6 +71,7 @@ void tied_destroy(struct tied_runner *runner)
 
 void tied_push_slowly(struct tied_runner *runner, struct tied_task *task)
 {
+    barrier_setup(); /* a runner that is alone may have no pool, and every push would be slow */
     runner->has_used_deque = true;
     participant_push_node(&runner->participant, &task->node);
 }
