@@ -59,8 +59,9 @@ skua_compilation = {
 # The library as separate objects, whose internal names tests can call and wrap. What is installed
 # is made from these, in packaging/.
 # A job passes through a dozen small functions in four layers, so that is optimised as a whole. Only
-# GCC can put both forms in one object.
-whole_program = cc.get_id() == 'gcc' and get_option('optimization') in ['2', '3'] and not get_option('b_lto')
+# GCC can put both forms in one object. Its link step would leave a sanitizer's checks out.
+whole_program = cc.get_id() == 'gcc' and get_option('optimization') in ['2', '3']
+whole_program = whole_program and not get_option('b_lto') and get_option('b_sanitize') == 'none'
 skua_objects = static_library(
   'skua-objects',
   c_args: whole_program ? ['-flto', '-ffat-lto-objects'] : [],
