@@ -129,6 +129,8 @@ bool tied_should_defer_slowly(struct tied_runner *runner, struct tied_task *pare
         return false;
     make_room(runner, parent);
     runner->has_put_off = true;
+    if (runner->defers) /* or every task of a deep recursion would come this way */
+        runner->deep_from = tied_bottom(runner) + STEAL_BATCH;
     return true;
 }
 
