@@ -1,6 +1,7 @@
 #include "parallel/task_set.h"
 
 #include "os/guard.h"
+#include "os/inlining.h"
 #include "sched/span.h"
 #include "sched/steal/join.h"
 
@@ -95,7 +96,8 @@ static void give_participant_up(struct participant *participant)
     STORE(participant->taken, false, RELEASE);
 }
 
-void task_set_borrow(struct task_set *set, void (*use)(struct participant *, void *), void *arg)
+NOT_INLINED void task_set_borrow(struct task_set *set, void (*use)(struct participant *, void *),
+                                 void *arg)
 {
     struct participant *participant = take_participant(set);
     if (participant) {

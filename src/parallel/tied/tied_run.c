@@ -147,7 +147,7 @@ static void turn_to_brood(struct tied_runner *runner, const struct tied_task *ta
     debts->maker = task->maker;
 }
 
-void tied_settle(struct tied_runner *runner)
+NOT_INLINED void tied_settle(struct tied_runner *runner)
 {
     ready_share(&runner->ready);
     pay_brood(runner);
@@ -228,8 +228,8 @@ static void make_ready(struct tied_runner *runner, struct node *node)
     ready_add(&runner->ready, &task->node);
 }
 
-void tied_pass_separators(struct tied_runner *runner, struct tied_task *task,
-                          struct node *separators)
+NOT_INLINED void tied_pass_separators(struct tied_runner *runner, struct tied_task *task,
+                                      struct node *separators)
 {
     turn_to_brood(runner, task);
     for (struct node *next; separators; separators = next) {
@@ -273,7 +273,7 @@ void tied_end(struct tied_runner *runner, struct tied_task *task)
 
 /* --- Running --- */
 
-void tied_run_counted(struct tied_runner *runner, struct tied_task *task)
+NOT_INLINED void tied_run_counted(struct tied_runner *runner, struct tied_task *task)
 {
     struct tied_task *parent = tied_parent_of(task);
     void (*fn)(void *) = task->fn;
@@ -306,7 +306,7 @@ void tied_run_counted(struct tied_runner *runner, struct tied_task *task)
     span_end_unpooled(began, ACTIVITY_GROUP_TASK, (uintptr_t)fn);
 }
 
-void tied_run(struct tied_runner *runner, struct tied_task *task)
+NOT_INLINED void tied_run(struct tied_runner *runner, struct tied_task *task)
 {
     struct debts *debts = &runner->debts;
     if (debts->brood != task->counted_in) /* TT5 */

@@ -112,7 +112,7 @@ static void make_room(struct tied_runner *runner, struct tied_task *parent)
     tied_settle(runner);
 }
 
-bool tied_should_defer_slowly(struct tied_runner *runner, struct tied_task *parent)
+NOT_INLINED bool tied_should_defer_slowly(struct tied_runner *runner, struct tied_task *parent)
 {
     struct participant *own = &runner->participant;
     if (runner->defers) {
@@ -280,7 +280,7 @@ static bool work_towards(struct tied_wait *wait, struct haul *haul)
     return true;
 }
 
-bool tied_work_towards(struct tied_wait *wait)
+NOT_INLINED bool tied_work_towards(struct tied_wait *wait)
 {
     return work_towards(wait, &(struct haul){0});
 }
@@ -303,7 +303,7 @@ static bool has_news_for_parker(void *arg, struct parker *parker)
     return has_news(wait);
 }
 
-void tied_wait(struct tied_wait *wait)
+NOT_INLINED void tied_wait(struct tied_wait *wait)
 {
     struct gang_member *thread = wait->runner->thread;
     for (struct haul haul = {0}; !work_towards(wait, &haul);) {
@@ -412,7 +412,7 @@ void tied_catch_up(struct tied_runner *runner, struct tied_task *task)
     tied_settle(runner);
 }
 
-void tied_end_at_once(struct tied_runner *runner, struct tied_task *task)
+NOT_INLINED void tied_end_at_once(struct tied_runner *runner, struct tied_task *task)
 {
     tied_catch_up(runner, task);
     tied_end_uncounted(runner, task);
