@@ -5,10 +5,11 @@
 #include "executor/wait.h"
 #include "inject/backpressure.h"
 #include "os/guard.h"
+#include "os/inlining.h"
 #include "sync/tuning.h"
 
-static skua_status give_to_new_worker(struct sched *sched, struct item item,
-                                      enum workers_bound bound)
+static NOT_INLINED skua_status give_to_new_worker(struct sched *sched, struct item item,
+                                                  enum workers_bound bound)
 {
     if (future_of(item))
         future_prepare(future_of(item), false);
@@ -326,8 +327,8 @@ static skua_status keep_or_free(skua_status status, skua_future *record,
 }
 
 /* After admission has failed with `reason`. */
-static skua_status reject(struct executor *executor, struct item item, skua_status reason,
-                          const struct submission *submission)
+static NOT_INLINED skua_status reject(struct executor *executor, struct item item,
+                                      skua_status reason, const struct submission *submission)
 {
     /* relaxed: a new policy applies from whichever rejection first sees it. */
     skua_policy policy =
@@ -343,7 +344,7 @@ static skua_status reject(struct executor *executor, struct item item, skua_stat
                                                       : status;
 }
 
-skua_status admission_execute(struct executor *executor, struct item item)
+FLATTENED skua_status admission_execute(struct executor *executor, struct item item)
 {
     skua_status status = admit(executor, item, SKUA_NORMAL, permits_to_leave(executor, BY_POLICY));
     if (status == SKUA_OK)
@@ -374,7 +375,8 @@ static inline skua_status submit_item(struct executor *executor, struct item ite
                              : reject(executor, item, status, submission);
 }
 
-skua_status admission_submit(struct executor *executor, const struct submission *submission)
+FLATTENED skua_status admission_submit(struct executor *executor,
+                                       const struct submission *submission)
 {
     struct item item;
     return make_item(executor, submission->job, submission->future != NULL, &item)

@@ -1,6 +1,7 @@
 #include "executor/termination.h"
 
 #include "os/guard.h"
+#include "os/inlining.h"
 #include "sched/workers/census.h"
 
 #define TERMINATED UINT64_C(1)
@@ -26,7 +27,7 @@ void job_reference_drop(struct job_reference *reference)
     references_drop(sched);
 }
 
-void termination_check(struct executor *executor)
+NOT_INLINED void termination_check(struct executor *executor)
 {
     if (!sched_try_end(&executor->sched))
         return;
