@@ -2,6 +2,7 @@
 
 #include "os/cache.h"
 #include "os/inlining.h"
+#include "os/thread.h"
 #include "os/thread_local.h"
 #include "sync/tuning.h"
 
@@ -252,11 +253,48 @@ uint64_t permits_epoch(struct permits *permits)
     return LOAD(permits->taken, SEQ_CST); /* seq_cst: pairs with take_units() */
 }
 
-bool permits_are_unused(struct permits *permits)
+/* acquire and release, on every count of departures: they pair with each other, so that whoever
+ * sees a departure sees its take, and all else that it has done to the pool. */
+static uint64_t sum_stripes(struct permits *permits)
 {
-    /* acquire: pairs with permits_depart(). They are closed, so `taken` no longer changes. */
     uint64_t departed = 0;
     for (size_t stripe = 0; stripe < DEPARTURE_STRIPES; stripe++)
         departed += LOAD(permits->departed[stripe].count, ACQUIRE);
+    return departed;
+}
+
+static NOT_INLINED void recount_stripes(struct permits *permits)
+{
+    STORE(permits->departed_seen, sum_stripes(permits), RELEASE);
+}
+
+/* A taker that finds all other permits departed is the only writer of `departed_alone`, and needs
+ * no atomic addition: any later taker sees its permits, and misses their departure. */
+static bool depart_alone(struct permits *permits, uint64_t amount)
+{
+    /* relaxed, for `taken`: the first load is a hint, and the counts order the second. */
+    if (LOAD(permits->taken, RELAXED) / PERMIT % DEPARTURES_PER_RECOUNT == 0)
+        recount_stripes(permits);
+    uint64_t alone = LOAD(permits->departed_alone, ACQUIRE) + amount;
+    uint64_t departed = alone + LOAD(permits->departed_seen, ACQUIRE);
+    if (departed != units(LOAD(permits->taken, RELAXED)))
+        return false;
+    STORE(permits->departed_alone, alone, RELEASE);
+    return true;
+}
+
+void permits_depart(struct permits *permits, size_t count)
+{
+    bool is_crowded = LOAD(permits->is_crowded, RELAXED);
+    if (!is_crowded && depart_alone(permits, count * PERMIT))
+        return;
+    size_t stripe = is_crowded ? (size_t)thread_cpu() % DEPARTURE_STRIPES : 0;
+    FETCH_ADD(permits->departed[stripe].count, count * PERMIT, RELEASE);
+}
+
+bool permits_are_unused(struct permits *permits)
+{
+    /* They are closed, so only a draw that is about to be refused still changes `taken`. */
+    uint64_t departed = LOAD(permits->departed_alone, ACQUIRE) + sum_stripes(permits);
     return departed == units(LOAD(permits->taken, RELAXED));
 }

@@ -19,7 +19,6 @@
 
 #include "inject/crowd.h"
 #include "os/atomics.h"
-#include "os/thread.h"
 
 #include <skua/base.h>
 
@@ -44,6 +43,8 @@ struct departures {
 
 struct permits {
     CACHE_ALIGNED ATOMIC(uint64_t) taken;
+    ATOMIC(uint64_t) departed_alone; /* see permits_depart() */
+    ATOMIC(uint64_t) departed_seen;  /* the sum of the stripes, which may be old */
     struct turns turns;
 
     /* Producers write these seldom. */
@@ -84,12 +85,7 @@ static inline bool permits_have_overshot(struct permits *permits)
 }
 
 /* The last touch of the pool by one that took `count` permits. Its jobs may have ended long ago. */
-static inline void permits_depart(struct permits *permits, size_t count)
-{
-    size_t stripe = LOAD(permits->is_crowded, RELAXED) ? (size_t)thread_cpu() : 0;
-    /* release: pairs with permits_are_unused(), after which the pool is freed. */
-    FETCH_ADD(permits->departed[stripe % DEPARTURE_STRIPES].count, count * PERMIT, RELEASE);
-}
+void permits_depart(struct permits *permits, size_t count);
 
 /* seq_cst, in the three below: pairs with permits_take() and permits_waiting(). A producer that is
  * about to sleep on a full queue sees the permit, or the caller's next load sees that producer. */

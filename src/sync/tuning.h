@@ -303,6 +303,11 @@
 #define DRAW_MARGIN 32
 #endif
 
+/* Once producers have overlapped, one that is alone again finds that out within this many jobs. */
+#ifndef DEPARTURES_PER_RECOUNT
+#define DEPARTURES_PER_RECOUNT 64
+#endif
+
 /* The other side has the cells and records ahead in its cache. This far on, they arrive in time. */
 #define CELLS_AHEAD 32
 #define RECORDS_AHEAD 7

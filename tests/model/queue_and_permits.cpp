@@ -20,6 +20,7 @@
 #define MOST_TURNS_WAITED model::random(2)
 #define DRAW_MARGIN draw_margin
 #define DEPARTURE_STRIPES 2
+#define DEPARTURES_PER_RECOUNT 2
 
 static int draw_margin;
 

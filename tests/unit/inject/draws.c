@@ -173,6 +173,21 @@ Test(drawn_permits, are_exact)
     cr_assert_eq(permits.peak, capacity);
 }
 
+Test(drawn_permits, all_depart_whether_or_not_their_takers_overlap)
+{
+    permits_init(&permits, SKUA_UNBOUNDED);
+    CHECK(permits_take(&permits, PERMIT_ANY) == SKUA_OK);
+    CHECK(permits_take(&permits, PERMIT_ANY) == SKUA_OK);
+    permits_depart(&permits, 1);
+    cr_assert(permits.departed_alone == 0 && !permits_are_unused(&permits));
+    permits_depart(&permits, 1);
+    for (int i = 0; i < DEPARTURES_PER_RECOUNT; i++) {
+        CHECK(permits_are_unused(&permits) && permits_take(&permits, PERMIT_ANY) == SKUA_OK);
+        permits_depart(&permits, 1);
+    }
+    cr_assert(permits.departed_alone > 0 && permits_are_unused(&permits));
+}
+
 Test(drawn_permits, are_refused_once_closed)
 {
     permits_init(&permits, 1000);
