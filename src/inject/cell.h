@@ -2,6 +2,8 @@
 #pragma once
 
 #include "inject/ring.h"
+#include "os/cache.h"
+#include "sync/tuning.h"
 
 enum {
     CLAIMED = 1, /* a producer has come for the cell's ticket */
@@ -20,6 +22,14 @@ enum {
 static inline struct cell *cell_of(struct ring *ring, uint64_t ticket)
 {
     return &ring->cells[ticket & (ring->size - 1)];
+}
+
+/* Fetch the cells after `ticket` for writing. The other side fetches ahead too, and takes some of
+ * them back whenever it has caught up. The nearer fetch makes up for that. */
+static inline void fetch_cells_after(struct ring *ring, uint64_t ticket)
+{
+    cache_claim(cell_of(ring, ticket + CELLS_AHEAD));
+    cache_claim(cell_of(ring, ticket + CELLS_AHEAD / 4));
 }
 
 /* A cell's state holds its ticket, shifted. Tickets are compared in that form, modulo 2^60. */

@@ -109,7 +109,7 @@ bool ring_push(struct ring *ring, struct item item, bool close, struct place *pl
                 return true;
         } else if (!(ring_pushes(ring) & PUSHES_CLOSED)) { /* R6 */
             STORE(ring->tail, ticket + 1, RELEASE);
-            cache_claim(cell_of(ring, ticket + CELLS_AHEAD));
+            fetch_cells_after(ring, ticket);
             if (fill(ring, ticket, state, item, place))
                 return true;
         }

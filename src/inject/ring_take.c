@@ -145,7 +145,7 @@ static inline void move_cursor(struct take_cursor *cursor, struct ring *ring, ui
 
 static inline void note_pass(struct ring *ring, struct take_cursor *cursor, uint64_t next)
 {
-    cache_claim(cell_of(ring, next + CELLS_AHEAD));
+    fetch_cells_after(ring, next);
     if (next % TAKES_PER_HEAD_MOVE == 0 || !cursor)
         move_head(ring, next);
     if (!cursor)

@@ -319,7 +319,7 @@
 /* --- Waiting for jobs, and for room (throttle.h, backpressure.h) --- */
 
 /* A batch takes this long to form for each job of capacity, up to that of a deep queue. */
-#define BATCH_NS_PER_JOB 8
+#define BATCH_NS_PER_JOB 16
 #define DEEP_QUEUE 512
 
 /* Pausing for a batch only adds delay to a producer that waits for each result. So it is tried now
