@@ -94,7 +94,8 @@ typedef struct skua_config {
     int64_t keep_alive_ns;
     /** How long a thread without work searches before it sleeps, up to SKUA_FOREVER. With less than
      * a millisecond, a worker that shares its CPU may sleep at once. Default: the library's
-     * choice, which is 50 microseconds in this release. */
+     * choice. In this release that is 50 microseconds, and up to a millisecond more after long
+     * work. */
     int64_t spin_ns;
     /** How long SKUA_BLOCK waits for room. Default: SKUA_FOREVER. */
     int64_t block_timeout_ns;

@@ -5,6 +5,7 @@
 #include "os/clock.h"
 #include "os/cpu_count.h"
 #include "os/thread_settings.h"
+#include "sched/spin_credit.h"
 
 #include <stdlib.h>
 
@@ -137,8 +138,10 @@ const char *config_resolve(const skua_config *given, enum bad_environment bad_en
     config->max_threads =
         or_default(config->max_threads, config->core_threads > 0 ? config->core_threads : 1);
     config->queue_capacity = or_default(config->queue_capacity, DEFAULT_CAPACITY);
-    if (config->spin_ns == (int64_t)SKUA_AUTO)
+    if (config->spin_ns == (int64_t)SKUA_AUTO) {
         config->spin_ns = DEFAULT_SPIN;
+        config->flags_ |= CONFIG_STRETCHES_SPIN;
+    }
     config->stack_size = or_default(config->stack_size, DEFAULT_STACK);
     if (!config->name)
         config->name = "skua";

@@ -16,6 +16,7 @@ bool sched_init(struct sched *sched, const skua_config *config, unsigned cpus,
     sched->client = *client;
     sched->injector = injector;
     sched->spin_ns = config->spin_ns;
+    sched->stretches_spin = config->flags_ & CONFIG_STRETCHES_SPIN;
     sched->visitors.are_timed = config->timing;
     sched->process_generation = process_generation;
     pthread_mutex_init(&sched->lock, NULL);

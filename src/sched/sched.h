@@ -25,6 +25,7 @@ struct sched {
     struct sched_client client;
     struct injector *injector;
     int64_t spin_ns;
+    bool stretches_spin; /* see spin_credit.h */
     unsigned process_generation;
     struct table table;
     struct visitors visitors;

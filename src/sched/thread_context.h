@@ -6,6 +6,7 @@
 
 #include "os/memory.h"
 #include "sched/counters.h"
+#include "sched/spin_credit.h"
 #include "sched/steal/victim.h"
 
 struct thread_context {
@@ -22,6 +23,7 @@ struct thread_context {
     size_t holds;
     size_t regions;    /* the blocking regions that it is in */
     bool is_uncounted; /* a visitor that has not stepped in yet */
+    struct spin_credit spin_credit;
 
     /* As a spawner: see frame.h */
     struct scope root; /* the label outside every frame */

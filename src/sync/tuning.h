@@ -21,6 +21,11 @@
  * costs an owner about one percent. */
 #define LONGEST_GAP (16 * MICROSECOND)
 
+/* Work earns a thread this small a part of its length in further spinning (spin_credit.h), up to
+ * about what a wake-up can cost on a virtual machine. */
+#define WORK_PER_SPIN 16
+#define MOST_SPIN_CREDIT MILLISECOND
+
 /* --- Stealing --- */
 
 /* A pass ends after this many victims, and the searcher then looks at what else it waits for. */

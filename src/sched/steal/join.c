@@ -45,7 +45,9 @@ static void help_until_over(struct thread_context *context, const struct join *j
     if (join->is_over(join->arg))
         return;
     struct thread_context *previous = context_switch(context);
+    struct spin_credit *credit = &context->spin_credit;
     struct search search = search_begin(context, join->filter);
+    spin_credit_earn(credit, search.began);
     do {
         struct stolen_work stolen;
         search.awaited = join->task;
@@ -54,12 +56,16 @@ static void help_until_over(struct thread_context *context, const struct join *j
             spin_turn(&search.spin);
             continue;
         }
-        if (found || sleep_in_join(&search, join, &stolen))
-            search_run(context, &stolen);
-        else if (search.result == SEARCH_PENDING)
+        found = found || sleep_in_join(&search, join, &stolen);
+        if (!found && search.result == SEARCH_PENDING)
             continue; /* and stay thorough: that victim may be stalled short of its active bit */
+        spin_credit_spend(credit, search.began, found ? search.spin.now : clock_now());
+        if (found)
+            search_run(context, &stolen);
         search = search_begin(context, join->filter);
+        spin_credit_earn(credit, search.began);
     } while (!join->is_over(join->arg) && search.spin.now < join->deadline);
+    spin_credit_spend(credit, search.began, search.spin.now);
     context_switch(previous);
 }
 

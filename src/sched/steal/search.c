@@ -243,8 +243,10 @@ bool search_try(struct search *search, struct stolen_work *stolen)
 
 bool search_is_spent(const struct search *search)
 {
+    const struct sched *sched = search->context->sched;
+    int64_t credit_ns = sched->stretches_spin ? search->context->spin_credit.ns : 0;
     return search->result == SEARCH_NOTHING &&
-           spin_exceeds(&search->spin, search->context->sched->spin_ns);
+           spin_exceeds(&search->spin, sched->spin_ns + credit_ns);
 }
 
 void skua_run_call_(void *call)

@@ -110,6 +110,8 @@ static enum release await_work(struct worker *worker, struct work *work)
     struct sched *sched = worker_sched(worker);
     struct search search = search_anywhere(worker);
     int64_t idle_since = search.spin.now;
+    struct spin_credit *credit = &worker->context.spin_credit;
+    spin_credit_earn(credit, idle_since);
     counters_end_busy(worker_counters(worker), idle_since);
     bool may_spin = throttle_pause(worker, &search.spin) && throttle_spin_pays(worker);
     loop_search_begin(&search);
@@ -144,6 +146,7 @@ static enum release await_work(struct worker *worker, struct work *work)
             int64_t asleep_since = search.spin.now;
             search = search_anywhere(worker);
             throttle_note_sleep(worker, search.spin.now - asleep_since);
+            spin_credit_spend(credit, idle_since, search.spin.now);
             has_slept = true;
             may_spin = throttle_spin_pays(worker);
         } else {
@@ -152,6 +155,7 @@ static enum release await_work(struct worker *worker, struct work *work)
     }
     recruitment_show(&worker->recruitment, WORKER_BUSY);
     counters_begin_busy(worker_counters(worker), search.spin.now);
+    spin_credit_spend(credit, idle_since, search.spin.now);
     if (has_slept)
         wake_more(sched);
     else

@@ -98,6 +98,11 @@ Test(config, leaves_the_spin_to_the_library)
     cr_assert_eq(config.spin_ns, (int64_t)SKUA_AUTO);
     skua_pool *pool = open_pool_with(config);
     cr_assert_eq(pool_sched(pool)->spin_ns, 50000);
+    cr_assert(pool_sched(pool)->stretches_spin);
+    close_pool(pool);
+    config.spin_ns = 50000;
+    pool = open_pool_with(config);
+    cr_assert_not(pool_sched(pool)->stretches_spin);
     close_pool(pool);
 }
 

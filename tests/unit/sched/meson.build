@@ -8,7 +8,6 @@ sched_tests = [
   'inside',
   'own_work',
   'plain_for',
-  'quiet',
   'scarcity',
   'settings',
   'shapes',
@@ -51,7 +50,7 @@ endforeach
 foreach name : ['parking_lot', 'stop_scopes']
   sched_programs += {name: ['../sync' / name + '.c', [rig_dep, skua_internal_dep]]}
 endforeach
-foreach name : ['roster', 'scaling', 'sharing', 'starts', 'table']
+foreach name : ['quiet', 'roster', 'scaling', 'sharing', 'starts', 'table']
   sched_programs += {name: [name + '.c', [rig_dep, skua_internal_dep]]}
 endforeach
 simulated_cpus_dep = declare_dependency(

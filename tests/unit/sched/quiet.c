@@ -1,5 +1,6 @@
 /* P7: threads without work sleep, with no time-out, and yet no wake-up is lost. */
 #include "rig.h"
+#include "sched/spin_credit.h"
 #include "shims.h"
 #include "support/rng.h"
 
@@ -32,6 +33,24 @@ Test(quiet, an_idle_pool_sleeps)
         cr_assert_eq(sound_sleepers, workers);
         close_pool(pool);
     }
+}
+
+Test(quiet, only_work_earns_a_longer_spin_and_only_so_much)
+{
+    struct spin_credit credit = {0};
+    spin_credit_earn(&credit, SECOND);
+    cr_assert_eq(credit.ns, 0, "it has done no work yet");
+    spin_credit_spend(&credit, SECOND, 2 * SECOND);
+    int64_t now = 2 * SECOND + 100 * (int64_t)WORK_PER_SPIN;
+    spin_credit_earn(&credit, now);
+    cr_assert_eq(credit.ns, 100);
+    spin_credit_spend(&credit, now, now + 30);
+    spin_credit_earn(&credit, now + 30);
+    cr_assert_eq(credit.ns, 70);
+    spin_credit_earn(&credit, 100 * SECOND);
+    cr_assert_eq(credit.ns, MOST_SPIN_CREDIT);
+    spin_credit_spend(&credit, 100 * SECOND, 101 * SECOND);
+    cr_assert_eq(credit.ns, 0, "it has slept");
 }
 
 static void await_quiet_but_for_me(void *visitors)
