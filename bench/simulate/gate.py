@@ -21,6 +21,7 @@ WORKLOADS = """
     uts-binomial-200ns from-sleep-100us visitors-100us forking-jobs-20us short-lived-10us
     loop-10us loop-100us clumped-100us reduce-100us iterative-20us
     graph-random-10us dataflow-random-10us
+    omp-region-100ns omp-barrier-100ns omp-tasks-100us omp-dynamic-100us
 """
 RECORDED_LAYOUTS = range(1, 13)
 GATED_COUNTS = "steals", "membarriers", "thread_starts"
