@@ -21,6 +21,7 @@ openmp_sources = files(
   'locks.c',
   'loop.c',
   'loop_entries.c',
+  'member.c',
   'ordered.c',
   'parallel.c',
   'places.c',

@@ -14,8 +14,6 @@
 
 #define PROC_BIND_MASK 7U
 
-THREAD_LOCAL struct member *this_member;
-
 /* --- Records --- */
 
 static void provide_members(struct region *region, size_t size)

@@ -1,0 +1,3 @@
+#include "openmp/member.h"
+
+THREAD_LOCAL struct member *this_member;
