@@ -34,7 +34,7 @@ struct draws {
 /* Whether so few others have been drawing that all should stop. */
 static inline bool crowd_has_gone(struct draws *own, uint64_t drawn)
 {
-    own->uncrowded = drawn - own->last < CROWD ? own->uncrowded + 1 : 0;
+    own->uncrowded = drawn - own->last < CROWD_OF_THREADS ? own->uncrowded + 1 : 0;
     own->last = drawn;
     return own->uncrowded >= UNCROWDED_DRAWS;
 }

@@ -67,9 +67,13 @@ static NOT_INLINED bool push_drawn(struct ring *ring, struct item item, struct p
     return false;
 }
 
-/* Let the draws go on from `next`. No ticket before it may be drawn afterwards. */
-static void begin_drawing_pushes(struct ring *ring, uint64_t pushes, uint64_t next)
+/* After the caller's `losses`-th lost race: wait, or let the draws go on from `next`. No ticket
+ * before it may be drawn afterwards. */
+static void wait_or_begin_drawing(struct ring *ring, uint64_t pushes, uint64_t next,
+                                  unsigned losses)
 {
+    if (crowd_wait_a_turn(&ring->turns, losses))
+        return;
     /* seq_cst: pairs with ring_pushes(). */
     if (lead(pushes, next) >= 0 || CAS(ring->pushes, pushes, next << LAP_SHIFT, SEQ_CST))
         STORE(ring->is_crowded, true, RELAXED);
@@ -103,8 +107,7 @@ bool ring_push(struct ring *ring, struct item item, bool close, struct place *pl
         if (state & CLAIMED) {
             ticket++;
         } else if (!claim_cell(ring, ticket, &state)) {
-            if (!crowd_wait_a_turn(&ring->turns, ++losses))
-                begin_drawing_pushes(ring, pushes, ticket + 1);
+            wait_or_begin_drawing(ring, pushes, ticket + 1, ++losses);
             if (push_drawn(ring, item, place))
                 return true;
         } else if (!(ring_pushes(ring) & PUSHES_CLOSED)) { /* R6 */

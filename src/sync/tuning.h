@@ -277,7 +277,7 @@
 
 /* Two workers or producers that get in each other's way do best to take turns. More draw tickets.
  */
-#define CROWD 3
+#define CROWD_OF_THREADS 3
 
 /* Drawing ends when the queue runs empty, so it begins only with this many jobs waiting. */
 #ifndef DRAW_BACKLOG

@@ -478,7 +478,7 @@ struct permits_is_exact : freezing {
         draw_margin = 32; /* so that none is drawn */
         permits_init(&permits, capacity);
         uint64_t start = (uint64_t{model::random(2)} << 63) - model::random(3) * PERMIT;
-        permits.taken = permits.granted_seen = permits.departed[0].count = start;
+        permits.taken = permits.granted_seen = permits.departed_alone = start;
         permits.granted += start;
         permits.peak_due = start + 100 * PERMIT; /* or a take would go on after its exchange */
     }

@@ -63,7 +63,7 @@ static void sleep_until_needed(struct worker *worker, int64_t idle_since)
 static bool try_job(struct worker *worker, struct work *work)
 {
     struct sched *sched = worker_sched(worker);
-    worker->consumer.cursor.is_in_crowd = sched_threads(sched) >= CROWD;
+    worker->consumer.cursor.is_in_crowd = sched_threads(sched) >= CROWD_OF_THREADS;
     if (injector_take(sched->injector, &worker->consumer, &work->job))
         return true;
     work->job.fn = NULL;

@@ -508,7 +508,7 @@ static void start_just_below(uint64_t wrap)
     queue.first = queue.first ? queue.oldest : NULL;
 
     uint64_t start = wrap - 5 * PERMIT;
-    permits.taken = permits.granted_seen = permits.departed[0].count = start;
+    permits.taken = permits.granted_seen = permits.departed_alone = start;
     permits.granted += start;
 }
 
