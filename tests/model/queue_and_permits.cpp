@@ -662,6 +662,38 @@ struct permits_are_drawn : freezing {
 };
 MODEL(permits_are_drawn, parties, 10000);
 
+/* A taker that counted a later one's departure without its take would think itself alone. Two such
+ * would overwrite each other's departures. That needs a third, so here all four threads take. */
+struct no_departure_is_lost : freezing {
+    struct permits permits = {};
+
+    no_departure_is_lost()
+    {
+        draw_margin = 0;
+        permits_init(&permits, SKUA_UNBOUNDED);
+    }
+
+    void produce(unsigned) override
+    {
+        for (unsigned takes = 1 + model::random(2); takes > 0; takes--) {
+            MODEL_CHECK(permits_take(&permits, PERMIT_OVERDRAWN) == SKUA_OK);
+            permits_depart(&permits, 1);
+            end_call();
+        }
+    }
+
+    void consume() override
+    {
+        produce(model::thread_index());
+    }
+
+    void after() override
+    {
+        MODEL_CHECK(permits_are_unused(&permits));
+    }
+};
+MODEL(no_departure_is_lost, parties, 15000);
+
 struct permits_closes : permits_is_exact {
     ATOMIC(unsigned) workers_left = parties - producers;
 
