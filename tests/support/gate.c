@@ -1,6 +1,7 @@
 #include "support/gate.h"
 
 #include <stdint.h>
+#include <time.h>
 
 static void open_locked(struct gate *gate)
 {
@@ -21,11 +22,6 @@ void gate_open(struct gate *gate)
     pthread_mutex_unlock(&gate->lock);
 }
 
-void gate_wait(struct gate *gate)
-{
-    gate_meet(gate, SIZE_MAX);
-}
-
 void gate_arrive(struct gate *gate)
 {
     pthread_mutex_lock(&gate->lock);
@@ -33,7 +29,7 @@ void gate_arrive(struct gate *gate)
     pthread_mutex_unlock(&gate->lock);
 }
 
-void gate_meet(struct gate *gate, size_t parties)
+static void arrive_and_wait(struct gate *gate, size_t parties)
 {
     pthread_mutex_lock(&gate->lock);
     arrive_locked(gate);
@@ -42,6 +38,18 @@ void gate_meet(struct gate *gate, size_t parties)
     while (!gate->is_open)
         pthread_cond_wait(&gate->opened, &gate->lock);
     pthread_mutex_unlock(&gate->lock);
+}
+
+void gate_wait(struct gate *gate)
+{
+    arrive_and_wait(gate, SIZE_MAX);
+}
+
+void gate_meet(struct gate *gate, size_t parties)
+{
+    if (gate_arrivals(gate) < parties)
+        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+    arrive_and_wait(gate, parties);
 }
 
 void gate_await_arrivals(struct gate *gate, size_t count)

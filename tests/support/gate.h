@@ -36,7 +36,9 @@ void gate_wait(struct gate *gate);
 /* Count an arrival, and go on. */
 void gate_arrive(struct gate *gate);
 
-/* Count an arrival, and wait. The arrival that makes `parties` opens the gate. */
+/* Count an arrival, and wait. The arrival that makes `parties` opens the gate. Each party takes at
+ * least 100 us: a loop that was seen to be brief may next run on its caller alone, and never meet.
+ */
 void gate_meet(struct gate *gate, size_t parties);
 
 /* Wait until there have been at least `count` arrivals. */

@@ -184,9 +184,6 @@ static int meet(size_t begin, size_t end, size_t participant, void *arg)
     if (participant == 0 && meeting->callers_first == 0)
         meeting->callers_first = begin + 1;
     gate_meet(&meeting->gate, meeting->parties);
-    /* A body that is remembered as cheap may be given two items in one piece, or not be shared. */
-    for (int64_t start = monotonic_ns(); monotonic_ns() - start < 100000;)
-        continue;
     return 0;
 }
 
