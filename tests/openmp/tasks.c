@@ -376,6 +376,87 @@ static void a_chain_of_tasks_with_many_children_takes_bounded_stack(void)
     CHECK(links == 2L * 300 * 300);
 }
 
+/* Deeper than tasks nest when they are run at once. */
+#define DEEP 100
+
+static void recurse(int depth)
+{
+    if (depth > 0) {
+#pragma omp task
+        recurse(depth - 1);
+#pragma omp taskwait
+    }
+}
+
+static void produce_recursions(long *ended)
+{
+    for (long i = 0; i < 5000; i++) {
+#pragma omp task
+        {
+            recurse(DEEP);
+            COUNT(*ended);
+        }
+        CHECK(i - PEEK(*ended) < 1000);
+    }
+}
+
+static void produce_between_undeferred_tasks(long *ended)
+{
+    for (long i = 0; i < 5000; i++) {
+#pragma omp task
+        COUNT(*ended);
+#pragma omp task if (0)
+        recurse(1);
+        CHECK(i - PEEK(*ended) < 1000);
+    }
+}
+
+static void produce_between_taskgroups(long *ended)
+{
+    for (long i = 0; i < 5000; i++) {
+#pragma omp task
+        COUNT(*ended);
+#pragma omp taskgroup
+        {
+#pragma omp task
+            recurse(1);
+        }
+        CHECK(i - PEEK(*ended) < 1000);
+    }
+}
+
+static void produce_at_depth(void (*produce)(long *), long *ended, int depth)
+{
+    if (depth > 0) {
+#pragma omp task if (0)
+        produce_at_depth(produce, ended, depth - 1);
+    } else {
+        produce(ended);
+    }
+}
+
+static void produce_with_no_thief(void (*produce)(long *), int depth)
+{
+    struct gate produced = GATE_INIT;
+    long ended = 0;
+#pragma omp parallel num_threads(2)
+    if (omp_get_thread_num() == 0) {
+        produce_at_depth(produce, &ended, depth);
+        gate_open(&produced);
+    } else {
+        gate_wait(&produced);
+    }
+    CHECK(ended == 5000);
+}
+
+static void a_deep_recursion_does_not_let_a_producer_run_ahead(void)
+{
+    produce_with_no_thief(produce_recursions, 0);
+    produce_with_no_thief(produce_recursions, 1);
+    produce_with_no_thief(produce_between_undeferred_tasks, DEEP);
+    produce_with_no_thief(produce_between_taskgroups, DEEP);
+}
+
 static void a_producer_does_not_run_far_ahead(void)
 {
     long ended = 0;
@@ -614,6 +695,7 @@ int main(void)
     RUN(a_chain_of_tasks_that_do_not_wait_takes_bounded_memory_and_stack);
     RUN(a_chain_of_tasks_that_yield_takes_bounded_stack);
     RUN(a_chain_of_tasks_with_many_children_takes_bounded_stack);
+    RUN(a_deep_recursion_does_not_let_a_producer_run_ahead);
     RUN(a_producer_does_not_run_far_ahead);
     RUN(any_thread_may_fulfil_an_event);
     RUN(a_producer_never_waits_for_an_event_of_its_own);

@@ -127,6 +127,14 @@ static inline bool tied_should_defer(struct tied_runner *runner, struct tied_tas
            (!tied_surely_runs_at_once(runner) && tied_should_defer_slowly(runner, parent));
 }
 
+/* On return to a task that may have children in the deque. A deep recursion may have raised
+ * `deep_from`, and a producer that used that room each time would never be held back. */
+static inline void tied_forget_depth(struct tied_runner *runner)
+{
+    if (__builtin_expect(runner->has_put_off, 0))
+        runner->deep_from = 0;
+}
+
 static inline void tied_count(struct tied_task *parent, struct tied_task *task)
 {
     task->counted_in = parent->next_brood;
@@ -283,6 +291,7 @@ static ALWAYS_INLINED void tied_close_group(struct tied_runner *runner, struct t
         tied_await_group_slowly(runner, task, ran);
     STORE(task->group, tied_outer_group(group), RELEASE);
     task->next_brood = group->outer_brood;
+    tied_forget_depth(runner);
 }
 
 /* Run one of its descendants, if this thread has any and its stack is not too deep. */

@@ -402,6 +402,7 @@ void tied_help(struct tied_runner *runner)
 
 void tied_catch_up(struct tied_runner *runner, struct tied_task *task)
 {
+    tied_forget_depth(runner);
     if (!runner->has_put_off || runner->at_once > 0)
         return;
     runner->at_once++; /* so that these do not catch up in their turn */
