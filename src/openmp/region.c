@@ -321,11 +321,8 @@ void region_end(void)
     }
     workshares_end_region(region);
     tasks_end_region(region);
-    if (settings.has_cancellation) { /* relaxed: the next start publishes them */
-        STORE(region->is_cancelled, false, RELAXED);
-        STORE(region->finished, 0, RELAXED);
-        STORE(region->last_barrier, 0, RELAXED);
-    }
+    if (settings.has_cancellation)
+        region_clear_cancellation(region);
     if (facts->size > 1 && counts_threads(&facts->icvs))
         FETCH_SUB(facts->contention->other_threads, facts->size - 1, RELAXED);
     this_member = facts->parent;

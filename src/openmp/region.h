@@ -34,5 +34,13 @@ static inline bool region_is_cancelled(struct region *region)
     return LOAD(region->is_cancelled, SEQ_CST); /* seq_cst: pairs with region_cancel() */
 }
 
+/* While no member is running. relaxed: the next start publishes them. */
+static inline void region_clear_cancellation(struct region *region)
+{
+    STORE(region->is_cancelled, false, RELAXED);
+    STORE(region->finished, 0, RELAXED);
+    STORE(region->last_barrier, 0, RELAXED);
+}
+
 /* Outside any region: give up the threads and memory that this thread's regions have kept. */
 void region_release_kept(void);

@@ -128,6 +128,10 @@ static void forget_others(struct region *region, const struct member *survivor)
     }
     STORE(region->workshares.oldest_block, NULL, RELAXED);
     STORE(region->workshares.singles, 0, RELAXED);
+    if (!survivor) { /* so it will never end */
+        STORE(region->workshares.cancelled_at, 0, RELAXED);
+        region_clear_cancellation(region);
+    }
 }
 
 /* It finishes the loop that it is in, but for what the others held. */

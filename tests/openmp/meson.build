@@ -10,7 +10,7 @@ openmp_programs = {
   'binding.c': {'threads': [0]},
   'cancellation.c': {'environments': [{}, {'OMP_CANCELLATION': 'true'}], 'threads': [1, 3]},
   'environment.c': {'threads': [0]},
-  'forks.c': {'forks': true},
+  'forks.c': {'forks': true, 'environments': [{}, {'OMP_CANCELLATION': 'true'}]},
   'idle.c': {'threads': [2, 8]},
   'locks.c': {'threads': [2, 8]},
   'loop_calls.c': {'threads': [0]},
