@@ -376,6 +376,36 @@ static void a_chain_of_tasks_with_many_children_takes_bounded_stack(void)
     CHECK(links == 2L * 300 * 300);
 }
 
+static void make_leaves(int count)
+{
+    for (int i = 0; i < count; i++) {
+#pragma omp task
+        COUNT(links);
+    }
+}
+
+static void link_on_among_leaves(long left)
+{
+    CHECK(++nesting < 200);
+    make_leaves(300);
+    if (left > 1) {
+#pragma omp task
+        link_on_among_leaves(left - 1);
+    }
+    make_leaves(100);
+    nesting--;
+}
+
+static void a_chain_whose_links_are_not_the_last_children_takes_bounded_stack(void)
+{
+    links = 0;
+    link_on_among_leaves(500);
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    link_on_among_leaves(500);
+    CHECK(links == 2L * 500 * 400);
+}
+
 /* Deeper than tasks nest when they are run at once. */
 #define DEEP 100
 
@@ -695,6 +725,7 @@ int main(void)
     RUN(a_chain_of_tasks_that_do_not_wait_takes_bounded_memory_and_stack);
     RUN(a_chain_of_tasks_that_yield_takes_bounded_stack);
     RUN(a_chain_of_tasks_with_many_children_takes_bounded_stack);
+    RUN(a_chain_whose_links_are_not_the_last_children_takes_bounded_stack);
     RUN(a_deep_recursion_does_not_let_a_producer_run_ahead);
     RUN(a_producer_does_not_run_far_ahead);
     RUN(any_thread_may_fulfil_an_event);

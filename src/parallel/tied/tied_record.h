@@ -98,6 +98,7 @@ struct tied_runner {
     struct tied_task *came_back;
     struct arena arena;
     struct tied_flow *flows; /* that its tasks have opened */
+    unsigned making_room;    /* how many tasks on its stack are running children to make room */
     unsigned detached;       /* how many such tasks it has made */
     struct ready_nodes ready;
 

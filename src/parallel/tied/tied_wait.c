@@ -103,12 +103,17 @@ static bool has_many_children(const struct tied_runner *runner, const struct tie
     return brood->count - LOAD(brood->ended_elsewhere, RELAXED) >= most_held(runner);
 }
 
-/* The next child may be the next link of a chain, so it is the earlier ones that run. */
+/* The next child may be the next link of a chain, so it is the earlier ones that run. But the link
+ * may be one of those too, so this also nests only so far. */
 static void make_room(struct tied_runner *runner, struct tied_task *parent)
 {
+    if (runner->making_room == MOST_NESTED_AT_ONCE)
+        return;
+    runner->making_room++;
     for (struct tied_task *task;
          has_many_children(runner, parent) && (task = take_own(runner, parent->mark));)
         tied_run(runner, task);
+    runner->making_room--;
     tied_settle(runner);
 }
 
