@@ -104,15 +104,22 @@ Test(fast_path, holds_above_any_number_of_older_tasks)
     close_pool(pool);
 }
 
+/* A body's first loop is shared. Inside a visit it takes what any loop takes that is shared late,
+ * as one is when an interrupt makes it slow. */
+static void share_a_loop(void *pool)
+{
+    check_loop(pool, 20);
+}
+
 Test(fast_path, repeated_visits_and_loops_allocate_nothing)
 {
     skua_pool *pool = open_pool(2);
     struct gate gate = GATE_INIT;
     occupy(pool, 2, &gate);
-    size_t after_warming = 0;
-    for (int round = 0; round < 6000; round++) {
-        if (round == 1000)
-            after_warming = memory_supply.requests;
+    skua_run(pool, share_a_loop, pool);
+    check_tree(pool, 20);
+    size_t after_warming = memory_supply.requests;
+    for (int round = 0; round < 5000; round++) {
         check_tree(pool, 20);
         check_loop(pool, 20);
     }
