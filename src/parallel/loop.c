@@ -1,5 +1,6 @@
 #include "parallel/loop.h"
 
+#include "parallel/pace.h"
 #include "parallel/series.h"
 #include "parallel/shared_loop.h"
 #include "sched/steal/fork.h"
@@ -24,10 +25,11 @@ static void run_alone(void *arg)
     struct units units = loop->units;
     struct grain grain = grain_of(&loop->estimate, units.count, 1);
     struct range rest = {0, units.count};
-    uint32_t size = grain_first(grain, units.count);
+    struct pace pace = {0};
     for (int64_t start = rough_clock_now();;) {
+        uint32_t size = pace_next(&pace, grain, range_length(rest));
         struct range piece = {rest.first, range_cut(rest, size)};
-        size = piece.end - piece.first;
+        size = range_length(piece);
         loop->code = loop_run_piece(loop->spec, units, piece, 0);
         int64_t elapsed_ns = rough_clock_since(&start);
         loop->work_ns += elapsed_ns;
@@ -39,7 +41,7 @@ static void run_alone(void *arg)
             (loop->work_ns > 2 * loop->estimate.work_ns + WORTH_SHARING_NS &&
              share_the_rest(loop, size, elapsed_ns)))
             return;
-        size = grain_next(grain, size, elapsed_ns, rest.end - rest.first);
+        pace_note(&pace, size, elapsed_ns);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "parallel/shared_loop.h"
 
 #include "parallel/cuts.h"
+#include "parallel/pace.h"
 #include "sched/span.h"
 #include "sched/steal/home.h"
 #include "sched/steal/join.h"
@@ -33,19 +34,16 @@ struct cursor {
     struct participation *participation;
     struct range piece; /* the next, or empty */
     int64_t start;
-    int64_t elapsed_ns; /* of the last */
+    struct pace pace;
 };
 
 /* Once the loop has ended, all that is left is taken at once, and skipped. */
 static uint32_t next_size(uint32_t length, void *arg)
 {
     const struct cursor *cursor = arg;
-    struct grain grain = cursor->shared->grain;
     if (LOAD(cursor->shared->code, RELAXED) != 0)
         return length;
-    uint32_t last_size = range_length(cursor->piece);
-    return last_size == 0 ? grain_first(grain, length)
-                          : grain_next(grain, last_size, cursor->elapsed_ns, length);
+    return pace_next(&cursor->pace, cursor->shared->grain, length);
 }
 
 static inline void advance(struct cursor *cursor)
@@ -74,10 +72,11 @@ static inline void run_piece(struct cursor *cursor)
     if (shared->spec.options.progress) /* relaxed: it need not be exact */
         FETCH_ADD(share_at(&participation->shares, participation->index)->units_done, size,
                   RELAXED);
-    cursor->elapsed_ns = rough_clock_since(&cursor->start);
-    participation->busy_ns += cursor->elapsed_ns;
-    if (grain_has_overrun(shared->grain, size, cursor->elapsed_ns))
-        FETCH_ADD(shared->overrun_ns, cursor->elapsed_ns, RELAXED);
+    int64_t elapsed_ns = rough_clock_since(&cursor->start);
+    pace_note(&cursor->pace, size, elapsed_ns);
+    participation->busy_ns += elapsed_ns;
+    if (grain_has_overrun(shared->grain, size, elapsed_ns))
+        FETCH_ADD(shared->overrun_ns, elapsed_ns, RELAXED);
 }
 
 static void help(void *arg)

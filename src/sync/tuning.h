@@ -82,6 +82,9 @@
  * mostly that of the clock and of cache misses, and proves nothing. */
 #define NEGLIGIBLE_PIECE_NS 400
 
+/* If a body pays something once for each call, a piece takes at least this many times as long. */
+#define PIECE_TO_CALL 8
+
 /* Loops below the first of these are never shared, and those above the second always are. Between
  * them it depends on the machine and on where the data is, so series.h tries both. */
 #define NEVER_SHARED_NS 750

@@ -141,7 +141,8 @@ static int body_with(size_t begin, size_t end, size_t participant, void *unused)
 {
     (void)participant;
     body(begin, end, unused);
-    compute_for(has_acted ? 0 : MS);
+    for (size_t i = begin; i < end && !has_acted; i++)
+        compute_for(MS);
     return has_acted;
 }
 

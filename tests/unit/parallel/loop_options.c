@@ -169,6 +169,28 @@ Test(loop_options, many_outside_threads_run_loops_at_once)
     on_every_pool(&rng, 1, visit_in_a_crowd);
 }
 
+static void set_up_slowly(size_t begin, size_t end, void *covered)
+{
+    for (int64_t start = monotonic_ns(); monotonic_ns() - start < 20000;)
+        continue;
+    *(atomic_size_t *)covered += end - begin;
+}
+
+/* An item at a time, this would take a day. */
+static void cover_with_costly_calls(skua_pool *pool, struct rng *rng)
+{
+    (void)rng;
+    atomic_size_t covered = 0;
+    skua_for(pool, 0, UINT32_MAX, set_up_slowly, &covered);
+    CHECK(covered == UINT32_MAX);
+}
+
+Test(loop_options, a_body_that_is_slow_to_set_up_gets_long_ranges)
+{
+    struct rng rng = rng_seeded();
+    on_every_pool(&rng, 2, cover_with_costly_calls);
+}
+
 /* --- Who runs what --- */
 
 struct meeting {

@@ -1,5 +1,6 @@
 /* What a loop is expected to cost, and how many threads it gets. All times are made up. */
 #include "parallel/series.h"
+#include "parallel/pace.h"
 
 #include <criterion/criterion.h>
 
@@ -73,6 +74,48 @@ Test(grain, a_clump_of_a_thousandth_of_the_items_is_cut_into_several_pieces)
 {
     struct estimate estimate = {.work_ns = 20 * MILLISECOND, .is_clumped = true};
     cr_assert_leq(grain_of(&estimate, 1000000, 2).longest, 250);
+}
+
+struct passage {
+    int64_t total_ns;
+    uint32_t long_pieces; /* of more than one unit */
+};
+
+/* One thread goes through a range, twice. This is the slower time. */
+static struct passage pass_through(uint32_t units, int64_t call_ns, int64_t unit_ns)
+{
+    struct passage slower = {0};
+    struct estimate estimate = {0};
+    for (int round = 0; round < 2; round++) {
+        struct grain grain = grain_of(&estimate, units, 1);
+        struct passage passage = {0};
+        struct pace pace = {0};
+        for (uint32_t left = units, size; left > 0; left -= size) {
+            size = pace_next(&pace, grain, left);
+            cr_assert(size > 0 && size <= left);
+            pace_note(&pace, size, call_ns + size * unit_ns);
+            passage.total_ns += pace.elapsed_ns;
+            passage.long_pieces += size > 1;
+            cr_assert_lt(pace.pieces, 100000);
+        }
+        estimate.work_ns = passage.total_ns;
+        slower = passage.total_ns > slower.total_ns ? passage : slower;
+    }
+    return slower;
+}
+
+Test(pace, a_price_for_each_call_stays_a_small_part_of_a_long_loop)
+{
+    for (int64_t call_ns = 50; call_ns < 10 * MILLISECOND; call_ns += call_ns / 4) {
+        int64_t total_ns = pass_through(10000000, call_ns, 1).total_ns;
+        cr_assert_lt(total_ns, 12 * MILLISECOND + 40 * call_ns, "at %ld ns a call", (long)call_ns);
+    }
+}
+
+Test(pace, costly_units_go_one_at_a_time_but_for_a_few_trials)
+{
+    cr_assert_leq(pass_through(10000, 50, MILLISECOND).long_pieces, 11);
+    cr_assert_eq(pass_through(64, 50, MILLISECOND).long_pieces, 0);
 }
 
 static struct estimate costing(int64_t work_ns)
