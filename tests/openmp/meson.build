@@ -3,8 +3,8 @@
 # Each file is a program, in C, C++ (.cpp) or Fortran (.f90). It runs once for each of its `threads`
 # (OMP_NUM_THREADS, which 0 leaves unset) in each of its `environments`, such as
 # [{}, {'OMP_CANCELLATION': 'true'}]. `sources` are more files, and `flags` are for the compiler.
-# Those marked `emulated` also run under Valgrind and qemu. ThreadSanitizer cannot run those that
-# start threads after `forks`. A `module` has no main(), and is loaded and unloaded by a host.
+# Those marked `emulated` also run under Valgrind and qemu. A sanitizer's own locks do not survive
+# `forks` among busy threads. A `module` has no main(), and is loaded and unloaded by a host.
 openmp_programs = {
   'allocators.c': {'threads': [8]},
   'binding.c': {'threads': [0]},
@@ -72,7 +72,7 @@ foreach file, needs : openmp_programs
   name = file.split('.')[0]
   is_module = needs.get('module', false)
   if (not can_compile[file.split('.')[1]] or (is_module and not is_variable('unload'))
-      or (needs.get('forks', false) and get_option('b_sanitize') == 'thread'))
+      or (needs.get('forks', false) and get_option('b_sanitize') != 'none'))
     continue
   endif
   objects = []
