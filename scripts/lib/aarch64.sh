@@ -31,5 +31,5 @@ cpu = 'aarch64'
 endian = 'little'
 END
     configure aarch64 --cross-file "$root/cross.ini" -Dwerror=true -Dexamples=disabled \
-        -Dbench=disabled -Dtsan=disabled
+        -Dbench=disabled -Dtsan=disabled -Ddebug=false
 }

@@ -34,8 +34,9 @@ configure() {
 }
 
 # configure_strictly NAME gcc|clang OPTION...: configure, with many warnings, all of them errors.
+# Line tables are enough for a sanitizer's report, and compile faster than full debug information.
 configure_strictly() {
     local -A cxx=([gcc]=g++ [clang]=clang++)
-    CC=$2 CXX=${cxx[$2]} configure "$1" -Dwerror=true -Dc_args="${strict_warnings[*]}" \
-        -Dtests=enabled -Dexamples=enabled "${@:3}"
+    CC=$2 CXX=${cxx[$2]} configure "$1" -Dwerror=true -Ddebug=false \
+        -Dc_args="-g1 ${strict_warnings[*]}" -Dcpp_args=-g1 -Dtests=enabled -Dexamples=enabled "${@:3}"
 }

@@ -4,7 +4,9 @@
 debs=${scratch:?}/debs
 package_names=(libskua1 libskua-dev skua-omp)
 
+# Optimising takes most of the time, and the archive's own build has checked it.
 builds_packages() {
+    [[ ${SKUA_TEST_LONG:-} == 1 ]] || local -x DEB_BUILD_OPTIONS=noopt
     mkdir "$debs" && tar -C "$debs" -xf "${archive:?}" || return
     (cd "$debs/skua-${version:?}" &&
         [[ $(dpkg-parsechangelog --show-field Version) == "$version"-* ]] &&
