@@ -54,7 +54,7 @@ static void pack_block(size_t begin, size_t end, void *prefix, void *arg)
     struct marked block = {from, filter->marks + offset, end - begin, size};
     if (filter->rejected)
         pack(block, false, filter->rejected, begin - filter->begin - passed);
-    pack(block, true, filter->kept, passed);
+    *(size_t *)prefix += pack(block, true, filter->kept, passed);
 }
 
 /* Both filter the stripe as far as `end`, and return how many of its elements passed. */
@@ -87,8 +87,9 @@ static size_t pack_alone(struct sched *sched, struct filter *filter, size_t end)
         .identity = (uintptr_t)filter->spec.test,
     };
     loop_run(sched, &marking);
-    pack_block(filter->stripe, end, &(size_t){0}, filter);
-    return pack_count(filter->marks, end - filter->stripe);
+    size_t passed = 0;
+    pack_block(filter->stripe, end, &passed, filter);
+    return passed;
 }
 
 /* Filter [begin, end), which is not empty, into the same part of `out`. */

@@ -42,6 +42,7 @@ static inline __attribute__((always_inline)) void pack_small(struct marked from,
                                                              char *out, size_t size)
 {
     for (size_t i = 0; i < from.count; i++) {
+        compress_prefetch(out);
         memmove(out, from.elements + i * size, size);
         out += (from.marks[i] == wanted) * size;
     }
@@ -60,15 +61,10 @@ static void pack_runs(struct marked from, bool wanted, char *out)
     }
 }
 
-void pack(struct marked from, bool wanted, char *out, size_t first)
+/* One at least is wanted. */
+static void pack_singly(struct marked from, bool wanted, char *out)
 {
-    const bool *last = memrchr(from.marks, wanted, from.count);
-    if (!last)
-        return;
-    from.count = (size_t)(last - from.marks) + 1;
-    out += first * from.size;
-    if (compress_marked(from.elements, from.marks, from.count, from.size, wanted, out))
-        return;
+    from.count = (size_t)((const bool *)memrchr(from.marks, wanted, from.count) - from.marks) + 1;
     switch (from.size) {
     case 1:
         pack_small(from, wanted, out, 1);
@@ -97,4 +93,16 @@ void pack(struct marked from, bool wanted, char *out, size_t first)
     default:
         pack_runs(from, wanted, out);
     }
+}
+
+size_t pack(struct marked from, bool wanted, char *out, size_t first)
+{
+    size_t marked = pack_count(from.marks, from.count);
+    size_t chosen = wanted ? marked : from.count - marked;
+    if (chosen == 0)
+        return 0;
+    out += first * from.size;
+    if (!compress_marked(from.elements, from.marks, from.count, from.size, wanted, out, chosen))
+        pack_singly(from, wanted, out);
+    return chosen;
 }

@@ -15,5 +15,6 @@ struct marked {
 size_t pack_count(const bool *marks, size_t count);
 
 /* Copy the elements whose mark is `wanted` to `out`, from its element `first` on. Nothing beyond
- * the last of them is written. They may move towards the front of their own array. */
-void pack(struct marked from, bool wanted, char *out, size_t first);
+ * the last of them is written. They may move towards the front of their own array. Returns their
+ * count. */
+size_t pack(struct marked from, bool wanted, char *out, size_t first);

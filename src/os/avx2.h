@@ -101,6 +101,14 @@ VECTOR_INLINE void vector_zip(vector a, vector b, vector *first, vector *second,
     *second = _mm256_permute2x128_si256(low, high, 0x31);
 }
 
+/* The 32-bit lanes whose bits are set go after the others. Both keep their order. */
+VECTOR_INLINE vector vector_move_to_end(vector words, unsigned lanes)
+{
+    vector order =
+        _mm256_srlv_epi32(_mm256_set1_epi32((int)lane_orders[lanes]), (vector)(LANE_NUMBERS * 4));
+    return _mm256_permutevar8x32_epi32(words, order);
+}
+
 VECTOR_INLINE size_t vector_split(vector words, size_t bytes, vector pivot, char *low,
                                   char *high_end, size_t width)
 {
@@ -110,9 +118,7 @@ VECTOR_INLINE size_t vector_split(vector words, size_t bytes, vector pivot, char
     unsigned above = (unsigned)_mm256_movemask_ps((__m256)lanes);
     if (!__builtin_constant_p(bytes) || bytes < VECTOR_BYTES)
         above = _bzhi_u32(above, (unsigned)bytes / 4);
-    vector order =
-        _mm256_srlv_epi32(_mm256_set1_epi32((int)lane_orders[above]), (vector)(LANE_NUMBERS * 4));
-    words = _mm256_permutevar8x32_epi32(words, order);
+    words = vector_move_to_end(words, above);
     vector_store(low, words);
     vector_store(high_end - VECTOR_BYTES, words);
     return (size_t)__builtin_popcountll(above) * 4;

@@ -23,14 +23,14 @@ criterion_test = {
   'timeout': 300, # a backstop: main.c limits each test
 }
 
-# These can make the library's allocations fail.
+# These can make the library's allocations fail, and hide vector instructions from it.
 algorithm_rig_dep = declare_dependency(
   link_whole: static_library(
     'algorithm-rig',
     'algorithms/algorithm_rig.c',
-    include_directories: [public_includes, test_includes],
+    include_directories: [public_includes, private_includes, test_includes],
   ),
-  link_args: ['-Wl,--wrap=malloc,--wrap=aligned_alloc'],
+  link_args: ['-Wl,--wrap=malloc,--wrap=aligned_alloc,--wrap=vectors_available'],
   dependencies: cc.find_library('m'),
 )
 algorithm_tests = [
@@ -48,7 +48,6 @@ algorithm_tests = [
 ]
 
 wrapped_calls = {
-  'algorithms/sort_by_key': '-Wl,--wrap=vectors_available',
   'os/event_count': '-Wl,--wrap=clock_gettime,--wrap=syscall',
 }
 

@@ -1,5 +1,6 @@
 #include "algorithm_rig.h"
 
+#include "os/vectors.h"
 #include "support/check.h"
 #include "support/sizes.h"
 
@@ -113,4 +114,21 @@ void *__wrap_malloc(size_t bytes)
 void *__wrap_aligned_alloc(size_t alignment, size_t bytes)
 {
     return refuses(bytes) ? NULL : __real_aligned_alloc(alignment, bytes);
+}
+
+enum vectors __real_vectors_available(void);
+enum vectors __wrap_vectors_available(void);
+
+static enum vectors widest_vectors = VECTORS_AVX512;
+
+enum vectors __wrap_vectors_available(void)
+{
+    enum vectors available = __real_vectors_available();
+    return available < widest_vectors ? available : widest_vectors;
+}
+
+int limit_vectors_at_random(struct rng *rng)
+{
+    widest_vectors = (enum vectors)rng_below(rng, __real_vectors_available() + 1);
+    return (int)widest_vectors;
 }

@@ -34,4 +34,7 @@ void refuse_allocations_at_random(size_t odds);
 /* The most that one of them has been asked for since the last call. */
 size_t take_largest_request(void);
 
+/* So that the library takes every path that this processor can run. Returns an `enum vectors`. */
+int limit_vectors_at_random(struct rng *rng);
+
 #endif

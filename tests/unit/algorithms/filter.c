@@ -109,6 +109,7 @@ static void any_form(skua_pool *pool, struct rng *rng)
     size_t size = any_size(rng);
     size_t count = any_magnitude(rng, 17) % ((1 << 20) / (size + 1));
     size_t memory = rng_below(rng, 2) ? any_option(rng, 18) : SIZE_MAX;
+    limit_vectors_at_random(rng);
     check_form(pool, sample_of(rng, count, size), (enum form)rng_below(rng, 3), memory);
 }
 

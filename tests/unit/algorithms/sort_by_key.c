@@ -2,7 +2,6 @@
  */
 #include "algorithm_rig.h"
 #include "algorithms/quicksort.h"
-#include "os/vectors.h"
 #include "support/check.h"
 #include "support/sizes.h"
 
@@ -177,22 +176,11 @@ static char *sorted_copy(struct array array)
     return copy;
 }
 
-/* The link makes the library ask here, so that it takes every path that this processor can run. */
-enum vectors __real_vectors_available(void);
-enum vectors __wrap_vectors_available(void);
-
-static enum vectors vectors_in_use;
-
-enum vectors __wrap_vectors_available(void)
-{
-    return vectors_in_use;
-}
-
 /* Frees the array. */
 static void check_sorts(skua_pool *pool, struct rng *rng, struct array array)
 {
     char *expected = sorted_copy(array);
-    vectors_in_use = (enum vectors)rng_below(rng, __real_vectors_available() + 1);
+    int vectors_in_use = limit_vectors_at_random(rng);
     take_largest_request();
     if (rng_below(rng, 8) == 0)
         limit_allocations(any_option(rng, 18));
@@ -207,7 +195,7 @@ static void check_sorts(skua_pool *pool, struct rng *rng, struct array array)
     if (status != SKUA_OK || memcmp(array.items, expected, bytes) != 0)
         FAIL("%zu elements of %zu bytes, with a key of type %d at %zu, are not in stable order "
              "under vectors %d",
-             array.count, array.size, (int)array.type, array.offset, (int)vectors_in_use);
+             array.count, array.size, (int)array.type, array.offset, vectors_in_use);
     CHECK(take_largest_request() <= bytes + (256 << 10));
     free(expected);
     free(array.block);
@@ -273,7 +261,6 @@ Test(sort_by_key, stays_near_n_log_n_when_every_sample_misleads)
     static uint64_t words[COUNT];
     for (size_t i = 0; i < COUNT; i++)
         words[i] = i * 1001 % COUNT;
-    vectors_in_use = __real_vectors_available();
     struct word_kernels kernels = *word_kernels_for(sizeof *words);
     kernels.partition = partition_with_malice;
     partition_with_malice((char *)words, COUNT, 0);
