@@ -15,7 +15,7 @@ from .workloads import Workload
 ROOT = Path(__file__).resolve().parents[2]
 SIMULATED = "skua-simulated"
 REAL = "skua-real"
-TIME_LIMIT_S = 120
+TIME_LIMIT_S = 600
 COUNTS = {
     "steals": "steals",
     "joins": "joins",
