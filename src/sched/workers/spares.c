@@ -85,11 +85,20 @@ void spares_reconsider(struct sched *sched)
     spares_notify(sched);
 }
 
-void spares_note_start(struct sched *sched, bool has_started)
+void spares_note_failed_start(struct sched *sched)
 {
     struct spares *spares = &sched->workers.spares;
-    if (LOAD(spares->start_has_failed, RELAXED) == has_started)
-        STORE(spares->start_has_failed, !has_started, SEQ_CST);
+    spares->failed_starts++;
+    if (!LOAD(spares->start_has_failed, RELAXED))
+        STORE(spares->start_has_failed, true, SEQ_CST);
+    spares_reconsider(sched);
+}
+
+void spares_note_start(struct sched *sched, size_t failed_before)
+{
+    struct spares *spares = &sched->workers.spares;
+    if (LOAD(spares->start_has_failed, RELAXED) && spares->failed_starts == failed_before)
+        STORE(spares->start_has_failed, false, SEQ_CST);
     spares_reconsider(sched);
 }
 

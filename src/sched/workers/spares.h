@@ -36,6 +36,7 @@ struct spares {
     ATOMIC(bool) is_elastic;                /* the program has set no limit to its threads */
     ATOMIC(bool) start_has_failed;
 
+    size_t failed_starts;
     size_t cap;
     size_t absent[ABSENCES];
     size_t deputies;
@@ -88,8 +89,12 @@ void spares_note_resize(struct spares *spares, bool states_max);
 /* The sizes have changed. */
 void spares_reconsider(struct sched *sched);
 
-/* A worker has been started, or could not be. */
-void spares_note_start(struct sched *sched, bool has_started);
+/* A worker could not be started. */
+void spares_note_failed_start(struct sched *sched);
+
+/* One has been, by a start that began at that count of `failed_starts`. It makes up for no later
+ * failure: that may have been the new worker's own call for a stand-in, which nobody repeats. */
+void spares_note_start(struct sched *sched, size_t failed_before);
 
 /* In a forked child, where an inherited pool would count as exhausted for ever. */
 void spares_forget_pools(void);

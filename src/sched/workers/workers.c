@@ -126,6 +126,7 @@ NOT_INLINED bool workers_start(struct sched *sched, struct item job, bool as_dep
 {
     struct workers *workers = &sched->workers;
     FETCH_ADD(workers->promised, 1, SEQ_CST); /* seq_cst, all three: as in count_threads() */
+    size_t failed_before = workers->spares.failed_starts;
     struct worker *spare = workers->standby.newest;
     if (spare) {
         standby_remove(&workers->standby, spare);
@@ -142,7 +143,10 @@ NOT_INLINED bool workers_start(struct sched *sched, struct item job, bool as_dep
     }
     if (spare)
         standby_recall(spare);
-    spares_note_start(sched, has_started);
+    if (has_started)
+        spares_note_start(sched, failed_before);
+    else
+        spares_note_failed_start(sched);
     return has_started;
 }
 
@@ -199,7 +203,7 @@ void workers_start_thief(struct sched *sched)
     int64_t now = clock_now();
     sched->workers.may_linger |= LOAD(sched->workers.closing, RELAXED);
     if (now < sched->workers.next_thief_start)
-        spares_note_start(sched, false);
+        spares_note_failed_start(sched);
     else if (!workers_start(sched, NO_JOB, false))
         sched->workers.next_thief_start = now + THIEF_RETRY_INTERVAL;
 }

@@ -130,6 +130,40 @@ Test(starts, a_pool_whose_first_worker_is_not_yet_counted_is_full_and_not_thread
 }
 
 static struct sched *watched;
+
+static int block_with_a_job_queued(void *gate)
+{
+    static unsigned runs;
+    watched = this_thread.current->sched;
+    supply_limit(&thread_supply, 0);
+    give_job(NULL, count_job, &runs);
+    return skua_blocking(wait_at_gate, gate);
+}
+
+static int block_at_gate(void *gate)
+{
+    return skua_blocking(wait_at_gate, gate);
+}
+
+/* Nobody would try for that stand-in again, so waiters must go on running jobs themselves. */
+Test(starts, a_success_does_not_hide_a_failure_that_came_while_it_was_under_way)
+{
+    skua_config config = skua_config_cpu();
+    config.core_threads = 2;
+    struct gate gate = GATE_INIT;
+    struct starter starter = {open_pool_with(config), block_with_a_job_queued, &gate, SKUA_OK};
+    give_job(starter.pool, block_at_gate, &gate);
+    gate_await_arrivals(&gate, 1);
+    pthread_t thread = hold_a_start(&starter);
+    gate_await_arrivals(&gate, 2);
+    CHECK(spares_is_saturated(watched, NULL));
+    gate_open(&start_gate);
+    await(thread);
+    cr_assert(spares_is_saturated(watched, NULL));
+    gate_open(&gate);
+    close_pool(starter.pool);
+}
+
 static size_t starts_seen;
 
 /* It would wait for ever for a lock that this thread holds. */
