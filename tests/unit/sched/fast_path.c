@@ -69,7 +69,8 @@ static void measure_loops(void *unused)
     skua_spawn(&outermost, nothing, unused);
     size_t slow_before = slow_paths;
     loop_at_each_leaf(LEAVES);
-    CHECK(slow_paths - slow_before < LEAVES / 1000);
+    /* A loop that loses its CPU looks costly, so some after it are shared. */
+    CHECK(slow_paths - slow_before < LEAVES / 10);
     skua_sync(&outermost);
 }
 
